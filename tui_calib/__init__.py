@@ -1,0 +1,3 @@
+"""Probability calibration: measure it, fix it, export the fix."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from tui_calib.cli.main import run
+
+run()

@@ -1,0 +1,1 @@
+"""The user's questions: does calibrating help, what is it worth, has it drifted."""

@@ -1,0 +1,1 @@
+"""From predictions to a calibrator: the steps, the methods and their registry."""

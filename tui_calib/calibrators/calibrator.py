@@ -1,0 +1,107 @@
+"""A fitted mapping from scores to probabilities, with what is needed to use it safely."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tui_calib.calibrators.sets import SetRule, class_evidence
+from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
+from tui_calib.data.arrays import as_floats, check_range
+from tui_calib.data.predictions import Model
+from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The data that a calibrator was made from, in brief, for later batches to be compared with.
+
+    `lowest` and `highest` bound the fitted scores. `edges` cut the raw score (multiclass: the raw
+    confidence) into bands; `rows` and `events` are each band's effective counts, after weights and groups.
+    """
+
+    lowest: float
+    highest: float
+    edges: tuple[float, ...]
+    rows: tuple[float, ...]
+    events: tuple[float, ...]
+
+
+def to_scores(model: Model, columns: Floats) -> Floats:
+    """From the values in a table's columns to the scores that `Predictions` holds."""
+    return evaluate(_entry_steps(model), columns)
+
+
+def _entry_steps(model: Model) -> Chain:
+    if model.kind == "percent":
+        return (Affine(0.01),)
+    return (Difference(),) if len(model.columns) == 2 else ()
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """Maps a model's scores to calibrated probabilities.
+
+    The public members are `method`, `parameters`, `kind`, `classes`, `predict` and `predict_sets`.
+    """
+
+    method: str
+    parameters: Mapping[str, float]
+    model: Model = field(repr=False)
+    chain: Chain = field(repr=False)
+    origin: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    reference: Reference | None = field(default=None, repr=False)
+    sets: SetRule | None = field(default=None, repr=False)
+
+    @property
+    def kind(self) -> str:
+        """What the scores must be: "probability", "percent", "logit" or "score"."""
+        return self.model.kind
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The labels as text: negative then positive, or one for each column of scores."""
+        return self.model.classes
+
+    @property
+    def steps(self) -> Chain:
+        """The whole way from the values in `model.columns` to probabilities."""
+        return _entry_steps(self.model) + self.chain
+
+    def predict(self, scores: ArrayLike) -> Floats:
+        """Calibrated probabilities: (n,) of the positive class, or (n, K). A NaN score gives NaN."""
+        values, single = self._checked(scores)
+        result = np.array(evaluate(self.steps, np.nan_to_num(values)))
+        result[_missing(values)] = np.nan
+        answer: Floats = result[0] if single else result
+        return answer
+
+    def predict_sets(self, scores: ArrayLike) -> Mask:
+        """(n, K): whether each of `classes` is in the conformal set. A NaN score gives no class."""
+        if self.sets is None:
+            raise CalibrationError("This calibrator has no prediction sets. Fit it with a coverage.")
+        values, single = self._checked(scores)
+        raw = to_scores(self.model, np.nan_to_num(values))
+        evidence = class_evidence(evaluate(self.chain, raw), raw, descending=descends(self.chain))
+        members = self.sets.members(*evidence) & ~_missing(values)[:, None]
+        answer: Mask = members[0] if single else members
+        return answer
+
+    def _checked(self, scores: ArrayLike) -> tuple[Floats, bool]:
+        values, width = as_floats(scores, "scores"), len(self.model.columns)
+        if values.ndim == 2 and width == 1 and values.shape[1] == 2 and self.kind in ("probability", "percent"):
+            values = values[:, 1]
+        row_shape = (width,) if width > 1 else ()
+        single = values.shape == row_shape
+        if not single and (values.ndim == 0 or values.shape[1:] != row_shape):
+            wanted = f"(n, {width})" if width > 1 else "(n,)"
+            raise CalibrationError(f"This calibrator takes scores of shape {wanted}; got {values.shape}.")
+        check_range(values, self.kind, "The calibrator's input")
+        return (values[None] if single else values), single
+
+
+def _missing(values: Floats) -> Mask:
+    return np.asarray(np.isnan(values).any(axis=tuple(range(1, values.ndim))))

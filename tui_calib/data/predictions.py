@@ -1,0 +1,145 @@
+"""One model's scores with their outcomes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tui_calib.numerics import Floats, Ints, Mask
+
+Selection = Mask | Ints
+"""Part of some rows: a mask or, where rows have counts, how many of each row's copies."""
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a model's scores are and where they stand in a table.
+
+    `classes` holds the labels' text: negative then positive for a binary model, else one per column.
+    A binary model has one column, or two columns of logits whose difference is its score.
+    In a `top_label` model the score is the confidence that the predicted class is the true one.
+    """
+
+    name: str
+    kind: str
+    columns: tuple[str, ...]
+    classes: tuple[str, ...]
+    top_label: bool = False
+
+    @property
+    def multiclass(self) -> bool:
+        return len(self.classes) > 2
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A column of categories: `codes` index `names`, and -1 is a missing value."""
+
+    column: str
+    names: tuple[str, ...]
+    codes: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Rows of scores and labels.
+
+    `scores` is (n,) for a binary model, with percentages already divided by 100, and (n, K) for K
+    classes. `labels` index `model.classes`. A row stands for `counts` copies, each of `weights` importance.
+    `groups` are dense codes. `periods` are in order of time.
+    """
+
+    model: Model
+    scores: Floats
+    labels: Ints
+    weights: Floats | None = None
+    counts: Ints | None = None
+    groups: Ints | None = None
+    subgroups: Levels | None = None
+    periods: Levels | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def rows(self) -> int:
+        return len(self) if self.counts is None else int(self.counts.sum())
+
+    @cached_property
+    def class_rows(self) -> Floats:
+        if self.counts is None and not self.model.multiclass:
+            events = np.count_nonzero(self.labels)
+            return np.array([len(self) - events, events], dtype=np.float64)
+        return self.per_class(self.counts)
+
+    @cached_property
+    def class_shares(self) -> Floats:
+        mass = self.class_rows if self.weights is None else self.per_class(self.mass)
+        shares: Floats = mass / mass.sum()
+        return shares
+
+    def per_class(self, values: NDArray[Any] | None) -> Floats:
+        return np.bincount(self.labels, values, len(self.model.classes)).astype(np.float64)
+
+    @cached_property
+    def copies(self) -> Floats:
+        return np.ones(len(self)) if self.counts is None else self.counts.astype(np.float64)
+
+    @cached_property
+    def importance(self) -> Floats:
+        """The weight of one copy of each row, scaled so that the unit of the weights cannot matter.
+
+        Platt's targets and the penalties are worth about one row. One row here is the mean row of the
+        lighter class: after downsampling that is a real event, not one of the heavy rows around it.
+        """
+        if self.weights is None or not len(self):
+            return np.ones(len(self))
+        weights: Floats = self.weights / self.weights.max()
+        if self.model.multiclass:
+            return weights / float(np.average(weights, weights=self.copies))
+        present = self.class_rows > 0
+        means = self.per_class(weights * self.copies)[present] / self.class_rows[present]
+        return weights / float(means.min())
+
+    @cached_property
+    def mass(self) -> Floats:
+        return self.copies if self.weights is None else self.copies * self.importance
+
+    def mass_in(self, part: Selection) -> Floats:
+        """Each row's mass within `part`, on the scale of all these rows."""
+        mass: Floats = part * (self.mass if part.dtype == np.bool_ else self.importance)
+        return mass
+
+    def take(self, part: Selection) -> "Predictions":
+        counted = part.dtype != np.bool_
+        index = np.flatnonzero(part)
+
+        def pick(values: NDArray[Any] | None) -> NDArray[Any] | None:
+            return None if values is None else values[index]
+
+        def pick_levels(levels: Levels | None) -> Levels | None:
+            return levels and replace(levels, codes=levels.codes[index])
+
+        return Predictions(
+            self.model,
+            self.scores[index],
+            self.labels[index],
+            pick(self.weights),
+            pick(part if counted else self.counts),
+            pick(self.groups),
+            pick_levels(self.subgroups),
+            pick_levels(self.periods),
+        )
+
+    def by_level(self, levels: Levels) -> Iterator[tuple[str, "Predictions"]]:
+        """The rows of each level that has any, in the levels' order."""
+        for code in np.unique(levels.codes[levels.codes >= 0]):
+            yield levels.names[code], self.take(levels.codes == code)
+
+    def binary(self, probabilities: Floats, hits: Mask) -> "Predictions":
+        """The same rows as a yes-or-no question, such as "is the top class right?"."""
+        model = Model(self.model.name, "probability", (), ("no", "yes"))
+        return replace(self, model=model, scores=probabilities, labels=hits.view(np.int8))

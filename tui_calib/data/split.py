@@ -1,0 +1,95 @@
+"""Seeded, stratified partitions of rows: the holdout, folds, and the conformal rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tui_calib.data.predictions import Predictions, Selection
+from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Floats, Ints, in_parallel
+
+_HYPERGEOMETRIC_LIMIT = 10**9
+
+
+def deal(predictions: Predictions, shares: Sequence[float], rng: np.random.Generator) -> list[Selection]:
+    """Partition the rows by `shares`, class by class, keeping every group in one part."""
+    bounds = np.cumsum(shares)[:-1]
+    if predictions.groups is not None:
+        part = _deal_groups(predictions, predictions.groups, bounds, rng)
+    elif predictions.counts is not None:
+        return _deal_copies(predictions, predictions.counts, bounds, rng)
+    else:
+        part = _deal_rows(predictions, bounds, rng)
+    return [part == index for index in range(len(shares))]
+
+
+def _cuts(class_rows: Floats, bounds: Floats) -> Ints:
+    """Per class, the rows before each bound. Rounding the running total keeps the overall shares exact."""
+    running = np.floor(np.outer(np.cumsum(class_rows), bounds) + 0.5)
+    cuts: Ints = np.maximum.accumulate(np.diff(running, axis=0, prepend=0), axis=1).astype(np.int64)
+    return cuts
+
+
+def _deal_rows(predictions: Predictions, bounds: Floats, rng: np.random.Generator) -> Ints:
+    part = np.zeros(len(predictions), dtype=np.int8)
+    cuts = _cuts(predictions.class_rows, bounds)
+    streams = rng.spawn(len(cuts))
+
+    def deal_class(label: int) -> None:
+        members = np.flatnonzero(predictions.labels == label)
+        inner = cuts[label][cuts[label] < len(members)]
+        if len(inner):
+            keys = streams[label].random(len(members))
+            dealt = np.zeros(len(members), dtype=np.int8)
+            for limit in np.partition(keys, inner)[inner]:
+                dealt += keys >= limit
+            part[members] = dealt
+
+    in_parallel(deal_class, range(len(cuts)))
+    return part
+
+
+def _deal_copies(predictions: Predictions, counts: Ints, bounds: Floats, rng: np.random.Generator) -> list[Selection]:
+    """Draw copies without replacement, as if each had a row of its own."""
+    left = counts.astype(np.int64)
+    parts: list[Selection] = []
+    for sizes in np.diff(_cuts(predictions.class_rows, bounds), axis=1, prepend=0).T:
+        drawn = np.zeros_like(left)
+        for label in np.flatnonzero(sizes):
+            members = np.flatnonzero(predictions.labels == label)
+            urn = left[members]
+            if urn.sum() < _HYPERGEOMETRIC_LIMIT:
+                drawn[members] = rng.multivariate_hypergeometric(urn, sizes[label])
+            else:
+                drawn[members] = rng.binomial(urn, sizes[label] / urn.sum())
+        left = left - drawn
+        parts.append(drawn)
+    return [*parts, left]
+
+
+def _deal_groups(predictions: Predictions, groups: Ints, bounds: Floats, rng: np.random.Generator) -> Ints:
+    """Stratify groups by the rarest class that they hold, and fill the parts by rows."""
+    sizes = np.bincount(groups, predictions.copies)
+    rarity = np.argsort(np.argsort(predictions.class_rows, kind="stable"))
+    stratum = np.full(len(sizes), len(rarity))
+    np.minimum.at(stratum, groups, rarity[predictions.labels])
+    part = np.zeros(len(sizes), dtype=np.int8)
+    for value in np.unique(stratum[sizes > 0]):
+        members = rng.permutation(np.flatnonzero(stratum == value))
+        ends = np.cumsum(sizes[members])
+        part[members] = np.searchsorted(bounds, (ends - sizes[members] / 2) / ends[-1])
+    return part[groups]
+
+
+def deal_by_time(predictions: Predictions, holdout: float) -> list[Selection]:
+    """The earliest whole periods, holding as near to `holdout` of the rows as they can, then the rest."""
+    periods = predictions.periods
+    if periods is None:
+        raise CalibrationError("--split-by-time needs --time COLUMN.")
+    dated = periods.codes >= 0
+    ends = np.cumsum(np.bincount(periods.codes[dated], predictions.copies[dated]))
+    choices = np.flatnonzero((ends > 0) & (ends < ends[-1])) if len(ends) else ends
+    if not len(choices):
+        raise CalibrationError("--split-by-time needs at least two periods in the --time column.")
+    last = choices[np.argmin(np.abs(ends[choices] / ends[-1] - holdout))]
+    return [dated & (periods.codes <= last), periods.codes > last]

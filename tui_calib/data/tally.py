@@ -1,0 +1,144 @@
+"""Binary predictions sorted once and pooled by score. Every binary fit and measure starts here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tui_calib.data.predictions import Predictions
+from tui_calib.numerics import Floats, Ints, Mask, pool_violators
+
+
+def _by_class(values: Floats, events: Mask, order: Ints) -> tuple[Floats, Floats]:
+    return (values * events)[order], (values * ~events)[order]
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """For each distinct score, in order, the weight of its positive and of its negative rows.
+
+    `rows` and `squares` hold, for positives then negatives, the row counts and the sums of squared weights.
+    Without weights they are the same arrays as `pos` and `neg`.
+    """
+
+    scores: Floats
+    pos: Floats
+    neg: Floats
+    rows: tuple[Floats, Floats]
+    squares: tuple[Floats, Floats]
+
+    @classmethod
+    def counted(cls, scores: Floats, pos: Floats, neg: Floats) -> "Tally":
+        return cls(scores, pos, neg, (pos, neg), (pos, neg))
+
+    @classmethod
+    def of(cls, predictions: Predictions) -> "Tally":
+        events = predictions.labels.astype(np.bool_)
+        if predictions.weights is None:
+            counts = None if predictions.counts is None else predictions.copies
+            return cls.from_arrays(predictions.scores, events, counts)
+        order = np.argsort(predictions.scores)
+        mass, rows, squares = (
+            _by_class(values, events, order)
+            for values in (predictions.mass, predictions.copies, predictions.mass * predictions.importance)
+        )
+        return cls(predictions.scores[order], *mass, rows, squares).without_ties()
+
+    @classmethod
+    def from_arrays(cls, scores: Floats, events: Mask, counts: Floats | None) -> "Tally":
+        if counts is None:
+            return cls._plain(scores, events).without_ties()
+        order = np.argsort(scores)
+        return cls.counted(scores[order], *_by_class(counts, events, order)).without_ties()
+
+    @classmethod
+    def _plain(cls, scores: Floats, events: Mask) -> "Tally":
+        # Sorting values is five times faster than argsort, and a stable argsort merges two runs in one pass.
+        runs = [np.sort(np.compress(members, scores)) for members in (~events, events)]
+        negatives, both = len(runs[0]), np.concatenate(runs)
+        del runs
+        order = np.argsort(both, kind="stable")
+        pos = (order >= negatives).astype(np.float64)
+        return cls.counted(both[order], pos, 1 - pos)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def weighted(self) -> bool:
+        return self.rows[0] is not self.pos
+
+    @cached_property
+    def events(self) -> float:
+        return float(self.pos.sum())
+
+    @cached_property
+    def non_events(self) -> float:
+        return float(self.neg.sum())
+
+    @property
+    def total(self) -> float:
+        return self.events + self.non_events
+
+    @property
+    def base_rate(self) -> float:
+        return self.events / self.total
+
+    @property
+    def mass(self) -> Floats:
+        return self.pos + self.neg
+
+    def _each(self, scores: Floats, change: Callable[[Floats], Floats]) -> "Tally":
+        pos, neg = change(self.pos), change(self.neg)
+        if not self.weighted:
+            return Tally.counted(scores, pos, neg)
+        rows = change(self.rows[0]), change(self.rows[1])
+        return Tally(scores, pos, neg, rows, (change(self.squares[0]), change(self.squares[1])))
+
+    def pooled(self, starts: Ints, scores: Floats) -> "Tally":
+        """Neighbours added up, each run beginning at one of `starts`."""
+        return self._each(scores, lambda values: np.add.reduceat(values, starts))
+
+    def part(self, entries: slice) -> "Tally":
+        return self._each(self.scores[entries], lambda values: values[entries])
+
+    def without_ties(self) -> "Tally":
+        new = self.scores[1:] != self.scores[:-1]
+        if new.all():
+            return self
+        starts = np.flatnonzero(np.concatenate([[True], new]))
+        return self.pooled(starts, self.scores[starts])
+
+    @cached_property
+    def isotonic_blocks(self) -> tuple[Ints, Floats]:
+        """Where each block of the isotonic fit starts, and its rate of positives."""
+        # A block can only start where the rate rises. Pooling the rest first leaves the PAV little to do.
+        rate = self.pos / self.mass
+        rises = np.flatnonzero(np.concatenate([[True], rate[1:] > rate[:-1]]))
+        del rate
+        pos, neg = np.add.reduceat(self.pos, rises), np.add.reduceat(self.neg, rises)
+        blocks, rates = pool_violators(pos, pos + neg)
+        return rises[blocks], rates
+
+    def cell_starts(self, cells: int) -> Ints:
+        """Starts of about `cells` runs of neighbours. They narrow toward both ends, where losses are steep."""
+        size = len(self)
+        if size <= cells:
+            return np.arange(size)
+        tail = np.geomspace(1, size / 2, cells // 8).astype(np.intp)
+        even = np.linspace(0, size, cells - cells // 4, endpoint=False).astype(np.intp)
+        return np.unique(np.concatenate([even, tail, size - tail]))
+
+    def coarse(self, starts: Ints) -> "Tally":
+        """The runs that begin at `starts`, each at its mean score."""
+        if len(starts) == len(self):
+            return self
+        share = self.mass / self.total
+        means = np.add.reduceat(share * self.scores, starts) / np.add.reduceat(share, starts)
+        ends = np.append(starts[1:], len(self)) - 1
+        return self.pooled(starts, np.clip(means, self.scores[starts], self.scores[ends]))
+
+    def cell_of(self, starts: Ints, scores: Floats) -> Ints:
+        """The run that each of this tally's unsorted rows fell into."""
+        return np.searchsorted(self.scores[starts[1:]], scores, side="right")

@@ -1,0 +1,1 @@
+"""From a calibrator to a file, one module per format."""

@@ -1,0 +1,1 @@
+"""From probabilities and labels to metrics, curves and intervals."""

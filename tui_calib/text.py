@@ -1,0 +1,76 @@
+"""Wording helpers shared by messages, views and exports."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+
+_UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
+_BIDI_CONTROLS = {*map(chr, range(0x202A, 0x202F)), *map(chr, range(0x2066, 0x206A))}
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with control characters spelled out so that no terminal obeys them."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE or char in _BIDI_CONTROLS else char
+        for char in text
+    )
+
+
+def shorten(text: str, limit: int) -> str:
+    text = printable(text)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def quoted(text: str) -> str:
+    return f"'{shorten(text, 60)}'"
+
+
+def listing(names: Iterable[str], limit: int = 24) -> str:
+    """Names for a message, cut short when there are many."""
+    shown = [quoted(name) for name in names]
+    rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest
+
+
+def plural(count: float, noun: str, nouns: str = "") -> str:
+    return f"{count:,.0f} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def _places(distance: float, least: int) -> int:
+    """Decimal places that show two significant digits of a small distance."""
+    return least if distance <= 0 else min(max(least, 1 - math.floor(math.log10(distance))), least + 5)
+
+
+def percent(share: float) -> str:
+    """A share with enough digits that 0.2% and 99.8% do not read as none and all."""
+    return f"{100 * share:.{_places(100 * min(abs(share), abs(1 - share)), 0)}f}%"
+
+
+def probability(value: float, places: int = 2) -> str:
+    """A probability that reads as 0 or 1 only when it is exactly that."""
+    if value in (0, 1):
+        return f"{value:.0f}"
+    if value < 1e-5:
+        return f"{value:.0e}"
+    if 1 - value < 1e-5:
+        return ">0.99999"
+    return f"{value:.{_places(min(value, 1 - value), places)}f}"
+
+
+def figure(value: float | None, places: int = 3, *, signed: bool = False) -> str:
+    """A measured value, or a dash where it is undefined."""
+    if value is None:
+        return "-"
+    sign = "+" if signed else ""
+    return f"{value:{sign}.3g}" if abs(value) >= 1e7 else f"{value:{sign},.{places}f}"
+
+
+def places_for(value: float, least: int = 3) -> int:
+    """Decimal places at which `value` keeps two significant digits."""
+    return _places(abs(value), least)
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.{3 if value < 0.1 else 2}f}"
