@@ -1,7 +1,9 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and leaving no temporary file behind."""
 
+import atexit
 import os
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +12,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 
 _drafts: set[Path] = set()
+_scratch: list[Path] = []
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -56,7 +59,16 @@ def write_file(path: Path, content: str | bytes) -> None:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def discard_drafts() -> None:
-    """Remove the drafts of writes that other threads will not get to finish."""
+def scratch_folder() -> Path:
+    """A private folder that lasts until `clean_up`."""
+    _scratch.append(Path(tempfile.mkdtemp(prefix="tui-calib-")))
+    return _scratch[-1]
+
+
+@atexit.register
+def clean_up() -> None:
+    """Remove scratch folders, and the drafts of writes that other threads will not get to finish."""
     for draft in list(_drafts):
         draft.unlink(missing_ok=True)
+    while _scratch:
+        shutil.rmtree(_scratch.pop(), ignore_errors=True)

@@ -13,6 +13,8 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
+LARGEST = 1e300
+"""Unbounded values saturate here, so that no later step meets an infinity."""
 Z95 = 1.959963984540054
 _CHUNK_VALUES = 1 << 16
 _THREADS = min(os.cpu_count() or 1, 8)

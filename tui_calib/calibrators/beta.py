@@ -18,17 +18,9 @@ def _fit(sample: BinarySample) -> Fit:
     if len(sample.tally) == 1:
         starts.pop()
     # Under separation only Platt's targets keep the optimum finite.
-    theta = sample.logistic(basis, starts, np.array([0.0, 0.0, -np.inf]), smoothed=_separated(sample))
+    theta = sample.logistic(basis, starts, np.array([0.0, 0.0, -np.inf]), smoothed=sample.tally.separated)
     a, b, c = float(theta[0]) / size, float(theta[1]) / size, float(theta[2])
     return Fit((*sample.to_logit, Beta(a, b, c), Sigmoid()), {"a": a, "b": b, "c": c})
-
-
-def _separated(sample: BinarySample) -> bool:
-    """Whether some threshold has every negative at or below it and every positive at or above."""
-    tally = sample.tally
-    if not (tally.events and tally.non_events):
-        return True
-    return bool(np.argmax(tally.pos > 0) >= len(tally) - 1 - np.argmax(tally.neg[::-1] > 0))
 
 
 BETA = Method("beta", "Three numbers. Suits a model that errs differently near 0 and near 1.", _fit)

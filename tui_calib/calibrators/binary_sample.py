@@ -32,8 +32,7 @@ def log_odds_rule(ascending: Floats) -> LogOdds:
 def standardiser(tally: Tally) -> Affine:
     """Mean 0 and spread 1, turned so that higher means more likely positive."""
     centre, spread = moments(tally.scores, tally.mass)
-    below = np.cumsum(tally.neg) - tally.neg / 2
-    sign = 1.0 if dot(tally.pos, below) >= tally.events * tally.non_events / 2 else -1.0
+    sign = -1.0 if tally.auc is not None and tally.auc < 0.5 else 1.0
     return Affine(sign / spread, -sign * centre / spread)
 
 
@@ -67,7 +66,7 @@ class BinarySample:
         if kind != "score":
             return cls(tally, kind, (), (log_odds_rule(tally.scores),))
         step = standardiser(tally)
-        turned = tally.part(slice(None, None, -1 if step.scale < 0 else 1))
+        turned = tally.reversed if step.scale < 0 else tally
         return cls(replace(turned, scores=step(turned.scores)).without_ties(), kind, (step,), ())
 
     @property

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
-from tui_calib.data.arrays import as_floats, check_range
+from tui_calib.data.arrays import as_floats, check_range, missing_rows, to_scores
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
@@ -28,11 +28,6 @@ class Reference:
     edges: tuple[float, ...]
     rows: tuple[float, ...]
     events: tuple[float, ...]
-
-
-def to_scores(model: Model, columns: Floats) -> Floats:
-    """From the values in a table's columns to the scores that `Predictions` holds."""
-    return evaluate(_entry_steps(model), columns)
 
 
 def _entry_steps(model: Model) -> Chain:
@@ -75,7 +70,7 @@ class Calibrator:
         """Calibrated probabilities: (n,) of the positive class, or (n, K). A NaN score gives NaN."""
         values, single = self._checked(scores)
         result = np.array(evaluate(self.steps, np.nan_to_num(values)))
-        result[_missing(values)] = np.nan
+        result[missing_rows(values)] = np.nan
         answer: Floats = result[0] if single else result
         return answer
 
@@ -86,7 +81,7 @@ class Calibrator:
         values, single = self._checked(scores)
         raw = to_scores(self.model, np.nan_to_num(values))
         evidence = class_evidence(evaluate(self.chain, raw), raw, descending=descends(self.chain))
-        members = self.sets.members(*evidence) & ~_missing(values)[:, None]
+        members = self.sets.members(*evidence) & ~missing_rows(values)[:, None]
         answer: Mask = members[0] if single else members
         return answer
 
@@ -101,7 +96,3 @@ class Calibrator:
             raise CalibrationError(f"This calibrator takes scores of shape {wanted}; got {values.shape}.")
         check_range(values, self.kind, "The calibrator's input")
         return (values[None] if single else values), single
-
-
-def _missing(values: Floats) -> Mask:
-    return np.asarray(np.isnan(values).any(axis=tuple(range(1, values.ndim))))

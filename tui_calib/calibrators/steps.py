@@ -9,10 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tui_calib.numerics import Floats, map_chunks, sigmoid, softplus
-
-LARGEST = 1e300
-"""Steps on unbounded values saturate here, so that no later step meets an infinity."""
+from tui_calib.numerics import LARGEST, Floats, map_chunks, sigmoid, softplus
 
 
 def _finite(x: Floats) -> Floats:

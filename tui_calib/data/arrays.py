@@ -1,10 +1,11 @@
-"""Checks on arrays of scores that come from a caller rather than from a file."""
+"""Arrays of scores: the range of each kind, and the form in which `Predictions` holds them."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
-from tui_calib.numerics import Floats, Mask
+from tui_calib.numerics import LARGEST, Floats, Mask
 
 UPPER_LIMITS = {"probability": 1.0, "percent": 100.0}
 
@@ -21,6 +22,21 @@ def out_of_range(values: Floats, kind: str) -> Mask:
     if kind in UPPER_LIMITS:
         return (values < 0) | (values > UPPER_LIMITS[kind])
     return np.isinf(values)
+
+
+def missing_rows(values: Floats) -> Mask:
+    missing = np.isnan(values)
+    return np.asarray(missing.any(axis=1)) if values.ndim > 1 else missing
+
+
+def to_scores(model: Model, columns: Floats) -> Floats:
+    """From the values in a model's columns to its scores. `Calibrator.steps` begins with the same."""
+    if model.kind == "percent":
+        return columns * 0.01
+    if len(model.columns) != 2:
+        return columns
+    bounded = np.clip(columns, -LARGEST, LARGEST)
+    return bounded[:, 1] - bounded[:, 0]
 
 
 def range_rule(kind: str) -> str:

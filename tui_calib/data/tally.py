@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Floats, Ints, Mask, pool_violators
+from tui_calib.numerics import Floats, Ints, Mask, dot, pool_violators
 
 
 def _by_class(values: Floats, events: Mask, order: Ints) -> tuple[Floats, Floats]:
@@ -89,6 +89,38 @@ class Tally:
     def mass(self) -> Floats:
         return self.pos + self.neg
 
+    @cached_property
+    def unit_mass(self) -> bool:
+        """Whether every entry is one unweighted row, which spares most measures a pass."""
+        return not self.weighted and self.total == len(self)
+
+    def quantile_entries(self, shares: Floats) -> Ints:
+        """For each share, the first entry at or below which that share of the mass lies."""
+        wanted = shares * self.total * (1 - 1e-12)
+        entries = (
+            np.ceil(wanted).astype(np.intp) - 1 if self.unit_mass else np.searchsorted(np.cumsum(self.mass), wanted)
+        )
+        return np.clip(entries, 0, len(self) - 1)
+
+    @cached_property
+    def auc(self) -> float | None:
+        """The chance that a positive comes after a negative in this order; ties count half."""
+        if not (self.events and self.non_events):
+            return None
+        wins = dot(self.pos, np.cumsum(self.neg)) - dot(self.pos, self.neg) / 2
+        return min(wins / self.events / self.non_events, 1.0)
+
+    @cached_property
+    def reversed(self) -> "Tally":
+        return self.part(slice(None, None, -1))
+
+    @property
+    def separated(self) -> bool:
+        """Whether some threshold has every negative at or below it and every positive at or above."""
+        if not (self.events and self.non_events):
+            return True
+        return bool(np.argmax(self.pos > 0) >= len(self) - 1 - np.argmax(self.neg[::-1] > 0))
+
     def _each(self, scores: Floats, change: Callable[[Floats], Floats]) -> "Tally":
         pos, neg = change(self.pos), change(self.neg)
         if not self.weighted:
@@ -120,6 +152,11 @@ class Tally:
         pos, neg = np.add.reduceat(self.pos, rises), np.add.reduceat(self.neg, rises)
         blocks, rates = pool_violators(pos, pos + neg)
         return rises[blocks], rates
+
+    @cached_property
+    def isotonic_pooled(self) -> "Tally":
+        """The blocks of the isotonic fit, each with its rate for a score."""
+        return self.pooled(*self.isotonic_blocks)
 
     def cell_starts(self, cells: int) -> Ints:
         """Starts of about `cells` runs of neighbours. They narrow toward both ends, where losses are steep."""

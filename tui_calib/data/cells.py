@@ -1,0 +1,76 @@
+"""What a cell's text means: missing, a number, a name. In SQL for whole columns, in Python for samples."""
+
+import math
+import re
+import unicodedata
+
+MISSING = ("", "na", "nan", "null", "n/a", "#n/a", "<na>", "\\n")
+INVALID = math.inf
+"""Stands for a cell that is neither a number nor missing. NaN stands for a missing one."""
+
+DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*%?\s*")
+THOUSANDS = r"\s*[-+]?[1-9]\d{0,2}([.,]\d{3})+\s*"
+DATE = re.compile(r"\s*\d{4}[-/]\d\d?[-/]\d\d?([ T]\d.*)?\s*")
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def is_missing(text: str | None) -> bool:
+    return text is None or text.strip().lower() in MISSING
+
+
+def missing_sql(text: str) -> str:
+    return f"coalesce(lower(trim({text})), '') IN ({', '.join(map(literal, MISSING))})"
+
+
+def number_sql(text: str, *, decimal_comma: bool, percent_sign: float) -> str:
+    """Text to a DOUBLE. A trailing % divides by `percent_sign`."""
+    plain = f"replace({text}, ',', '.')" if decimal_comma else text
+    number = (
+        f"coalesce(try_cast({plain} AS DOUBLE), CASE WHEN {missing_sql(text)} THEN 'nan'::DOUBLE END, "
+        f"try_cast(rtrim({plain}, ' %') AS DOUBLE) / {percent_sign}, 'inf'::DOUBLE)"
+    )
+    if not decimal_comma:
+        return number
+    grouped = f"contains({text}, '.') AND regexp_full_match({text}, '{THOUSANDS}')"
+    return f"CASE WHEN {grouped} THEN 'inf'::DOUBLE ELSE {number} END"
+
+
+def to_number(text: str | None) -> float:
+    """A sampled cell as a number, leniently: it serves only to guess the columns' roles."""
+    if text is None:
+        return math.nan
+    try:
+        return float(text)
+    except ValueError:
+        if is_missing(text):
+            return math.nan
+    try:
+        return float(text.replace(",", ".").rstrip(" %")) / (100 if "%" in text else 1)
+    except ValueError:
+        return INVALID
+
+
+def spelling(text: str) -> str:
+    """A label as it is shown and saved: 1, 1.0, +1 and 1e0 are all "1"."""
+    text = unicodedata.normalize("NFC", text).strip()
+    if re.fullmatch(r"[-+]?\d{1,15}([.,]\d*)?([eE][-+]?\d{1,2})?", text):
+        number = float(text.replace(",", "."))
+        return str(int(number)) if number.is_integer() else repr(number)
+    return text
+
+
+def folded(text: str) -> str:
+    return spelling(text).casefold()
+
+
+def words(name: str) -> set[str]:
+    """The words of a column name: `yTrue`, `y_true` and `Y true 1` all hold y and true."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return set(re.findall(r"[^\W\d_]+|%", spaced.casefold()))

@@ -1,0 +1,74 @@
+"""What scale a model's scores are on, judged from all of them."""
+
+import numpy as np
+
+from tui_calib.data import profile as hints
+from tui_calib.data.cells import words
+from tui_calib.errors import UnclearColumnsError
+from tui_calib.numerics import Floats, Mask
+from tui_calib.text import quoted
+
+
+def _few_values(values: Floats, most: int) -> bool:
+    return len(np.unique(values[:1000])) <= most and len(np.unique(values)) <= most
+
+
+def guess_kind(name: str, scores: Floats) -> tuple[str, str]:
+    """The kind of one column, and a warning if the user should check it.
+
+    Probabilities with strays are still probabilities, so that the strays are reported as bad values.
+    """
+    named = words(name)
+    if named & hints.LOGIT or {"log", "odds"} <= named:
+        return "logit", ""
+    if not named & hints.PERCENT and (not len(scores) or (scores.min() >= 0 and scores.max() <= 1)):
+        return "probability", ""
+    values = scores[np.isfinite(scores)]
+    inside = (values >= 0) & (values <= 1)
+    outside, negative = values[~inside], values[values < 0]
+    if not len(outside):
+        doubt = f"{quoted(name)} is named like percentages but lies within 0 to 1, so it is read as probabilities."
+        return "probability", f"{doubt} If 1 means 1%, add --kind percent." if named & hints.PERCENT else ""
+    coded = _few_values(outside, 1) or (_few_values(outside, 3) and not _few_values(values[inside], 5))
+    up_to_100 = np.mean((values >= 0) & (values <= 100)) >= 0.95 or (_few_values(negative, 1) and values.max() <= 100)
+    if named & hints.PERCENT and up_to_100:
+        return "percent", ""
+    if coded or inside.mean() >= 0.75:
+        return "probability", ""
+    if values.max() <= 0:
+        raise UnclearColumnsError(
+            f"No value of {quoted(name)} is above 0. If they are log-odds, add --kind logit. If they are "
+            "log-probabilities of one class, add --kind score, or name both classes' columns with --classes."
+        )
+    code = len(negative) > 1 and _few_values(negative, 2) and not _few_values(values, 12)
+    if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
+        return "logit", ""
+    if named & hints.PROBABILITY:
+        return ("percent" if up_to_100 and values.max() > 2 else "probability"), ""
+    if up_to_100 and values.max() > 20 and "points" not in named and np.mean(values > 100) < 0.01:
+        return "percent", f"{quoted(name)} is read as percentages. If it is another scale, add --kind score."
+    doubt = f"{quoted(name)} repeats {negative[0]:g}. If that means missing, filter it with --where." if code else ""
+    return "score", doubt
+
+
+def guess_class_kind(scores: Floats) -> str:
+    sample = scores[:: max(1, len(scores) // 2000)]
+    sample = sample[np.isfinite(sample).all(axis=1)]
+    if not len(sample) or np.mean((sample >= 0) & (sample <= 1)) >= 0.9:
+        return "probability"
+    totals = sample.sum(axis=1)
+    if np.mean(np.abs(totals - 100) < 2) > 0.5:
+        return "percent"
+    coded = _few_values(sample[(sample < 0) | (sample > 1)], 1)
+    return "probability" if coded or np.mean((np.abs(totals - 1) < 0.02) & (sample.min(axis=1) >= 0)) > 0.5 else "logit"
+
+
+def far_from_whole(scores: Floats, kind: str) -> Mask:
+    """The rows of class probabilities whose sum is further from 1 than their rounding explains."""
+    whole = 100 if kind == "percent" else 1
+    sample = np.nan_to_num(scores[:200] / whole, posinf=0, neginf=0)
+    places = next((n for n in range(1, 7) if np.allclose(sample, sample.round(n), rtol=0, atol=1e-12)), 7)
+    tolerance = min(max(0.02, scores.shape[1] * 0.5 * 10.0**-places), 0.5)
+    with np.errstate(invalid="ignore"):
+        far: Mask = np.abs(scores.sum(axis=1) / whole - 1) > tolerance + 1e-9
+    return far

@@ -1,0 +1,69 @@
+"""From a column of times to periods, in order."""
+
+import re
+
+import numpy as np
+
+from tui_calib.data.predictions import Levels
+from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Floats
+from tui_calib.text import listing, quoted
+
+MAX_PERIODS = 200
+_CALENDAR_PERIODS = 60
+_RANGES = 24
+
+
+def _levels(column: str, names: list[str], present: np.ndarray, codes: np.ndarray) -> Levels:
+    every = np.full(len(present), -1, dtype=np.int32)
+    every[present] = codes
+    return Levels(column, tuple(names), every)
+
+
+def from_numbers(column: str, times: Floats) -> Levels:
+    """Each value is a period or, where there are too many, each of 24 ranges of equal rows."""
+    present = np.isfinite(times)
+    values, codes = np.unique(times[present], return_inverse=True)
+    if len(values) <= MAX_PERIODS:
+        return _levels(column, [f"{value:.12g}" for value in values], present, codes)
+    starts = np.unique(np.quantile(times[present], np.arange(_RANGES) / _RANGES, method="inverted_cdf"))
+    codes = np.searchsorted(starts, times[present], side="right") - 1
+    return _levels(column, [f"from {start:.12g}" for start in starts], present, codes)
+
+
+def from_seconds(column: str, seconds: Floats) -> Levels:
+    """Days, weeks, months, quarters or years: the shortest of which there are at most 60."""
+    present = np.isfinite(seconds)
+    numbers, day_of_row = np.unique(seconds[present] // 86400, return_inverse=True)
+    days = numbers.astype(np.int64).astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    calendar = {
+        "day": days,
+        "week": days - ((numbers.astype(np.int64) + 3) % 7).astype("timedelta64[D]"),
+        "month": months,
+        "quarter": months - (months.astype(np.int64) % 3).astype("timedelta64[M]"),
+        "year": days.astype("datetime64[Y]"),
+    }
+    unit = next((unit for unit, each in calendar.items() if len(np.unique(each)) <= _CALENDAR_PERIODS), "year")
+    starts, codes = np.unique(calendar[unit], return_inverse=True)
+    names = [str(start) for start in starts]
+    if unit == "quarter":
+        names = [f"{name[:-3]} Q{(int(name[-2:]) + 2) // 3}" for name in names]
+    return _levels(
+        column, [f"week of {name}" for name in names] if unit == "week" else names, present, codes[day_of_row]
+    )
+
+
+def from_names(levels: Levels) -> Levels:
+    """Names such as 2024-03, 2024Q1 or week 7, whose numbers give their order."""
+    numbers = [[int(digits) for digits in re.findall(r"\d+", name)] for name in levels.names]
+    shapes = {re.sub(r"\d+", "0", name) for name in levels.names}
+    ordered = len(shapes) <= 1 and all(len(each) == 1 or (each and each[0] > 999) for each in numbers)
+    if not ordered or len(numbers) > MAX_PERIODS:
+        raise CalibrationError(
+            f"--time: the order of {quoted(levels.column)} is not clear from {listing(levels.names, 3)}. Use "
+            f"numbers, dates written as 2024-03-31, or up to {MAX_PERIODS} names such as 2024-Q1."
+        )
+    order = sorted(range(len(numbers)), key=numbers.__getitem__)
+    rank = np.append(np.argsort(order), -1)
+    return Levels(levels.column, tuple(levels.names[index] for index in order), rank[levels.codes])

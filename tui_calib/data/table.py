@@ -1,0 +1,264 @@
+"""A file as columns that DuckDB can query, whatever its format."""
+
+import codecs
+import csv
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from numpy.typing import NDArray
+
+from tui_calib.data import cells
+from tui_calib.data.cells import literal
+from tui_calib.data.layout import MAX_LINE_BYTES, Layout, find_layout
+from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.files import scratch_folder
+from tui_calib.text import listing, plural, printable, quoted
+
+MAX_COLUMNS = 5000
+_HEAD_LINES = 200
+_SAMPLE_ROWS, _SAMPLE_CELLS = 3000, 200_000
+_NUMERIC_TYPES = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*")
+
+Sample = list[tuple[str | None, ...]]
+"""Some rows' text, column by column."""
+
+
+def connect(*paths: Path) -> duckdb.DuckDBPyConnection:
+    """A database in memory that can reach these files and nothing else."""
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
+    allowed = ", ".join(literal(str(path)) for path in paths)
+    connection.execute(
+        f"SET enable_progress_bar = false; SET temp_directory = ''; SET allowed_paths = [{allowed}]; "
+        "SET enable_external_access = false"
+    )
+    return connection
+
+
+def first_line(error: BaseException) -> str:
+    return printable(str(error).strip().splitlines()[0].split("Error: ", 1)[-1])
+
+
+class Table:
+    """Column i is `__i` in SQL, so that no name from the file is ever part of a query."""
+
+    def __init__(self, source: Source, encoding: str | None = None, output: Path | None = None) -> None:
+        self.source = source
+        self.layout: Layout | None = None
+        self._encoding = _codec(encoding)
+        self._path, self._copy = source.file, scratch_folder() / "plain"
+        self._connection = connect(self._path, self._copy, *([output] if output else []))
+        self._parquet = source.magic == b"PAR1"
+        self._typed: set[int] = set()
+        with self._explained():
+            self.names = self._described("parquet") if self._parquet else self._open_text()
+        if len(self.names) > MAX_COLUMNS:
+            raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
+
+    def _open_text(self) -> tuple[str, ...]:
+        name = self.source.name
+        with self.source.text(self._encoding) as text:
+            lines = list(islice(iter(lambda: text.readline(MAX_LINE_BYTES), ""), _HEAD_LINES))
+        if any("\0" in line for line in lines):
+            raise UnicodeError
+        if any(len(line) >= MAX_LINE_BYTES for line in lines):
+            raise CalibrationError(f"{name} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes.")
+        is_json = re.match(r'\s*(\[\s*)?\{\s*"', "".join(lines[:3]))
+        self.layout = None if is_json else find_layout(lines)
+        if not (is_json or self.layout):
+            raise CalibrationError(f"{name} is empty.")
+        if self._encoding != "utf-8-sig" or (self.layout.padded if self.layout else self.source.magic[0] > 127):
+            self._transcode()
+        return self.layout.names if self.layout else self._described("json")
+
+    def _transcode(self) -> None:
+        """Go on with a plain copy: UTF-8, with one kind of line end."""
+        with self.source.text(self._encoding) as text, self._copy.open("w", encoding="utf-8") as copy:
+            if self.layout and self.layout.padded:
+                rows = csv.reader(map(str.strip, text), delimiter=" ", skipinitialspace=True)
+                csv.writer(copy, delimiter=" ", lineterminator="\n").writerows(rows)
+            else:
+                shutil.copyfileobj(text, copy)
+        self._path = self._copy
+
+    def _reader(self, form: str, options: str = "") -> str:
+        if form != "parquet":
+            options += f", compression = '{'gzip' if self.source.gzipped and self._path != self._copy else 'none'}'"
+        return f"read_{form}({literal(str(self._path))}, hive_partitioning = false{options})"
+
+    def _described(self, form: str) -> tuple[str, ...]:
+        options = ", sample_size = -1, maximum_depth = 1, map_inference_threshold = -1" if form == "json" else ""
+        found = self._connection.execute(f"DESCRIBE FROM {self._reader(form, options)}").fetchall()
+        if form == "parquet":
+            self._typed = {index for index, column in enumerate(found) if _NUMERIC_TYPES.fullmatch(column[1])}
+        return tuple(column[0] for column in found)
+
+    @property
+    def scan(self) -> str:
+        """The table, for a FROM clause."""
+        aliases = [f"__{index}" for index in range(len(self.names))]
+        if self._parquet:
+            return f"{self._reader('parquet')} AS t({', '.join(aliases)})"
+        columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in (aliases if self.layout else self.names))
+        if self.layout is None:
+            return f"{self._reader('json', f', records = true, columns = {{{columns}}}')} AS t({', '.join(aliases)})"
+        return self._reader(
+            "csv",
+            f", auto_detect = false, header = false, skip = {self.layout.skip}, columns = {{{columns}}}, "
+            f"""delim = {literal(self.layout.separator)}, quote = '"', escape = '"', store_rejects = true, """
+            f"max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES}",
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        name = self.source.name
+        try:
+            with self.source.explained():
+                yield
+        except UnicodeError as error:
+            encoding = "UTF-8" if self._encoding == "utf-8-sig" else self._encoding
+            raise CalibrationError(
+                f"{name} is not {encoding} text. If it is text, name its encoding, as in --encoding cp1252 or "
+                "--encoding utf-16. If it is a workbook or another binary file, save it as CSV or Parquet."
+            ) from error
+        except (duckdb.Error, csv.Error) as error:
+            raise CalibrationError(f"Cannot read {name}: {first_line(error).replace(str(self._path), name)}") from error
+
+    def _fetched(self, select: str, rest: str, fetch: str) -> Any:
+        def attempt() -> Any:
+            self._connection.execute("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
+            return getattr(self._connection.execute(f"{select} FROM {self.scan} {rest}"), fetch)()
+
+        with self._explained():
+            try:
+                return attempt()
+            except duckdb.InvalidInputException as error:
+                # DuckDB's words for a file whose line ends are mixed.
+                if "invalid state" not in str(error) or self._path == self._copy:
+                    raise
+                self._transcode()
+                return attempt()
+
+    def rows(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
+        found: list[tuple[Any, ...]] = self._fetched(f"SELECT {select}", rest, "fetchall")
+        return found
+
+    def arrays(
+        self, expressions: Sequence[str], derived: Sequence[str] = (), limit: int | None = None
+    ) -> list[NDArray[Any]]:
+        """Every row's value of each expression. These may use the names that `derived` defines."""
+        select = "SELECT " + ", ".join(f"{each} AS __out{index}" for index, each in enumerate(expressions))
+        rest = ")" if limit is None else f"LIMIT {limit})"
+        found = self._fetched(f"{select} FROM (SELECT {', '.join(['*', *derived])}", rest, "fetchnumpy")
+        return list(found.values())
+
+    def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        with self._explained():
+            result = self._connection.execute(f"SELECT {select} FROM {self.scan}")
+            yield from iter(lambda: result.fetchmany(size), [])
+
+    def ragged_rows(self) -> tuple[int, str]:
+        """How many rows the last whole pass skipped for their number of cells, and a message on the first."""
+        if self.layout is None:
+            return 0, ""
+        with self._explained():
+            faults = self._connection.execute(
+                "SELECT error_type::VARCHAR, count(DISTINCT line), min(line) FROM reject_errors "
+                "WHERE trim(csv_line, e' \\t\\r\\n') != '' GROUP BY ALL ORDER BY 3"
+            ).fetchall()
+            for fault, _, line in faults:
+                if "ENCODING" in fault:
+                    raise UnicodeError
+                if "COLUMNS" not in fault:
+                    cause = "a quote that is not closed, or text after a closing quote"
+                    cause = f"more than the limit of {MAX_LINE_BYTES:,} bytes" if "SIZE" in fault else cause
+                    raise CalibrationError(f"{self.source.name}, line {line:,}: it has {cause}. Fix that line.")
+            if not faults:
+                return 0, ""
+            with self.source.text(self._encoding, "replace") as text:
+                odd = ((line, row) for line, row, fits in self.layout.rows(text) if not fits)
+                line, row = next(odd, (faults[0][2], []))
+        found = f"{plural(len(row), 'cell')} where the header has {len(self.names)}"
+        message = f"{self.source.name}, line {line}: {quoted(self.layout.separator.join(row))} has {found}."
+        return sum(count for _, count, _ in faults), message
+
+    def place(self, row: int, column: int) -> str:
+        """Where a cell is and what it holds, for a message."""
+        if self.layout is None:
+            where, text = f"row {row + 1}", self.rows(self.text(column), f"LIMIT 1 OFFSET {row}")[0][0]
+        else:
+            with self._explained(), self.source.text(self._encoding, "replace") as lines:
+                fitting = ((line, each) for line, each, fits in self.layout.rows(lines) if fits)
+                line, found = next(islice(fitting, row, None), (row + self.layout.skip + 1, []))
+            where, text = f"line {line}", found[column] if found else ""
+        return f"{self.source.name}, {where}, column {quoted(self.names[column])}: {quoted(text or '')}"
+
+    def find(self, name: str, flag: str) -> int:
+        """The column of this name: exactly, or else in any case."""
+        matches = [index for index, each in enumerate(self.names) if each == name] or [
+            index for index, each in enumerate(self.names) if cells.folded(each) == cells.folded(name)
+        ]
+        if len(matches) > 1:
+            raise CalibrationError(f"{self.source.name} has {len(matches)} columns named {quoted(name)}. Rename them.")
+        if not matches:
+            raise UnclearColumnsError(
+                f"{flag}: {self.source.name} has no column {quoted(name)}. Its columns are {listing(self.names)}."
+            )
+        return matches[0]
+
+    def text(self, column: int) -> str:
+        return f"__{column}::VARCHAR" if self._parquet else f"__{column}"
+
+    def number(self, column: int, *, percent: bool = False) -> str:
+        """SQL for a column's numbers. Unless they are wanted as `percent`, 12% is 0.12."""
+        if column in self._typed:
+            return f"coalesce(__{column}::DOUBLE, 'nan'::DOUBLE)"
+        comma = self._decimal_commas and not any(
+            "." in cell and not re.fullmatch(cells.THOUSANDS, cell) for cell in self.head[column] if cell
+        )
+        return cells.number_sql(self.text(column), decimal_comma=comma, percent_sign=1 if percent else 100)
+
+    @cached_property
+    def _decimal_commas(self) -> bool:
+        return any(
+            "," in cell and cells.DECIMAL_COMMA.fullmatch(cell) and not re.fullmatch(cells.THOUSANDS, cell)
+            for column in self.head
+            for cell in column
+            if cell
+        )
+
+    @property
+    def sample_size(self) -> int:
+        return min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // len(self.names), 50))
+
+    def _sample(self, rest: str) -> Sample:
+        rows = self.rows(", ".join(map(self.text, range(len(self.names)))), rest)
+        return list(zip(*rows, strict=True)) or [()] * len(self.names)
+
+    @cached_property
+    def head(self) -> Sample:
+        return self._sample(f"LIMIT {self.sample_size}")
+
+    @cached_property
+    def spread(self) -> Sample:
+        """Rows from all over the file, whose first rows may be all of one class."""
+        if len(self.head[0]) < self.sample_size:
+            return self.head
+        step = max(self.rows("count(*)")[0][0] // self.sample_size, 1)
+        return self._sample(f"QUALIFY hash(row_number() OVER ()) % {step} = 0")
+
+
+def _codec(encoding: str | None) -> str:
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise CalibrationError(f"--encoding: {quoted(encoding or '')} is no text encoding. Try cp1252.") from error
+    name = codecs.lookup(encoding or "utf-8").name
+    return "utf-8-sig" if name == "utf-8" else name

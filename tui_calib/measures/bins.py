@@ -1,0 +1,77 @@
+"""Predictions and outcomes by bin: the reliability diagram's numbers, ECE and MCE."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.measures.forecast import Forecast
+from tui_calib.numerics import Z95, Floats, Ints
+
+
+def uniform_edges(count: int) -> Floats:
+    return np.arange(count + 1) / count
+
+
+def quantile_edges(forecast: Forecast, count: int) -> Floats:
+    """Edges of bins of equal mass. Each is a probability that occurs, so no tie is split."""
+    inner = forecast.p[forecast.tally.quantile_entries(np.arange(1, count) / count)]
+    return np.concatenate([[0.0], np.unique(inner[inner < forecast.p[-1]]), [1.0]])
+
+
+def bin_of(p: Floats, edges: Floats) -> Ints:
+    return np.searchsorted(edges[1:-1], p)
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """The bins that hold any row. `effective` is the number of unweighted rows that would tell as much."""
+
+    edges: Floats
+    index: Ints
+    rows: Floats
+    events: Floats
+    mass: Floats
+    effective: Floats
+    predicted: Floats
+    observed: Floats
+
+    @classmethod
+    def between(cls, forecast: Forecast, edges: Floats) -> "Bins":
+        starts = forecast.starts_above(edges)
+        index = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
+        cells = forecast.cells(starts[index])
+        mass, (events, non_events) = cells.mass, cells.rows
+        effective = mass**2 / (cells.squares[0] + cells.squares[1])
+        return cls(edges, index, events + non_events, events, mass, effective, cells.scores, cells.pos / mass)
+
+    @classmethod
+    def of(cls, forecast: Forecast, count: int, binning: str) -> "Bins":
+        return cls.between(forecast, uniform_edges(count) if binning == "uniform" else quantile_edges(forecast, count))
+
+    @property
+    def lower(self) -> Floats:
+        return self.edges[self.index]
+
+    @property
+    def upper(self) -> Floats:
+        return self.edges[self.index + 1]
+
+    @property
+    def gaps(self) -> Floats:
+        return self.observed - self.predicted
+
+    @property
+    def ece(self) -> float:
+        return float(np.average(np.abs(self.gaps), weights=self.mass))
+
+    @property
+    def mce(self) -> float:
+        return float(np.abs(self.gaps).max())
+
+
+def wilson(rate: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """Wilson's 95% interval for a rate."""
+    pull = Z95**2 / rows
+    half = Z95 * np.sqrt(rate * (1 - rate) / rows + pull / (4 * rows))
+    low, high = ((rate + pull / 2 + sign * half) / (1 + pull) for sign in (-1, 1))
+    return np.clip(low, 0, rate), np.clip(high, rate, 1)

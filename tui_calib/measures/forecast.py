@@ -1,0 +1,100 @@
+"""Probabilities of a yes-or-no outcome, in rising order, beside what happened."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tui_calib.calibrators.steps import Chain, descends, evaluate, keeps_ranks
+from tui_calib.data.predictions import Predictions
+from tui_calib.data.tally import Tally
+from tui_calib.numerics import EPSILON, Floats, Ints, dot, sum_chunks
+
+
+def surprise(likelihood: Floats) -> Floats:
+    """The log loss of outcomes that were given these probabilities."""
+    return -np.log(np.maximum(likelihood, EPSILON))
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """`p[i]` is the probability given to entry i of `tally`, which every method of a model shares.
+
+    With `strict`, distinct scores have distinct ranks even where their probabilities round to one number.
+    """
+
+    p: Floats
+    tally: Tally
+    strict: bool = True
+    descending: bool = False
+
+    @classmethod
+    def of(cls, tally: Tally, chain: Chain) -> "Forecast":
+        turned = tally.reversed if descends(chain) else tally
+        return cls(evaluate(chain, turned.scores), turned, keeps_ranks(chain), descends(chain))
+
+    @classmethod
+    def of_rows(cls, rows: Predictions) -> "Forecast":
+        """For rows whose scores are the probabilities."""
+        return cls.of(Tally.of(rows), ())
+
+    @cached_property
+    def ranked(self) -> Tally:
+        """The outcomes in this forecast's order, with its ties pooled."""
+        return self.tally if self.strict else replace(self.tally, scores=self.p).without_ties()
+
+    def expected(self, starts: Ints) -> Floats:
+        """The weight of the positives that the forecast expects in each run that begins at `starts`."""
+        return np.add.reduceat(self.p if self.tally.unit_mass else self.p * self.tally.mass, starts)
+
+    def cells(self, starts: Ints) -> Tally:
+        """The runs that begin at `starts`, each with its mean probability for a score."""
+        pooled = self.tally.pooled(starts, self.p[starts])
+        highest = self.p[np.append(starts[1:], len(self.p)) - 1]
+        return replace(pooled, scores=np.clip(self.expected(starts) / pooled.mass, pooled.scores, highest))
+
+    def starts_above(self, edges: Floats) -> Ints:
+        """Where each of the bins between `edges` starts. They are closed on the right."""
+        return np.concatenate([[0], np.searchsorted(self.p, edges[1:-1], side="right")])
+
+    @cached_property
+    def log_loss(self) -> float:
+        def total(p: Floats, pos: Floats, neg: Floats) -> float:
+            if self.tally.unit_mass:
+                return float(surprise(np.abs(neg - p)).sum())
+            return dot(pos, surprise(p)) + dot(neg, surprise(1 - p))
+
+        return float(sum_chunks(total, self.p, self.tally.pos, self.tally.neg)) / self.tally.total
+
+    @cached_property
+    def brier(self) -> float:
+        def total(p: Floats, pos: Floats, neg: Floats) -> float:
+            return dot(pos, np.square(1 - p)) + dot(neg, np.square(p))
+
+        return float(sum_chunks(total, self.p, self.tally.pos, self.tally.neg)) / self.tally.total
+
+    def confusion(self, threshold: float) -> tuple[float, float, float, float]:
+        """The weight of true positives, false positives, false negatives and true negatives above a threshold."""
+        cut, pos, neg = int(np.searchsorted(self.p, threshold, side="right")), self.tally.pos, self.tally.neg
+        return float(pos[cut:].sum()), float(neg[cut:].sum()), float(pos[:cut].sum()), float(neg[:cut].sum())
+
+    @property
+    def accuracy(self) -> float:
+        hits, _, _, passes = self.confusion(0.5)
+        return (hits + passes) / self.tally.total
+
+    @property
+    def uncertain(self) -> slice:
+        """The entries whose probability is neither 0 nor 1."""
+        return slice(int(np.searchsorted(self.p, 0.0, side="right")), int(np.searchsorted(self.p, 1.0)))
+
+    @property
+    def certain_rows(self) -> int:
+        inside = self.uncertain
+        return round(sum(rows[: inside.start].sum() + rows[inside.stop :].sum() for rows in self.tally.rows))
+
+    @property
+    def floored_rows(self) -> int:
+        """The rows whose outcome was given less than the floor of the log loss."""
+        low, high = np.searchsorted(self.p, EPSILON), np.searchsorted(self.p, 1 - EPSILON, side="right")
+        return round(self.tally.rows[0][:low].sum() + self.tally.rows[1][high:].sum())
