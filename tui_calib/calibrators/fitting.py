@@ -15,6 +15,9 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.text import plural, quoted
 
+_LEAST_GAIN = 1.5
+"""The log likelihood, over all the calibration rows, by which a method must beat raw to be recommended."""
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -74,7 +77,13 @@ class Fitter:
         losses = {RAW.name: out_of_fold.baseline_loss}
         losses |= {method.name: out_of_fold.loss_of(out_of_fold.likelihoods[method]) for method in methods}
         if auto.AUTO not in names:
-            return Selection(min(losses, key=losses.__getitem__), losses)
+            return self._selection(losses, {})
         self._choice = auto.choose(out_of_fold, methods)
-        recommended = RAW.name if list(self._choice.weights) == [RAW.name] else auto.AUTO
-        return Selection(recommended, losses | {auto.AUTO: self._choice.loss})
+        return self._selection({RAW.name: losses[RAW.name], auto.AUTO: self._choice.loss}, losses)
+
+    def _selection(self, choices: Mapping[str, float], others: Mapping[str, float]) -> Selection:
+        rows = self._predictions
+        best = min([name for name in choices if name != RAW.name] or choices, key=choices.__getitem__)
+        effective = float(rows.mass.sum()) ** 2 / float(rows.mass @ rows.importance)
+        worthwhile = (choices[RAW.name] - choices[best]) * effective > _LEAST_GAIN or rows.model.kind == "score"
+        return Selection(best if worthwhile else RAW.name, {**others, **choices})

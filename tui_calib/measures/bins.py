@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.measures.forecast import Forecast
-from tui_calib.numerics import Z95, Floats, Ints
+from tui_calib.numerics import Floats, Ints
 
 
 def uniform_edges(count: int) -> Floats:
@@ -67,11 +67,3 @@ class Bins:
     @property
     def mce(self) -> float:
         return float(np.abs(self.gaps).max())
-
-
-def wilson(rate: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    """Wilson's 95% interval for a rate."""
-    pull = Z95**2 / rows
-    half = Z95 * np.sqrt(rate * (1 - rate) / rows + pull / (4 * rows))
-    low, high = ((rate + pull / 2 + sign * half) / (1 + pull) for sign in (-1, 1))
-    return np.clip(low, 0, rate), np.clip(high, rate, 1)

@@ -6,9 +6,9 @@ import numpy as np
 
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
-from tui_calib.measures.bins import Bins, bin_of
+from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
-from tui_calib.numerics import Floats, logit
+from tui_calib.numerics import Z95, Floats, logit
 
 DRAWS = 1999
 _CELLS = 64
@@ -33,19 +33,26 @@ class Noise:
     band: tuple[Floats, Floats]
 
 
-def design_effect(rows: Predictions, p: Floats) -> float:
-    """How many times the variance of independent rows the groups have, since their outcomes go together."""
+def clustering(rows: Predictions, residuals: Floats) -> float:
+    """How many times the variance of independent rows the sum of `residuals` has, given the rows' groups."""
     if rows.groups is None:
         return 1.0
-    slot = bin_of(p, np.unique(np.concatenate([[-1.0], np.quantile(p, np.arange(1, 10) / 10), [2.0]])))
-    residuals = rows.labels - p
-    residuals -= (np.bincount(slot, rows.mass * residuals) / np.maximum(np.bincount(slot, rows.mass), 1e-300))[slot]
     alone = float((rows.mass * rows.importance) @ residuals**2)
     groups = int(np.count_nonzero(np.bincount(rows.groups)))
     if alone <= 0 or groups < 2:
         return 1.0
     together = float(np.sum(np.bincount(rows.groups, rows.mass * residuals) ** 2)) * groups / (groups - 1)
     return max(together / alone, 1.0)
+
+
+def design_effect(rows: Predictions) -> float:
+    """`clustering` of the outcomes, for rows whose scores are probabilities, their miscalibration set aside."""
+    if rows.groups is None:
+        return 1.0
+    slot = np.searchsorted(np.quantile(rows.scores, np.arange(1, 10) / 10), rows.scores)
+    residuals = rows.labels - rows.scores
+    residuals -= (np.bincount(slot, rows.mass * residuals) / np.maximum(np.bincount(slot, rows.mass), 1e-300))[slot]
+    return clustering(rows, residuals)
 
 
 def event_weight(cells: Tally) -> float:
@@ -62,13 +69,40 @@ def event_weight(cells: Tally) -> float:
     )
 
 
-def simulate_events(cells: Tally, rng: np.random.Generator, draws: int, inflation: float) -> tuple[Floats, Floats]:
-    """(draws, cells): the weight of positives and of all rows, were each cell's score its true rate."""
-    ratio, p = event_weight(cells), cells.scores
+def _as_sampled(cells: Tally) -> tuple[float, Floats, Floats]:
+    """The event weight, and each cell's mass and effective rows without it."""
+    ratio = event_weight(cells)
     plain = cells.pos / ratio + cells.neg
-    rows = np.maximum(np.round(plain**2 / (cells.squares[0] / ratio**2 + cells.squares[1])), 1)
-    chance = p / (p + ratio * (1 - p))
-    share = rng.binomial(rows.astype(np.int64), chance, (draws, len(p))) / rows
+    return ratio, plain, plain**2 / (cells.squares[0] / ratio**2 + cells.squares[1])
+
+
+def rate_intervals(cells: Tally, inflation: float) -> tuple[Floats, Floats]:
+    """Wilson's 95% interval for each cell's rate of positives."""
+    ratio, plain, rows = _as_sampled(cells)
+    rate, rows = cells.pos / ratio / plain, rows / inflation
+    pull = Z95**2 / rows
+    half = Z95 * np.sqrt(rate * (1 - rate) / rows + pull / (4 * rows))
+    low, high = (np.clip((rate + pull / 2 + sign * half) / (1 + pull), 0, 1) for sign in (-1, 1))
+    return ratio * low / (ratio * low + 1 - low), ratio * high / (ratio * high + 1 - high)
+
+
+def rate_tests(cells: Tally, inflation: float) -> list[float]:
+    """For each cell, the two-sided binomial p-value of its positives, were its score their true rate."""
+    from scipy.special import betainc
+
+    ratio, plain, rows = _as_sampled(cells)
+    chance, rows = cells.scores / (cells.scores + ratio * (1 - cells.scores)), rows / inflation
+    hits, misses = cells.pos / ratio / plain * rows, cells.neg / plain * rows
+    at_least = np.where(hits > 0, betainc(np.maximum(hits, 1e-300), misses + 1, chance), 1)
+    at_most = np.where(misses > 0, betainc(np.maximum(misses, 1e-300), hits + 1, 1 - chance), 1)
+    return [min(2 * float(tail), 1.0) for tail in np.minimum(at_least, at_most)]
+
+
+def _simulate(cells: Tally, rng: np.random.Generator, draws: int, inflation: float) -> tuple[Floats, Floats]:
+    """(draws, cells): the weight of positives and of all rows, were each cell's score its true rate."""
+    ratio, plain, rows = _as_sampled(cells)
+    rows, chance = np.maximum(np.round(rows), 1), cells.scores / (cells.scores + ratio * (1 - cells.scores))
+    share = rng.binomial(rows.astype(np.int64), chance, (draws, len(cells))) / rows
     if inflation > 1:
         share = chance + (share - chance) * inflation**0.5
     return plain * ratio * share, plain * (ratio * share + 1 - share)
@@ -80,7 +114,7 @@ def noise(
     bin_starts = forecast.starts_above(bins.edges)[bins.index]
     starts = np.union1d(forecast.tally.cell_starts(_CELLS), bin_starts)
     cells = forecast.cells(starts)
-    pos, mass = simulate_events(cells, rng, draws, inflation)
+    pos, mass = _simulate(cells, rng, draws, inflation)
     pos, mass = np.vstack([cells.pos, pos]), np.vstack([cells.mass, mass])
     p, residuals = cells.scores, pos - mass * cells.scores
     by_bin, bin_mass = (

@@ -1,0 +1,73 @@
+"""What the user should know before trusting a study's numbers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tui_calib.analysis.study import Study
+from tui_calib.calibrators.isotonic import ISOTONIC
+from tui_calib.text import figure, plural, quoted
+
+_SMALL = 200
+_FEW_EVENTS = 30
+_FEW_GROUPS = 30
+_ISOTONIC_ROWS = 1000
+
+
+def cautions(study: Study) -> list[str]:
+    """Those about the data, most serious first."""
+    return [*_reversed(study), *_size(study)]
+
+
+def method_cautions(study: Study, name: str) -> list[str]:
+    outcome, found = study.outcomes[name], []
+    if outcome.fit.note:
+        found.append(f"{name}: {outcome.fit.note}.")
+    if name == ISOTONIC.name and study.rows.fitting.rows < _ISOTONIC_ROWS:
+        found.append(
+            f"{name} overfits on {plural(study.rows.fitting.rows, 'row')}; it needs {_ISOTONIC_ROWS:,} or more."
+        )
+    if outcome.scored and outcome.probabilities:
+        certain, floored = outcome.scored.forecast.certain_rows, outcome.scored.floored_rows
+        if outcome.scored.classes and floored:
+            found.append(f"{name} gives the true class a probability of 0 in {plural(floored, 'test row')}.")
+        elif not outcome.scored.classes and (floored or (certain and outcome is not study.raw)):
+            wrong = f", {floored:,} of them wrongly, which inflates its log loss" if floored else ""
+            found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.")
+    return found
+
+
+def _reversed(study: Study) -> Iterator[str]:
+    scored = study.raw.scored
+    if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
+        return
+    events, non_events = study.rows.test.class_rows
+    if 0.5 - auc > max(0.02, 2.5 * np.sqrt((events + non_events + 1) / (12 * events * non_events))):
+        yield (
+            f"AUC is {figure(auc)}, below 0.5: the positive class is probably the other one. Try --positive "
+            f"{quoted(study.model.classes[0])}, or --kind score if high scores mean low risk."
+        )
+
+
+def _size(study: Study) -> Iterator[str]:
+    sides = [
+        (name, rows) for name, rows in (("calibration", study.rows.fitting), ("test", study.rows.test)) if len(rows)
+    ]
+    side, rows = min(sides, key=lambda each: each[1].rows)
+    if rows.rows < _SMALL:
+        yield f"Only {plural(rows.rows, side + ' row')}: too few to trust small differences. Aim for 1,000 or more."
+    elif not study.model.multiclass and rows.class_rows.min() < _FEW_EVENTS:
+        rarer = quoted(study.model.classes[int(rows.class_rows.argmin())])
+        yield f"Only {plural(rows.class_rows.min(), side + ' row')} of class {rarer}: too few events for firm numbers."
+    if rows.groups is not None and (groups := np.count_nonzero(np.bincount(rows.groups))) < _FEW_GROUPS:
+        yield f"Only {plural(groups, 'group')} on the {side} side: the intervals are rough."
+    if (
+        study.model.multiclass
+        and len(study.rows.fitting)
+        and (absent := int((study.rows.fitting.class_rows == 0).sum()))
+    ):
+        yield f"No calibration row for {plural(absent, 'class', 'classes')}: per-class methods push those toward 0."
+    if rows.weights is not None and study.settings.prevalence is None:
+        effective = float(rows.mass.sum()) ** 2 / float(rows.mass @ rows.importance)
+        if effective < min(_SMALL, rows.rows / 2):
+            yield f"The weights are so uneven that the {side} rows tell as much as {plural(effective, 'row')}."

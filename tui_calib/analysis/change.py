@@ -1,0 +1,120 @@
+"""Whether two sets of rows differ, judged from their counts in bands of the raw score."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.calibrators.calibrator import Reference
+from tui_calib.calibrators.newton import logistic_terms, minimise
+from tui_calib.calibrators.raw import raw_chain
+from tui_calib.calibrators.steps import evaluate
+from tui_calib.data.predictions import Predictions
+from tui_calib.measures.noise import clustering
+from tui_calib.numerics import Floats, weighted_quantiles
+
+ASPECTS = ("scores", "base rate", "calibration")
+_SHARES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
+
+
+def as_ranked(rows: Predictions) -> Predictions:
+    """Rows with one score and a yes-or-no outcome: a multiclass model's raw confidence, and whether it is right."""
+    if not rows.model.multiclass:
+        return rows
+    p = evaluate(raw_chain(rows.model), rows.scores)
+    return rows.binary(p.max(axis=1), p.argmax(axis=1) == rows.labels)
+
+
+def band_edges(ranked: Predictions) -> Floats:
+    thinned = slice(None, None, max(1, len(ranked) // 200_000))
+    order = np.argsort(ranked.scores[thinned])
+    scores = ranked.scores[thinned][order]
+    edges = np.unique(weighted_quantiles(scores, ranked.mass[thinned][order], _SHARES))
+    return edges[edges < scores[-1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Rows and events by band, scaled to the number of independent rows that would tell as much."""
+
+    rows: Floats
+    events: Floats
+
+    @classmethod
+    def of(cls, ranked: Predictions, edges: Floats) -> "Counts":
+        band, mass = np.searchsorted(edges, ranked.scores), ranked.mass
+        rows, events = (
+            np.bincount(band, each, len(edges) + 1).astype(np.float64) for each in (mass, mass * ranked.labels)
+        )
+        scale = float(mass.sum()) / float(mass @ ranked.importance)
+        if ranked.groups is not None:
+            centred = [values - np.average(values, weights=mass) for values in (band, ranked.labels)]
+            within = ranked.labels - (events / np.maximum(rows, 1e-300))[band]
+            scale /= max(clustering(ranked, residuals) for residuals in (*centred, within))
+        return cls(rows * scale, np.minimum(events, rows) * scale)
+
+    @classmethod
+    def stored(cls, reference: Reference) -> "Counts":
+        return cls(np.array(reference.rows), np.array(reference.events))
+
+
+def reference_of(rows: Predictions) -> Reference:
+    ranked = as_ranked(rows)
+    edges = band_edges(ranked)
+    counts = Counts.of(ranked, edges)
+    lists = (tuple(each.tolist()) for each in (edges, counts.rows, counts.events))
+    return Reference(float(rows.scores.min()), float(rows.scores.max()), *lists)
+
+
+def _chi_square_tail(statistic: float, freedom: int) -> float:
+    from scipy.special import chdtrc
+
+    return float(chdtrc(freedom, max(statistic, 0.0))) if freedom > 0 else 1.0
+
+
+def _homogeneity(table: Floats) -> float:
+    """The G-test that two rows of counts have the same shares, with Williams' correction."""
+    table = table[:, table.sum(axis=0) > 0]
+    sides, bands, total = table.sum(axis=1), table.sum(axis=0), float(table.sum())
+    if len(bands) < 2 or not sides.all():
+        return 1.0
+    held = table > 0
+    statistic = 2 * float(table[held] @ np.log(table[held] / (np.outer(sides, bands) / total)[held]))
+    correction = 1 + (total * (1 / sides).sum() - 1) * (total * (1 / bands).sum() - 1) / (6 * total * (len(bands) - 1))
+    return _chi_square_tail(statistic / correction, len(bands) - 1)
+
+
+def _same_rates(ours: Counts, theirs: Counts) -> float:
+    """The likelihood-ratio test that like scores have like outcomes, against a shift and a tilt of the log-odds."""
+    events, rows = ours.events + theirs.events, ours.rows + theirs.rows
+    usable = np.flatnonzero((ours.rows > 0) & (theirs.rows > 0) & (events > 0) & (events < rows))
+    if not len(usable):
+        return 1.0
+    pooled, size = np.log(events[usable] / (rows - events)[usable]), len(usable)
+    added = [np.ones(size), pooled - pooled.mean()][: 1 + (np.ptp(pooled) > 1e-6)]
+    design = np.vstack([np.tile(np.eye(size), 2), *(np.concatenate([row, np.zeros(size)]) for row in added)])
+    hits = np.concatenate([ours.events[usable], theirs.events[usable]])
+    misses = np.concatenate([ours.rows[usable], theirs.rows[usable]]) - hits
+
+    def objective(theta: Floats) -> Floats:
+        return logistic_terms(design, theta @ design, hits, misses)
+
+    start = np.concatenate([pooled, np.zeros(len(added))])
+    gain = objective(start)[0] - objective(minimise(objective, start))[0]
+    # Bartlett's correction, roughly: with a handful of events the statistic runs high.
+    rarer = min(float(ours.events.sum()), float((ours.rows - ours.events).sum()))
+    return _chi_square_tail(2 * gain / (1 + 1 / (2 + 2 * rarer)), len(added))
+
+
+def p_value(aspect: str, ours: Counts, theirs: Counts) -> float:
+    if aspect == "scores":
+        return _homogeneity(np.array([ours.rows, theirs.rows]))
+    if aspect == "base rate":
+        return _homogeneity(np.array([[each.events.sum(), (each.rows - each.events).sum()] for each in (ours, theirs)]))
+    return _same_rates(ours, theirs)
+
+
+def stability_index(ours: Counts, theirs: Counts) -> float:
+    """The population stability index (PSI) of the scores, with half a row added to each band."""
+    a, b = ((each.rows + 0.5) / (each.rows + 0.5).sum() for each in (ours, theirs))
+    return math.fsum((a - b) * np.log(a / b))

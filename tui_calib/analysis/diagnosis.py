@@ -1,0 +1,117 @@
+"""What is wrong with a model's probabilities, and where, in one sentence."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.analysis.evidence import Evidence
+from tui_calib.analysis.outcome import Outcome
+from tui_calib.analysis.study import Study
+from tui_calib.calibrators.steps import descends
+from tui_calib.calibrators.temperature import TEMPERATURE
+from tui_calib.measures.classes import OneClass
+from tui_calib.measures.metrics import Scored
+from tui_calib.measures.noise import Noise
+from tui_calib.text import figure, p_value, percent, places_for, plural, probability, quoted
+
+LEVEL = 0.05
+_FEW_ROWS, _FEW_EVENTS = 100, 10
+FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`finding` is one of `FAULTS`, or none, too_few, or unscaled."""
+
+    finding: str
+    sentence: str
+
+
+def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
+    raw = study.raw
+    assert raw.scored
+    if not raw.probabilities:
+        trend = "falls" if descends(raw.fit.chain) else "rises"
+        return Diagnosis("unscaled", f"Not probabilities yet: the rate of positives {trend} as the score rises.")
+    noise, level = evidence.noise[raw.name], LEVEL / (2 if study.model.multiclass else 1)
+    fault = _fault(study, evidence, noise) if noise.p_value <= level else None
+    bias = _class_bias(study, evidence, level)
+    if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
+        shown = next(each for each in _classes(raw) if each.name == bias[0].name)
+        shares = f"{percent(shown.predicted_share)} of the probability but is {percent(shown.true_share)} of the rows"
+        return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} gets {shares}.")
+    if fault is None:
+        return _nothing_found(study, raw.scored, noise)
+    title = {"shifted": f"Too {'low' if noise.level > 0 else 'high'} on the whole", "uneven": "Miscalibrated in places"}
+    sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
+    if fault.endswith("confident") and (fitted := study.outcomes.get(TEMPERATURE.name)):
+        temperature = fitted.fit.parameters["temperature"]
+        if (temperature > 1) == (fault == "overconfident") and not fitted.fit.note:
+            sentence += f"; T = {figure(temperature, 2)}"
+    return Diagnosis(fault, sentence + (f"; {quoted(bias[0].name)} is also biased." if bias else "."))
+
+
+def _fault(study: Study, evidence: Evidence, noise: Noise) -> str:
+    if study.model.multiclass or study.model.top_label:
+        return "uneven" if abs(noise.level) < 2 else "underconfident" if noise.level > 0 else "overconfident"
+    slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
+    if slope is None or bounds is None:
+        slope, tilted = (2.0 if noise.slope > 0 else 0.5), abs(noise.slope) > max(2, abs(noise.level))
+    else:
+        tilted = not bounds[0] <= 1 <= bounds[1] and (abs(noise.slope) > abs(noise.level) or not 0.8 < slope < 1.25)
+    if tilted:
+        return "overconfident" if slope < 1 else "underconfident"
+    return "shifted" if abs(noise.level) >= 2 else "uneven"
+
+
+def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:
+    """The bin that adds most to the ECE, among those that err in the direction of the fault."""
+    crowded = scored.bins.mass.max() > 0.8 * scored.bins.mass.sum()
+    bins = scored.equal_bins if crowded else scored.bins
+    about_top = study.model.multiclass or study.model.top_label
+    if fault == "shifted" or (about_top and fault != "uneven"):
+        direction = np.full(len(bins.gaps), noise.level)
+    else:
+        outward = bins.predicted - np.average(bins.predicted, weights=bins.mass)
+        direction = {"overconfident": -outward, "underconfident": outward}.get(fault, bins.gaps)
+    weight = bins.mass * np.abs(bins.gaps)
+    at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
+    outcome = f"{percent(bins.observed[at])} are {'right' if about_top else 'positive'}"
+    return f"of the rows scored near {probability(bins.predicted[at])}, {outcome}"
+
+
+def _classes(outcome: Outcome) -> tuple[OneClass, ...]:
+    return outcome.scored.classes.classes if outcome.scored and outcome.scored.classes else ()
+
+
+def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClass, float] | None:
+    """The class whose share is furthest off once temperature has done its part, and the total share misplaced."""
+    classes = _classes(study.outcomes.get(TEMPERATURE.name, study.raw))
+    rows = study.rows.test.rows
+    testable = [
+        each for each in classes if each.share_error and max(each.predicted_share, each.true_share) * rows >= 20
+    ]
+    if not testable:
+        return None
+
+    def distance(each: OneClass) -> float:
+        # On the square-root scale a count's tail is near normal, even where the count is small.
+        gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
+        return gap / each.share_error / evidence.inflation**0.5
+
+    biased = [each for each in testable if math.erfc(distance(each) / 2**0.5) * len(testable) <= level]
+    worst = max(biased, key=lambda each: abs(each.true_share - each.predicted_share), default=None)
+    return worst and (worst, sum(abs(each.true_share - each.predicted_share) for each in classes) / 2)
+
+
+def _nothing_found(study: Study, scored: Scored, noise: Noise) -> Diagnosis:
+    rows, rarer = study.rows.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
+    floor = figure(noise.floor, places := places_for(noise.floor))
+    if rows < _FEW_ROWS or rarer < _FEW_EVENTS:
+        held = plural(rows, "test row") + (f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS else "")
+        return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model shows an ECE near {floor}.")
+    ece = figure(scored.bins.ece, places)
+    return Diagnosis(
+        "none", f"No miscalibration detected: ECE is {ece}, and chance alone gives {floor} ({p_value(noise.p_value)})."
+    )

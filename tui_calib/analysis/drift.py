@@ -1,0 +1,116 @@
+"""Period by period: has anything changed? That is another question than whether it is calibrated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.analysis import change
+from tui_calib.analysis.change import Counts
+from tui_calib.analysis.diagnosis import LEVEL
+from tui_calib.analysis.outcome import SAVED
+from tui_calib.analysis.subgroups import Subgroup, examine
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.raw import RAW, raw_chain
+from tui_calib.calibrators.steps import evaluate
+from tui_calib.data.predictions import Predictions
+from tui_calib.errors import CalibrationError
+from tui_calib.options import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Period:
+    """`changes` names the aspects that differ beyond chance. `calibration` needs labels and probabilities."""
+
+    name: str
+    rows: int
+    base_rate: float | None
+    mean_score: float
+    calibration: Subgroup | None
+    changes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """`method` is what is in use, raw or saved. Nothing is fitted here, so every row is measured."""
+
+    column: str
+    method: str
+    against_reference: bool
+    periods: list[Period]
+
+    @property
+    def changed(self) -> list[Period]:
+        return [period for period in self.periods if period.changes]
+
+
+def drift(rows: Predictions, settings: Settings, saved: Calibrator | None = None, *, labelled: bool = True) -> Drift:
+    levels, reference = rows.periods, saved and saved.reference
+    if levels is None:
+        raise CalibrationError("Name the column of the times with --time.")
+    ranked = change.as_ranked(rows)
+    parts = list(ranked.by_level(levels))
+    edges = np.array(reference.edges) if reference else change.band_edges(ranked)
+    counts = [Counts.of(part, edges) for _, part in parts]
+    aspects = change.ASPECTS if labelled else change.ASPECTS[:1]
+    level = LEVEL / len(aspects) / len(parts)
+    if reference:
+        stored = Counts.stored(reference)
+        marked = {
+            a: {at for at, each in enumerate(counts) if change.p_value(a, each, stored) <= level} for a in aspects
+        }
+    else:
+        marked = {aspect: _odd_ones(aspect, counts, level) for aspect in aspects}
+    examined: list[Subgroup | None] = [None] * len(parts)
+    if labelled and (saved or rows.model.kind != "score"):
+        p = evaluate(saved.chain if saved else raw_chain(rows.model), rows.scores)
+        events = (
+            rows.binary(p.max(axis=1), p.argmax(axis=1) == rows.labels)
+            if p.ndim == 2
+            else rows.binary(p, rows.labels == 1)
+        )
+        examined = list(examine(list(events.by_level(levels)), settings))
+    unit = 100 if rows.model.kind == "percent" and not rows.model.multiclass else 1
+    periods = [
+        Period(
+            name,
+            part.rows,
+            float(part.class_shares[1]) if labelled else None,
+            float(np.average(part.scores, weights=part.mass)) * unit,
+            examined[at],
+            tuple(aspect for aspect in aspects if at in marked[aspect]),
+        )
+        for at, (name, part) in enumerate(parts)
+    ]
+    return Drift(levels.column, SAVED if saved else RAW.name, reference is not None, periods)
+
+
+def _odd_ones(aspect: str, counts: list[Counts], level: float) -> set[int]:
+    """The periods that differ from the rest. The oddest leave first, or they would make all others look odd."""
+    usual = list(range(len(counts)))
+    while True:
+        rows, events = np.sum([(counts[at].rows, counts[at].events) for at in usual], axis=0)
+
+        def p_value(at: int, rows: np.ndarray = rows, events: np.ndarray = events) -> float:
+            ours = counts[at]
+            rest = Counts(np.maximum(rows - ours.rows, 0), np.maximum(events - ours.events, 0))
+            return change.p_value(aspect, ours, rest if at in usual else Counts(rows, events))
+
+        # Ties at a p-value of 0 are broken by the size of the difference, then toward the later period.
+        odd = sorted(
+            (p, -_distance(aspect, counts[at], Counts(rows, events)), -at)
+            for at in usual
+            if (p := p_value(at)) <= level
+        )
+        if not odd or len(usual) == 1:
+            return {at for at in range(len(counts)) if at not in usual and p_value(at) <= level}
+        for *_, at in odd[: max(1, len(odd) // 4)]:
+            usual.remove(-at)
+
+
+def _distance(aspect: str, ours: Counts, pool: Counts) -> float:
+    if aspect == "scores":
+        return round(change.stability_index(ours, pool), 9)
+    rates = (
+        pool.events / np.maximum(pool.rows, 1e-300) if aspect == "calibration" else pool.events.sum() / pool.rows.sum()
+    )
+    return round(float(np.abs(np.sum(ours.events - ours.rows * rates)) / ours.rows.sum()), 9)

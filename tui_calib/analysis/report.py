@@ -1,0 +1,109 @@
+"""Everything that one run finds: a study for each model, and the analyses that the options ask for."""
+
+from dataclasses import dataclass
+
+from tui_calib.analysis.bands import Band, bands, check_bands
+from tui_calib.analysis.cautions import cautions, method_cautions
+from tui_calib.analysis.conformal import Conformal, conformal
+from tui_calib.analysis.decision import Decision, check_costs, decide
+from tui_calib.analysis.drift import Drift, drift
+from tui_calib.analysis.partition import partitions
+from tui_calib.analysis.shipping import check_match, range_warning
+from tui_calib.analysis.study import Progress, Study, run
+from tui_calib.analysis.subgroups import Subgroup, subgroups
+from tui_calib.analysis.verdict import Verdict, verdict
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.dataset import Dataset
+from tui_calib.options import Settings
+from tui_calib.text import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """One model's study, and the analyses of `method`."""
+
+    study: Study
+    method: str
+    verdict: Verdict | None
+    decision: Decision | None
+    bands: list[Band] | None
+    subgroups: list[Subgroup] | None
+    conformal: Conformal | None
+    drift: Drift | None
+
+    @classmethod
+    def of(cls, study: Study, method: str | None = None) -> "Findings":
+        method, settings, rows = method or study.featured, study.settings, study.rows.every
+        outcome = study.outcomes[method]
+        banded = settings.bands or (
+            outcome.scored and outcome.probabilities and not (rows.model.multiclass or settings.no_intervals)
+        )
+        return cls(
+            study,
+            method,
+            verdict(study),
+            decide(study, method, settings.cost_fp, settings.cost_fn)
+            if settings.cost_fp and settings.cost_fn
+            else None,
+            bands(study, method, settings.bands) if banded else None,
+            subgroups(study, method) if rows.subgroups else None,
+            conformal(study, method) if settings.coverage else None,
+            drift(rows, settings, study.saved) if rows.periods else None,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    dataset: Dataset
+    models: list[Findings]
+
+    @property
+    def settings(self) -> Settings:
+        return self.models[0].study.settings
+
+    @property
+    def warnings(self) -> list[str]:
+        found = shared_warnings(self.dataset, [each.study for each in self.models])
+        for each in self.models:
+            study = each.study
+            own = [*cautions(study), *(text for name in study.outcomes for text in method_cautions(study, name))]
+            own += [each.conformal.note] if each.conformal and each.conformal.note else []
+            found += [f"{quoted(study.model.name)}: {text}" for text in own] if len(self.models) > 1 else own
+        return found
+
+
+def shared_warnings(dataset: Dataset, studies: list[Study]) -> list[str]:
+    found, saved = list(dataset.warnings), studies[0].saved
+    if len({each.rows.every.rows for each in studies}) > 1 or studies[0].rows.every.rows < dataset.rows:
+        sizes = ", ".join(f"{quoted(each.model.name)} {each.rows.every.rows:,}" for each in studies)
+        found.append(f"Missing scores leave the models with different rows ({sizes}), so compare them with care.")
+    if saved and dataset.source and saved.origin.get("sha256") == dataset.source.sha256:
+        found.append("The saved calibrator was fitted on this very file, so its numbers here may flatter it.")
+    if saved and (warning := range_warning(saved, studies[0].rows.every.scores)):
+        found.append(warning)
+    return found
+
+
+def check_options(dataset: Dataset, settings: Settings, saved: Calibrator | None) -> None:
+    """Refuse, before any fit, the options that do not apply to this model."""
+    model = dataset.models[0].model
+    if settings.cost_fp is not None:
+        check_costs(model)
+    if settings.bands:
+        check_bands(model)
+    if saved:
+        check_match(saved, dataset)
+
+
+def studies(
+    dataset: Dataset, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
+) -> list[Study]:
+    check_options(dataset, settings, saved)
+    progress("Splitting the rows")
+    return [run(rows, settings, saved, progress) for rows in partitions(dataset, settings)]
+
+
+def analyse(
+    dataset: Dataset, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
+) -> Results:
+    return Results(dataset, [Findings.of(study) for study in studies(dataset, settings, saved, progress)])

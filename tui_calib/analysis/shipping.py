@@ -1,0 +1,126 @@
+"""From a study to a calibrator that knows where it came from, and from a saved one back to a dataset."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tui_calib import __version__
+from tui_calib.analysis.change import reference_of
+from tui_calib.analysis.conformal import set_rule
+from tui_calib.analysis.outcome import SAVED
+from tui_calib.analysis.study import Study
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.fitting import Fitter
+from tui_calib.calibrators.raw import RAW
+from tui_calib.data.cells import folded
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.table import Table
+from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Floats
+from tui_calib.options import Reading
+from tui_calib.text import listing, percent
+
+
+def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
+    """With `refit`, the method is fitted again on every row. The metrics stay those of the split."""
+    outcome, rows, settings = study.outcomes[method], study.rows, study.settings
+    if method == SAVED and study.saved:
+        return study.saved
+    if not outcome.probabilities:
+        raise CalibrationError("Raw scores of this kind are not probabilities. Choose a fitted method.")
+    refit = refit and method != RAW.name and len(rows.test) > 0
+    fitted = rows.for_refit() if refit else rows.fitting
+    fit = Fitter(fitted, settings.seed).fit(method) if refit else outcome.fit
+    origin: dict[str, Any] = {
+        "tool": f"tui-calib {__version__}",
+        "file": dataset.source and dataset.source.name,
+        "sha256": dataset.source and dataset.source.sha256,
+        "label": dataset.reading.label,
+        "predicted": dataset.reading.predicted,
+        "fitted_rows": fitted.rows,
+        "test_rows": rows.test.rows,
+        "fitted_on": "all rows; the test metrics come from a fit on the split" if refit else "the calibration rows",
+        "seed": settings.seed,
+        "prevalence": settings.prevalence,
+        "test_metrics": {name: value for name, value in outcome.metrics.items() if value is not None},
+        "raw_test_metrics": {name: value for name, value in study.raw.metrics.items() if value is not None},
+    }
+    sets = None
+    if rows.reserved is not None and settings.coverage is not None:
+        sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)
+    return Calibrator(method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets)
+
+
+def example_scores(study: Study, count: int = 2000) -> Floats:
+    """Some of the user's scores, from all over the file, as the model's columns hold them."""
+    scores, model = study.rows.every.scores, study.model
+    some = scores[:: max(1, len(scores) // count)]
+    if model.kind == "percent":
+        return np.minimum(some * 100, 100)
+    return np.stack([np.zeros(len(some)), some], axis=1) if len(model.columns) == 2 else some
+
+
+def reading_for(calibrator: Calibrator, table: Table, reading: Reading) -> Reading:
+    """How to read a table for this calibrator: as its own data was read, but for what the user has said."""
+    model = calibrator.model
+    if reading.kind not in (None, model.kind):
+        raise CalibrationError(f"The calibrator was fitted on the kind `{model.kind}`, not `{reading.kind}`.")
+    if len(reading.score) > 1 or (reading.score and len(model.columns) > 1):
+        wanted = "one --score" if len(model.columns) == 1 else f"{len(model.columns)} columns in --classes"
+        raise CalibrationError(f"This calibrator takes {wanted}.")
+    reading = replace(reading, kind=model.kind)
+    if not (reading.score or reading.classes):
+        pairs = tuple(f"{column}={label}" for column, label in zip(model.columns, model.classes, strict=False))
+        reading = replace(reading, classes=pairs) if len(model.columns) > 1 else replace(reading, score=model.columns)
+    for role in ("label", "predicted"):
+        name = calibrator.origin.get(role)
+        if getattr(reading, role) is None and isinstance(name, str) and folded(name) in map(folded, table.names):
+            reading = replace(reading, **{role: name})  # type: ignore[arg-type]
+    plain = reading.positive is None and reading.score and not model.top_label
+    return (
+        replace(reading, positive=model.classes[1])
+        if plain and model.classes not in (("0", "1"), ("-1", "1"))
+        else reading
+    )
+
+
+def check_match(calibrator: Calibrator, dataset: Dataset) -> None:
+    ours, theirs = calibrator.model, dataset.models[0].model
+    if ours.multiclass != theirs.multiclass or (
+        ours.multiclass and [*map(folded, ours.classes)] != [*map(folded, theirs.classes)]
+    ):
+        raise CalibrationError(
+            f"The calibrator has the classes {listing(ours.classes, 8)}, and the columns give "
+            f"{listing(theirs.classes, 8)}. List the columns in the calibrator's order, as --classes COL=LABEL."
+        )
+    if ours.top_label != theirs.top_label and dataset.labelled:
+        raise CalibrationError(f"The calibrator was fitted {'with' if ours.top_label else 'without'} --predicted.")
+
+
+def range_warning(calibrator: Calibrator, scores: Floats) -> str:
+    """A warning if scores lie well outside those that were fitted."""
+    if calibrator.reference is None or not len(scores):
+        return ""
+    return outside_warning(calibrator, count_outside(calibrator, scores), len(scores))
+
+
+def count_outside(calibrator: Calibrator, scores: Floats) -> int:
+    """The rows that lie beyond the fitted range by more than a tenth of it."""
+    if calibrator.reference is None:
+        return 0
+    low, high = calibrator.reference.lowest, calibrator.reference.highest
+    margin = high / 10 - low / 10
+    outside = (scores < low - margin) | (scores > high + margin)
+    return int(np.count_nonzero(outside.any(axis=1) if outside.ndim == 2 else outside))
+
+
+def outside_warning(calibrator: Calibrator, outside: int, rows: int) -> str:
+    reference = calibrator.reference
+    if reference is None or outside <= rows / 1000:
+        return ""
+    unit = 100 if calibrator.kind == "percent" else 1
+    return (
+        f"{percent(outside / rows)} of the rows ({outside:,}) have scores well outside those that were fitted, "
+        f"{reference.lowest * unit:.4g} to {reference.highest * unit:.4g}. Their probabilities are extrapolated."
+    )
