@@ -8,6 +8,7 @@ from tui_calib.errors import CalibrationError
 
 KINDS = ("probability", "percent", "logit", "score")
 BINNINGS = ("uniform", "quantile")
+DIALECTS = ("standard", "spark")
 MAX_BINS = 1000
 
 
@@ -77,6 +78,11 @@ def _require(holds: bool, rule: str, got: object) -> None:
         raise CalibrationError(f"{rule}; got {got!r}.")
 
 
+def _list_item(value: object) -> str:
+    text = str(value)
+    return '"' + text.replace('"', '""') + '"' if "," in text or text.startswith('"') else text
+
+
 def as_flags(options: Reading | Settings) -> list[str]:
     """The command-line words that give these options."""
     words: list[str] = []
@@ -89,5 +95,5 @@ def as_flags(options: Reading | Settings) -> list[str]:
         elif field.name == "score":
             words += [word for column in value for word in (flag, column)]
         else:
-            words += [flag, ",".join(map(str, value)) if isinstance(value, tuple) else str(value)]
+            words += [flag, ",".join(map(_list_item, value)) if isinstance(value, tuple) else str(value)]
     return words

@@ -13,7 +13,7 @@ from tui_calib.analysis.drift import Drift, drift
 from tui_calib.analysis.outcome import Outcome
 from tui_calib.analysis.partition import partitions
 from tui_calib.analysis.report import shared_warnings
-from tui_calib.analysis.shipping import check_match, range_warning
+from tui_calib.analysis.shipping import range_warning
 from tui_calib.analysis.study import run
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
@@ -111,8 +111,6 @@ def _refuse_misuse(
 ) -> None:
     if len(dataset.models) > 1:
         raise CalibrationError("check takes one model. Give one --score.")
-    if saved:
-        check_match(saved, dataset)
     for name, limit in limits.items():
         flag, top = f"--{name.replace('_', '-')}", 1 if name in ("max_ece", "min_auc") else math.inf
         if not (math.isfinite(limit) and 0 <= limit <= top):

@@ -8,7 +8,7 @@ import numpy as np
 from tui_calib.analysis.outcome import Examiner, Outcome
 from tui_calib.measures.intervals import Interval, interval, metric_draws
 from tui_calib.measures.metrics import METRICS
-from tui_calib.measures.noise import Noise, design_effect, noise
+from tui_calib.measures.noise import DRAWS, Noise, design_effect, noise
 from tui_calib.measures.resampling import CellReplicates, RowReplicates
 from tui_calib.numerics import Floats, in_parallel
 
@@ -28,11 +28,12 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """By method, then by metric. `inflation` is the design effect of the rows' groups."""
+    """By method, then by metric. `odds_noise` is for the log-odds bins. `inflation` is the design effect of the rows' groups."""
 
     values: Mapping[str, Mapping[str, float | None]]
     draws: Mapping[str, Mapping[str, Floats]]
     noise: Mapping[str, Noise]
+    odds_noise: Mapping[str, Noise]
     inflation: float
 
     def interval(self, method: str, metric: str) -> Interval | None:
@@ -59,20 +60,24 @@ def weigh(examiner: Examiner, outcomes: Sequence[Outcome], seed: int) -> Evidenc
     probable = [outcome for outcome in outcomes if outcome.probabilities]
     inflation = design_effect(examiner.as_events(probable[-1])) if probable and rows.groups is not None else 1.0
 
-    def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats], Noise | None]:
+    def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats], list[Noise]]:
         scored, values = outcome.scored, dict(outcome.metrics)
         assert scored
         needed = ["log_loss", "slope"] if outcome is outcomes[0] and not scored.classes else ["log_loss"]
         if not outcome.probabilities:
-            return values, metric_draws(scored, values, replicates), None
+            return values, metric_draws(scored, values, replicates), []
         values |= {name: METRICS[name].compute(scored) for name in needed if name not in values}
-        floor = noise(scored.forecast, scored.bins, np.random.default_rng([seed, 4]), inflation)
+        floor = [
+            noise(scored.forecast, bins, np.random.default_rng([seed, 4]), inflation, draws)
+            for bins, draws in ((scored.bins, DRAWS), (scored.odds_bins, 399))
+        ]
         return values, metric_draws(scored, values, replicates), floor
 
     found = dict(zip((outcome.name for outcome in outcomes), in_parallel(one, outcomes), strict=True))
     return Evidence(
         {name: each[0] for name, each in found.items()},
         {name: each[1] for name, each in found.items()},
-        {name: each[2] for name, each in found.items() if each[2]},
+        {name: each[2][0] for name, each in found.items() if each[2]},
+        {name: each[2][1] for name, each in found.items() if each[2]},
         inflation,
     )

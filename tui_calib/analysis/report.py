@@ -8,12 +8,13 @@ from tui_calib.analysis.conformal import Conformal, conformal
 from tui_calib.analysis.decision import Decision, check_costs, decide
 from tui_calib.analysis.drift import Drift, drift
 from tui_calib.analysis.partition import partitions
-from tui_calib.analysis.shipping import check_match, range_warning
+from tui_calib.analysis.shipping import range_warning
 from tui_calib.analysis.study import Progress, Study, run
 from tui_calib.analysis.subgroups import Subgroup, subgroups
 from tui_calib.analysis.verdict import Verdict, verdict
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
+from tui_calib.errors import CalibrationError
 from tui_calib.options import Settings
 from tui_calib.text import quoted
 
@@ -84,26 +85,32 @@ def shared_warnings(dataset: Dataset, studies: list[Study]) -> list[str]:
     return found
 
 
-def check_options(dataset: Dataset, settings: Settings, saved: Calibrator | None) -> None:
+def check_options(dataset: Dataset, settings: Settings) -> None:
     """Refuse, before any fit, the options that do not apply to this model."""
     model = dataset.models[0].model
     if settings.cost_fp is not None:
         check_costs(model)
     if settings.bands:
         check_bands(model)
-    if saved:
-        check_match(saved, dataset)
-
-
-def studies(
-    dataset: Dataset, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
-) -> list[Study]:
-    check_options(dataset, settings, saved)
-    progress("Splitting the rows")
-    return [run(rows, settings, saved, progress) for rows in partitions(dataset, settings)]
 
 
 def analyse(
     dataset: Dataset, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
 ) -> Results:
-    return Results(dataset, [Findings.of(study) for study in studies(dataset, settings, saved, progress)])
+    check_options(dataset, settings)
+    progress("Splitting the rows")
+    return Results(
+        dataset, [Findings.of(run(rows, settings, saved, progress)) for rows in partitions(dataset, settings)]
+    )
+
+
+def fit_one(dataset: Dataset, settings: Settings, progress: Progress = lambda _: None) -> Study:
+    """The study behind one calibrator, of the one method in `settings`."""
+    if len(dataset.models) > 1:
+        raise CalibrationError("A calibrator belongs to one model. Give one --score.")
+    if settings.methods == ("all",):
+        raise CalibrationError("A calibrator has one method. Name one, or auto.")
+    (rows,) = partitions(dataset, settings)
+    if not rows.calibration_rows:
+        raise CalibrationError("There are no calibration rows to fit on. Raise --holdout, or mark some in --split.")
+    return run(rows, settings, None, progress)

@@ -1,6 +1,5 @@
-"""From a study to a calibrator that knows where it came from, and from a saved one back to a dataset."""
+"""From a study to a calibrator that knows where it came from, and can tell when scores are unlike its own."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,10 @@ from tui_calib.analysis.study import Study
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitting import Fitter
 from tui_calib.calibrators.raw import RAW
-from tui_calib.data.cells import folded
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats
-from tui_calib.options import Reading
-from tui_calib.text import listing, percent
+from tui_calib.text import percent
 
 
 def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
@@ -40,7 +36,7 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
         "predicted": dataset.reading.predicted,
         "fitted_rows": fitted.rows,
         "test_rows": rows.test.rows,
-        "fitted_on": "all rows; the test metrics come from a fit on the split" if refit else "the calibration rows",
+        "fitted_on": "all rows, but the test metrics come from a fit on the split" if refit else "the calibration rows",
         "seed": settings.seed,
         "prevalence": settings.prevalence,
         "test_metrics": {name: value for name, value in outcome.metrics.items() if value is not None},
@@ -59,43 +55,6 @@ def example_scores(study: Study, count: int = 2000) -> Floats:
     if model.kind == "percent":
         return np.minimum(some * 100, 100)
     return np.stack([np.zeros(len(some)), some], axis=1) if len(model.columns) == 2 else some
-
-
-def reading_for(calibrator: Calibrator, table: Table, reading: Reading) -> Reading:
-    """How to read a table for this calibrator: as its own data was read, but for what the user has said."""
-    model = calibrator.model
-    if reading.kind not in (None, model.kind):
-        raise CalibrationError(f"The calibrator was fitted on the kind `{model.kind}`, not `{reading.kind}`.")
-    if len(reading.score) > 1 or (reading.score and len(model.columns) > 1):
-        wanted = "one --score" if len(model.columns) == 1 else f"{len(model.columns)} columns in --classes"
-        raise CalibrationError(f"This calibrator takes {wanted}.")
-    reading = replace(reading, kind=model.kind)
-    if not (reading.score or reading.classes):
-        pairs = tuple(f"{column}={label}" for column, label in zip(model.columns, model.classes, strict=False))
-        reading = replace(reading, classes=pairs) if len(model.columns) > 1 else replace(reading, score=model.columns)
-    for role in ("label", "predicted"):
-        name = calibrator.origin.get(role)
-        if getattr(reading, role) is None and isinstance(name, str) and folded(name) in map(folded, table.names):
-            reading = replace(reading, **{role: name})  # type: ignore[arg-type]
-    plain = reading.positive is None and reading.score and not model.top_label
-    return (
-        replace(reading, positive=model.classes[1])
-        if plain and model.classes not in (("0", "1"), ("-1", "1"))
-        else reading
-    )
-
-
-def check_match(calibrator: Calibrator, dataset: Dataset) -> None:
-    ours, theirs = calibrator.model, dataset.models[0].model
-    if ours.multiclass != theirs.multiclass or (
-        ours.multiclass and [*map(folded, ours.classes)] != [*map(folded, theirs.classes)]
-    ):
-        raise CalibrationError(
-            f"The calibrator has the classes {listing(ours.classes, 8)}, and the columns give "
-            f"{listing(theirs.classes, 8)}. List the columns in the calibrator's order, as --classes COL=LABEL."
-        )
-    if ours.top_label != theirs.top_label and dataset.labelled:
-        raise CalibrationError(f"The calibrator was fitted {'with' if ours.top_label else 'without'} --predicted.")
 
 
 def range_warning(calibrator: Calibrator, scores: Floats) -> str:

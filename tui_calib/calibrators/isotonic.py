@@ -31,12 +31,22 @@ def _smooth(sample: BinarySample) -> Fit:
     return Fit((Piecewise(tuple(blocks.scores.tolist()), tuple(rates.tolist())),), {"knots": len(blocks)})
 
 
+def _blunted(curve: Piecewise) -> Piecewise:
+    """Without knots so close that the rounding of a softmax, which differs between engines, would show."""
+    kept = [0]
+    for index, knot in enumerate(curve.x):
+        if knot - curve.x[kept[-1]] > 1e-5 * knot + 1e-290:
+            kept.append(index)
+    heights = [curve.y[index] for index in kept[:-1]] + [curve.y[-1]]
+    return Piecewise(tuple(curve.x[index] for index in kept), tuple(heights))
+
+
 def _against_rest(sample: ClassSample) -> Fit:
     probabilities = evaluate(sample.to_probability, sample.scores)
     mass = None if (sample.mass == 1).all() else sample.mass
 
     def curve(label: int) -> Piecewise:
-        return _step_curve(Tally.from_arrays(probabilities[:, label].copy(), sample.labels == label, mass))
+        return _blunted(_step_curve(Tally.from_arrays(probabilities[:, label].copy(), sample.labels == label, mass)))
 
     curves = tuple(in_parallel(curve, range(probabilities.shape[1])))
     levels = sum(len(set(each.y)) for each in curves)

@@ -53,9 +53,14 @@ def load(path: Path) -> Calibrator:
     name = printable(str(path))
     try:
         with path.open("rb") as file:
-            document = json.loads(file.read(_MAX_BYTES), parse_constant=lambda word: float("invalid " + word))
+            return loads(file.read(_MAX_BYTES), name)
     except OSError as error:
         raise CalibrationError(f"Cannot read the calibrator {name}: {error.strerror}.") from error
+
+
+def loads(content: bytes, name: str) -> Calibrator:
+    try:
+        document = json.loads(content, parse_constant=lambda word: float("invalid " + word))
     except (ValueError, RecursionError) as error:
         raise CalibrationError(
             f"{name} is damaged, or not a calibrator: it is not valid JSON. Give the .json file that "

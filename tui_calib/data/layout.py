@@ -26,9 +26,14 @@ class Layout:
     """`skip` lines come before the first row. `padded` columns are lined up with runs of spaces."""
 
     separator: str
-    names: tuple[str, ...]
+    header: tuple[str, ...]
     skip: int
     padded: bool = False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A column with no name is named after its position."""
+        return tuple(name.strip() or f"column{index + 1}" for index, name in enumerate(self.header))
 
     def rows(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str], bool]]:
         """Each row's line, its cells, and whether their number fits the header."""
@@ -79,8 +84,8 @@ def find_layout(lines: list[str]) -> Layout | None:
     header = _header(records[:first], width, separator)
     if header is None:
         start = records[first - 1][0] if first else 0
-        return Layout(separator, _unique([""] * width), start, padded)
-    return Layout(separator, _unique(header[1]), header[0], padded)
+        return Layout(separator, tuple(f"column{index + 1}" for index in range(width)), start, padded)
+    return Layout(separator, tuple(header[1]), header[0], padded)
 
 
 def _one_column_of_decimal_commas(lines: list[str]) -> bool:
@@ -149,8 +154,3 @@ def _header(above: list[Record], width: int, separator: str) -> Record | None:
 
 def _all_missing(cells: list[str]) -> bool:
     return all(cell.strip().lower() in ("", "na", "nan", "null") for cell in cells)
-
-
-def _unique(names: list[str]) -> tuple[str, ...]:
-    """Header cells as they are; an empty one is named after its position."""
-    return tuple(name.strip() or f"column{index + 1}" for index, name in enumerate(names))

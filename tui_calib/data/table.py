@@ -47,16 +47,19 @@ def first_line(error: BaseException) -> str:
 
 
 class Table:
-    """Column i is `__i` in SQL, so that no name from the file is ever part of a query."""
+    """Column i is `__i` in SQL, so that no name from the file is ever part of a query.
 
-    def __init__(self, source: Source, encoding: str | None = None, output: Path | None = None) -> None:
+    `types` are the columns' SQL types, where the format has any.
+    """
+
+    def __init__(self, source: Source, encoding: str | None = None) -> None:
         self.source = source
         self.layout: Layout | None = None
         self._encoding = _codec(encoding)
         self._path, self._copy = source.file, scratch_folder() / "plain"
-        self._connection = connect(self._path, self._copy, *([output] if output else []))
+        self._connection = connect(self._path, self._copy)
         self._parquet = source.magic == b"PAR1"
-        self._typed: set[int] = set()
+        self.types: list[str] = []
         with self._explained():
             self.names = self._described("parquet") if self._parquet else self._open_text()
         if len(self.names) > MAX_COLUMNS:
@@ -97,7 +100,7 @@ class Table:
         options = ", sample_size = -1, maximum_depth = 1, map_inference_threshold = -1" if form == "json" else ""
         found = self._connection.execute(f"DESCRIBE FROM {self._reader(form, options)}").fetchall()
         if form == "parquet":
-            self._typed = {index for index, column in enumerate(found) if _NUMERIC_TYPES.fullmatch(column[1])}
+            self.types = [column[1] for column in found]
         return tuple(column[0] for column in found)
 
     @property
@@ -218,7 +221,7 @@ class Table:
 
     def number(self, column: int, *, percent: bool = False) -> str:
         """SQL for a column's numbers. Unless they are wanted as `percent`, 12% is 0.12."""
-        if column in self._typed:
+        if self.types and _NUMERIC_TYPES.fullmatch(self.types[column]):
             return f"coalesce(__{column}::DOUBLE, 'nan'::DOUBLE)"
         comma = self._decimal_commas and not any(
             "." in cell and not re.fullmatch(cells.THOUSANDS, cell) for cell in self.head[column] if cell

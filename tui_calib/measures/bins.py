@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.measures.forecast import Forecast
-from tui_calib.numerics import Floats, Ints
+from tui_calib.numerics import Floats, Ints, logit, sigmoid
 
 
 def uniform_edges(count: int) -> Floats:
@@ -16,6 +16,13 @@ def quantile_edges(forecast: Forecast, count: int) -> Floats:
     """Edges of bins of equal mass. Each is a probability that occurs, so no tie is split."""
     inner = forecast.p[forecast.tally.quantile_entries(np.arange(1, count) / count)]
     return np.concatenate([[0.0], np.unique(inner[inner < forecast.p[-1]]), [1.0]])
+
+
+def log_odds_edges(forecast: Forecast, count: int) -> Floats:
+    """Edges equally far apart in log-odds, over all but the rarest probabilities: for rare events."""
+    tail = min(0.01, 20 / max(len(forecast.p), 1))
+    ends = logit(np.clip(forecast.p[forecast.tally.quantile_entries(np.array([0.01, 1 - tail]))], 1e-6, 1 - 1e-6))
+    return np.unique(np.concatenate([[0.0, 1.0], sigmoid(np.linspace(ends[0], ends[1], count + 1)[1:-1])]))
 
 
 def bin_of(p: Floats, edges: Floats) -> Ints:

@@ -7,7 +7,7 @@ from functools import cached_property
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import corp, line
-from tui_calib.measures.bins import Bins
+from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.classes import ClassForecast
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.smooth import smooth_ece
@@ -30,6 +30,10 @@ class Scored:
     @cached_property
     def equal_bins(self) -> Bins:
         return self.bins if self.binning == "quantile" else Bins.of(self.forecast, self.bin_count, "quantile")
+
+    @cached_property
+    def odds_bins(self) -> Bins:
+        return Bins.between(self.forecast, log_odds_edges(self.forecast, self.bin_count))
 
     @property
     def floored_rows(self) -> int:

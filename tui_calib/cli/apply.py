@@ -1,0 +1,55 @@
+"""`tui-calib apply`."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tui_calib.cli.flags import PATH, flags, reading_of, source_of
+from tui_calib.cli.output import progress, say
+from tui_calib.errors import CalibrationError
+from tui_calib.files import check_output
+from tui_calib.text import plural, printable
+
+
+@click.command()
+@click.argument("calibrator", type=PATH)
+@flags("file demo")
+@click.option("-o", "--output", metavar="PATH", type=PATH, help="A .csv or .parquet file.  [default: CSV on stdout]")
+@click.option("--name", metavar="COL", default="calibrated", show_default=True, help="The new column.")
+@flags("score classes kind encoding")
+@click.option("--drop-invalid", is_flag=True, help="Leave the new column empty where the score is bad.")
+def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> None:
+    """Add calibrated probabilities to every row of FILE."""
+    from tui_calib.analysis.opening import score_columns
+    from tui_calib.calibrators.saved import load
+    from tui_calib.data.table import Table
+    from tui_calib.export.scoring import Scoring
+
+    source, reading, output = source_of(given), reading_of(given), None if str(output) == "-" else output
+    if output:
+        check_output(output, filter(None, (source.path, calibrator)))
+        if output.suffix.lower() in (".gz", ".json", ".jsonl", ".tsv", ".xlsx"):
+            raise CalibrationError(
+                f"apply writes CSV or Parquet. End the name in .csv or .parquet, not {output.suffix}."
+            )
+    saved, table = load(calibrator), Table(source, reading.encoding)
+    with progress() as show:
+        columns = score_columns(saved, table, reading)
+        quiet = output is None and sys.stdout.isatty()
+        scoring = Scoring(
+            saved, table, columns, name, drop_invalid=reading.drop_invalid, progress=str if quiet else show
+        )
+        show("")
+        for warning in scoring.warnings:
+            say(f"Warning: {warning}")
+        if output:
+            scoring.write(output)
+        else:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", newline="")
+            scoring.write_csv(sys.stdout)
+    if output:
+        say(f"Wrote {plural(scoring.rows, 'row')} to {printable(str(output))}.")

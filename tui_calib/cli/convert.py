@@ -1,0 +1,23 @@
+"""`tui-calib convert`."""
+
+from pathlib import Path
+
+import click
+
+from tui_calib.cli.flags import PATH, flags
+from tui_calib.cli.output import say
+from tui_calib.text import printable
+
+
+@click.command()
+@click.argument("calibrator", type=PATH)
+@flags("outputs dialect table")
+def convert(calibrator: Path, outputs: tuple[Path, ...], dialect: str, table: str) -> None:
+    """Export a saved .json calibrator to other formats."""
+    from tui_calib.calibrators.saved import load
+    from tui_calib.export.formats import check_targets, write
+    from tui_calib.export.target import Options
+
+    check_targets(outputs, [calibrator])
+    for path, proof in zip(outputs, write(load(calibrator), outputs, Options(dialect, table)), strict=True):
+        say(f"Wrote {printable(str(path))}. {proof}")

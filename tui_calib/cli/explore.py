@@ -1,0 +1,45 @@
+"""`tui-calib FILE`: the app."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from tui_calib.cli.flags import EXPLORING, flags, reading_of, settings_of, source_of
+from tui_calib.cli.report import report
+from tui_calib.data.source import Source
+
+
+def _attach_keyboard() -> bool:
+    """Put the terminal on descriptor 0, where Textual reads keys. False if there is no terminal."""
+    if not (sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
+        return False
+    if not os.isatty(0):
+        try:
+            keyboard = os.open("/dev/tty", os.O_RDONLY)
+        except OSError:
+            return False
+        os.dup2(keyboard, 0)
+    return True
+
+
+@click.command()
+@flags(EXPLORING)
+def explore(**given: Any) -> None:
+    """Open FILE in the app. With no FILE, pick one."""
+    settings = settings_of(given)
+    source = source_of(given) if given["file"] or given["demo"] else None
+    pipe = os.dup(0) if source and source.path is None else None
+    if not _attach_keyboard():
+        click.get_current_context().invoke(report, **given)
+        return
+    from tui_calib.tui.launch import launch
+    from tui_calib.tui.state import Request
+    from tui_calib.views.seven_bit import needs_ascii
+
+    source = source if pipe is None else Source(os.fdopen(pipe, "rb"))
+    launch(
+        Request(source, reading_of(given), settings, given["calibrator"]),
+        ascii_only=given["ascii_only"] or needs_ascii(),
+    )

@@ -1,0 +1,41 @@
+"""`tui-calib fit`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tui_calib.cli.flags import MEASURING, READING, SPLITTING, flags, reading_of, settings_of, source_of
+from tui_calib.cli.output import progress, say
+from tui_calib.text import printable
+
+
+@click.command()
+@flags("outputs")
+@click.option("--method", metavar="NAME", default="auto", show_default=True, help="The method to fit.")
+@click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
+@flags(f"dialect table {READING} {SPLITTING} {MEASURING} ascii_only")
+def fit(outputs: tuple[Path, ...], method: str, refit: bool, dialect: str, table: str, **given: Any) -> None:
+    """Fit a calibrator and export it."""
+    from tui_calib.analysis.opening import open_dataset
+    from tui_calib.analysis.report import fit_one
+    from tui_calib.analysis.shipping import calibrator_of, example_scores
+    from tui_calib.export.formats import check_targets, write
+    from tui_calib.export.target import Options
+    from tui_calib.views.summary import fit_lines
+
+    source, settings = source_of(given), replace(settings_of(given), methods=(method,))
+    check_targets(outputs, [source.path])
+    with progress() as show:
+        show("Reading")
+        dataset, _ = open_dataset(source, reading_of(given))
+        check_targets(outputs, [], dataset.models[0].model)
+        study = fit_one(dataset, settings, show)
+        show("Checking the export")
+        calibrator = calibrator_of(dataset, study, method, refit=refit)
+        proofs = write(calibrator, outputs, Options(dialect, table), example_scores(study))
+    for line in fit_lines(dataset, study, calibrator):
+        say(line)
+    for path, proof in zip(outputs, proofs, strict=True):
+        say(f"Wrote {printable(str(path))}. {proof}")

@@ -1,0 +1,80 @@
+"""The command line: which command runs, and how a failure leaves."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from tui_calib import __version__
+from tui_calib.cli.apply import apply
+from tui_calib.cli.check import check
+from tui_calib.cli.convert import convert
+from tui_calib.cli.explore import explore
+from tui_calib.cli.fit import fit
+from tui_calib.cli.output import say
+from tui_calib.cli.report import report
+from tui_calib.errors import CalibrationError
+from tui_calib.files import clean_up
+
+_OWN_FLAGS = ("--help", "-h", "--version")
+
+
+@click.group(
+    commands={"app": explore, "report": report, "fit": fit, "apply": apply, "check": check, "convert": convert},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    options_metavar="[FILE | - | --demo] [OPTIONS]  or  tui-calib",
+    epilog="`tui-calib app --help` lists the app's options. Exit status: 0 done, 1 a limit of check broken, 2 bad input.",
+)
+@click.version_option(__version__, message="tui-calib %(version)s")
+def commands() -> None:
+    """See whether a classifier's probabilities are right, fix them, and export the fix.
+
+    \b
+      tui-calib --demo                        try it on a sample
+      tui-calib scores.csv                    diagram, methods and verdict
+      tui-calib fit scores.csv -o model.json  save a calibrator
+      tui-calib apply model.json new.csv      calibrate new scores
+    """
+
+
+def main(arguments: Sequence[str]) -> int:
+    named = bool(arguments) and arguments[0] in (*commands.commands, *_OWN_FLAGS)
+    try:
+        status = commands.main([*([] if named else ["app"]), *arguments], "tui-calib", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except CalibrationError as error:
+        say(f"Error: {error}")
+        return 2
+    except MemoryError:
+        say("Error: this does not fit in memory. Reduce the table with GROUP BY and --count, or name fewer --methods.")
+        return 2
+    except OSError as error:
+        say(f"Error: cannot write the output: {error.strerror}.")
+        return 2
+    return status if isinstance(status, int) else 0
+
+
+def _leave(status: int) -> NoReturn:
+    """At once: threads that are still working, and freeing large arrays, would only keep the user waiting."""
+    clean_up()
+    os._exit(status)
+
+
+def run() -> NoReturn:
+    # The engine spreads its own work over the cores; idle BLAS threads would spin beside it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda received, _: _leave(128 + received))
+    # A reader that has seen enough, such as head, is no failure.
+    signal.signal(signal.SIGPIPE, lambda *_: _leave(0))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    _leave(main(sys.argv[1:]))

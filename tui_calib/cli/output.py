@@ -1,0 +1,51 @@
+"""Results to stdout; messages and progress to stderr."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tui_calib.views.blocks import Section
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """A line that rewrites itself, where stderr is a terminal."""
+    shown = ""
+
+    def show(doing: str) -> None:
+        nonlocal shown
+        if doing != shown and sys.stderr.isatty():
+            sys.stderr.write(f"\r{' ' * len(shown)}\r{doing}")
+            sys.stderr.flush()
+        shown = doing
+
+    try:
+        yield show
+    finally:
+        show("")
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
+    from rich.console import Console
+
+    from tui_calib.views.seven_bit import needs_ascii, to_ascii
+    from tui_calib.views.terminal import render
+
+    console, ascii_only = Console(highlight=False), ascii_only or needs_ascii()
+    with console.capture() as captured:
+        for index, section in enumerate(sections):
+            console.line(index > 0)
+            console.print(render(section, console.width, 20, ascii_only=ascii_only))
+    text = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
+    sys.stdout.write(to_ascii(text) if ascii_only else text)

@@ -1,0 +1,51 @@
+"""`tui-calib report`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tui_calib.cli.flags import EXPLORING, PATH, flags, reading_of, settings_of, source_of
+from tui_calib.cli.output import print_json, print_sections, progress, say
+from tui_calib.errors import CalibrationError
+from tui_calib.files import check_output, write_file
+from tui_calib.text import printable
+
+
+@click.command()
+@flags(f"{EXPLORING} as_json")
+@click.option("--html", metavar="PATH", type=PATH, help="Also write one self-contained page.")
+@click.option("--bands-csv", metavar="PATH", type=PATH, help="Also write the score bands as CSV.")
+def report(html: Path | None = None, bands_csv: Path | None = None, as_json: bool = False, **given: Any) -> None:
+    """Print the diagram, the metrics and the verdict."""
+    from tui_calib.analysis.bands import bands
+    from tui_calib.analysis.document import report_document
+    from tui_calib.analysis.opening import open_dataset
+    from tui_calib.analysis.report import analyse
+
+    source, settings = source_of(given), settings_of(given)
+    for path in filter(None, (html, bands_csv)):
+        check_output(path, filter(None, (source.path, given["calibrator"])))
+    with progress() as show:
+        show("Reading")
+        dataset, saved = open_dataset(source, reading_of(given), given["calibrator"])
+        if bands_csv and len(dataset.models) > 1:
+            raise CalibrationError("--bands-csv holds the bands of one model. Give one --score.")
+        results = analyse(dataset, settings, saved, show)
+    if bands_csv:
+        from tui_calib.export.spreadsheet import bands_csv as as_csv
+
+        (findings,) = results.models
+        write_file(bands_csv, as_csv(bands(findings.study, findings.method, settings.bands)))
+        say(f"Wrote {printable(str(bands_csv))}.")
+    if html:
+        from tui_calib.views.page import page
+
+        write_file(html, page(results, given["calibrator"] and str(given["calibrator"])))
+        say(f"Wrote {printable(str(html))}.")
+    if as_json:
+        print_json(report_document(results))
+    else:
+        from tui_calib.views.report import report_sections
+
+        print_sections(report_sections(results), ascii_only=given["ascii_only"])

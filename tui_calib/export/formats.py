@@ -1,0 +1,76 @@
+"""Every export format, and the proof that a file gives what `apply` gives. A new format needs one line here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.predictions import Model
+from tui_calib.errors import CalibrationError
+from tui_calib.export.json_file import JSON
+from tui_calib.export.lookup_file import LOOKUP
+from tui_calib.export.onnx_file import ONNX
+from tui_calib.export.probes import probes
+from tui_calib.export.python_file import PYTHON
+from tui_calib.export.sql_file import SQL
+from tui_calib.export.target import Format, Options
+from tui_calib.files import check_output, write_file
+from tui_calib.numerics import Floats
+from tui_calib.text import quoted
+
+FORMATS = {each.extension: each for each in (JSON, PYTHON, SQL, LOOKUP, ONNX)}
+TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class _Export:
+    content: bytes
+    proof: str
+
+
+def format_for(path: Path, model: Model | None = None) -> Format:
+    found = FORMATS.get(path.suffix.lower())
+    if found is None:
+        raise CalibrationError(
+            f"The name {quoted(path.name)} must end in one of {', '.join(FORMATS)}: that picks the format."
+        )
+    if model and found.max_classes and len(model.classes) > found.max_classes:
+        limit = "binary models" if found.max_classes == 2 else f"up to {found.max_classes} classes"
+        raise CalibrationError(
+            f"{found.extension} is for {limit}, and this model has {len(model.classes):,}. Use .py or .onnx."
+        )
+    return found
+
+
+def check_targets(paths: Sequence[Path], inputs: Sequence[Path | None], model: Model | None = None) -> None:
+    """Refuse, before any work is done, a name that cannot be written."""
+    for path in paths:
+        check_output(path, filter(None, inputs))
+        format_for(path, model)
+
+
+def write(calibrator: Calibrator, paths: Sequence[Path], options: Options, scores: Floats | None = None) -> list[str]:
+    """Every file is proven before any is written. Returns the proofs."""
+    exports = [_build(calibrator, path, options, scores) for path in paths]
+    for path, export in zip(paths, exports, strict=True):
+        write_file(path, export.content)
+    return [export.proof for export in exports]
+
+
+def _build(calibrator: Calibrator, path: Path, options: Options, scores: Floats | None) -> _Export:
+    """The file's bytes, once they have been run on `scores` and on the extremes."""
+    target = format_for(path, calibrator.model)
+    content, tried = target.render(calibrator, options), probes(calibrator, scores)
+    expected, results = calibrator.predict(tried), target.run(calibrator, content, options, tried)
+    largest = float(np.max([np.abs(result - expected).max() for result in results.values()]))
+    if target.exact and not largest <= TOLERANCE:
+        raise CalibrationError(
+            f"{quoted(path.name)} is not written: in {' and '.join(results)} it differs from apply by {largest:.1e}, "
+            f"above the limit of {TOLERANCE:.0e}. Choose a smoother method, or another format."
+        )
+    twin = " (in the standard dialect)" if target is SQL and options.dialect == "spark" else ""
+    proof = f"Ran it on {len(tried):,} scores in {' and '.join(results)}{twin}: the largest difference from apply is {largest:.2g}."
+    sets = " Its prediction sets are kept only in .json." if calibrator.sets and target is not JSON else ""
+    return _Export(content, proof + sets)

@@ -1,0 +1,47 @@
+"""`.csv`: a lookup table. A score takes the probability of the last row at or below it, as VLOOKUP does."""
+
+import csv
+import io
+from itertools import zip_longest
+
+import numpy as np
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.steps import evaluate
+from tui_calib.export.origin import origin_lines
+from tui_calib.export.probes import crossings, domain, scalar_steps
+from tui_calib.export.target import Format, Options
+from tui_calib.numerics import Floats, sigmoid
+
+_TAIL = sigmoid(np.arange(-14, -3, 0.05))
+_LEVELS = np.unique(np.concatenate([np.arange(1, 1000) / 1000, _TAIL, 1 - _TAIL]))
+"""A row for every 0.001 of probability and, toward 0 and 1, for every 5% of the distance left."""
+
+
+def _render(calibrator: Calibrator, _: Options) -> bytes:
+    chain, (low, high) = scalar_steps(calibrator), domain(calibrator)
+    span = (max(low, -1e300), min(high, 1e300))
+    starts = np.unique(np.concatenate([span[:1], crossings(chain, _LEVELS, span)]))
+    p = evaluate(chain, starts)
+    error = np.abs(evaluate(chain, np.append(np.nextafter(starts[1:], -np.inf), span[1])) - p).max()
+    score = "the second logit minus the first" if len(calibrator.model.columns) == 2 else "the score"
+    notes = [
+        f"Use the last row whose score is at or below {score}. Largest error: {error:.2g}",
+        *origin_lines(calibrator),
+    ]
+    rows = list(zip(starts.tolist(), p.tolist(), strict=True))
+    rows += rows[-1:] * (len(notes) - len(rows))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["score", "probability", "note"])
+    writer.writerows([*row, note] for row, note in zip_longest(rows, notes, fillvalue=""))
+    return text.getvalue().encode()
+
+
+def _run(_: Calibrator, content: bytes, __: Options, scores: Floats) -> dict[str, Floats]:
+    starts, p = np.array([row[:2] for row in csv.reader(io.StringIO(content.decode()))][1:], dtype=np.float64).T
+    values = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]
+    return {"a lookup": p[np.maximum(np.searchsorted(starts, values, side="right") - 1, 0)]}
+
+
+LOOKUP = Format(".csv", "a lookup table for spreadsheets", _render, _run, 2, exact=False)

@@ -1,0 +1,42 @@
+"""The lines in which an exported file says where it came from."""
+
+import json
+import re
+
+from tui_calib import __version__
+from tui_calib.calibrators.calibrator import Calibrator
+
+
+def _inert(value: object) -> str:
+    """JSON on one ASCII line, without the characters that end a statement or start a variable in any engine."""
+    return re.sub(r"[;$]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value))
+
+
+def _metrics(values: object) -> str:
+    shown = ("ece", "auc", "log_loss", "brier", "accuracy")
+    found = values if isinstance(values, dict) else {}
+    return ", ".join(f"{name} {found[name]:.4f}" for name in shown if isinstance(found.get(name), float)) or "none"
+
+
+def origin_lines(calibrator: Calibrator) -> list[str]:
+    """Each begins with this module's own words, and holds users' text only in JSON strings."""
+    model, origin = calibrator.model, calibrator.origin
+    output = f"the probability of {_inert(model.classes[1])}"
+    if model.multiclass:
+        output = f"the probabilities of {_inert(model.classes)}"
+    lines = [
+        f"A probability calibrator, exported by tui-calib {__version__}.",
+        "Do not edit it: fit or convert again.",
+        f"Method: {_inert(calibrator.method)} {_inert({name: float(f'{v:.6g}') for name, v in calibrator.parameters.items()})}",
+        f"Input: {_inert(model.columns)}, of the kind {model.kind}",
+        f"Output: {output}",
+        f"Data: {_inert(origin.get('file'))}, label {_inert(origin.get('label'))}",
+        f"SHA-256: {_inert(origin.get('sha256'))}",
+        f"Fitted on: {_inert(origin.get('fitted_rows'))} rows, {_inert(origin.get('fitted_on'))}",
+        f"Tested on: {_inert(origin.get('test_rows'))} rows",
+        f"Test metrics: {_metrics(origin.get('test_metrics'))}",
+        f"Before calibration: {_metrics(origin.get('raw_test_metrics'))}",
+    ]
+    if origin.get("prevalence") is not None:
+        lines.append(f"Holds for a prevalence of {_inert(origin['prevalence'])}")
+    return lines

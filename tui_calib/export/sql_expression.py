@@ -1,0 +1,117 @@
+"""A binary calibrator as one SQL expression.
+
+An expression cannot name a value, so a branch inside a step would repeat all that comes before it. The
+chain is monotone, so every branch is decided on the score itself, and each leaf is one plain formula.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.calibrators import steps
+from tui_calib.calibrators.steps import Chain, evaluate
+from tui_calib.export.probes import EXP_FLOOR, SOFTPLUS_FLAT, Span, bends
+
+_FAN = 8
+"""Branches per CASE. A tree keeps thousands of knots shallow and quick."""
+
+
+def number(value: float) -> str:
+    """With an exponent, so that every engine reads a double and not a decimal."""
+    text = repr(float(value))
+    return text if "e" in text else text.removesuffix(".0") + "e0"
+
+
+def plus(value: float) -> str:
+    return f" {'+' if value > 0 else '-'} {number(abs(value))}" if value else ""
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A formula, and its value for one score of the piece that it holds on. No formula: it is constant."""
+
+    sql: str | None
+    value: float
+
+
+def _after(step: steps.Step, term: _Term) -> _Term:
+    value = float(step(np.array([term.value]))[0])
+    return _Term(term.sql and _formula(step, term.sql, term.value), value)
+
+
+def _formula(step: steps.Step, x: str, at: float) -> str | None:
+    match step:
+        case steps.LogOdds(low, high):
+            p = x if at >= low else f"(({x} + {number(low)}) / 2)"
+            q = f"(1 - {x})" if 1 - at >= high else f"((1 - {x} + {number(high)}) / 2)"
+            return f"LN({p} / {q})"
+        case steps.Affine(scale, shift):
+            return f"({x} * {number(scale)}{plus(shift)})" if scale else None
+        case steps.Beta(a, b, c) if abs(at) >= SOFTPLUS_FLAT:
+            return _formula(steps.Affine(a if at < 0 else b, c), x, at)
+        case steps.Beta(a, b, c):
+            return f"({number(b)} * LN(1 + EXP({x})) - {number(a)} * LN(1 + EXP(-{x})){plus(c)})"
+        case steps.Sigmoid():
+            return f"(1 / (1 + EXP(-{x})))" if EXP_FLOOR <= at < SOFTPLUS_FLAT else None
+        case steps.Piecewise(knots, heights, left, right):
+            after = int(np.searchsorted(knots, at, side="right"))
+            if after in (0, len(knots)):
+                slope, end = (left, 0) if after == 0 else (right, -1)
+                return f"(({x}{plus(-knots[end])}) * {number(slope)}{plus(heights[end])})" if slope else None
+            start, low, rise = knots[after - 1], heights[after - 1], heights[after] - heights[after - 1]
+            return (
+                f"(({x}{plus(-start)}) / {number(knots[after] - start)} * {number(rise)}{plus(low)})" if rise else None
+            )
+    raise AssertionError(step)
+
+
+def _pieces(chain: Chain, score: str, span: Span) -> list[tuple[float, str]]:
+    """Where each piece starts, and its formula."""
+    flat = _flat_around_zero(chain, span)
+    cuts = [cut for cut in bends(chain, span).tolist() if not -flat < cut < flat]
+    starts = sorted({span[0], *cuts, *(edge for edge in (-flat, flat) if flat and edge > span[0])})
+    pieces: list[tuple[float, str]] = []
+    for start, end in zip(starts, [*starts[1:], span[1]], strict=True):
+        middle = start / 2 + end / 2
+        term = _Term(None, 0.0) if -flat <= start < flat else _Term(score, middle if start < middle < end else start)
+        for step in chain:
+            term = _after(step, term)
+        formula = term.sql or number(term.value if term.value > 1e-300 else 0.0)
+        if not pieces or pieces[-1][1] != formula:
+            pieces.append((start, formula))
+    return pieces
+
+
+def _flat_around_zero(chain: Chain, span: Span) -> float:
+    """A size below which the score is as good as 0. PostgreSQL refuses a product that underflows."""
+    if not chain or isinstance(chain[0], steps.LogOdds):
+        return 0.0
+    for size in (1e-100, 1e-300, 1e-315):
+        if np.ptp(evaluate(chain, np.array([max(-size, span[0]), size]))) < 1e-13:
+            return size
+    return 0.0
+
+
+def _tree(pieces: list[tuple[float, str]], score: str, indent: str) -> str:
+    if len(pieces) == 1:
+        return pieces[0][1]
+    size = -(-len(pieces) // _FAN)
+    branches = [pieces[start : start + size] for start in range(0, len(pieces), size)]
+    inner, lines = indent + "  ", []
+    for branch, following in zip(branches, [*branches[1:], None], strict=True):
+        test = f"WHEN {score} < {number(following[0][0])} THEN" if following else "ELSE"
+        lines.append(f"{inner}{test} {_tree(branch, score, inner)}\n")
+    return f"CASE\n{''.join(lines)}{indent}END"
+
+
+def expression(chain: Chain, score: str, span: Span, indent: str = "") -> str:
+    """For a `score` that lies within `span`."""
+    for index, step in enumerate(chain):
+        if isinstance(step, steps.Mixture):
+            parts = (expression(chain[:index] + part + chain[index + 1 :], score, span, indent) for part in step.chains)
+            # Weights that sum to just under 1 keep the blend from rounding above 1.
+            terms = (
+                f"{number(weight * (1 - 1e-15))} * {part}" for weight, part in zip(step.weights, parts, strict=True)
+            )
+            return "(" + f"\n{indent}+ ".join(terms) + ")"
+    return _tree(_pieces(chain, score, span), score, indent)

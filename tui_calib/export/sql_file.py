@@ -1,0 +1,85 @@
+"""`.sql`: for SQLite, DuckDB and PostgreSQL as they are, or in Spark's dialect."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import duckdb
+import numpy as np
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.arrays import UPPER_LIMITS
+from tui_calib.data.cells import identifier
+from tui_calib.data.table import connect, first_line
+from tui_calib.errors import CalibrationError
+from tui_calib.export.origin import origin_lines
+from tui_calib.export.probes import domain, scalar_steps
+from tui_calib.export.sql_expression import expression, number
+from tui_calib.export.sql_query import Query
+from tui_calib.export.target import Format, Options
+from tui_calib.numerics import LARGEST, Floats
+from tui_calib.text import quoted
+
+MAX_CLASSES = 50
+
+
+def _name(name: str, dialect: str) -> str:
+    if not name or "\0" in name or (dialect == "spark" and "${" in name):
+        raise CalibrationError(f"SQL cannot name {quoted(name)}. Rename it.")
+    return "`" + name.replace("`", "``") + "`" if dialect == "spark" else identifier(name)
+
+
+def _table(options: Options) -> str:
+    return ".".join(_name(part, options.dialect) for part in options.table.split("."))
+
+
+def _sql(calibrator: Calibrator, options: Options) -> str:
+    model, spark = calibrator.model, options.dialect == "spark"
+    prefix, double = "t." if model.multiclass else "", "DOUBLE" if spark else "DOUBLE PRECISION"
+    scores = [f"CAST({prefix}{_name(column, options.dialect)} AS {double})" for column in model.columns]
+    if model.multiclass:
+        query = Query(_table(options), scores, UPPER_LIMITS.get(model.kind), materialised=not spark)
+        columns = query.run(calibrator.steps, query.inputs, [])
+        names = (_name(f"calibrated_{name}", options.dialect) for name in model.classes)
+        return query.text(dict(zip(names, columns, strict=True)))
+    span = domain(calibrator)
+    low, high = span if len(scores) == 1 else (-LARGEST, LARGEST)
+    valid = " AND ".join(f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores)
+    score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"
+    return f"CASE WHEN {valid} THEN\n{expression(scalar_steps(calibrator), score, span)}\nEND"
+
+
+def _render(calibrator: Calibrator, options: Options) -> bytes:
+    engines = "Spark SQL" if options.dialect == "spark" else "SQLite, DuckDB and PostgreSQL"
+    lines = [*origin_lines(calibrator), f"For {engines}. A score that is NULL or out of range gives NULL."]
+    return ("".join(f"-- {line}\n" for line in lines) + _sql(calibrator, options) + "\n").encode()
+
+
+def _run(calibrator: Calibrator, content: bytes, options: Options, scores: Floats) -> dict[str, Floats]:
+    """Spark's dialect differs only in its quotes and keywords, so its standard twin is what runs here."""
+    model, plain = calibrator.model, replace(options, dialect="standard", table=options.table.split(".")[-1])
+    sql, table = content.decode() if plain == options else _sql(calibrator, plain), _table(plain)
+    order = identifier(max(model.columns, key=len) + " row")
+    query = f"{sql} ORDER BY t.{order}" if model.multiclass else f"SELECT {sql} FROM {table} ORDER BY {order}"
+    values = np.column_stack([np.arange(len(scores)), scores])
+    create = (
+        f"CREATE TABLE {table} ({', '.join(f'{name} DOUBLE' for name in [order, *map(identifier, model.columns)])})"
+    )
+    found = {}
+    try:
+        with connect() as database:
+            database.register("probe rows", {f"c{at}": column.copy() for at, column in enumerate(values.T)})
+            database.execute(f'{create}; INSERT INTO {table} FROM "probe rows"')
+            found["DuckDB"] = database.execute(query).fetchall()
+        with closing(sqlite3.connect(":memory:")) as lite:
+            if ("ENABLE_MATH_FUNCTIONS",) in lite.execute("PRAGMA compile_options").fetchall():
+                lite.execute(create)
+                lite.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * values.shape[1])})", values.tolist())
+                found["SQLite"] = lite.execute(query).fetchall()
+    except (duckdb.Error, sqlite3.Error) as error:
+        raise CalibrationError(f"The SQL does not run, so it is not written: {first_line(error)}") from error
+    outputs = slice(-len(model.classes), None) if model.multiclass else 0
+    return {engine: np.array(rows, dtype=np.float64)[:, outputs] for engine, rows in found.items()}
+
+
+SQL = Format(".sql", "for SQLite, DuckDB, PostgreSQL or Spark", _render, _run, MAX_CLASSES)

@@ -1,0 +1,73 @@
+"""What a view is made of, before it is drawn for a terminal or a browser. All text here is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["guide", "raw", "chosen", "other"]
+
+
+@dataclass(frozen=True)
+class Series:
+    """A line. `glyph` marks its points; a `dense` line has too many to mark them all. No name: no legend entry."""
+
+    name: str
+    x: Sequence[float]
+    y: Sequence[float]
+    role: Role
+    glyph: str = ""
+    dense: bool = False
+    joined: bool = True
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: Sequence[tuple[float, str]]
+
+    def clip(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
+    def share(self, value: float) -> float:
+        return (self.clip(value) - self.low) / (self.high - self.low)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`band` holds (x, low, high), and `strip` holds (from, to, rows)."""
+
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    band: Sequence[tuple[float, float, float]] = ()
+    strip: Sequence[tuple[float, float, float]] = ()
+    square: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column, and those in `text`, are aligned left. Rows in `marked` stand out."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    marked: frozenset[int] = frozenset()
+    text: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Note:
+    """Small print."""
+
+    text: str
+
+
+Block = str | Note | Table | Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]

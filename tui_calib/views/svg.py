@@ -1,0 +1,65 @@
+"""Charts as inline SVG. Their look is in page.css."""
+
+import math
+from html import escape
+
+from tui_calib.text import printable
+from tui_calib.views.blocks import Chart
+
+_WIDTH, _HEIGHT = 400, 350
+_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 382, 46, 282
+_DASHES = ("2 3", "8 3 2 3", "1 6")
+
+
+def _text(x: float, y: float, words: str, attributes: str) -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(printable(words))}</text>'
+
+
+def svg(chart: Chart) -> str:
+    def across(value: float) -> float:
+        return _LEFT + chart.x.share(value) * (_RIGHT - _LEFT)
+
+    def up(value: float) -> float:
+        return _BOTTOM - chart.y.share(value) * (_BOTTOM - _TOP)
+
+    def path(points: list[tuple[float, float]]) -> str:
+        return " ".join(f"{across(x):.1f},{up(y):.1f}" for x, y in points)
+
+    parts = [_text(_LEFT, 16, chart.title, 'class="title"')]
+    for at, label in chart.x.ticks:
+        parts.append(f'<polyline class="grid" points="{path([(at, chart.y.low), (at, chart.y.high)])}"/>')
+        parts.append(_text(across(at), _BOTTOM + 15, label, 'text-anchor="middle"'))
+    for at, label in chart.y.ticks:
+        parts.append(f'<polyline class="grid" points="{path([(chart.x.low, at), (chart.x.high, at)])}"/>')
+        parts.append(_text(_LEFT - 6, up(at) + 4, label, 'text-anchor="end"'))
+    outline = [(x, low) for x, low, _ in chart.band] + [(x, high) for x, _, high in reversed(chart.band)]
+    parts.append(f'<polygon class="band" points="{path(outline)}"/>')
+    legend, others = float(_LEFT), 0
+    for each in chart.series:
+        points = [(x, y) for x, y in zip(each.x, each.y, strict=True) if not math.isnan(x + y)]
+        dashes = f' stroke-dasharray="{_DASHES[others % len(_DASHES)]}"' if each.role == "other" else ""
+        others += each.role == "other"
+        if each.joined:
+            parts.append(f'<polyline class="{each.role}"{dashes} points="{path(points)}"/>')
+        if each.glyph and not each.dense:
+            parts += [f'<circle class="{each.role}" cx="{across(x):.1f}" cy="{up(y):.1f}" r="3"/>' for x, y in points]
+        if each.name and each.role != "guide":
+            parts.append(f'<polyline class="{each.role}"{dashes} points="{legend:.0f},31 {legend + 16:.0f},31"/>')
+            parts.append(_text(legend + 20, 35, each.name, ""))
+            legend += 30 + 6 * len(each.name)
+    if chart.band:
+        parts += [
+            f'<rect class="band" x="{legend:.0f}" y="26" width="16" height="10"/>',
+            _text(legend + 20, 35, "chance", ""),
+        ]
+    most = max((rows for _, _, rows in chart.strip), default=0)
+    for start, end, rows in chart.strip:
+        height, width = max(24 * rows / most, 1), max(across(end) - across(start) - 1, 1)
+        parts.append(
+            f'<rect class="rows" x="{across(start):.1f}" y="{328 - height:.1f}" width="{width:.1f}" height="{height:.1f}"/>'
+        )
+    parts += [_text(_LEFT - 6, 326, "rows", 'text-anchor="end"')] if chart.strip else []
+    parts.append(_text((_LEFT + _RIGHT) / 2, 344 if chart.strip else 316, chart.x.title, 'text-anchor="middle"'))
+    parts.append(_text(-(_TOP + _BOTTOM) / 2, 14, chart.y.title, 'text-anchor="middle" transform="rotate(-90)"'))
+    label = escape(printable(chart.title))
+    return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'
