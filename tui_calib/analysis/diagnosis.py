@@ -78,7 +78,8 @@ def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:
     weight = bins.mass * np.abs(bins.gaps)
     at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
     outcome = f"{percent(bins.observed[at])} are {'right' if about_top else 'positive'}"
-    return f"of the rows scored near {probability(bins.predicted[at])}, {outcome}"
+    near = float(bins.predicted[at])
+    return f"of the rows scored near {f'{near:.2f}' if 0.05 < near < 0.985 else probability(near)}, {outcome}"
 
 
 def _classes(outcome: Outcome) -> tuple[OneClass, ...]:

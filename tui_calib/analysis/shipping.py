@@ -18,13 +18,19 @@ from tui_calib.numerics import Floats
 from tui_calib.text import percent
 
 
-def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
-    """With `refit`, the method is fitted again on every row. The metrics stay those of the split."""
-    outcome, rows, settings = study.outcomes[method], study.rows, study.settings
-    if method == SAVED and study.saved:
-        return study.saved
+def sketch(study: Study, method: str) -> Calibrator:
+    """The mapping alone, without its origin."""
+    outcome = study.outcomes[method]
     if not outcome.probabilities:
         raise CalibrationError("Raw scores of this kind are not probabilities. Choose a fitted method.")
+    return Calibrator(method, dict(outcome.fit.parameters), study.model, outcome.fit.chain)
+
+
+def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
+    """With `refit`, the method is fitted again on every row. The metrics stay those of the split."""
+    outcome, rows, settings, bare = study.outcomes[method], study.rows, study.settings, sketch(study, method)
+    if method == SAVED and study.saved:
+        return study.saved
     refit = refit and method != RAW.name and len(rows.test) > 0
     fitted = rows.for_refit() if refit else rows.fitting
     fit = Fitter(fitted, settings.seed).fit(method) if refit else outcome.fit
@@ -45,7 +51,7 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)
-    return Calibrator(method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets)
+    return Calibrator(method, dict(fit.parameters), bare.model, fit.chain, origin, reference_of(rows.every), sets)
 
 
 def example_scores(study: Study, count: int = 2000) -> Floats:

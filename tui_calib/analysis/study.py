@@ -85,9 +85,10 @@ class Study:
         outcomes = [*self.outcomes.values(), *filter(None, [self.base_rate])]
         return replace(self, evidence=weigh(self.examiner, outcomes, self.settings.seed))
 
-    def rebinned(self, bins: int, binning: str) -> "Study":
-        """With other bins, and so without evidence until `with_evidence`."""
-        settings = replace(self.settings, bins=bins, binning=binning)
+    def remeasured(self, settings: Settings) -> "Study":
+        """Under settings that leave the split and the fits alone. New bins drop the evidence until `with_evidence`."""
+        if (settings.bins, settings.binning) == (self.settings.bins, self.settings.binning):
+            return replace(self, settings=settings)
         outcomes = in_parallel(lambda outcome: self.examiner.rebinned(outcome, settings), self.outcomes.values())
         base_rate = self.base_rate and self.examiner.rebinned(self.base_rate, settings)
         by_name = {outcome.name: outcome for outcome in outcomes}

@@ -72,7 +72,10 @@ def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str)
         return "unclear", f"Cross-validation favours {method}, but the test rows hold too few groups to check that."
     start = f"the base rate's {figure(before)}" if study.base_rate else figure(before)
     if change.high < 0 and -change.value >= _WORTHWHILE * before:
-        return "calibrate", f"Use {method}: log loss falls from {start} by {_gain(change)}."
+        return (
+            "calibrate",
+            f"Use {method}: log loss falls from {start} to {figure(before + change.value)}, by {_gain(change)}.",
+        )
     if change.low > 0:
         return (
             "unclear",

@@ -39,7 +39,5 @@ def explore(**given: Any) -> None:
     from tui_calib.views.seven_bit import needs_ascii
 
     source = source if pipe is None else Source(os.fdopen(pipe, "rb"))
-    launch(
-        Request(source, reading_of(given), settings, given["calibrator"]),
-        ascii_only=given["ascii_only"] or needs_ascii(),
-    )
+    request = Request(source, reading_of(given), settings, given["calibrator"])
+    click.get_current_context().exit(launch(request, ascii_only=given["ascii_only"] or needs_ascii()))

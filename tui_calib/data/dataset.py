@@ -17,7 +17,7 @@ class Dataset:
     """Models that share their rows. Where there are several, one that lacks a row's score has NaN there.
 
     `reading` has its guesses filled in. `calibration` marks the calibration rows of the file's own split.
-    Without `labelled`, every label is 0 and means nothing.
+    Without `labelled`, every label is 0 and means nothing. `columns` are all that the table has.
     """
 
     models: tuple[Predictions, ...]
@@ -27,6 +27,7 @@ class Dataset:
     left_out: Mapping[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     labelled: bool = True
+    columns: tuple[str, ...] = ()
 
     @property
     def rows(self) -> int:

@@ -45,9 +45,7 @@ class _Reader:
         self.classes = roles.class_columns(table, reading.classes)
         self.scores = [index for index, _ in self.classes] or [table.find(name, "--score") for name in reading.score]
         self.at = {
-            role: table.find(name, f"--{role}")
-            for role in ("label", "predicted", "weight", "count", "group", "split", "by", "time")
-            if (name := getattr(reading, role)) is not None
+            role: table.find(name, f"--{role}") for role in roles.SINGLE if (name := getattr(reading, role)) is not None
         }
         used = Counter([*self.scores, *(self.at[role] for role in ("label", "predicted") if role in self.at)])
         if (repeated := used.most_common(1)[0])[1] > 1:
@@ -103,7 +101,8 @@ class _Reader:
         models = tuple(replace(shared, model=model, scores=to_scores(model, keep(values))) for model, values in scored)
         calibration = None if side is None else keep(side) == 1
         warnings = (*self.warnings, *self._unused_columns())
-        return Dataset(models, self.table.source, self.reading, calibration, left_out, warnings, "label" in self.at)
+        source, labelled = self.table.source, "label" in self.at
+        return Dataset(models, source, self.reading, calibration, left_out, warnings, labelled, self.table.names)
 
     def _levels(self, role: str) -> Levels:
         levels = self.columns.levels(self.keys[role])

@@ -15,6 +15,9 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.options import Reading
 from tui_calib.text import listing, printable
 
+SINGLE = ("label", "predicted", "weight", "count", "group", "split", "by", "time")
+"""The roles that take one column."""
+
 
 def complete(table: Table, reading: Reading) -> Reading:
     """The reading with its score or class columns, its label and, for a top-1 file, `predicted` filled in."""
@@ -49,7 +52,7 @@ def _guess(table: Table, sample: Sample, reading: Reading) -> Reading:
     every = profiles(table.names, sample)
     taken = {index for index, _ in class_columns(table, reading.classes)}
     taken |= {table.find(name, "--score") for name in reading.score}
-    for role in ("label", "predicted", "weight", "count", "group", "split", "by", "time"):
+    for role in SINGLE:
         if (name := getattr(reading, role)) is not None:
             taken.add(table.find(name, f"--{role}"))
     free = [column for column in every if column.index not in taken and not column.bookkeeping]

@@ -82,4 +82,4 @@ def _run(calibrator: Calibrator, content: bytes, options: Options, scores: Float
     return {engine: np.array(rows, dtype=np.float64)[:, outputs] for engine, rows in found.items()}
 
 
-SQL = Format(".sql", "for SQLite, DuckDB, PostgreSQL or Spark", _render, _run, MAX_CLASSES)
+SQL = Format(".sql", "for SQLite, DuckDB and PostgreSQL", _render, _run, MAX_CLASSES)

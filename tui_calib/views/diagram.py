@@ -9,18 +9,9 @@ from tui_calib.calibrators.raw import RAW
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.noise import Noise
 from tui_calib.views.axes import linear_axis, odds, odds_axis, unit_axis
-from tui_calib.views.blocks import Axis, Chart, Role, Series
+from tui_calib.views.blocks import Axis, Chart, Role, Series, Style
 
 RAW_GLYPH, CHOSEN_GLYPH = "o", "●"
-
-
-@dataclass(frozen=True)
-class Style:
-    """`view` is reliability, gaps, mapping or bin-free."""
-
-    view: str = "reliability"
-    log_odds: bool = False
-    all_methods: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,14 +48,32 @@ def diagram(study: Study, method: str, style: Style) -> Chart | str:
             Series(line.name, [*map(place, xs)], [*map(place, ys)], line.role, line.glyph, dense=True)
             for line, xs, ys in drawn
         ]
-        return Chart("Bin-free (CORP)", x, y, [_diagonal(x), *series], square=True)
-    scored = [each for line in shown if (each := study.outcomes[line.name].scored)]
-    binned = [(line, each.odds_bins if style.log_odds else each.bins) for line, each in zip(shown, scored, strict=True)]
+        return Chart(title(study, style), x, y, [_diagonal(x), *series], square=True)
+    binned = [(line, bins) for line in shown if (bins := bins_of(study, line.name, style))]
     evidence = study.evidence
-    noise = evidence and (evidence.odds_noise if style.log_odds else evidence.noise).get(shown[-1].name)
+    noise = (evidence.odds_noise if style.log_odds else evidence.noise).get(shown[-1].name) if evidence else None
+    return reliability(title(study, style), binned, noise, style, top=top)
+
+
+def bins_of(study: Study, method: str, style: Style) -> Bins | None:
+    outcome = study.outcomes[method]
+    if outcome.scored is None or not outcome.probabilities:
+        return None
+    return outcome.scored.odds_bins if style.log_odds else outcome.scored.bins
+
+
+def title(study: Study, style: Style) -> str:
+    if style.view == "mapping" or not len(study.rows.test):
+        return "Fitted mapping"
+    subject = (
+        "Top label"
+        if study.model.multiclass or study.model.top_label
+        else "Gaps"
+        if style.view == "gaps"
+        else "Reliability"
+    )
     bins = "log-odds bins" if style.log_odds else "equal-mass bins" if study.settings.binning == "quantile" else "bins"
-    title = f"{'Top label' if top else 'Reliability'}, {study.settings.bins} {bins}"
-    return reliability(title, binned, noise, style, top=top)
+    return f"{subject}, bin-free (CORP)" if style.view == "bin-free" else f"{subject}, {study.settings.bins} {bins}"
 
 
 def _square(probabilities: list[float], log_odds: bool, top: bool) -> tuple[Axis, Axis, Callable[[float], float]]:
@@ -130,4 +139,4 @@ def _mapping(study: Study, shown: list[Line], style: Style) -> Chart:
         Series(line.name, [*map(place, xs)] if bounded else xs, [*map(place, ys)], line.role, line.glyph, dense=True)
         for line, xs, ys in drawn
     ]
-    return Chart("Fitted mapping", x, y, series, square=True)
+    return Chart(title(study, style), x, y, series, square=True)

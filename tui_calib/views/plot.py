@@ -9,8 +9,8 @@ from rich.text import Text
 
 from tui_calib.views.blocks import Axis, Chart, Series
 
-COLOURS = {"guide": "bright_black", "raw": "red", "chosen": "blue", "other": "default"}
-_CODES = {"guide": 8, "raw": 1, "chosen": 4, "other": None}
+COLOURS = {"guide": "dim", "raw": "red", "chosen": "bright_blue", "other": "default"}
+_CODES = {"guide": None, "raw": 1, "chosen": 12, "other": None}
 _BLOCKS, _ASCII_BLOCKS = " ▁▂▃▄▅▆▇█", " _..--==#"
 _ASCII_LINES = {"guide": ".", "raw": "-", "chosen": "+", "other": "'"}
 BAND = "░"
@@ -61,7 +61,9 @@ def _canvas(chart: Chart, width: int, height: int, margin: int, ascii_only: bool
             # A NaN, or a point far outside the limits, aborts the process inside plotext.
             kept = [(chart.x.share(x), chart.y.share(y)) for x, y in points if not math.isnan(x + y)]
             if kept:
-                marker = plotext.marker(symbol, pixel=plotext.pixel(_CODES[role]))
+                marker = plotext.marker(
+                    symbol, pixel=plotext.pixel(_CODES[role], style="dim" if role == "guide" else None)
+                )
                 signal = figure.signal(*map(list, zip(*kept, strict=True)), marker=marker)
                 figure.draw(signal.lines() if joined and len(kept) > 1 else signal)
 

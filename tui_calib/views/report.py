@@ -6,8 +6,8 @@ from tui_calib.analysis.report import Findings, Results
 from tui_calib.analysis.study import Study
 from tui_calib.text import figure, p_value, places_for, plural, shorten
 from tui_calib.views import breakdowns, decisions, summary, tables
-from tui_calib.views.blocks import Block, Section, Table
-from tui_calib.views.diagram import Style, diagram
+from tui_calib.views.blocks import Block, Section, Style, Table
+from tui_calib.views.diagram import diagram
 
 
 def comparison_section(studies: list[Study]) -> Section:

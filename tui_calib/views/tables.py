@@ -1,6 +1,6 @@
 """The tables of methods, metrics and bins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tui_calib.analysis.study import Study
 from tui_calib.measures.bins import Bins
@@ -27,6 +27,12 @@ def metric_cells(study: Study, metric: str) -> dict[str, str]:
         tied = bool(best and evidence and evidence.tied(name, best[0], metric))
         cells[name] = figure(outcome.metrics[metric], digits) + (BEST if name in best else TIED if tied else " ")
     return cells
+
+
+def metric_columns(study: Study) -> Iterator[list[str]]:
+    """Each metric's title and cells."""
+    for metric in study.metrics:
+        yield [METRICS[metric].title + " ", *metric_cells(study, metric).values()]
 
 
 def metrics_table(study: Study, metrics: Sequence[str], marked: str | None) -> Table:

@@ -1,0 +1,101 @@
+"""From a caller's arrays to a dataset, by the same rules as for a file."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tui_calib.data.arrays import as_floats, check_range, to_scores
+from tui_calib.data.cells import is_missing, spelling
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.kinds import far_from_whole
+from tui_calib.data.labels import binary_classes, class_index
+from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.errors import CalibrationError
+from tui_calib.options import KINDS
+from tui_calib.text import listing, quoted
+
+
+def _column(values: ArrayLike, name: str, rows: int) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.shape != (rows,):
+        raise CalibrationError(
+            f"{name} must have one value for each of the {rows:,} rows; got the shape {array.shape}."
+        )
+    return array
+
+
+def _levels(values: ArrayLike, name: str, rows: int) -> Levels:
+    array = _column(values, name, rows)
+    distinct, codes = np.unique(array.astype(str) if array.dtype == object else array, return_inverse=True)
+    names = [spelling(str(value)) for value in distinct]
+    index = {each: at for at, each in enumerate(dict.fromkeys(names))}
+    return Levels(name, tuple(index), np.array([index[each] for each in names])[codes])
+
+
+def from_arrays(
+    scores: ArrayLike,
+    labels: ArrayLike,
+    *,
+    kind: str,
+    classes: Sequence[object] | None,
+    weights: ArrayLike | None,
+    groups: ArrayLike | None,
+    by: ArrayLike | None = None,
+) -> Dataset:
+    """Nothing is guessed and nothing is dropped here: a missing value is an error."""
+    values = as_floats(scores, "scores")
+    if kind not in KINDS:
+        raise CalibrationError(f"kind is one of {', '.join(KINDS)}; got {kind!r}.")
+    if values.ndim not in (1, 2) or not len(values) or (values.ndim == 2 and (values.shape[1] < 2 or kind == "score")):
+        raise CalibrationError(f"scores must have the shape (n,), or (n, K) for K classes; got {values.shape}.")
+    if np.isnan(values).any():
+        raise CalibrationError("scores hold NaN. Leave those rows out.")
+    check_range(values, kind, f"With kind={kind!r}, each score")
+    if values.ndim == 2 and kind != "logit" and far_from_whole(values, kind).any():
+        raise CalibrationError("The rows of scores do not sum to 1. For logits, pass kind='logit'.")
+    outcomes = _levels(labels, "labels", len(values))
+    names = _classes(values, outcomes, classes)
+    if values.ndim == 2 and len(names) == 2 and kind != "logit":
+        values = values[:, 1]
+    columns = ("score",) if values.ndim == 1 else tuple(f"score_{name}" for name in names)
+    model, codes = Model("score", kind, columns, names), class_index(names, outcomes.names)
+    if None in codes:
+        stray = outcomes.names[codes.index(None)]
+        fault = (
+            "is missing. Leave such rows out"
+            if is_missing(stray)
+            else f"is not among the classes {listing(names, 8)}. Pass classes="
+        )
+        raise CalibrationError(f"The label {quoted(stray)} {fault}.")
+    rows = Predictions(
+        model,
+        to_scores(model, values),
+        np.array(codes, dtype=np.int16)[outcomes.codes],
+        groups=None if groups is None else _levels(groups, "groups", len(values)).codes,
+        subgroups=None if by is None else _levels(by, "by", len(values)),
+    )
+    if weights is None:
+        return Dataset((rows,))
+    mass = _column(as_floats(weights, "weights"), "weights", len(values))
+    if not (np.isfinite(mass).all() and mass.min() >= 0 and mass.any()):
+        raise CalibrationError("weights must be finite, 0 or more, and not all 0.")
+    return Dataset((replace(rows, weights=mass).take(mass > 0),), left_out={"weightless": int((mass == 0).sum())})
+
+
+def _classes(scores: NDArray[Any], labels: Levels, given: Sequence[object] | None) -> tuple[str, ...]:
+    count = scores.shape[1] if scores.ndim == 2 else 2
+    if given is not None:
+        names = tuple(spelling(str(each)) for each in given)
+        if len(set(names)) != count or len(names) != count:
+            raise CalibrationError(f"classes must name {count} different labels; got {listing(names, 8)}.")
+        return names
+    if count > 2:
+        return tuple(map(str, range(count)))
+    try:
+        return binary_classes("labels", Counter(labels.names), None, ["score"])
+    except CalibrationError as error:
+        raise CalibrationError(f"labels hold {listing(labels.names, 8)}. Pass classes=[negative, positive].") from error

@@ -1,0 +1,84 @@
+"""The scikit-learn adapter."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from tui_calib import api
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.labels import KNOWN_PAIRS, class_index
+from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Floats
+from tui_calib.text import listing
+
+
+class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A fitted classifier with a calibrator on its scores. The classifier is never trained again.
+
+    Given a `calibrator`, it is ready to use and `fit` changes nothing. Without one, `fit` fits `method` on the
+    rows that it is given, which the classifier must not have been trained on.
+    """
+
+    def __init__(
+        self, estimator: Any, calibrator: Calibrator | None = None, *, method: str = "auto", seed: int = 42
+    ) -> None:
+        self.estimator, self.calibrator, self.method, self.seed = estimator, calibrator, method, seed
+
+    def __sklearn_clone__(self) -> Self:
+        """The clone shares the fitted classifier, which scikit-learn's own clone would reset."""
+        return type(self)(self.estimator, self.calibrator, method=self.method, seed=self.seed)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self.calibrator is not None or hasattr(self, "calibrator_")
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return np.asarray(self.estimator.classes_)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        check_is_fitted(self.estimator)
+        kind = "probability" if hasattr(self.estimator, "predict_proba") else "logit"
+        self.calibrator_ = self.calibrator or api.fit(
+            self._scores(X, kind),
+            y,
+            method=self.method,
+            kind=kind,
+            classes=list(self.classes_),
+            weights=sample_weight,
+            seed=self.seed,
+        )
+        return self
+
+    def _scores(self, X: ArrayLike, kind: str) -> Floats:
+        """In the order of `classes_`; one column for the margin of a binary classifier."""
+        source = "decision_function" if kind in ("logit", "score") else "predict_proba"
+        if not hasattr(self.estimator, source):
+            raise CalibrationError(f"A calibrator of the kind `{kind}` needs a classifier with {source}.")
+        return np.asarray(getattr(self.estimator, source)(X), dtype=np.float64) * (100 if kind == "percent" else 1)
+
+    def _order(self, calibrator: Calibrator) -> list[int]:
+        """For each of the calibrator's classes, its place in `classes_`."""
+        own = [str(each) for each in self.classes_]
+        order = class_index(own, calibrator.classes)
+        if None in order and all(tuple(map(str.casefold, pair)) in KNOWN_PAIRS for pair in (own, calibrator.classes)):
+            return [0, 1]
+        if None in order or len(order) != len(own):
+            raise CalibrationError(
+                f"The calibrator has the classes {listing(calibrator.classes)}, and the classifier {listing(own)}."
+            )
+        return [index for index in order if index is not None]
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        calibrator: Calibrator = self.calibrator or self.calibrator_
+        order, scores = self._order(calibrator), self._scores(X, calibrator.kind)
+        if scores.ndim == 1 and len(calibrator.model.columns) == 2:
+            scores = np.stack([np.zeros(len(scores)), scores], axis=1)
+        p = calibrator.predict(scores[:, order] if scores.ndim == 2 else scores)
+        return (p if p.ndim == 2 else np.stack([1 - p, p], axis=1))[:, np.argsort(order)]
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])

@@ -1,0 +1,48 @@
+"""The Textual app: one main screen, in the terminal's own colours."""
+
+import traceback
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.segment import Segment
+from rich.text import Text
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.color import Color
+from textual.filter import LineFilter
+
+from tui_calib.tui.screens.main import MainScreen
+from tui_calib.tui.state import Request
+from tui_calib.views.seven_bit import to_ascii
+
+
+class _SevenBit(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(to_ascii(segment.text), segment.style, segment.control) for segment in segments]
+
+
+class CalibrationApp(App[str | None]):
+    """Its result is a message for the terminal that it leaves."""
+
+    CSS_PATH = "app.tcss"
+    TITLE = "tui-calib"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+
+    def __init__(self, request: Request, *, ascii_only: bool = False) -> None:
+        self._extra_filters = [_SevenBit()] if ascii_only else []
+        super().__init__(ansi_color=True)
+        self.theme, self.animation_level = "ansi-dark", "none"
+        self.main = MainScreen(request, ascii_only=ascii_only)
+
+    def get_default_screen(self) -> MainScreen:
+        return self.main
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._extra_filters]
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, which hold the user's data."""
+        self._exit_renderables.append(Text(traceback.format_exc()))
+        self._close_messages_no_wait()

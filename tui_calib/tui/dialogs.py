@@ -1,0 +1,165 @@
+"""Which dialog opens when, and what its answer does."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
+from tui_calib.options import Reading, Settings
+from tui_calib.text import plural
+from tui_calib.tui.actions import ACTIONS
+from tui_calib.tui.screens.choice import Choice
+from tui_calib.tui.screens.dialog import Dialog, Question
+from tui_calib.tui.screens.files import FilePicker
+from tui_calib.tui.screens.form import Form
+from tui_calib.tui.screens.page import Page
+from tui_calib.tui.state import Request
+
+if TYPE_CHECKING:
+    from tui_calib.tui.session import Session
+
+T = TypeVar("T")
+
+
+class Dialogs:
+    def __init__(self, session: "Session") -> None:
+        self._session, self._app = session, session.screen.app
+        self._picked_file = False
+
+    def _ask(self, dialog: Dialog[T], then: Callable[[T], object], otherwise: Callable[[], object] = str) -> None:
+        self._app.push_screen(dialog, lambda answer: otherwise() if answer is None else then(answer))
+
+    def _tell(self, title: str, text: str, then: Callable[[], object] = str) -> None:
+        self._ask(Question(title, text, ("enter", "close")), lambda _: then(), then)
+
+    def _give_up(self, error: CalibrationError | None = None) -> None:
+        """Go back to what was open or, if nothing was, to where the user came from."""
+        if self._session.loaded is None:
+            if self._picked_file and error:
+                self.open()
+            else:
+                self._app.exit(error and f"Error: {error}", 2 if error else 0)
+
+    def problem(self, request: Request, error: CalibrationError) -> None:
+        give_up = partial(self._give_up, error)
+        if isinstance(error, UnclearColumnsError):
+            self._pick_columns(request, request.reading, error)
+        elif isinstance(error, InvalidRowsError):
+            answers: dict[str, Callable[[], None]] = {
+                "d": lambda: self._session.load(replace(request, reading=replace(request.reading, drop_invalid=True))),
+                "c": lambda: self._pick_columns(request, request.reading, error),
+                "q": give_up,
+            }
+            rows = plural(error.rows, "invalid row")
+            question = Question(
+                rows, error.first, ("d", f"drop {rows}"), ("c", "choose other columns"), ("q", "give up")
+            )
+            self._ask(question, lambda key: answers[key](), give_up)
+        elif self._session.loaded or self._picked_file:
+            self._tell("That does not work", str(error), give_up)
+        else:
+            give_up()
+
+    def open(self) -> None:
+        def picked(path: Path) -> None:
+            request, self._picked_file = self._session.request, True
+            if request.source:
+                settings = request.settings
+                request = Request(None, settings=Settings(settings.holdout, settings.seed, bins=settings.bins))
+            self._session.load(replace(request, source=Source(path)))
+
+        self._ask(FilePicker(), picked, self._give_up)
+
+    def columns(self) -> None:
+        if loaded := self._session.loaded:
+            self._pick_columns(self._session.request, loaded.dataset.reading)
+
+    def _pick_columns(self, request: Request, reading: Reading, error: CalibrationError | None = None) -> None:
+        from tui_calib.tui.screens.columns import ColumnPicker
+
+        picker = ColumnPicker(
+            request, reading, getattr(error, "first", str(error or "")).split(" Say which, as in --")[0]
+        )
+        self._ask(
+            picker, lambda chosen: self._session.load(replace(request, reading=chosen)), partial(self._give_up, error)
+        )
+
+    def split(self) -> None:
+        if loaded := self._session.loaded:
+            reading, model = loaded.dataset.reading, loaded.dataset.models[0].model
+            names = ["holdout"] * (reading.split is None) + ["seed"] + ["split_by_time"] * (reading.time is not None)
+            names += ["prevalence"] * (not model.multiclass and not model.top_label)
+            self._ask(Form("Split", self._session.request.settings, names), self._session.change)
+
+    def palette(self) -> None:
+        screen, choice = self._session.screen, Choice("Commands", [(each.title, each.shown) for each in ACTIONS])
+        self._ask(choice, lambda at: screen.call_later(screen.run_action, ACTIONS[at].action))
+
+    def export(self) -> None:
+        def saved(message: str) -> None:
+            self._session.written.append(message)
+            self._tell("Exported", message)
+
+        def ready() -> None:
+            from tui_calib.tui.screens.export import ExportDialog
+
+            assert self._session.shown
+            self._ask(ExportDialog(self._session.shown), saved)
+
+        self._session.when_done(ready)
+
+    def page(self, name: str) -> None:
+        if name == "help":
+            self._show(name)
+        else:
+            self._session.when_done(partial(self._show, name))
+
+    def _show(self, name: str) -> None:
+        from tui_calib.tui.pages import TOPICS
+        from tui_calib.tui.screens.breakdown import BreakdownPage
+
+        topic, session = TOPICS[name], self._session
+        shown, request = session.shown, session.request
+        try:
+            if shown:
+                topic.check(shown.study.model)
+        except CalibrationError as error:
+            self._tell("Not for this model", str(error))
+            return
+        given = [getattr(request.settings, each) for each in topic.settings] + (
+            [getattr(request.reading, topic.role)] if topic.role else []
+        )
+        if any(value is None for value in given):
+            self._edit(name)
+            return
+        kind = BreakdownPage if topic.is_list else Page
+        build: Callable[..., Any] = topic.build
+        page = kind(
+            shown, build, edits=topic.edits.split(" of ")[0], by_method=topic.by_method, ascii_only=session.ascii_only
+        )
+        self._ask(
+            page,
+            lambda _: self._edit(name),
+            lambda: page.shown and page.shown is not shown and session.choose(method=page.shown.method),
+        )
+
+    def _edit(self, name: str) -> None:
+        from tui_calib.tui.pages import TOPICS
+
+        topic, session, reopen = TOPICS[name], self._session, partial(self._show, name)
+        assert session.loaded
+        request, dataset = session.request, session.loaded.dataset
+        if not topic.role:
+            unset = {each: first for each, first in topic.settings.items() if getattr(request.settings, each) is None}
+            form = Form(topic.edits.capitalize(), replace(request.settings, **unset), list(topic.settings))
+            self._ask(form, lambda settings: session.change(settings, reopen))
+            return
+
+        def chosen(at: int) -> None:
+            role: dict[str, Any] = {topic.role: dataset.columns[at]}
+            session.load(replace(request, reading=replace(dataset.reading, **role)), reopen)
+
+        self._ask(Choice(topic.edits.capitalize(), [(column, "") for column in dataset.columns]), chosen)

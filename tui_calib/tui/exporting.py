@@ -1,0 +1,98 @@
+"""What the export dialog can write, and the writing of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tui_calib.analysis.bands import bands
+from tui_calib.analysis.report import Findings, Results
+from tui_calib.analysis.shipping import calibrator_of, example_scores, sketch
+from tui_calib.errors import CalibrationError
+from tui_calib.export.formats import FORMATS, format_for, write
+from tui_calib.export.spreadsheet import bands_csv
+from tui_calib.export.sql_file import SQL
+from tui_calib.export.target import Options
+from tui_calib.files import check_output, write_file
+from tui_calib.text import printable
+from tui_calib.tui.state import Shown
+from tui_calib.views.page import page
+from tui_calib.views.summary import command_line
+
+
+@dataclass(frozen=True)
+class Target:
+    ending: str
+    description: str
+    dialect: str = "standard"
+    calibrator: bool = True
+
+
+_REPORT = Target(".html", "a report to hand over", calibrator=False)
+_BANDS = Target("-bands.csv", "the score bands", calibrator=False)
+
+
+@dataclass(frozen=True)
+class Order:
+    shown: Shown
+    target: Target
+    path: Path
+    refit: bool = False
+
+
+def targets(shown: Shown) -> list[Target]:
+    model, found = shown.study.model, []
+    for each in FORMATS.values():
+        if len(model.classes) <= (each.max_classes or len(model.classes)):
+            found.append(Target(each.extension, each.description))
+            found += [Target(each.extension, "for Spark", "spark")] if each is SQL else []
+    return [*found, _REPORT, *([] if model.multiclass else [_BANDS])]
+
+
+def usage(order: Order) -> str:
+    is_json = order.path.suffix.lower() == ".json"
+    return "To use it: " + command_line(["apply", str(order.path), "new.csv"]) if is_json else ""
+
+
+def check(order: Order) -> None:
+    request = order.shown.loaded.request
+    check_output(order.path, filter(None, (request.source and request.source.path, request.calibrator)))
+    if not str(order.path).lower().endswith(order.target.ending):
+        raise CalibrationError("End the name as one of the formats above does.")
+
+
+def _bands(shown: Shown) -> str:
+    return bands_csv(bands(shown.study, shown.method, shown.study.settings.bands))
+
+
+def preview(order: Order) -> str:
+    if not order.target.calibrator:
+        return (
+            _bands(order.shown)
+            if order.target == _BANDS
+            else "The verdict, charts and tables, in one file that needs no network."
+        )
+    calibrator, target = sketch(order.shown.study, order.shown.method), format_for(Path("x" + order.target.ending))
+    content = target.render(calibrator, Options(order.target.dialect))
+    if not target.text:
+        return f"{len(content):,} bytes. Input `score`, output `probability`, both double."
+    lines = content[:20_000].decode(errors="replace").splitlines()
+    return "\n".join(line for line in lines if line and not line.startswith(("#", "--")))
+
+
+def save(order: Order) -> str:
+    shown, proof = order.shown, ""
+    loaded, study = shown.loaded, shown.study
+    if order.target == _REPORT:
+        models = [
+            Findings.of(each, shown.method if each is study and each.outcomes[shown.method].probabilities else None)
+            for each in loaded.studies
+        ]
+        write_file(
+            order.path,
+            page(Results(loaded.dataset, models), loaded.request.calibrator and str(loaded.request.calibrator)),
+        )
+    elif order.target == _BANDS:
+        write_file(order.path, _bands(shown))
+    else:
+        calibrator = calibrator_of(loaded.dataset, study, shown.method, refit=order.refit)
+        (proof,) = write(calibrator, [order.path], Options(order.target.dialect), example_scores(study))
+    return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

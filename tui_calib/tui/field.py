@@ -1,0 +1,15 @@
+"""A line of text to type in."""
+
+from textual.widgets import Input
+
+
+class Field(Input):
+    """Its cursor does not blink: blinking would send a kilobyte a second."""
+
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(value, placeholder, select_on_focus=False, compact=True)
+        self.cursor_blink = False
+
+    def replace_all(self, value: str) -> None:
+        self.value = value
+        self.cursor_position = len(value)

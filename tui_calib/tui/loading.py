@@ -1,0 +1,42 @@
+"""The work behind the main screen, as a stream of ever more complete results."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tui_calib.analysis.opening import open_dataset
+from tui_calib.analysis.partition import partitions
+from tui_calib.analysis.report import check_options
+from tui_calib.analysis.study import Progress, Study, stages
+from tui_calib.tui.state import Loaded, Request
+
+
+def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
+    """Whatever `known` holds that the request leaves unchanged is not worked out again."""
+    assert request.source
+    settings = request.settings
+    if known and replace(known.request, settings=settings) == request:
+        dataset, saved = known.dataset, known.saved
+        before = known.request.settings
+        free = {name: getattr(settings, name) for name in ("bins", "binning", "cost_fp", "cost_fn", "bands")}
+        if known.done and replace(before, **free) == settings:
+            check_options(dataset, settings)
+            yield from _remeasured(replace(known, request=request), progress)
+            return
+    else:
+        progress(f"Reading {request.source.name}")
+        dataset, saved = open_dataset(request.source, request.reading, request.calibrator)
+    check_options(dataset, settings)
+    progress("Splitting the rows")
+    studies: tuple[Study, ...] = ()
+    for rows in partitions(dataset, settings):
+        for study in stages(rows, settings, saved, progress):
+            yield Loaded(request, dataset, saved, (*studies, study))
+        studies += (study,)
+
+
+def _remeasured(known: Loaded, progress: Progress) -> Iterator[Loaded]:
+    progress("Binning")
+    studies = tuple(study.remeasured(known.request.settings) for study in known.studies)
+    yield replace(known, studies=studies)
+    progress("Resampling for the intervals")
+    yield replace(known, studies=tuple(study if study.evidence else study.with_evidence() for study in studies))

@@ -1,0 +1,1 @@
+"""The panes of the main screen, a file each."""

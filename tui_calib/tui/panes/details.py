@@ -1,0 +1,35 @@
+"""The chosen method: its parameters, its range, when it suits and, given room, its intervals."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from tui_calib.tui.panes.pane import Pane
+from tui_calib.tui.state import Shown
+
+
+class DetailsPane(Pane):
+    def draw(self, shown: Shown) -> RenderableType:
+        from tui_calib.analysis.cautions import method_cautions
+        from tui_calib.views import summary, tables
+        from tui_calib.views.terminal import column_widths, render_block
+
+        study, name, (width, height) = shown.study, shown.method, self.size
+        span, changed = summary.output_range(study, name), study.changed_rows(name)
+        facts = [Text(summary.parameters(study, name), "bold"), Text(span and f"Output {span}")]
+        facts.append(Text(f"{changed:,} rows change class" if changed else ""))
+        notes = [Text(f"! {text}") for text in method_cautions(study, name)]
+        notes += [Text(summary.purpose(study, name), "dim"), Text(tables.noise_line(study, name), "dim")]
+        notes += [Text(f"{method} is {reason}.", "dim") for method, reason in study.off.items()]
+        if height < 8:
+            facts[0].truncate(2 * width - 8, overflow="ellipsis")
+            notes = notes[::-1] if study.off else notes
+        lines: list[Text] = []
+        for text in filter(None, facts + notes):
+            wrapped = text.wrap(self.app.console, width)
+            lines += wrapped if len(lines) + len(wrapped) <= height else []
+        room = height - len(lines) - 2
+        if room < 4 or not study.evidence:
+            return Group(*lines)
+        table = tables.intervals_table(study, name, study.metrics[:room])
+        fits = sum(column_widths(table)) + 2 * len(table.header) - 2 <= width
+        return Group(*lines, *([Text(), render_block(table, width, 0, ascii_only=False)] if fits else []))

@@ -1,0 +1,30 @@
+"""The two lines that say how the file was read and split."""
+
+from collections.abc import Hashable
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from tui_calib.text import shorten
+from tui_calib.tui.panes.pane import Pane
+from tui_calib.tui.state import Shown
+
+
+class HeaderPane(Pane):
+    def depends_on(self, shown: Shown) -> Hashable:
+        return shown.study.rows
+
+    def draw(self, shown: Shown) -> Text:
+        from tui_calib.views.summary import reading_line, split_line
+
+        dataset, study, width = shown.loaded.dataset, shown.study, self.size.width
+        count = len(dataset.models)
+        place = f"[{shown.loaded.studies.index(study) + 1}/{count}] " if count > 1 else ""
+        for limit in (60, 30, 20, 14, 9):
+            name = shorten(dataset.source.name if dataset.source else "", limit)
+            reading = place + reading_line(dataset, study.rows.every, limit)
+            if cell_len(name + reading) + 2 <= width:
+                break
+        return Text.assemble(
+            (name, "bold"), "  ", reading, "\n", split_line(dataset, study), no_wrap=True, overflow="ellipsis"
+        )

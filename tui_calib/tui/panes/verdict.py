@@ -1,0 +1,37 @@
+"""The verdict, and the most serious warning."""
+
+from collections.abc import Hashable
+
+from rich.text import Text
+
+from tui_calib.tui.panes.pane import Pane
+from tui_calib.tui.state import Shown
+
+
+class VerdictPane(Pane):
+    def depends_on(self, shown: Shown) -> Hashable:
+        return shown.study, len(shown.loaded.studies)
+
+    def draw(self, shown: Shown) -> Text:
+        from tui_calib.analysis.cautions import cautions
+        from tui_calib.analysis.report import shared_warnings
+        from tui_calib.analysis.verdict import verdict
+
+        (width, height), found, console = self.size, verdict(shown.study), self.app.console
+        warnings = [*cautions(shown.study), *shared_warnings(shown.loaded.dataset, list(shown.loaded.studies))]
+        sentences = [Text(sentence) for sentence in (found.sentences if found else ())]
+        if sentences:
+            sentences[0].stylize("bold", 0, sentences[0].plain.find(":") + 1)
+        room = height - bool(warnings)
+        lines = [line for sentence in sentences for line in sentence.wrap(console, width)]
+        if len(lines) > room:
+            lines = list(Text(" ").join(sentences).wrap(console, width))
+        shown_warnings = warnings[: max(height - len(lines), 1)]
+        cut = len(lines) > room or len(shown_warnings) < len(warnings)
+        lines = lines[:room] + [Text.assemble(("! ", "bold red"), warning) for warning in shown_warnings]
+        for line in lines:
+            line.rstrip()
+            if line.cell_len > width or (cut and line is lines[-1]):
+                line.truncate(width - 9, overflow="ellipsis")
+                line.append(" (v more)", "dim")
+        return Text("\n", no_wrap=True).join(lines)

@@ -1,0 +1,93 @@
+"""A list of classes or subgroups that scrolls and filters, beside the diagram of the one in hand."""
+
+from typing import ClassVar
+
+from rich.cells import set_cell_size
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from tui_calib.errors import CalibrationError
+from tui_calib.tui.field import Field
+from tui_calib.tui.screens.page import MethodPage
+from tui_calib.tui.widgets import Menu, Words
+from tui_calib.views.breakdowns import Breakdown
+from tui_calib.views.plot import draw
+from tui_calib.views.terminal import column_widths
+
+
+class BreakdownPage(MethodPage[Breakdown]):
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("slash", "filter")]
+    _content: Breakdown | None = None
+    _matching: list[int]
+
+    def compose(self) -> ComposeResult:
+        yield Words("Working…", id="title")
+        yield Words(id="summary")
+        with Horizontal():
+            yield Menu()
+            yield Static(id="chart")
+        yield Words(id="row")
+        yield Field(placeholder="Press / to filter by name")
+        yield self.hints(("up/down", "choose"), ("/", "filter"))
+
+    def built(self, content: Breakdown) -> None:
+        self._content = content
+        self.set_title(content.title)
+        self.query_one("#summary", Words).show(content.summary)
+        self._list()
+
+    def failed(self, error: CalibrationError) -> None:
+        self.set_title("Not available")
+        self.query_one("#summary", Words).show(str(error))
+
+    def _list(self) -> None:
+        if self._content is None:
+            return
+        table, typed, menu = self._content.table, self.query_one(Field).value.casefold(), self.query_one(Menu)
+        self._matching = [at for at, name in enumerate(self._content.names) if typed in name.casefold()]
+        widths = column_widths(table)
+        widths[0] = min(widths[0], max(self.size.width // 8, 10))
+        while sum(widths) + len(widths) + 2 > self.size.width - max(self.size.width * 0.45, 32) and len(widths) > 2:
+            widths.pop()
+
+        def line(cells: list[str], mark: str) -> Text:
+            numbers = (cell.rjust(width) for cell, width in zip(cells[1:], widths[1:], strict=False))
+            return Text(" ".join([set_cell_size(cells[0], widths[0]), *numbers]) + mark)
+
+        menu.header, menu.styles.width = line(list(table.header), ""), sum(widths) + len(widths) + 1
+        menu.fill([line(list(table.rows[at]), "!" if at in table.marked else "") for at in self._matching])
+        self.call_after_refresh(self.on_menu_moved)
+
+    def on_menu_moved(self) -> None:
+        chart, row = self.query_one("#chart", Static), self.query_one("#row", Words)
+        if self._content is None or not self._matching:
+            chart.update("")
+            row.show("No name matches." if self._content else "")
+            return
+        at, table = self._matching[self.query_one(Menu).cursor], self._content.table
+        chart.update(draw(self._content.charts[at], *chart.size, ascii_only=self.ascii_only), layout=False)
+        cells = ", ".join(
+            f"{name} {cell}".removeprefix("finding ")
+            for name, cell in zip(table.header[1:], table.rows[at][1:], strict=True)
+        )
+        row.show(Text.assemble((table.rows[at][0], "bold"), ": ", cells), layout=False)
+
+    def on_key(self, event: events.Key) -> None:
+        self.query_one(Menu).press(event.key)
+
+    def on_resize(self) -> None:
+        self._list()
+
+    def on_input_changed(self) -> None:
+        self._list()
+
+    def on_input_submitted(self) -> None:
+        self.set_focus(None)
+
+    def action_filter(self) -> None:
+        self.query_one(Field).focus()

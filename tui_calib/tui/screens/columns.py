@@ -1,0 +1,110 @@
+"""The column picker: give each column its role, and see the command that repeats the choice."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+
+from tui_calib.data.preview import Preview, preview
+from tui_calib.options import KINDS, Reading, as_flags
+from tui_calib.text import printable, shorten
+from tui_calib.tui import jobs
+from tui_calib.tui.screens.dialog import Dialog
+from tui_calib.tui.state import Request
+from tui_calib.tui.widgets import Hints, Menu, Words
+from tui_calib.views.summary import command_line
+
+_ROLES = {"s": "score", "l": "label", "c": "classes", "d": "predicted", "w": "weight", "n": "count", "g": "group", "x": "split", "b": "by", "t": "time"}  # fmt: skip
+
+
+def _next(options: list[str | None], current: str | None) -> str | None:
+    return options[(options.index(current) + 1) % len(options)] if current in options else options[0]
+
+
+class ColumnPicker(Dialog[Reading]):
+    def __init__(self, request: Request, reading: Reading, problem: str = "") -> None:
+        super().__init__()
+        self._request, self._reading, self._problem = request, reading, problem
+        self._columns: list[Preview] = []
+
+    def compose(self) -> ComposeResult:
+        with self.frame("Choose the columns", tall=True):
+            yield Words(Text(self._problem, "bold"), id="problem")
+            yield Menu(header=Text(f"{'role':10}{'column':20}values"))
+            yield Words(id="command")
+            yield Hints(*((key, "class" if role == "classes" else role) for key, role in list(_ROLES.items())[:7]))
+            yield Hints(*list(_ROLES.items())[7:], ("p", "positive"), ("k", "kind"), ("enter", "open"), ("esc", "back"))
+
+    def on_mount(self) -> None:
+        def work(_: jobs.Progress) -> Iterator[tuple[list[Preview], Reading]]:
+            assert self._request.source
+            yield preview(self._request.source, self._reading)
+
+        jobs.start(self, work, self._previewed, lambda error: self.query_one("#problem", Words).show(str(error)))
+
+    def _previewed(self, found: tuple[list[Preview], Reading]) -> None:
+        self._columns, self._reading = found
+        self._draw(next((at for at, column in enumerate(self._columns) if column.hint), 0))
+
+    def _role(self, name: str) -> str:
+        held = ((role, getattr(self._reading, role)) for role in _ROLES.values())
+        return next(
+            (
+                role
+                for role, value in held
+                if name == value or (isinstance(value, tuple) and name in map(_column, value))
+            ),
+            "",
+        )
+
+    def _draw(self, cursor: int) -> None:
+        lines = []
+        for column in self._columns:
+            role = self._role(column.name).replace("classes", "class")
+            line = Text.assemble(
+                (f"{role or (column.hint and column.hint + '?'):10}", "bold" if role else "dim"),
+                shorten(column.name, 19),
+            )
+            line.truncate(30, pad=True)
+            lines.append(line.append(printable(column.summary)))
+        self.query_one(Menu).fill(lines, cursor)
+        argument = self._request.source.argument if self._request.source else ""
+        self.query_one("#command", Words).show(
+            Text(shorten(command_line([argument, *as_flags(self._reading)]), 300), "cyan")
+        )
+
+    def on_key(self, event: events.Key) -> None:
+        menu, reading = self.query_one(Menu), self._reading
+        if menu.press(event.key) or not self._columns:
+            return
+        if event.key == "enter":
+            self.answer(reading)
+        elif event.key in _ROLES:
+            self._reading = self._toggled(self._columns[menu.cursor].name, _ROLES[event.key])
+        elif event.key == "k":
+            self._reading = replace(reading, kind=_next([None, *KINDS], reading.kind))
+        elif event.key == "p":
+            values = next((column.values for column in self._columns if column.name == reading.label), [])
+            self._reading = replace(reading, positive=_next([None, *values], reading.positive))
+        self._draw(menu.cursor)
+
+    def _toggled(self, name: str, role: str) -> Reading:
+        """The column gains the role, or loses it if it has it. Either way it loses any other."""
+        reading, old = self._reading, self._role(name)
+        changes: dict[str, Any] = {}
+        if old:
+            held = getattr(reading, old)
+            changes[old] = (
+                tuple(each for each in held if name not in (each, _column(each))) if isinstance(held, tuple) else None
+            )
+        if old != role:
+            changes[role] = (*getattr(reading, role), name) if role in ("score", "classes") else name
+            changes |= {"score": {"classes": ()}, "classes": {"score": (), "predicted": None}}.get(role, {})
+        return replace(reading, **changes, positive=None if "label" in changes else reading.positive)
+
+
+def _column(entry: str) -> str:
+    return entry.rpartition("=")[0] or entry

@@ -1,0 +1,143 @@
+"""The main screen: the three panes and the verdict, for what the session holds."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+
+from tui_calib.tui.actions import ACTIONS
+from tui_calib.tui.panes.details import DetailsPane
+from tui_calib.tui.panes.diagram import DiagramPane
+from tui_calib.tui.panes.header import HeaderPane
+from tui_calib.tui.panes.methods import MethodsPane, listed
+from tui_calib.tui.panes.metrics import MetricsPane
+from tui_calib.tui.panes.pane import Pane
+from tui_calib.tui.panes.verdict import VerdictPane
+from tui_calib.tui.session import Session
+from tui_calib.tui.state import Request
+from tui_calib.tui.widgets import Hints, Words
+
+_LEAST_WIDTH, _LEAST_HEIGHT = 72, 20
+_BIN_COUNTS = (2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
+
+
+class MainScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding(each.keys, each.action, each.title) for each in ACTIONS]
+
+    def __init__(self, request: Request, *, ascii_only: bool) -> None:
+        super().__init__()
+        self.session = Session(self, request, self._redraw, ascii_only=ascii_only)
+        self._rows = 0
+
+    def compose(self) -> ComposeResult:
+        yield Words(id="small")
+        with Vertical(id="all"):
+            yield HeaderPane()
+            with Horizontal(id="panes"):
+                yield DiagramPane(ascii_only=self.session.ascii_only)
+                with Vertical(id="side"):
+                    with Horizontal(id="table"):
+                        yield MethodsPane()
+                        yield MetricsPane()
+                    yield DetailsPane()
+            yield VerdictPane()
+            yield Hints()
+
+    def on_mount(self) -> None:
+        self._redraw()
+        self.call_after_refresh(self.session.begin)
+
+    def on_resize(self) -> None:
+        width, height = self.size
+        self.set_class(width < _LEAST_WIDTH or height < _LEAST_HEIGHT, "small")
+        self.set_class(height >= 32, "tall")
+        self.query_one(DiagramPane).styles.width = (
+            min(width - 40, max(width // 2, 2 * height - 10)) if not self.has_class("maximised") else "1fr"
+        )
+        needs = f"The window is {width}x{height}; this needs {_LEAST_WIDTH}x{_LEAST_HEIGHT}."
+        self.query_one("#small", Words).show(Text(f"{needs} Enlarge it, or press q and use tui-calib report."))
+
+    def _redraw(self) -> None:
+        session = self.session
+        shown = session.shown
+        for pane in self.query(Pane):
+            pane.show(shown)
+        if shown and (rows := len(listed(shown))) != self._rows:
+            self._rows, self.query_one("#table").styles.height = rows, rows + 2
+        hints = [("up/down", "method"), ("e", "export")]
+        if shown:
+            rows_of = shown.study.rows.every
+            hints += [("m", "model")] * (len(shown.loaded.dataset.models) > 1) + [
+                ("6", "classes")
+            ] * shown.study.model.multiclass
+            hints += [("1", "costs")] * bool(shown.study.settings.cost_fp) + [("3", "subgroups")] * bool(
+                rows_of.subgroups
+            )
+            hints += [("4", "drift")] * bool(rows_of.periods) + [("5", "sets")] * bool(shown.study.settings.coverage)
+        hints += [
+            ("t", "table"),
+            ("?", "help"),
+            ("c", "columns"),
+            (":", "commands"),
+            ("a", "all"),
+            ("b", "bins"),
+            ("f", "mapping"),
+        ]
+        hints += [("r", "gaps"), ("z", "zoom"), ("s", "split"), ("v", "verdict")]
+        self.query_one(Hints).show(*([(session.doing + "…", "")] if session.doing else hints), ("q", "quit"))
+
+    def on_methods_pane_picked(self, event: MethodsPane.Picked) -> None:
+        self.session.choose(method=event.method)
+
+    def action_move(self, by: int) -> None:
+        if shown := self.session.shown:
+            names = list(shown.study.outcomes)
+            self.session.choose(method=names[(names.index(shown.method) + by) % len(names)])
+
+    def action_model(self) -> None:
+        if shown := self.session.shown:
+            self.session.choose(model=(shown.loaded.studies.index(shown.study) + 1) % len(shown.loaded.studies))
+
+    def action_flip(self, name: str) -> None:
+        style = self.session.style
+        self.session.choose(style=replace(style, **{name: not getattr(style, name)}))  # type: ignore[arg-type]
+
+    def action_view(self, view: str) -> None:
+        style = self.session.style
+        self.session.choose(style=replace(style, view="reliability" if style.view == view else view))
+
+    def action_bins(self, by: int) -> None:
+        settings = self.session.request.settings
+        further = [count for count in _BIN_COUNTS[::by] if (count - settings.bins) * by > 0]
+        if further:
+            self.session.change(replace(settings, bins=further[0]))
+
+    def action_binning(self) -> None:
+        settings = self.session.request.settings
+        self.session.change(replace(settings, binning="quantile" if settings.binning == "uniform" else "uniform"))
+
+    def action_maximise(self) -> None:
+        self.toggle_class("maximised")
+        self.on_resize()
+
+    def action_page(self, name: str) -> None:
+        self.session.dialogs.page(name)
+
+    def action_export(self) -> None:
+        self.session.dialogs.export()
+
+    def action_split(self) -> None:
+        self.session.dialogs.split()
+
+    def action_columns(self) -> None:
+        self.session.dialogs.columns()
+
+    def action_open(self) -> None:
+        self.session.dialogs.open()
+
+    def action_palette(self) -> None:
+        self.session.dialogs.palette()

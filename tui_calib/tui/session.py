@@ -1,0 +1,101 @@
+"""What the app holds, and how that changes as work finishes and the user chooses."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from textual.screen import Screen
+
+from tui_calib.errors import CalibrationError
+from tui_calib.options import Settings
+from tui_calib.tui import jobs
+from tui_calib.tui.state import Loaded, Request, Shown
+from tui_calib.views.blocks import Style
+
+if TYPE_CHECKING:
+    from tui_calib.tui.dialogs import Dialogs
+
+
+class Session:
+    """`request` is the latest one, which `loaded` may not have caught up with. `written` is told on leaving."""
+
+    def __init__(
+        self, screen: Screen[None], request: Request, changed: Callable[[], None], *, ascii_only: bool
+    ) -> None:
+        self.screen, self.request, self.ascii_only, self._changed = screen, request, ascii_only, changed
+        self.loaded: Loaded | None = None
+        self.style, self.doing = Style(), "Starting"
+        self.written: list[str] = []
+        self._model, self._method = 0, ""
+        self._then: Callable[[], None] | None = None
+
+    @cached_property
+    def dialogs(self) -> "Dialogs":
+        from tui_calib.tui.dialogs import Dialogs
+
+        return Dialogs(self)
+
+    @property
+    def shown(self) -> Shown | None:
+        """Until the user picks a method, the cursor follows the recommendation."""
+        if self.loaded is None:
+            return None
+        study = self.loaded.studies[min(self._model, len(self.loaded.studies) - 1)]
+        return Shown(self.loaded, study, self._method if self._method in study.outcomes else study.featured, self.style)
+
+    def choose(self, *, method: str = "", model: int | None = None, style: Style | None = None) -> None:
+        self._method, self.style = method or self._method, style or self.style
+        self._model = self._model if model is None else model
+        self._changed()
+
+    def begin(self) -> None:
+        if self.request.source:
+            self.load(self.request)
+        else:
+            self._progressed("")
+            self.dialogs.open()
+
+    def change(self, settings: Settings, then: Callable[[], None] | None = None) -> None:
+        if self.loaded:
+            self.load(replace(self.request, settings=settings), then)
+
+    def load(self, request: Request, then: Callable[[], None] | None = None) -> None:
+        known, self.request, self._then = self.loaded, request, then
+
+        def work(progress: jobs.Progress) -> Iterator[Loaded]:
+            from tui_calib.tui.loading import load
+
+            return load(request, known, progress)
+
+        self._progressed(self.doing or "Working")
+        jobs.start(
+            self.screen, work, self._arrived, lambda error: self._failed(request, known, error), self._progressed
+        )
+
+    def when_done(self, then: Callable[[], None]) -> None:
+        """Now, or as soon as the work in hand ends."""
+        if self.doing:
+            self._then = then
+        elif self.loaded:
+            then()
+
+    def _arrived(self, loaded: Loaded) -> None:
+        from tui_calib.analysis.curves import is_rare
+
+        if self.loaded is None or loaded.dataset.models[0].model != self.loaded.dataset.models[0].model:
+            self._model, self._method, self.style = 0, "", replace(self.style, log_odds=is_rare(loaded.studies[0]))
+        self.loaded = loaded
+        self._changed()
+
+    def _progressed(self, doing: str) -> None:
+        self.doing = doing
+        self._changed()
+        if not doing and self._then:
+            then, self._then = self._then, None
+            self.when_done(then)
+
+    def _failed(self, request: Request, known: Loaded | None, error: CalibrationError) -> None:
+        self.loaded, self._then = known, None
+        self.request = known.request if known else request
+        self.dialogs.problem(request, error)

@@ -1,0 +1,46 @@
+"""What the app was asked for, and what it has so far. This loads before the first frame: no NumPy."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tui_calib.data.source import Source
+from tui_calib.options import Reading, Settings
+from tui_calib.views.blocks import Style
+
+if TYPE_CHECKING:
+    from tui_calib.analysis.study import Study
+    from tui_calib.calibrators.calibrator import Calibrator
+    from tui_calib.data.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Source | None
+    reading: Reading = field(default_factory=Reading)
+    settings: Settings = field(default_factory=Settings)
+    calibrator: Path | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A request's rows, and the studies of as many of its models as have begun."""
+
+    request: Request
+    dataset: "Dataset"
+    saved: "Calibrator | None"
+    studies: "tuple[Study, ...]"
+
+    @property
+    def done(self) -> bool:
+        return len(self.studies) == len(self.dataset.models) and all(study.done for study in self.studies)
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One model and one method, in one style of diagram: all that a pane draws from."""
+
+    loaded: Loaded
+    study: "Study"
+    method: str
+    style: Style
