@@ -46,6 +46,10 @@ def dot(a: NDArray[Any], b: NDArray[Any]) -> float:
     return float(np.einsum("i,i", a, b))
 
 
+def sums_by(slot: Ints, values: NDArray[Any], slots: int) -> Floats:
+    return np.asarray(np.bincount(slot, values, slots), dtype=np.float64)
+
+
 def weighted_quantiles(ascending: Floats, mass: Floats, shares: Floats) -> Floats:
     """For each share, the lowest value at or below which that share of the mass lies."""
     below = np.cumsum(mass)

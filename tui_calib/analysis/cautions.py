@@ -32,7 +32,7 @@ def method_cautions(study: Study, name: str) -> list[str]:
         if outcome.scored.classes and floored:
             found.append(f"{name} gives the true class a probability of 0 in {plural(floored, 'test row')}.")
         elif not outcome.scored.classes and (floored or (certain and outcome is not study.raw)):
-            wrong = f", {floored:,} of them wrongly, which inflates its log loss" if floored else ""
+            wrong = f", {floored:,} of them wrongly" if floored else ""
             found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.")
     return found
 
@@ -59,7 +59,7 @@ def _size(study: Study) -> Iterator[str]:
     elif not study.model.multiclass and rows.class_rows.min() < _FEW_EVENTS:
         rarer = quoted(study.model.classes[int(rows.class_rows.argmin())])
         yield f"Only {plural(rows.class_rows.min(), side + ' row')} of class {rarer}: too few events for firm numbers."
-    if rows.groups is not None and (groups := np.count_nonzero(np.bincount(rows.groups))) < _FEW_GROUPS:
+    if rows.groups is not None and (groups := len(np.flatnonzero(np.bincount(rows.groups)))) < _FEW_GROUPS:
         yield f"Only {plural(groups, 'group')} on the {side} side: the intervals are rough."
     if (
         study.model.multiclass

@@ -30,7 +30,7 @@ def band_edges(ranked: Predictions) -> Floats:
     order = np.argsort(ranked.scores[thinned])
     scores = ranked.scores[thinned][order]
     edges = np.unique(weighted_quantiles(scores, ranked.mass[thinned][order], _SHARES))
-    return edges[edges < scores[-1]]
+    return np.compress(edges < scores[-1], edges)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import final
 
 import numpy as np
 
@@ -40,6 +41,7 @@ class Limit:
         )
 
 
+@final
 @dataclass(frozen=True)
 class Shift:
     """The batch against the calibrator's reference. The p-values allow for their number."""
@@ -99,8 +101,9 @@ def check(
             raise CalibrationError(f"--{limit.name.replace('_', '-')} cannot be checked: {cause}.")
     if noise and noise.ceiling > limits.get("max_ece", math.inf):
         warnings.append(
-            f"The batch is too small for --max-ece {limits['max_ece']:g} to mean anything: on {plural(rows.rows, 'row')}, "
-            f"a perfect model exceeds {figure(noise.ceiling, places_for(noise.ceiling))} one time in twenty."
+            f"The batch is too small for --max-ece {limits['max_ece']:g} to mean anything: on "
+            f"{plural(rows.rows, 'row')}, a perfect model exceeds "
+            f"{figure(noise.ceiling, places_for(noise.ceiling))} one time in twenty."
         )
     periods = drift(rows, settings, saved, labelled=dataset.labelled) if rows.periods else None
     return Check(dataset, outcome, noise, checked, shift, periods, fail_on_change, warnings)

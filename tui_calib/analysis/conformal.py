@@ -56,7 +56,8 @@ def set_rule(chain: Chain, rows: Predictions, level: float, *, per_class: bool) 
 def shortage(rule: SetRule, classes: tuple[str, ...]) -> str:
     """A warning if there were too few rows for the level."""
     short = [name for name, limit in zip(classes, rule.thresholds, strict=True) if limit is None]
-    needed = f"{percent(rule.coverage)} coverage takes {plural(math.ceil(rule.coverage / (1 - rule.coverage) - 1e-9), 'row')}"
+    least = math.ceil(rule.coverage / (1 - rule.coverage) - 1e-9)
+    needed = f"{percent(rule.coverage)} coverage takes {plural(least, 'row')}"
     if not short:
         return ""
     if rule.per_class:

@@ -19,7 +19,7 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
         runs = np.array_split(np.argsort(before), min(len(before), 20))
         return np.array([before[run].mean() for run in runs]), np.array([after[run].mean() for run in runs])
     if kind not in ("probability", "percent"):
-        grid = np.linspace(*np.quantile(some, [0.001, 0.999]), _POINTS)
+        grid = np.linspace(np.quantile(some, 0.001), np.quantile(some, 0.999), _POINTS)
         return grid, evaluate(chain, grid)
     grid = np.linspace(0, 1, _POINTS)
     if log_odds:

@@ -14,7 +14,7 @@ from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.intervals import interval, recentred
 from tui_calib.measures.resampling import CellReplicates
-from tui_calib.numerics import Floats
+from tui_calib.numerics import Floats, sums_by
 
 ALWAYS, NEVER = "always act", "never act"
 PER = 1000
@@ -102,7 +102,7 @@ def _shares_above(forecast: Forecast, thresholds: Floats) -> Floats:
     """(2, thresholds): the shares of all rows that are true and false positives."""
     bins = Bins.between(forecast, np.concatenate([[0.0], thresholds, [1.0]]))
     share = bins.mass / bins.mass.sum()
-    by_bin = [np.bincount(bins.index, share * rate, len(thresholds) + 1) for rate in (bins.observed, 1 - bins.observed)]
+    by_bin = [sums_by(bins.index, share * rate, len(thresholds) + 1) for rate in (bins.observed, 1 - bins.observed)]
     return np.cumsum(np.array(by_bin)[:, :0:-1], axis=1)[:, ::-1]
 
 

@@ -99,7 +99,7 @@ def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClas
     def distance(each: OneClass) -> float:
         # On the square-root scale a count's tail is near normal, even where the count is small.
         gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
-        return gap / each.share_error / evidence.inflation**0.5
+        return gap / each.share_error / math.sqrt(evidence.inflation)
 
     biased = [each for each in testable if math.erfc(distance(each) / 2**0.5) * len(testable) <= level]
     worst = max(biased, key=lambda each: abs(each.true_share - each.predicted_share), default=None)

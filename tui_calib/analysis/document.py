@@ -63,7 +63,7 @@ def report_document(results: Results) -> Json:
 def _model(findings: Findings) -> Json:
     study, verdict = findings.study, findings.verdict
     model, rows = study.model, study.rows
-    document = {
+    document: Json = {
         "name": model.name,
         "kind": model.kind,
         "columns": model.columns,

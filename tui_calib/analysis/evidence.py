@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import final
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from tui_calib.numerics import Floats, in_parallel
 _LIMITS = {"slope": (-np.inf, np.inf), "intercept": (-np.inf, np.inf), "log_loss": (0, np.inf), "brier": (0, 2)}
 
 
+@final
 @dataclass(frozen=True)
 class Change:
     value: float
@@ -26,9 +28,10 @@ class Change:
         return self.low > 0 or self.high < 0
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """By method, then by metric. `odds_noise` is for the log-odds bins. `inflation` is the design effect of the rows' groups."""
+    """By method, then by metric. `odds_noise` is for the log-odds bins. `inflation` is the design effect."""
 
     values: Mapping[str, Mapping[str, float | None]]
     draws: Mapping[str, Mapping[str, Floats]]

@@ -21,7 +21,7 @@ def open_dataset(
     source: Source, reading: Reading, calibrator: Path | None = None, *, needs_labels: bool = True
 ) -> tuple[Dataset, Calibrator | None]:
     """Unless it `needs_labels`, a file without the calibrator's label column is read for its scores alone."""
-    saved, table = calibrator and load(calibrator), Table(source, reading.encoding)
+    saved, table = load(calibrator) if calibrator else None, Table(source, reading.encoding)
     if saved is None:
         return read(table, reading), None
     model, columns = saved.model, [table.names[index] for index in score_columns(saved, table, reading)]

@@ -48,6 +48,10 @@ class Examiner:
     def tally(self) -> Tally:
         return Tally.of(self.rows)
 
+    def prepare(self) -> float | None:
+        """Do the sort, and the AUC that comes with it, ahead of their first use."""
+        return self.tally.auc if len(self.rows) and not self.rows.model.multiclass else None
+
     def score(self, chain: Chain, settings: Settings) -> Scored:
         if not self.rows.model.multiclass:
             return Scored(Forecast.of(self.tally, chain), None, settings.bins, settings.binning)

@@ -1,6 +1,7 @@
 """Which rows calibrate, which set the conformal threshold, and which test."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -62,9 +63,9 @@ def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
 
 
 def _within(outer: Selection, inner: Selection) -> Selection:
-    part = np.zeros(len(outer), inner.dtype)
+    part = np.zeros_like(inner, shape=len(outer))
     part[np.flatnonzero(outer)] = inner
-    return part
+    return cast(Selection, part)
 
 
 def _partition(

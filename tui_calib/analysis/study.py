@@ -1,6 +1,7 @@
 """One model through the whole job: fit on the calibration rows, choose there, measure on the test rows."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -115,13 +116,9 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
         return examiner.outcome(name, fit, settings, metrics)
 
     progress("Sorting the scores")
-    fitter, _ = in_parallel(
-        lambda job: job(),
-        [
-            lambda: Fitter(rows.fitting, settings.seed) if fitting else None,
-            lambda: None if model.multiclass or not len(rows.test) else examiner.tally.total and None,
-        ],
-    )
+    with ThreadPoolExecutor(1) as beside:
+        beside.submit(examiner.prepare)
+        fitter = Fitter(rows.fitting, settings.seed) if fitting else None
     base_rate = None
     if model.kind == "score":
         raw = examiner.ranking(RAW.name, fitter.head if fitter else (), settings, metrics)

@@ -1,6 +1,7 @@
 """The verdict: what is wrong, what to use, and what that gains."""
 
 from dataclasses import dataclass
+from typing import final
 
 from tui_calib.analysis.diagnosis import FAULTS, Diagnosis, diagnose
 from tui_calib.analysis.evidence import Change, Evidence
@@ -13,6 +14,7 @@ _WORTHWHILE = 0.002
 """A gain below this share of the log loss is called little, however sure it is."""
 
 
+@final
 @dataclass(frozen=True)
 class Verdict:
     """`advice` is calibrate, leave, unclear, refit or keep. `tied` cannot be told from the recommended method."""
@@ -45,10 +47,13 @@ def verdict(study: Study) -> Verdict | None:
     advice, sentence = _advice(study, evidence, diagnosis, method)
     others = [name for name in study.outcomes if name not in (method, RAW.name, SAVED)]
     tied = tuple(name for name in others if evidence.tied(name, method, "log_loss"))
-    last = f"Tied with it: {'every other method' if len(tied) == len(others) > 2 else ', '.join(tied)}."
+    better = [name for name in others if (gap := evidence.change(name, method, "log_loss")) and gap.high < 0]
+    rivals = [name for name in others if name in (*tied, *better)]
+    names = "every other method" if len(rivals) == len(others) > 2 else ", ".join(rivals)
+    last = f"Tied with it{', or better on the test rows' if better else ''}: {names}."
     if study.saved:
         advice, last = _against_saved(evidence, method)
-    elif not tied or advice != "calibrate":
+    elif not rivals or advice != "calibrate":
         return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence), tied)
     return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence, last), tied)
 
@@ -74,7 +79,7 @@ def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str)
     if change.high < 0 and -change.value >= _WORTHWHILE * before:
         return (
             "calibrate",
-            f"Use {method}: log loss falls from {start} to {figure(before + change.value)}, by {_gain(change)}.",
+            f"Use {method}: it cuts log loss from {start} by {_gain(change)}.",
         )
     if change.low > 0:
         return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,6 +36,7 @@ def _entry_steps(model: Model) -> Chain:
     return (Difference(),) if len(model.columns) == 2 else ()
 
 
+@final
 @dataclass(frozen=True)
 class Calibrator:
     """Maps a model's scores to calibrated probabilities.

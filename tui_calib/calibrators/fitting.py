@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import final
 
 from tui_calib.calibrators import auto
 from tui_calib.calibrators.binary_sample import BinarySample
@@ -19,6 +20,7 @@ _LEAST_GAIN = 1.5
 """The log likelihood, over all the calibration rows, by which a method must beat raw to be recommended."""
 
 
+@final
 @dataclass(frozen=True)
 class Selection:
     """What cross-validation found. `losses` are mean log losses by method; raw's is the baseline's."""

@@ -35,8 +35,12 @@ def _column(flag: str, text: str) -> Callable[[F], F]:
 _FLAGS: dict[str, Callable[[Any], Any]] = {
     "file": click.argument("file", required=False, type=PATH),
     "demo": click.option("--demo", is_flag=True, help="Use the built-in sample in place of FILE."),
-    "score": click.option("--score", metavar="COL", multiple=True, help="A binary model's scores. Repeat to compare models."),
-    "classes": click.option("--classes", metavar="A,B,C", callback=_names, help="A column per class; COL=LABEL or a prefix, p_*."),
+    "score": click.option(
+        "--score", metavar="COL", multiple=True, help="A binary model's scores. Repeat to compare models."
+    ),
+    "classes": click.option(
+        "--classes", metavar="A,B,C", callback=_names, help="A column per class; COL=LABEL or a prefix, p_*."
+    ),
     "label": _column("--label", "The outcome."),
     "positive": click.option("--positive", metavar="VALUE", help="The label that is the event."),
     "predicted": _column("--predicted", "The predicted class, where the score is the confidence in it."),
@@ -46,15 +50,23 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
     "where": click.option("--where", metavar="EXPR", help="Keep the rows that meet this SQL condition."),
     "drop_invalid": click.option("--drop-invalid", is_flag=True, help="Go on without rows that hold bad values."),
     "encoding": click.option("--encoding", metavar="NAME", help="The text encoding.  [default: utf-8]"),
-    "holdout": click.option("--holdout", metavar="F", default=0.5, show_default=True, help="Share of rows to fit on; 0 and 1 too."),
+    "holdout": click.option(
+        "--holdout", metavar="F", default=0.5, show_default=True, help="Share of rows to fit on; 0 and 1 too."
+    ),
     "split": _column("--split", "The file's own split: calibration, test, train."),
-    "split_by_time": click.option("--split-by-time", is_flag=True, help="Fit on the past of --time, test on the future."),
+    "split_by_time": click.option(
+        "--split-by-time", is_flag=True, help="Fit on the past of --time, test on the future."
+    ),
     "group": _column("--group", "Keep each group on one side of the split."),
-    "seed": click.option("--seed", metavar="N", default=42, show_default=True, help="Seeds the split and the intervals."),
+    "seed": click.option(
+        "--seed", metavar="N", default=42, show_default=True, help="Seeds the split and the intervals."
+    ),
     "methods": click.option("--methods", metavar="A,B|all", callback=_names, help="Fit only these methods."),
     "metrics": click.option("--metrics", metavar="A,B", callback=_names, help="Compute only these metrics."),
     "bins": click.option("--bins", metavar="N", default=10, show_default=True, help="Bins of the diagram and of ECE."),
-    "binning": click.option("--binning", type=click.Choice(BINNINGS), default="uniform", help="Equal widths, or equal rows."),
+    "binning": click.option(
+        "--binning", type=click.Choice(BINNINGS), default="uniform", help="Equal widths, or equal rows."
+    ),
     "no_intervals": click.option("--no-intervals", is_flag=True, help="Point values only."),
     "by": _column("--by", "Measure each subgroup."),
     "time": _column("--time", "Look for drift, period by period."),
@@ -63,17 +75,25 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
     "per_class": click.option("--per-class", is_flag=True, help="Reach --coverage within each class."),
     "cost_fp": click.option("--cost-fp", metavar="A", type=float, help="What a false alarm costs."),
     "cost_fn": click.option("--cost-fn", metavar="B", type=float, help="What a miss costs."),
-    "bands": click.option("--bands", metavar="X,Y", callback=_edges, help="Edges of the score bands.  [default: deciles]"),
+    "bands": click.option(
+        "--bands", metavar="X,Y", callback=_edges, help="Edges of the score bands.  [default: deciles]"
+    ),
     "calibrator": click.option("--calibrator", metavar="PATH", type=PATH, help="Measure this saved calibrator too."),
     "ascii_only": click.option("--ascii", "ascii_only", is_flag=True, help="7-bit output."),
     "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
     "outputs": click.option(
-        "-o", "--output", "outputs", metavar="PATH", type=PATH, multiple=True, required=True,
+        "-o",
+        "--output",
+        "outputs",
+        metavar="PATH",
+        type=PATH,
+        multiple=True,
+        required=True,
         help="Ends in .json, .py, .sql, .csv or .onnx. Repeat for several.",
     ),
     "dialect": click.option("--dialect", type=click.Choice(DIALECTS), default=DIALECTS[0], help="For .sql."),
     "table": click.option("--table", metavar="NAME", default="scores", help="The table that a multiclass .sql reads."),
-}  # fmt: skip
+}
 
 READING = "file demo score classes label positive predicted kind weight count group where drop_invalid encoding"
 SPLITTING = "holdout split time split_by_time seed prevalence coverage per_class"

@@ -27,7 +27,7 @@ _OWN_FLAGS = ("--help", "-h", "--version")
     commands={"app": explore, "report": report, "fit": fit, "apply": apply, "check": check, "convert": convert},
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     options_metavar="[FILE | - | --demo] [OPTIONS]  or  tui-calib",
-    epilog="`tui-calib app --help` lists the app's options. Exit status: 0 done, 1 a limit of check broken, 2 bad input.",
+    epilog="`tui-calib app --help` lists the app's options. Exit status: 0 done, 1 a limit broken, 2 bad input.",
 )
 @click.version_option(__version__, message="tui-calib %(version)s")
 def commands() -> None:

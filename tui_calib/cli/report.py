@@ -41,7 +41,7 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
     if html:
         from tui_calib.views.page import page
 
-        write_file(html, page(results, given["calibrator"] and str(given["calibrator"])))
+        write_file(html, page(results, given["calibrator"]))
         say(f"Wrote {printable(str(html))}.")
     if as_json:
         print_json(report_document(results))

@@ -1,6 +1,7 @@
 """A glance at each column of a table, for choosing among them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -48,12 +49,12 @@ def preview(source: Source, reading: Reading) -> tuple[list[Preview], Reading]:
     score = tuple(filter(None, map(known, reading.score))) or (
         (scores[0].name,) if len(scores) == 1 and not classes else ()
     )
-    others = {role: known(getattr(reading, role)) for role in roles.SINGLE}
+    others: dict[str, Any] = {role: known(getattr(reading, role)) for role in roles.SINGLE}
     others["label"] = others["label"] or (labels[0].name if len(labels) == 1 else None)
     hints = dict.fromkeys(scores, "score") | dict.fromkeys(labels, "label")
     return [_preview(column, hints.get(column, "")) for column in every], replace(
         reading, score=score, classes=classes, **others
-    )  # type: ignore[arg-type]
+    )
 
 
 def _preview(column: Profile, hint: str) -> Preview:

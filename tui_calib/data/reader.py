@@ -112,7 +112,7 @@ class _Reader:
     def _recode(self, levels: Levels, role: str, codes: list[int | None], fault: str) -> Ints:
         """Each row's code. A value that has none makes its rows invalid."""
         table = np.array([-1 if code is None else code for code in codes] + [0])
-        recoded: Ints = table.astype(np.int8 if table.max() < 127 else np.int16)[levels.codes]
+        recoded: Ints = (table.astype(np.int8) if table.max() < 127 else table.astype(np.int16))[levels.codes]
         if None in codes:
             self.columns.reject(recoded < 0, self.at[role], fault)
         return recoded

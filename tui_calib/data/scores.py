@@ -19,7 +19,7 @@ def check_scores(columns: Columns, indexes: list[int], values: Floats, kind: str
         value = values.reshape(bad.shape)[row, at(row)]
         return "is not a finite number" if np.isinf(value) else f"is not {range_rule(kind)}{hint}"
 
-    rows = bad.any(axis=1) if len(indexes) > 1 else bad[:, 0]
+    rows = np.asarray(bad.any(axis=1)) if len(indexes) > 1 else bad[:, 0]
     columns.reject(rows, lambda row: indexes[at(row)], fault)
     if len(indexes) > 1 and kind != "logit":
         whole = 100 if kind == "percent" else 1

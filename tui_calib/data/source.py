@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, final
 
 from tui_calib.errors import CalibrationError
 from tui_calib.files import scratch_folder
@@ -18,6 +18,7 @@ from tui_calib.text import printable
 DEMO = Path(__file__).with_name("demo.csv")
 
 
+@final
 class Source:
     """A table that can be read any number of times. `argument` is how a command line names it."""
 

@@ -71,6 +71,7 @@ def _build(calibrator: Calibrator, path: Path, options: Options, scores: Floats 
             f"above the limit of {TOLERANCE:.0e}. Choose a smoother method, or another format."
         )
     twin = " (in the standard dialect)" if target is SQL and options.dialect == "spark" else ""
-    proof = f"Ran it on {len(tried):,} scores in {' and '.join(results)}{twin}: the largest difference from apply is {largest:.2g}."
+    ran = f"Ran it on {len(tried):,} scores in {' and '.join(results)}{twin}"
+    proof = f"{ran}: the largest difference from apply is {largest:.2g}."
     sets = " Its prediction sets are kept only in .json." if calibrator.sets and target is not JSON else ""
     return _Export(content, proof + sets)

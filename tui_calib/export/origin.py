@@ -24,10 +24,11 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
     output = f"the probability of {_inert(model.classes[1])}"
     if model.multiclass:
         output = f"the probabilities of {_inert(model.classes)}"
+    parameters = {name: float(f"{value:.6g}") for name, value in calibrator.parameters.items()}
     lines = [
         f"A probability calibrator, exported by tui-calib {__version__}.",
         "Do not edit it: fit or convert again.",
-        f"Method: {_inert(calibrator.method)} {_inert({name: float(f'{v:.6g}') for name, v in calibrator.parameters.items()})}",
+        f"Method: {_inert(calibrator.method)} {_inert(parameters)}",
         f"Input: {_inert(model.columns)}, of the kind {model.kind}",
         f"Output: {output}",
         f"Data: {_inert(origin.get('file'))}, label {_inert(origin.get('label'))}",

@@ -99,5 +99,5 @@ def _class_probes(calibrator: Calibrator) -> Floats:
     spreads = np.repeat([0.0, 0.1, 1, 3, 10, 100, 1e4, 1e30], 6)[:, None]
     logits = rng.standard_normal((len(spreads), classes)) * spreads
     if calibrator.kind == "logit":
-        return logits
+        return np.asarray(logits)
     return steps.Softmax()(logits) * domain(calibrator)[1]

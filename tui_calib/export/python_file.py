@@ -79,7 +79,8 @@ class _Writer:
             case steps.LogSoftmax():
                 return "_log_softmax(x)"
             case steps.Diagonal(scale, shift):
-                return f"[_finite(v * a + b) for v, a, b in zip(x, {self.table('SCALES', scale)}, {self.table('SHIFTS', shift)})]"
+                tables = f"{self.table('SCALES', scale)}, {self.table('SHIFTS', shift)}"
+                return f"[_finite(v * a + b) for v, a, b in zip(x, {tables})]"
             case steps.Matrix(weights, shift):
                 rows = f"zip({self.table('WEIGHTS', weights)}, {self.table('SHIFTS', shift)})"
                 return f"[_finite(sum(v * w for v, w in zip(x, row)) + b) for row, b in {rows}]"

@@ -161,8 +161,9 @@ class Scoring:
         try:
             with connect(rows_file, path) as database:
                 database.execute(
-                    f"SET threads = 1; COPY (SELECT {named} FROM read_csv({literal(str(rows_file))}, auto_detect = false, "
-                    f"""header = false, quote = '"', escape = '"', new_line = '\\r\\n', nullstr = '{null}', columns = {{{columns}}})) """
+                    f"SET threads = 1; COPY (SELECT {named} FROM read_csv({literal(str(rows_file))}, "
+                    """auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\r\\n', """
+                    f"nullstr = '{null}', columns = {{{columns}}})) "
                     f"TO {literal(str(path))} (FORMAT parquet, USE_TMP_FILE false)"
                 )
         except duckdb.Error as error:

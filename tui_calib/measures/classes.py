@@ -1,17 +1,19 @@
 """A multiclass forecast in one pass: what each row and each class contributes. The matrix is not kept."""
 
 from dataclasses import dataclass
+from typing import final
 
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.bins import Bins, bin_of, uniform_edges
 from tui_calib.measures.forecast import Forecast, surprise
-from tui_calib.numerics import EPSILON, Floats, Ints, dot, in_parallel
+from tui_calib.numerics import EPSILON, Floats, Ints, dot, in_parallel, sums_by
 
 _BLOCK = 16
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class OneClass:
     """One class against the rest. `floor` is the ECE that chance alone gives, by the normal approximation."""
@@ -27,6 +29,7 @@ class OneClass:
     bins: Bins
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class ClassForecast:
     """`per_row` holds, for each metric, values whose weighted mean is it, or moves as it does."""
@@ -81,9 +84,9 @@ def _block(rows: Predictions, p: Floats, start: int, count: int) -> tuple[list[O
         upper = np.flatnonzero(column > edges[1])
         slot[upper] = bin_of(column[upper], edges)
         size, held, square, expected = (
-            np.bincount(slot, each, count) for each in (rows.copies, mass, squares, mass * column)
+            sums_by(slot, each, count) for each in (rows.copies, mass, squares, mass * column)
         )
-        events, hits = (np.bincount(slot[members], each[members], count) for each in (rows.copies, mass))
+        events, hits = (sums_by(slot[members], each[members], count) for each in (rows.copies, mass))
         variance = np.bincount(slot, squares * column * (1 - column), count)
         at = np.flatnonzero(held)
         bins = Bins(

@@ -97,4 +97,4 @@ class Forecast:
     def floored_rows(self) -> int:
         """The rows whose outcome was given less than the floor of the log loss."""
         low, high = np.searchsorted(self.p, EPSILON), np.searchsorted(self.p, 1 - EPSILON, side="right")
-        return round(self.tally.rows[0][:low].sum() + self.tally.rows[1][high:].sum())
+        return round(float(self.tally.rows[0][:low].sum() + self.tally.rows[1][high:].sum()))

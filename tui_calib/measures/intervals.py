@@ -137,7 +137,7 @@ class _Cells:
         return self._mean((1 - self.p) ** 2, self.p**2)
 
     def _accuracy(self) -> Floats:
-        return self._mean(1.0 * (self.p > 0.5), 1.0 * (self.p <= 0.5))
+        return self._mean(np.where(self.p > 0.5, 1.0, 0.0), np.where(self.p > 0.5, 0.0, 1.0))
 
     @cached_property
     def _ranked(self) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """What a perfectly calibrated model would show on these scores and this many rows, by simulation."""
 
 from dataclasses import dataclass
+from typing import final
 
 import numpy as np
 
@@ -14,6 +15,7 @@ DRAWS = 1999
 _CELLS = 64
 
 
+@final
 @dataclass(frozen=True, eq=False)
 class Noise:
     """`floor` is such a model's mean ECE and `ceiling` the ECE that it exceeds one time in twenty.
@@ -145,7 +147,7 @@ def _least(tails: list[Floats], statistics: list[Floats]) -> Floats:
     """The smallest of each draw's p-values. Among draws that top one of the tests, the furthest out is first."""
     distance = np.max([np.abs(each - each[1:].mean()) / (each[1:].std() + 1e-9) for each in statistics], axis=0)
     least = np.min(tails, axis=0)
-    return np.where(least <= 2.5 / len(least), 1 / (1 + distance) / len(least), least)
+    return np.asarray(np.where(least <= 2.5 / len(least), 1 / (1 + distance) / len(least), least))
 
 
 def _standard(values: Floats) -> float:

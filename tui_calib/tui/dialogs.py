@@ -30,7 +30,13 @@ class Dialogs:
         self._picked_file = False
 
     def _ask(self, dialog: Dialog[T], then: Callable[[T], object], otherwise: Callable[[], object] = str) -> None:
-        self._app.push_screen(dialog, lambda answer: otherwise() if answer is None else then(answer))
+        def answered(answer: T | None) -> None:
+            if answer is None:
+                otherwise()
+            else:
+                then(answer)
+
+        self._app.push_screen(dialog, answered)
 
     def _tell(self, title: str, text: str, then: Callable[[], object] = str) -> None:
         self._ask(Question(title, text, ("enter", "close")), lambda _: then(), then)
@@ -140,11 +146,12 @@ class Dialogs:
         page = kind(
             shown, build, edits=topic.edits.split(" of ")[0], by_method=topic.by_method, ascii_only=session.ascii_only
         )
-        self._ask(
-            page,
-            lambda _: self._edit(name),
-            lambda: page.shown and page.shown is not shown and session.choose(method=page.shown.method),
-        )
+
+        def closed() -> None:
+            if page.shown and page.shown is not shown:
+                session.choose(method=page.shown.method)
+
+        self._ask(page, lambda _: self._edit(name), closed)
 
     def _edit(self, name: str) -> None:
         from tui_calib.tui.pages import TOPICS

@@ -88,7 +88,7 @@ def save(order: Order) -> str:
         ]
         write_file(
             order.path,
-            page(Results(loaded.dataset, models), loaded.request.calibrator and str(loaded.request.calibrator)),
+            page(Results(loaded.dataset, models), loaded.request.calibrator),
         )
     elif order.target == _BANDS:
         write_file(order.path, _bands(shown))

@@ -23,6 +23,12 @@ def linear_axis(title: str, values: Iterable[float]) -> Axis:
     return Axis(title, ticks[0], ticks[-1], [(tick, f"{tick:.5g}") for tick in ticks])
 
 
+def centred_axis(title: str, reach: float) -> Axis:
+    size = 10.0 ** math.floor(math.log10(max(reach, 1e-9)))
+    top = next(size * each for each in (1, 2, 3, 4, 6, 8, 10) if size * each >= reach)
+    return Axis(title, -top, top, [(top * share, f"{top * share:.3g}") for share in (-1, -0.5, 0, 0.5, 1)])
+
+
 def odds(p: float) -> float:
     """Log-odds, with 0 and 1 beyond every axis."""
     return math.log(p / (1 - p)) if 0 < p < 1 else math.copysign(1e3, p - 0.5)

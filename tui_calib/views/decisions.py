@@ -38,7 +38,8 @@ def decision_section(decision: Decision) -> Section:
     if decision.raw_score is None:
         rule += f". Under {decision.method}, every score falls on one side of that."
     else:
-        rule += f": under {decision.method}, a raw score {'below' if decision.acts_below else 'above'} {decision.raw_score:.6g}."
+        side = "below" if decision.acts_below else "above"
+        rule += f": under {decision.method}, a raw score {side} {decision.raw_score:.6g}."
     digits = places_for(max(policy.cost for policy in decision.policies.values()) / 100, 0)
     blocks: list[Block] = [rule]
     if decision.saving is not None:
@@ -101,11 +102,13 @@ def bands_section(bands: list[Band], method: str) -> Section:
 
 def conformal_section(sets: Conformal, model: Model) -> Section:
     rule = sets.rule
-    title = f"Prediction sets under {sets.method}, for {percent(rule.coverage)} coverage{' of each class' if rule.per_class else ''}"
+    scope = " of each class" if rule.per_class else ""
+    title = f"Prediction sets under {sets.method}, for {percent(rule.coverage)} coverage{scope}"
     blocks: list[Block] = [sets.note] if sets.note else []
     if sets.coverage is not None and sets.sizes is not None:
         blocks.append(
-            f"The set holds the true class in {sets.coverage:.1%} of the test rows. Its mean size is {figure(sets.mean_size, 2)}."
+            f"The set holds the true class in {sets.coverage:.1%} of the test rows. "
+            f"Its mean size is {figure(sets.mean_size, 2)}."
         )
         shares = (sets.sizes[0], sets.sizes[1], sets.sizes[2:].sum())
         blocks.append(

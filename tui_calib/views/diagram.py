@@ -8,7 +8,8 @@ from tui_calib.analysis.study import Study
 from tui_calib.calibrators.raw import RAW
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.noise import Noise
-from tui_calib.views.axes import linear_axis, odds, odds_axis, unit_axis
+from tui_calib.numerics import Floats
+from tui_calib.views.axes import centred_axis, linear_axis, odds, odds_axis, unit_axis
 from tui_calib.views.blocks import Axis, Chart, Role, Series, Style
 
 RAW_GLYPH, CHOSEN_GLYPH = "o", "●"
@@ -42,7 +43,7 @@ def diagram(study: Study, method: str, style: Style) -> Chart | str:
         return _mapping(study, shown, style)
     top = study.model.multiclass or study.model.top_label
     if style.view == "bin-free":
-        drawn = [(line, *(each.tolist() for each in curves.bin_free(study, line.name))) for line in shown]
+        drawn = [_traced(line, curves.bin_free(study, line.name)) for line in shown]
         x, y, place = _square([p for _, xs, _ in drawn for p in xs], style.log_odds, top)
         series = [
             Series(line.name, [*map(place, xs)], [*map(place, ys)], line.role, line.glyph, dense=True)
@@ -82,6 +83,10 @@ def _square(probabilities: list[float], log_odds: bool, top: bool) -> tuple[Axis
     return x, replace(x, title=up), odds if log_odds else float
 
 
+def _traced(line: Line, curve: tuple[Floats, Floats]) -> tuple[Line, list[float], list[float]]:
+    return line, curve[0].tolist(), curve[1].tolist()
+
+
 def _diagonal(axis: Axis) -> Series:
     return Series("", [axis.low, axis.high], [axis.low, axis.high], "guide")
 
@@ -116,15 +121,13 @@ def reliability(
     if not gaps:
         return Chart(title, x, y, [_diagonal(x), *series], band, strip, square=True)
     reach = max(abs(value) for each in series for value in each.y)
-    y = linear_axis("observed minus predicted", [-reach, reach])
+    y = centred_axis("observed minus predicted", reach)
     return Chart(title, x, y, [Series("", [x.low, x.high], [0, 0], "guide"), *series], band, strip)
 
 
 def _mapping(study: Study, shown: list[Line], style: Style) -> Chart:
     bounded = study.model.multiclass or study.model.kind in ("probability", "percent")
-    drawn = [
-        (line, *(each.tolist() for each in curves.mapping(study, line.name, log_odds=style.log_odds))) for line in shown
-    ]
+    drawn = [_traced(line, curves.mapping(study, line.name, log_odds=style.log_odds)) for line in shown]
     place: Callable[[float], float] = odds if style.log_odds else float
     across = "raw confidence" if study.model.multiclass else "score"
     y = odds_axis("output", [p for _, _, ys in drawn for p in ys]) if style.log_odds else unit_axis("output")

@@ -2,6 +2,7 @@
 
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 
 from tui_calib import __version__
 from tui_calib.analysis.report import Results
@@ -60,7 +61,7 @@ def _section(section: Section) -> str:
     return f"<section{kind}><h2>{_safe(section.title)}</h2>\n{blocks}</section>"
 
 
-def page(results: Results, calibrator_path: str | None = None) -> str:
+def page(results: Results, calibrator_path: Path | None = None) -> str:
     dataset, source = results.dataset, results.dataset.source
     sections = report_sections(results, full=True)
     # A reviewer meets the warnings beside the verdict, not after the last table.
@@ -68,7 +69,7 @@ def page(results: Results, calibrator_path: str | None = None) -> str:
         sections.insert(2, sections.pop())
     record = [f"<section><h2>Method and record</h2><p>{_METHOD}</p>"]
     if source:
-        saved = ["--calibrator", calibrator_path] if calibrator_path else []
+        saved = ["--calibrator", str(calibrator_path)] if calibrator_path else []
         words = ["report", source.argument, *as_flags(dataset.reading), *as_flags(results.settings), *saved]
         record.append(f"<p>SHA-256 of the data: <code>{source.sha256}</code></p>")
         record.append(f"<p>To repeat it with tui-calib {__version__}: <code>{_safe(command_line(words))}</code></p>")

@@ -3,6 +3,7 @@
 import math
 import threading
 
+import numpy as np
 import plotext
 from rich.cells import cell_len
 from rich.text import Text
@@ -67,8 +68,7 @@ def _canvas(chart: Chart, width: int, height: int, margin: int, ascii_only: bool
                 signal = figure.signal(*map(list, zip(*kept, strict=True)), marker=marker)
                 figure.draw(signal.lines() if joined and len(kept) > 1 else signal)
 
-        for x, low, high in chart.band:
-            put([(x, low), (x, high)], BAND, "guide", joined=True)
+        put(_shading(chart, width - margin - 1, height - 3), BAND, "guide", joined=False)
         for each in chart.series:
             if each.joined:
                 line = _ASCII_LINES[each.role] if ascii_only else "·" if each.role == "guide" else "braille"
@@ -82,6 +82,20 @@ def _canvas(chart: Chart, width: int, height: int, margin: int, ascii_only: bool
             figure.ruler(name).ticks([axis.share(at) for at, _ in axis.ticks], [label for _, label in axis.ticks])
         lines = figure.build().string().rstrip("\n")
     return Text.from_ansi(lines)
+
+
+def _shading(chart: Chart, columns: int, rows: int) -> list[tuple[float, float]]:
+    """A point for each cell whose middle lies within the band, or nearest to it."""
+    if not chart.band:
+        return []
+    at, lows, highs = np.array(chart.band).T
+    step, points = (chart.y.high - chart.y.low) / (rows - 1), []
+    for x in np.linspace(chart.x.low, chart.x.high, columns):
+        if abs(x - np.clip(x, at[0], at[-1])) <= (chart.x.high - chart.x.low) / columns / 2:
+            low, high = ((chart.y.clip(np.interp(x, at, edge)) - chart.y.low) / step for edge in (lows, highs))
+            cells = range(math.ceil(low), math.floor(high) + 1) or [round((low + high) / 2)]
+            points += [(float(x), chart.y.low + cell * step) for cell in cells]
+    return points
 
 
 def _dots(series: Series, rows: int) -> list[tuple[float, float]]:

@@ -34,7 +34,8 @@ def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     if model.multiclass:
         return f"{score} vs {label}, {len(model.classes):,} classes"
     event = shorten(reading.predicted or "" if model.top_label else model.classes[1], limit)
-    return f"{score} vs {label} = {event} ({percent(float(rows.class_shares[1]))} {'right' if model.top_label else 'of rows'})"
+    rate = f"{percent(float(rows.class_shares[1]))} {'right' if model.top_label else 'of rows'}"
+    return f"{score} vs {label} = {event} ({rate})"
 
 
 def left_out_line(dataset: Dataset) -> str:

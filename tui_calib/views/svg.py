@@ -56,7 +56,8 @@ def svg(chart: Chart) -> str:
     for start, end, rows in chart.strip:
         height, width = max(24 * rows / most, 1), max(across(end) - across(start) - 1, 1)
         parts.append(
-            f'<rect class="rows" x="{across(start):.1f}" y="{328 - height:.1f}" width="{width:.1f}" height="{height:.1f}"/>'
+            f'<rect class="rows" x="{across(start):.1f}" y="{328 - height:.1f}" '
+            f'width="{width:.1f}" height="{height:.1f}"/>'
         )
     parts += [_text(_LEFT - 6, 326, "rows", 'text-anchor="end"')] if chart.strip else []
     parts.append(_text((_LEFT + _RIGHT) / 2, 344 if chart.strip else 316, chart.x.title, 'text-anchor="middle"'))

@@ -1,6 +1,6 @@
 """Sections as Rich renderables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich import table as rich_table
 from rich.cells import cell_len
@@ -12,14 +12,17 @@ from tui_calib.views.blocks import Block, Chart, Note, Section, Table
 
 
 def _grid(table: Table, columns: list[int]) -> rich_table.Table:
-    grid = rich_table.Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold underline")
+    grid, widths = rich_table.Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold"), column_widths(table)
+
+    def cell(row: Sequence[str], column: int) -> Text:
+        # Rich would drop the space that stands in for a mark, and the digits would no longer line up.
+        text = printable(row[column])
+        return Text(text if column == 0 or column in table.text else " " * (widths[column] - cell_len(text)) + text)
+
     for column in columns:
-        left = column == 0 or column in table.text
-        grid.add_column(Text(table.header[column]), justify="left" if left else "right", no_wrap=True)
+        grid.add_column(cell(table.header, column), no_wrap=True)
     for index, row in enumerate(table.rows):
-        grid.add_row(
-            *(Text(printable(row[column])) for column in columns), style="bold" if index in table.marked else None
-        )
+        grid.add_row(*(cell(row, column) for column in columns), style="bold" if index in table.marked else None)
     return grid
 
 

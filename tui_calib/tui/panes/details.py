@@ -16,13 +16,17 @@ class DetailsPane(Pane):
         study, name, (width, height) = shown.study, shown.method, self.size
         span, changed = summary.output_range(study, name), study.changed_rows(name)
         facts = [Text(summary.parameters(study, name), "bold"), Text(span and f"Output {span}")]
-        facts.append(Text(f"{changed:,} rows change class" if changed else ""))
-        notes = [Text(f"! {text}") for text in method_cautions(study, name)]
-        notes += [Text(summary.purpose(study, name), "dim"), Text(tables.noise_line(study, name), "dim")]
-        notes += [Text(f"{method} is {reason}.", "dim") for method, reason in study.off.items()]
-        if height < 8:
+        if facts[0] and sum(each.cell_len for each in facts) + 2 <= width:
+            facts = [Text("  ").join(facts)]
+        elif height < 8:
             facts[0].truncate(2 * width - 8, overflow="ellipsis")
-            notes = notes[::-1] if study.off else notes
+        facts.append(Text(f"{changed:,} rows change class" if changed else ""))
+        notes = [Text(f"{method} is {reason}.", "dim") for method, reason in study.off.items()]
+        notes += [
+            Text(summary.purpose(study, name), "dim"),
+            *(Text(f"! {each}") for each in method_cautions(study, name)),
+        ]
+        notes.append(Text(tables.noise_line(study, name), "dim"))
         lines: list[Text] = []
         for text in filter(None, facts + notes):
             wrapped = text.wrap(self.app.console, width)

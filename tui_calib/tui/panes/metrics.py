@@ -19,8 +19,9 @@ class MetricsPane(Pane):
             width = max(len(cell) for cell in cells) + (lines[0].cell_len > 0) + (self.size.width > 40)
             if lines[0].cell_len + width > self.size.width + 1:
                 break
+            alone = sum(cell.endswith(BEST) for cell in cells) == 1
             for line, cell in zip(lines, cells, strict=True):
-                line.append(cell.rjust(width), "bold" if cell.endswith(BEST) else "")
+                line.append(cell.rjust(width), "bold" if alone and cell.endswith(BEST) else "")
         for line in lines:
             line.truncate(self.size.width, overflow="crop", pad=True)
         return Text("\n", no_wrap=True).join(lines)

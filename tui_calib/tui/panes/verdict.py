@@ -34,4 +34,4 @@ class VerdictPane(Pane):
             if line.cell_len > width or (cut and line is lines[-1]):
                 line.truncate(width - 9, overflow="ellipsis")
                 line.append(" (v more)", "dim")
-        return Text("\n", no_wrap=True).join(lines)
+        return Text("\n", no_wrap=True).join([Text()] * (len(lines) < height < 5) + lines)

@@ -17,7 +17,19 @@ from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import Hints, Menu, Words
 from tui_calib.views.summary import command_line
 
-_ROLES = {"s": "score", "l": "label", "c": "classes", "d": "predicted", "w": "weight", "n": "count", "g": "group", "x": "split", "b": "by", "t": "time"}  # fmt: skip
+_ROLES = {
+    "s": "score",
+    "l": "label",
+    "c": "classes",
+    "d": "predicted",
+    "w": "weight",
+    "n": "count",
+    "g": "group",
+    "x": "split",
+    "b": "by",
+    "t": "time",
+}
+_EXCLUDES: dict[str, dict[str, Any]] = {"score": {"classes": ()}, "classes": {"score": (), "predicted": None}}
 
 
 def _next(options: list[str | None], current: str | None) -> str | None:
@@ -102,7 +114,7 @@ class ColumnPicker(Dialog[Reading]):
             )
         if old != role:
             changes[role] = (*getattr(reading, role), name) if role in ("score", "classes") else name
-            changes |= {"score": {"classes": ()}, "classes": {"score": (), "predicted": None}}.get(role, {})
+            changes |= _EXCLUDES.get(role, {})
         return replace(reading, **changes, positive=None if "label" in changes else reading.positive)
 
 

@@ -56,7 +56,7 @@ class MainScreen(Screen[None]):
         self.set_class(width < _LEAST_WIDTH or height < _LEAST_HEIGHT, "small")
         self.set_class(height >= 32, "tall")
         self.query_one(DiagramPane).styles.width = (
-            min(width - 40, max(width // 2, 2 * height - 10)) if not self.has_class("maximised") else "1fr"
+            min(width - 41, max(width // 2, 2 * height - 10)) if not self.has_class("maximised") else "1fr"
         )
         needs = f"The window is {width}x{height}; this needs {_LEAST_WIDTH}x{_LEAST_HEIGHT}."
         self.query_one("#small", Words).show(Text(f"{needs} Enlarge it, or press q and use tui-calib report."))
