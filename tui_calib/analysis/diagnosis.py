@@ -13,7 +13,7 @@ from tui_calib.calibrators.temperature import TEMPERATURE
 from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.noise import Noise
-from tui_calib.text import figure, p_value, percent, places_for, plural, probability, quoted
+from tui_calib.text import figure, percent, places_for, plural, probability, quoted
 
 LEVEL = 0.05
 _FEW_ROWS, _FEW_EVENTS = 100, 10
@@ -44,6 +44,8 @@ def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
     if fault is None:
         return _nothing_found(study, raw.scored, noise)
     title = {"shifted": f"Too {'low' if noise.level > 0 else 'high'} on the whole", "uneven": "Miscalibrated in places"}
+    if fault.endswith("confident") and not study.model.of_top_label and abs(noise.level) > max(3, abs(noise.slope)):
+        title[fault] = f"{fault.capitalize()} and too {'low' if noise.level > 0 else 'high'}"
     sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
     if fault.endswith("confident") and (fitted := study.outcomes.get(TEMPERATURE.name)):
         temperature = fitted.fit.parameters["temperature"]
@@ -53,7 +55,7 @@ def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
 
 
 def _fault(study: Study, evidence: Evidence, noise: Noise) -> str:
-    if study.model.multiclass or study.model.top_label:
+    if study.model.of_top_label:
         return "uneven" if abs(noise.level) < 2 else "underconfident" if noise.level > 0 else "overconfident"
     slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
     if slope is None or bounds is None:
@@ -69,7 +71,7 @@ def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:
     """The bin that adds most to the ECE, among those that err in the direction of the fault."""
     crowded = scored.bins.mass.max() > 0.8 * scored.bins.mass.sum()
     bins = scored.equal_bins if crowded else scored.bins
-    about_top = study.model.multiclass or study.model.top_label
+    about_top = study.model.of_top_label
     if fault == "shifted" or (about_top and fault != "uneven"):
         direction = np.full(len(bins.gaps), noise.level)
     else:
@@ -113,6 +115,4 @@ def _nothing_found(study: Study, scored: Scored, noise: Noise) -> Diagnosis:
         held = plural(rows, "test row") + (f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS else "")
         return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model shows an ECE near {floor}.")
     ece = figure(scored.bins.ece, places)
-    return Diagnosis(
-        "none", f"No miscalibration detected: ECE is {ece}, and chance alone gives {floor} ({p_value(noise.p_value)})."
-    )
+    return Diagnosis("none", f"No miscalibration detected: ECE is {ece}, and chance alone gives {floor}.")

@@ -70,7 +70,7 @@ def _model(findings: Findings) -> Json:
         "classes": model.classes,
         "positive": None if model.multiclass else model.classes[1],
         "base_rate": None if model.multiclass else float(rows.every.class_shares[1]),
-        "top_label": model.multiclass or model.top_label,
+        "top_label": model.of_top_label,
         "rows": rows.every.rows,
         "calibration_rows": rows.calibration_rows,
         "test_rows": rows.test.rows,

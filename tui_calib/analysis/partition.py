@@ -90,7 +90,7 @@ def _partition(
 
 def _at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
     """The rows weighted by class, so that they stand for a population with this share of positives."""
-    if rows.model.multiclass or rows.model.top_label:
+    if rows.model.of_top_label:
         raise CalibrationError("--prevalence is the share of one positive class, so it needs a binary model.")
     if not rows.class_rows.all():
         raise CalibrationError("--prevalence needs rows of both classes.")

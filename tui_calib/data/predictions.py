@@ -33,6 +33,11 @@ class Model:
     def multiclass(self) -> bool:
         return len(self.classes) > 2
 
+    @property
+    def of_top_label(self) -> bool:
+        """Whether its diagram and its ECE are of the confidence in the predicted class."""
+        return self.multiclass or self.top_label
+
 
 @dataclass(frozen=True, eq=False)
 class Levels:

@@ -97,7 +97,7 @@ class Dialogs:
         if loaded := self._session.loaded:
             reading, model = loaded.dataset.reading, loaded.dataset.models[0].model
             names = ["holdout"] * (reading.split is None) + ["seed"] + ["split_by_time"] * (reading.time is not None)
-            names += ["prevalence"] * (not model.multiclass and not model.top_label)
+            names += ["prevalence"] * (not model.of_top_label)
             self._ask(Form("Split", self._session.request.settings, names), self._session.change)
 
     def palette(self) -> None:

@@ -73,13 +73,11 @@ def _costs(shown: Shown) -> Section:
     return decisions.decision_section(decide(shown.study, shown.method, settings.cost_fp, settings.cost_fn))
 
 
-def _top(shown: Shown) -> bool:
-    return shown.study.model.multiclass or shown.study.model.top_label
-
-
 def _subgroups(shown: Shown) -> breakdowns.Breakdown:
     column = shown.loaded.dataset.reading.by or ""
-    return breakdowns.subgroups_breakdown(subgroups(shown.study, shown.method), column, shown.method, top=_top(shown))
+    return breakdowns.subgroups_breakdown(
+        subgroups(shown.study, shown.method), column, shown.method, top=shown.study.model.of_top_label
+    )
 
 
 def _classes(shown: Shown) -> breakdowns.Breakdown:
@@ -117,7 +115,7 @@ TOPICS = {
     "subgroups": Topic(_subgroups, "column of the subgroups", role="by", is_list=True),
     "drift": Topic(
         lambda shown: breakdowns.drift_section(
-            drift(shown.study.rows.every, shown.study.settings, shown.study.saved), top=_top(shown)
+            drift(shown.study.rows.every, shown.study.settings, shown.study.saved), top=shown.study.model.of_top_label
         ),
         "column of the times",
         role="time",

@@ -122,8 +122,8 @@ def drift_section(drift: Drift, *, top: bool = False) -> Section:
     others = "the calibrator's reference" if drift.against_reference else "the other periods"
     blocks: list[Block] = [f"Change: none of {plural(len(periods), 'period')} differs from {others} beyond chance."]
     if changed:
-        names = listing((each.name for each in changed), 5)
-        blocks = [f"Change: {len(changed)} of {plural(len(periods), 'period')} against {others}: {names}."]
+        names = listing((each.name for each in changed), 8)
+        blocks = [f"Change: {len(changed)} of {plural(len(periods), 'period')}, against {others}: {names}."]
     measured = [each.calibration for each in periods if each.calibration]
     if measured:
         bad, small = (

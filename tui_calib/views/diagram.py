@@ -41,7 +41,7 @@ def diagram(study: Study, method: str, style: Style) -> Chart | str:
         return "These scores are not probabilities, so they have no diagram of their own. Choose a fitted method."
     if style.view == "mapping" or not len(study.rows.test):
         return _mapping(study, shown, style)
-    top = study.model.multiclass or study.model.top_label
+    top = study.model.of_top_label
     if style.view == "bin-free":
         drawn = [_traced(line, curves.bin_free(study, line.name)) for line in shown]
         x, y, place = _square([p for _, xs, _ in drawn for p in xs], style.log_odds, top)
@@ -66,13 +66,7 @@ def bins_of(study: Study, method: str, style: Style) -> Bins | None:
 def title(study: Study, style: Style) -> str:
     if style.view == "mapping" or not len(study.rows.test):
         return "Fitted mapping"
-    subject = (
-        "Top label"
-        if study.model.multiclass or study.model.top_label
-        else "Gaps"
-        if style.view == "gaps"
-        else "Reliability"
-    )
+    subject = "Top label" if study.model.of_top_label else "Gaps" if style.view == "gaps" else "Reliability"
     bins = "log-odds bins" if style.log_odds else "equal-mass bins" if study.settings.binning == "quantile" else "bins"
     return f"{subject}, bin-free (CORP)" if style.view == "bin-free" else f"{subject}, {study.settings.bins} {bins}"
 

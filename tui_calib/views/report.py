@@ -52,7 +52,7 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     sections.append(Section("Diagram" if isinstance(chart, str) or full else chart.title, blocks))
     sections += [tables.metrics_section(study, method)] if tested else []
     sections += [tables.methods_section(study)] if len(study.outcomes) > 1 else []
-    top = model.multiclass or model.top_label
+    top = model.of_top_label
     if model.multiclass and tested:
         sections.append(breakdowns.classes_breakdown(study, method).section(100 if full else 12, 4 if full else 0))
     if findings.decision:
@@ -104,5 +104,5 @@ def check_sections(check: Check) -> list[Section]:
         blocks.append(f"Changed since the fit: {changes or 'nothing beyond chance'}.")
     sections = [Section(title, blocks)]
     if check.drift:
-        sections.append(breakdowns.drift_section(check.drift, top=rows.model.multiclass or rows.model.top_label))
+        sections.append(breakdowns.drift_section(check.drift, top=rows.model.of_top_label))
     return [*sections, Section("Warnings", check.warnings)] if check.warnings else sections

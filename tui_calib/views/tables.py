@@ -24,8 +24,10 @@ def metric_cells(study: Study, metric: str) -> dict[str, str]:
     best, evidence, digits = study.best(metric), study.evidence, places(study, metric)
     cells = {}
     for name, outcome in study.outcomes.items():
-        tied = bool(best and evidence and evidence.tied(name, best[0], metric))
-        cells[name] = figure(outcome.metrics[metric], digits) + (BEST if name in best else TIED if tied else " ")
+        value = figure(outcome.metrics[metric], digits)
+        alike = bool(best) and value == figure(study.outcomes[best[0]].metrics[metric], digits)
+        tied = bool(best and evidence and (alike or evidence.tied(name, best[0], metric)))
+        cells[name] = value + (BEST if name in best else TIED if tied else " ")
     return cells
 
 
@@ -99,7 +101,7 @@ def metrics_section(study: Study, method: str) -> Section:
         metrics_table(study, study.metrics, method),
         Note(MARKS if study.evidence else MARKS.split("   ")[0]),
     ]
-    if study.model.multiclass or study.model.top_label:
+    if study.model.of_top_label:
         blocks.append(Note("ECE and MCE are of the top label: the confidence in the predicted class."))
     if study.evidence:
         floor = "The floor is the ECE that a perfect model shows by chance; p is its chance of one as large as this."

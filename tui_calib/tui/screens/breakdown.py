@@ -8,15 +8,30 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.widgets import Static
+from textual.widget import Widget
 
 from tui_calib.errors import CalibrationError
 from tui_calib.tui.field import Field
 from tui_calib.tui.screens.page import MethodPage
 from tui_calib.tui.widgets import Menu, Words
+from tui_calib.views.blocks import Chart
 from tui_calib.views.breakdowns import Breakdown
 from tui_calib.views.plot import draw
 from tui_calib.views.terminal import column_widths
+
+
+class _ChartView(Widget):
+    def __init__(self, *, ascii_only: bool) -> None:
+        super().__init__(id="chart")
+        self._ascii_only = ascii_only
+        self._chart: Chart | None = None
+
+    def show(self, chart: Chart | None) -> None:
+        self._chart = chart
+        self.refresh()
+
+    def render(self) -> Text:
+        return draw(self._chart, *self.size, ascii_only=self._ascii_only) if self._chart else Text()
 
 
 class BreakdownPage(MethodPage[Breakdown]):
@@ -30,7 +45,7 @@ class BreakdownPage(MethodPage[Breakdown]):
         yield Words(id="summary")
         with Horizontal():
             yield Menu()
-            yield Static(id="chart")
+            yield _ChartView(ascii_only=self.ascii_only)
         yield Words(id="row")
         yield Field(placeholder="Press / to filter by name")
         yield self.hints(("up/down", "choose"), ("/", "filter"))
@@ -61,16 +76,16 @@ class BreakdownPage(MethodPage[Breakdown]):
 
         menu.header, menu.styles.width = line(list(table.header), ""), sum(widths) + len(widths) + 1
         menu.fill([line(list(table.rows[at]), "!" if at in table.marked else "") for at in self._matching])
-        self.call_after_refresh(self.on_menu_moved)
+        self.on_menu_moved()
 
     def on_menu_moved(self) -> None:
-        chart, row = self.query_one("#chart", Static), self.query_one("#row", Words)
+        chart, row = self.query_one(_ChartView), self.query_one("#row", Words)
         if self._content is None or not self._matching:
-            chart.update("")
+            chart.show(None)
             row.show("No name matches." if self._content else "")
             return
         at, table = self._matching[self.query_one(Menu).cursor], self._content.table
-        chart.update(draw(self._content.charts[at], *chart.size, ascii_only=self.ascii_only), layout=False)
+        chart.show(self._content.charts[at])
         cells = ", ".join(
             f"{name} {cell}".removeprefix("finding ")
             for name, cell in zip(table.header[1:], table.rows[at][1:], strict=True)
