@@ -1,6 +1,6 @@
 """Running whole processes, and printing a figure beside its target."""
 
-import os
+import compileall
 import subprocess
 import sys
 import time
@@ -9,6 +9,10 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
+import tui_calib
+
+# An installed package is compiled; a checkout may not be yet.
+compileall.compile_dir(Path(tui_calib.__file__).parent, quiet=1)
 COMMAND = str(Path(sys.executable).with_name("tui-calib"))
 
 
@@ -35,7 +39,7 @@ def measure(*words, runs=1):
     """The least seconds and peak bytes of a process. A small launcher keeps this one's memory out of the peak."""
     results = []
     for _ in range(runs):
-        output = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *map(str, words)], env=os.environ)
+        output = subprocess.check_output([sys.executable, "-c", _LAUNCHER, *map(str, words)])
         status, seconds, peak = map(float, output.split())
         assert status == 0, words
         results.append((seconds, peak))

@@ -59,14 +59,26 @@ def weighted_quantiles(ascending: Floats, mass: Floats, shares: Floats) -> Float
 
 
 def pool_violators(hits: Floats, mass: Floats) -> tuple[Ints, Floats]:
-    """Isotonic regression of hits / mass: where each block starts, and its rate."""
-    from scipy.optimize import isotonic_regression
+    """Isotonic regression of hits / mass: where each block starts, and its rate.
 
-    blocks = isotonic_regression(hits / mass, weights=mass).blocks[:-1]
-    # The sums give rates such as 1/2 exactly, where SciPy's running means are off by a rounding.
-    rates = np.add.reduceat(hits, blocks) / np.add.reduceat(mass, blocks)
-    distinct = np.concatenate([[True], np.diff(np.maximum.accumulate(rates)) > 0])
-    return blocks[distinct], np.minimum(rates[distinct], 1.0)
+    SciPy's takes half a second to import, and would still leave equal neighbours apart.
+    """
+    starts = np.arange(len(hits))
+    # Any run that does not rise lies within one block, so all such runs can be pooled at once.
+    while len(starts) > 32:
+        rates = hits / mass
+        rises = np.flatnonzero(np.concatenate([[True], rates[1:] > rates[:-1]]))
+        if len(rises) > 0.98 * len(starts):
+            break
+        starts, hits, mass = starts[rises], np.add.reduceat(hits, rises), np.add.reduceat(mass, rises)
+    blocks: list[tuple[int, float, float]] = []
+    for start, hit, weight in zip(starts.tolist(), hits.tolist(), mass.tolist(), strict=True):
+        block = (start, hit, weight)
+        while blocks and blocks[-1][1] / blocks[-1][2] >= block[1] / block[2]:
+            last = blocks.pop()
+            block = (last[0], last[1] + block[1], last[2] + block[2])
+        blocks.append(block)
+    return np.array([block[0] for block in blocks]), np.minimum([block[1] / block[2] for block in blocks], 1.0)
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -85,6 +97,21 @@ def sum_chunks(work: Callable[..., Any], *arrays: NDArray[Any]) -> Floats:
     """The sum of `work` over row chunks. It adds in a fixed order, so threads never change the result."""
     parts = _over_chunks(lambda rows: work(*(array[rows] for array in arrays)), arrays[0].shape)
     return np.asarray(np.sum(parts, axis=0), dtype=np.float64)
+
+
+def compress(mask: Mask, values: NDArray[Any]) -> NDArray[Any]:
+    """`values[mask]`, several times faster for a random mask, and with no full-size index."""
+    result, filled = np.empty((np.count_nonzero(mask), *values.shape[1:]), values.dtype), 0
+    for start in range(0, len(mask), _CHUNK_VALUES):
+        index = np.flatnonzero(mask[start : start + _CHUNK_VALUES])
+        np.take(values[start : start + _CHUNK_VALUES], index, 0, result[filled : filled + len(index)], "clip")
+        filled += len(index)
+    return result
+
+
+def look_up(table: Ints, codes: Ints) -> Ints:
+    """`table[codes]`, without widening every small code to a full-size index."""
+    return np.concatenate(_over_chunks(lambda rows: table.take(codes[rows].astype(np.intp)), codes.shape))
 
 
 def map_chunks(work: Callable[[Floats], Floats], values: Floats) -> Floats:

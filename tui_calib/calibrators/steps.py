@@ -72,7 +72,9 @@ class Piecewise:
     def __call__(self, x: Floats) -> Floats:
         knots, heights, widths, tops = self._knots
         inside = np.clip(x, knots[0], knots[-1])
-        segment = np.searchsorted(knots[1:], inside, side="right")
+        # A chunk of sorted scores mostly lies within one segment, which spares a search for each.
+        ends = np.searchsorted(knots[1:], [inside.min(initial=knots[-1]), inside.max(initial=knots[0])], side="right")
+        segment = ends[:1] if ends[0] == ends[1] else np.searchsorted(knots[1:], inside, side="right")
         low, top = heights[segment], tops[segment]
         # The fraction comes first: between subnormal knots a slope would overflow.
         y: Floats = np.minimum(low + (inside - knots[segment]) / widths[segment] * (top - low), top)

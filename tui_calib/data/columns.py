@@ -13,11 +13,12 @@ from tui_calib.data.predictions import Levels
 from tui_calib.data.profile import Profile
 from tui_calib.data.table import Table, first_line
 from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
-from tui_calib.numerics import Floats, Ints, Mask
+from tui_calib.numerics import Floats, Ints, Mask, look_up
 from tui_calib.text import quoted
 
 MAX_LEVELS = 5000
 _UNSEEN = -2
+_FEW = 4
 
 
 class Columns:
@@ -121,13 +122,17 @@ class Columns:
             self.reject(codes == _UNSEEN, column, "holds a NUL character")
             codes = np.maximum(codes, 0)
         used = np.zeros(len(names), np.bool_)
-        used[codes if self._where is None else codes[self.kept]] = True
+        kept = codes if self._where is None else codes[self.kept]
+        if len(names) <= _FEW:
+            used[:] = [(kept == code).any() for code in range(len(names))]
+        else:
+            used[kept] = True
         spelled = [
             cells.spelling(each) if seen and not missing(each) else None for each, seen in zip(names, used, strict=True)
         ]
         index = {each: at for at, each in enumerate(dict.fromkeys(filter(None, spelled)))}
         recode: Ints = np.array([index.get(each or "", -1) for each in spelled], dtype=np.int16)
-        return Levels(name, tuple(index), recode[codes])
+        return Levels(name, tuple(index), look_up(recode, codes))
 
     def reject(self, rows: Mask, column: int | Callable[[int], int], fault: str | Callable[[int], str]) -> None:
         """Mark rows as invalid. The column and the fault may depend on the row."""

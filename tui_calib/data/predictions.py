@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tui_calib.numerics import Floats, Ints, Mask
+from tui_calib.numerics import Floats, Ints, Mask, compress
 
 Selection = Mask | Ints
 """Part of some rows: a mask or, where rows have counts, how many of each row's copies."""
@@ -120,18 +120,18 @@ class Predictions:
 
     def take(self, part: Selection) -> "Predictions":
         counted = part.dtype != np.bool_
-        index = np.flatnonzero(part)
+        mask = part.astype(np.bool_, copy=False)
 
         def pick(values: NDArray[Any] | None) -> NDArray[Any] | None:
-            return None if values is None else values[index]
+            return None if values is None else compress(mask, values)
 
         def pick_levels(levels: Levels | None) -> Levels | None:
-            return levels and replace(levels, codes=levels.codes[index])
+            return levels and replace(levels, codes=compress(mask, levels.codes))
 
         return Predictions(
             self.model,
-            self.scores[index],
-            self.labels[index],
+            compress(mask, self.scores),
+            compress(mask, self.labels),
             pick(self.weights),
             pick(part if counted else self.counts),
             pick(self.groups),

@@ -18,7 +18,7 @@ from tui_calib.data.predictions import Levels, Model, Predictions
 from tui_calib.data.scores import check_scores
 from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError, UnclearColumnsError
-from tui_calib.numerics import Floats, Ints, Mask
+from tui_calib.numerics import Floats, Ints, Mask, look_up
 from tui_calib.options import Reading
 from tui_calib.text import listing, quoted
 
@@ -112,7 +112,7 @@ class _Reader:
     def _recode(self, levels: Levels, role: str, codes: list[int | None], fault: str) -> Ints:
         """Each row's code. A value that has none makes its rows invalid."""
         table = np.array([-1 if code is None else code for code in codes] + [0])
-        recoded: Ints = (table.astype(np.int8) if table.max() < 127 else table.astype(np.int16))[levels.codes]
+        recoded = look_up(table.astype(np.int8) if table.max() < 127 else table.astype(np.int16), levels.codes)
         if None in codes:
             self.columns.reject(recoded < 0, self.at[role], fault)
         return recoded

@@ -149,6 +149,11 @@ class Table:
                 self._transcode()
                 return attempt()
 
+    def _in_passes(self, expressions: Sequence[str]) -> list[Sequence[str]]:
+        """Parquet decodes a whole row group of each column read, so its columns are read a few at a time."""
+        size = 32 if self._parquet else len(expressions)
+        return [expressions[start : start + size] for start in range(0, len(expressions), size)]
+
     def rows(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
         found: list[tuple[Any, ...]] = self._fetched(f"SELECT {select}", rest, "fetchall")
         return found
@@ -157,10 +162,13 @@ class Table:
         self, expressions: Sequence[str], derived: Sequence[str] = (), limit: int | None = None
     ) -> list[NDArray[Any]]:
         """Every row's value of each expression. These may use the names that `derived` defines."""
-        select = "SELECT " + ", ".join(f"{each} AS __out{index}" for index, each in enumerate(expressions))
-        rest = ")" if limit is None else f"LIMIT {limit})"
-        found = self._fetched(f"{select} FROM (SELECT {', '.join(['*', *derived])}", rest, "fetchnumpy")
-        return list(found.values())
+        found, rest = [], ")" if limit is None else f"LIMIT {limit})"
+        for some in self._in_passes(expressions):
+            select = ", ".join(f"{each} AS __out{index}" for index, each in enumerate(some))
+            found += self._fetched(
+                f"SELECT {select} FROM (SELECT {', '.join(['*', *derived])}", rest, "fetchnumpy"
+            ).values()
+        return found
 
     def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
         with self._explained():
@@ -242,8 +250,9 @@ class Table:
         return min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // len(self.names), 50))
 
     def _sample(self, rest: str) -> Sample:
-        rows = self.rows(", ".join(map(self.text, range(len(self.names)))), rest)
-        return list(zip(*rows, strict=True)) or [()] * len(self.names)
+        passes = self._in_passes([self.text(column) for column in range(len(self.names))])
+        found = [column for some in passes for column in zip(*self.rows(", ".join(some), rest), strict=True)]
+        return found or [()] * len(self.names)
 
     @cached_property
     def head(self) -> Sample:

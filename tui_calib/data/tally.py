@@ -7,11 +7,23 @@ from functools import cached_property
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Floats, Ints, Mask, dot, pool_violators
+from tui_calib.numerics import Floats, Ints, Mask, compress, dot, pool_violators, sum_chunks
+
+_CHUNK = 1 << 16
 
 
 def _by_class(values: Floats, events: Mask, order: Ints) -> tuple[Floats, Floats]:
     return (values * events)[order], (values * ~events)[order]
+
+
+def _sorted_sizes(scores: Floats, events: Mask) -> tuple[Floats, Floats]:
+    """|scores| in order, with their labels. The label takes the place of the sign bit, so no argsort is needed."""
+    keys = scores.view(np.uint64) << np.uint64(1)
+    keys |= events
+    keys.sort()
+    labels = (keys.astype(np.uint8) & 1).astype(np.float64)
+    keys >>= np.uint64(1)
+    return keys.view(np.float64), labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +66,13 @@ class Tally:
 
     @classmethod
     def _plain(cls, scores: Floats, events: Mask) -> "Tally":
-        # Sorting values is five times faster than argsort, and a stable argsort merges two runs in one pass.
-        runs = [np.sort(np.compress(members, scores)) for members in (~events, events)]
-        negatives, both = len(runs[0]), np.concatenate(runs)
-        del runs
-        order = np.argsort(both, kind="stable")
-        pos = (order >= negatives).astype(np.float64)
-        return cls.counted(both[order], pos, 1 - pos)
+        if len(scores) and scores.min() < 0:
+            below = scores < 0
+            negative, rest = (_sorted_sizes(compress(side, scores), compress(side, events)) for side in (below, ~below))
+            ordered, pos = np.concatenate([-negative[0][::-1], rest[0]]), np.concatenate([negative[1][::-1], rest[1]])
+        else:
+            ordered, pos = _sorted_sizes(scores, events)
+        return cls.counted(ordered, pos, 1 - pos)
 
     def __len__(self) -> int:
         return len(self.scores)
@@ -92,7 +104,9 @@ class Tally:
     @cached_property
     def unit_mass(self) -> bool:
         """Whether every entry is one unweighted row, which spares most measures a pass."""
-        return not self.weighted and self.total == len(self)
+        if self.weighted or self.total != len(self):
+            return False
+        return not sum_chunks(lambda pos, neg: np.count_nonzero(pos + neg != 1) + dot(pos, neg), self.pos, self.neg)
 
     def quantile_entries(self, shares: Floats) -> Ints:
         """For each share, the first entry at or below which that share of the mass lies."""
@@ -107,7 +121,11 @@ class Tally:
         """The chance that a positive comes after a negative in this order; ties count half."""
         if not (self.events and self.non_events):
             return None
-        wins = dot(self.pos, np.cumsum(self.neg)) - dot(self.pos, self.neg) / 2
+        wins = below = 0.0
+        for start in range(0, len(self), _CHUNK):
+            pos, neg = self.pos[start : start + _CHUNK], self.neg[start : start + _CHUNK]
+            running = below + np.cumsum(neg)
+            wins, below = wins + dot(pos, running - neg / 2), float(running[-1])
         return min(wins / self.events / self.non_events, 1.0)
 
     @cached_property
@@ -146,7 +164,7 @@ class Tally:
     def isotonic_blocks(self) -> tuple[Ints, Floats]:
         """Where each block of the isotonic fit starts, and its rate of positives."""
         # A block can only start where the rate rises. Pooling the rest first leaves the PAV little to do.
-        rate = self.pos / self.mass
+        rate = self.pos if self.unit_mass else self.pos / self.mass
         rises = np.flatnonzero(np.concatenate([[True], rate[1:] > rate[:-1]]))
         del rate
         pos, neg = np.add.reduceat(self.pos, rises), np.add.reduceat(self.neg, rises)
@@ -171,9 +189,12 @@ class Tally:
         """The runs that begin at `starts`, each at its mean score."""
         if len(starts) == len(self):
             return self
-        share = self.mass / self.total
-        means = np.add.reduceat(share * self.scores, starts) / np.add.reduceat(share, starts)
         ends = np.append(starts[1:], len(self)) - 1
+        if self.unit_mass and max(-self.scores[0], self.scores[-1]) < 1e290:
+            means = np.add.reduceat(self.scores, starts) / (ends + 1 - starts)
+        else:
+            share = self.mass / self.total
+            means = np.add.reduceat(share * self.scores, starts) / np.add.reduceat(share, starts)
         return self.pooled(starts, np.clip(means, self.scores[starts], self.scores[ends]))
 
     def cell_of(self, starts: Ints, scores: Floats) -> Ints:
