@@ -79,6 +79,8 @@ def find_layout(lines: list[str]) -> Layout | None:
     records = cuts.get(separator) or next(iter(cuts.values()))
     widths = Counter(len(cells) for _, cells in records[len(records) > 1 :])
     width = max(widths, key=lambda each: (widths[each], each == len(records[0][1])))
+    if len(records) == 1 and not _numbers(records[0][1]):
+        return Layout(separator, tuple(records[0][1]), records[0][0])
     first = _first_row(records, width)
     padded = separator == " " and any(re.search(r"^ |  | $", line) for line in lines[records[first][0] - 1 :])
     header = _header(records[:first], width, separator)
@@ -148,8 +150,8 @@ def _header(above: list[Record], width: int, separator: str) -> Record | None:
     if not fitting:
         return None
     named = [record for record in fitting if _filled(record[1]) >= width - 1 and not _all_missing(record[1])]
-    fullest = max((_filled(cells) for _, cells in named), default=0)
-    return next((record for record in named if _filled(record[1]) == fullest), fitting[0])
+    # Of two header rows, the one that tells more columns apart has the names; the other groups them or gives units.
+    return max(named or fitting, key=lambda record: len({cell.strip() for cell in record[1]} - {""}))
 
 
 def _all_missing(cells: list[str]) -> bool:

@@ -114,7 +114,7 @@ def label_candidates(columns: list[Profile]) -> list[Profile]:
         for column in columns
         if not column.words & hints.SCORE
         and (not column.fractional or (len(set(column.finite)) <= 5 and (column.finite % 1 == 0).mean() >= 0.5))
-        and column.values
+        and (column.values or column.words & hints.TRUTH)
     ]
     two_valued = [column for column in discrete if len(column.values) == 2]
     tiers = (

@@ -77,13 +77,17 @@ class Table:
         self.layout = None if is_json else find_layout(lines)
         if not (is_json or self.layout):
             raise CalibrationError(f"{name} is empty.")
-        if self._encoding != "utf-8-sig" or (self.layout.padded if self.layout else self.source.magic[0] > 127):
+        layout = self.layout
+        # DuckDB's `skip` loses its place in an unpaired quote, and its JSON reader refuses a byte-order mark.
+        unpaired = layout and any(line.count('"') % 2 for line in lines[: layout.skip])
+        if self._encoding != "utf-8-sig" or unpaired or (layout.padded if layout else self.source.magic[0] > 127):
             self._transcode()
         return self.layout.names if self.layout else self._described("json")
 
     def _transcode(self) -> None:
-        """Go on with a plain copy: UTF-8, with one kind of line end."""
+        """Go on with a plain copy: UTF-8, with one kind of line end, and blank above its first row."""
         with self.source.text(self._encoding) as text, self._copy.open("w", encoding="utf-8") as copy:
+            copy.writelines("\n" for _ in islice(text, self.layout.skip if self.layout else 0))
             if self.layout and self.layout.padded:
                 rows = csv.reader(map(str.strip, text), delimiter=" ", skipinitialspace=True)
                 csv.writer(copy, delimiter=" ", lineterminator="\n").writerows(rows)

@@ -1,0 +1,126 @@
+"""Drift alarms, conformal coverage, the prevalence correction and the GROUP BY reduction, by simulation."""
+
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+from mapie.classification import SplitConformalClassifier
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+import tui_calib
+from benchmarks.common import overconfident, show, sigmoid
+from tui_calib.analysis.conformal import set_rule
+from tui_calib.analysis.drift import drift
+from tui_calib.data.from_arrays import from_arrays
+from tui_calib.data.predictions import Levels
+from tui_calib.options import Settings
+
+PERIODS, RUNS = 12, 400
+
+
+def as_rows(scores, labels, kind="probability"):
+    return from_arrays(scores, labels, kind=kind, classes=None, weights=None, groups=None).models[0]
+
+
+def changed_periods(job):
+    """`case` is fitted, for a saved calibrator, or raw, for a model that is steadily overconfident."""
+    case, size, centre, shift, seed = job
+    rng = np.random.default_rng(seed)
+    period, z = np.repeat(np.arange(PERIODS), size), rng.normal(centre, 1.3, PERIODS * size + 2000)
+    y = rng.logistic(size=len(z)) < z + shift * np.append(period == 7, np.zeros(2000))
+    p = sigmoid(2 * z)
+    saved = tui_calib.fit(p[-2000:], y[-2000:], method="platt") if case == "fitted" else None
+    rows = replace(as_rows(p[:-2000], y[:-2000]), periods=Levels("t", tuple(map(str, range(PERIODS))), period))
+    return [each.name for each in drift(rows, Settings(), saved).changed]
+
+
+def drifting(pool):
+    for case, (size, centre) in product(("raw", "fitted"), ((200, -3.5), (2000, -1))):
+        stable = list(pool.map(changed_periods, product([case], [size], [centre], [0], range(RUNS))))
+        show(
+            f"False drift alarms, {case}, {PERIODS} periods of {size} rows",
+            100 * np.mean([*map(bool, stable)]),
+            most=7,
+            unit="%",
+        )
+    for case in ("raw", "fitted"):
+        moved = list(pool.map(changed_periods, product([case], [2000], [-1], [0.5], range(100))))
+        show(
+            f"A shift of 0.5 in log-odds found in its period alone, {case}",
+            np.sum([each == ["7"] for each in moved]),
+            unit="%",
+        )
+
+
+def classes(rng, rows, count):
+    logits = rng.normal(0, 1.5, (rows, count))
+    return 2 * logits, (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+
+
+def covered(job):
+    count, method, seed = job
+    logits, y = classes(np.random.default_rng(seed), 6000, count)
+    calibrator = tui_calib.fit(logits[:1000], y[:1000], kind="logit", method=method, coverage=0.9, seed=seed)
+    return calibrator.predict_sets(logits[1000:])[np.arange(5000), y[1000:]].mean()
+
+
+class Given(ClassifierMixin, BaseEstimator):
+    """For MAPIE: a classifier whose features are its probabilities."""
+
+    def fit(self, x, y):
+        self.classes_, self.n_features_in_ = np.arange(x.shape[1]), x.shape[1]
+        return self
+
+    def predict_proba(self, x):
+        return x
+
+    def predict(self, x):
+        return x.argmax(axis=1)
+
+
+def conformal(pool):
+    for count, method in ((2, "isotonic"), (2, "auto"), (5, "temperature")):
+        coverage = 100 * np.array(list(pool.map(covered, product([count], [method], range(RUNS)))))
+        least = round(90 - 2 * coverage.std() / RUNS**0.5, 2)
+        show(f"Mean coverage at 90%, {count} classes, {method}", coverage.mean(), least=least, most=91.5, unit="%")
+    logits, y = classes(np.random.default_rng(0), 11_000, 5)
+    p = softmax(logits, axis=1)
+    peer = SplitConformalClassifier(Given().fit(p, y), confidence_level=0.9, prefit=True).conformalize(
+        p[:1000], y[:1000]
+    )
+    ours = set_rule((), as_rows(p[:1000], y[:1000]), 0.9, per_class=False).members(p[1000:], p[1000:])
+    show(
+        "Sets equal to MAPIE's on the same scores",
+        100 * np.mean((ours == peer.predict_set(p[1000:])[1][:, :, 0]).all(axis=1)),
+        unit="%",
+    )
+
+
+def downsampled():
+    rng = np.random.default_rng(0)
+    z = rng.normal(-4, 1.3, 1_000_000)
+    y, p = rng.logistic(size=len(z)) < z, sigmoid(z + np.log(10))
+    kept = (y | (rng.random(len(z)) < 0.1)) & (np.arange(len(z)) < 200_000)
+    fixed = tui_calib.fit(p[kept], y[kept], prevalence=float(y.mean())).predict(p[200_000:])
+    for name, each in (("before", p[200_000:]), ("after", fixed)):
+        ece = tui_calib.evaluate(each, y[200_000:], holdout=0, intervals=False).metrics()["ece"]
+        show(f"10:1 downsampling: ECE on the population, {name} --prevalence", ece)
+
+
+def reduced():
+    """The query in docs/input.md: log-odds rounded to 0.01."""
+    p, y = overconfident(1_000_000)
+    rounded = sigmoid(np.round(np.log(p / (1 - p)), 2))
+    exact, coarse = (tui_calib.evaluate(each, y, holdout=0, intervals=False).metrics() for each in (p, rounded))
+    worst = max(abs(exact[name] - coarse[name]) for name in ("ece", "auc", "log_loss", "brier"))
+    show(f"GROUP BY to {len(np.unique(rounded)):,} scores: largest error of a main metric", worst)
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as workers:
+        drifting(workers)
+        conformal(workers)
+    downsampled()
+    reduced()

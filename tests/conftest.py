@@ -1,0 +1,54 @@
+import io
+import json
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+
+import pytest
+
+from tui_calib.cli.main import main
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status in (0, 1), self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.fixture
+def cli():
+    def run(*words):
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            status = main([str(word) for word in words])
+        return Ran(status, out.getvalue(), err.getvalue())
+
+    return run
+
+
+@pytest.fixture
+def report(cli):
+    """The JSON of a report on every row, without fitting, unless the flags say otherwise."""
+    return lambda *words: cli("report", "--holdout", "0", "--no-intervals", "--json", *words).json
+
+
+@pytest.fixture
+def refusal(cli):
+    def run(*words):
+        ran = cli(*words)
+        assert (ran.status, ran.out) == (2, "")
+        return ran.err
+
+    return run

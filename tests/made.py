@@ -1,0 +1,56 @@
+"""Seeded data with a known truth."""
+
+import csv
+import sys
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_data"
+COMMAND = str(Path(sys.executable).with_name("tui-calib"))
+BINARY_METHODS = ["temperature", "platt", "isotonic", "beta", "spline", "isotonic-smooth", "platt-prob", "auto"]
+CLASS_METHODS = ["temperature", "vector", "matrix", "isotonic", "auto"]
+
+
+def binary(rows=2000, seed=0, stretch=2.0, shift=0.0, centre=0.0):
+    """Probabilities whose log-odds are `stretch` times the true ones, plus `shift`."""
+    rng = np.random.default_rng(seed)
+    z = rng.normal(centre, 1.4, rows)
+    return expit(stretch * z + shift), (rng.logistic(size=rows) < z).astype(int)
+
+
+def multiclass(rows=1500, classes=4, seed=0, stretch=2.0, bias=0.0):
+    """Logits that are `stretch` times the true ones, with `bias` added to the first class."""
+    rng = np.random.default_rng(seed)
+    z = rng.normal(0, 1.5, (rows, classes))
+    labels = (z + rng.gumbel(size=z.shape)).argmax(axis=1)
+    return stretch * z + bias * (np.arange(classes) == 0), labels
+
+
+def table(columns, name="data.csv"):
+    with Path(name).open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(
+            [columns, *zip(*(np.asarray(each).tolist() for each in columns.values()), strict=True)]
+        )
+    return name
+
+
+def scores_file(name="data.csv", rows=2000, **options):
+    p, y = binary(rows, **options)
+    return table({"score": p, "label": y}, name)
+
+
+def classes_file(name="data.csv", **options):
+    logits, y = multiclass(**options)
+    return table({f"logit_{k}": column for k, column in enumerate(logits.T)} | {"label": y}, name)
+
+
+def text_file(text, name="data.csv", encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+def raw_metrics(document, model=0):
+    return document["models"][model]["methods"]["raw"]["metrics"]

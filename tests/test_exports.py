@@ -1,0 +1,141 @@
+"""Every method in every format, run for real."""
+
+import csv
+import errno
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import onnxruntime
+import pytest
+
+from tests.cases import CASES, HOSTILE, calibrated, run_sql
+from tests.made import binary, scores_file, table
+from tui_calib import CalibrationError, fit, load, save
+from tui_calib.export import formats, onnx_file
+
+RUN_PYTHON = "import json, runpy, sys; f = runpy.run_path('m.py')['calibrate']; print(json.dumps([*map(f, json.load(sys.stdin))]))"
+
+
+def in_python(scores):
+    return json.loads(
+        subprocess.check_output([sys.executable, "-I", "-S", "-c", RUN_PYTHON], input=json.dumps(scores).encode())
+    )
+
+
+@pytest.mark.parametrize("case", CASES, ids="-".join)
+def test_every_format_gives_what_apply_gives(case):
+    calibrator, scores = calibrated(*case)
+    expected = pytest.approx(calibrator.predict(scores), abs=1e-9)
+    for ending in (".json", ".py", ".sql", ".onnx"):
+        save(calibrator, "m" + ending)
+    assert (load("m.json").predict(scores) == calibrator.predict(scores)).all()
+    assert np.array(in_python(scores.tolist())) == expected
+    assert onnxruntime.InferenceSession("m.onnx").run(None, {"score": scores})[0] == expected
+    for connect in (lambda: sqlite3.connect(":memory:"), duckdb.connect):
+        with closing(connect()) as database:
+            assert run_sql(database, calibrator, Path("m.sql").read_text(), scores) == expected
+
+
+def test_a_missing_or_impossible_score_gives_no_probability():
+    calibrator = fit(*binary(300))
+    for ending in (".py", ".sql", ".onnx"):
+        save(calibrator, "m" + ending)
+    assert in_python([None]) == [None]
+    assert np.isnan(onnxruntime.InferenceSession("m.onnx").run(None, {"score": np.array([np.nan, 1.5])})[0]).all()
+    assert (
+        duckdb.sql(f"SELECT {Path('m.sql').read_text()} FROM (VALUES (NULL), (1.5)) t(score)").fetchall()
+        == [(None,)] * 2
+    )
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case[0] in ("probability", "score")], ids="-".join)
+def test_the_lookup_table_is_within_its_stated_error(case):
+    calibrator, scores = calibrated(*case)
+    save(calibrator, "m.csv")
+    with Path("m.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    starts, p = np.array([(row["score"], row["probability"]) for row in rows], dtype=float).T
+    stated = float(rows[0]["note"].split()[-1])
+    assert (
+        np.abs(p[np.searchsorted(starts, scores, side="right") - 1] - calibrator.predict(scores)).max()
+        <= stated * 1.05
+        < 0.0011
+    )
+
+
+def test_names_stay_text_and_the_origin_is_recorded(cli):
+    p, y = binary(300)
+    file = table({HOSTILE: p, "label": y})
+    ran = cli("fit", file, "--method", "platt", "-o", "m.py", "-o", "m.sql", "-o", "m.json")
+    assert "largest difference" in ran.err
+    assert "\x1b" not in ran.err
+    calibrator = load("m.json")
+    assert calibrator.model.columns == (HOSTILE,)
+    assert in_python([0.5]) == pytest.approx([calibrator.predict(0.5)])
+    with duckdb.connect() as database:
+        assert run_sql(database, calibrator, Path("m.sql").read_text(), p) == pytest.approx(calibrator.predict(p))
+    for name in ("m.py", "m.sql"):
+        assert all(
+            word in Path(name).read_text() for word in ("platt", calibrator.origin["sha256"], "150 rows", "ece 0.")
+        )
+
+
+def test_an_expression_has_no_statement_in_it():
+    save(fit(*binary(300)), "m.sql")
+    assert not {";", "SELECT"} & {word for word in (";", "SELECT") if word in Path("m.sql").read_text().upper()}
+
+
+def test_convert_needs_no_refit(cli):
+    cli("fit", scores_file(), "-o", "m.json", "-o", "direct.py")
+    assert cli("convert", "m.json", "-o", "m.py").status == 0
+    assert Path("m.py").read_text() == Path("direct.py").read_text()
+
+
+def test_refit_uses_every_row_and_says_where_its_metrics_come_from(cli):
+    cli("fit", scores_file(), "--method", "platt", "--refit", "-o", "m.json")
+    saved = load("m.json")
+    assert saved.parameters == pytest.approx(fit(*binary(), method="platt").parameters)
+    assert (saved.origin["fitted_rows"], saved.origin["test_rows"]) == (2000, 1000)
+    assert "split" in saved.origin["fitted_on"]
+
+
+def test_an_export_that_disagrees_is_not_written(monkeypatch):
+    python = formats.FORMATS[".py"]
+    wrong = replace(python, render=lambda *given: python.render(*given).replace(b"1 / (1 +", b"1 / (1.000001 +"))
+    monkeypatch.setitem(formats.FORMATS, ".py", wrong)
+    with pytest.raises(CalibrationError, match="differs from apply"):
+        save(fit(*binary(300), method="platt"), "m.py")
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_file(monkeypatch, failure):
+    def fail(_):
+        raise failure
+
+    Path("m.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises((CalibrationError, KeyboardInterrupt)):
+        save(fit(*binary(100)), "m.json")
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("m.json", "old")]
+
+
+def test_refusals(refusal, monkeypatch):
+    file = scores_file()
+    assert "is an input" in refusal("fit", file, "-o", f"./{file}")
+    assert "must end in" in refusal("fit", file, "-o", "m.pkl")
+    assert "folder does not exist" in refusal("fit", file, "-o", "no/m.json")
+    assert "no calibration rows" in refusal("fit", file, "--holdout", "0", "-o", "m.json")
+    monkeypatch.setattr(onnx_file, "find_spec", lambda _: None)
+    assert "pip install onnx" in refusal("fit", file, "-o", "m.json", "-o", "m.onnx")
+    assert not Path("m.json").exists()
+    with pytest.raises(CalibrationError, match="binary models"):
+        save(calibrated("class logits", "vector")[0], "m.csv")
