@@ -49,7 +49,7 @@ def summarise(title, results):
 
 
 if __name__ == "__main__":
-    sources = {"Trained models": trained(seed=2)} | {"Files": from_files(folder) for folder in sys.argv[1:]}
+    sources = {"Trained models": trained(seed=2)} | {folder: from_files(folder) for folder in sys.argv[1:]}
     with ProcessPoolExecutor() as pool:
         for title, predictions in sources.items():
             summarise(title, np.array(list(pool.map(losses, list(settings(predictions, seed=2))))))

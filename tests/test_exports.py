@@ -21,7 +21,10 @@ from tests.made import binary, scores_file, table
 from tui_calib import CalibrationError, fit, load, save
 from tui_calib.export import formats, onnx_file
 
-RUN_PYTHON = "import json, runpy, sys; f = runpy.run_path('m.py')['calibrate']; print(json.dumps([*map(f, json.load(sys.stdin))]))"
+RUN_PYTHON = """
+import json, runpy, sys
+print(json.dumps([*map(runpy.run_path("m.py")["calibrate"], json.load(sys.stdin))]))
+"""
 
 
 def in_python(scores):

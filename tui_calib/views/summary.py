@@ -109,5 +109,5 @@ def purpose(study: Study, name: str) -> str:
     if name == AUTO and study.selection:
         losses = study.selection.losses
         blend, before = (figure(losses[each], places_for(losses[AUTO])) for each in (AUTO, "raw"))
-        return f"Best in cross-validation: log loss {blend}, {study.baseline.name} {before}."
+        return f"Chosen by cross-validated log loss: {blend}, {study.baseline.name} {before}."
     return suits(name)
