@@ -56,10 +56,12 @@ class Evidence:
         return change is not None and not change.clear
 
 
-def weigh(examiner: Examiner, outcomes: Sequence[Outcome], seed: int) -> Evidence:
+def weigh(examiner: Examiner, outcomes: Sequence[Outcome], seed: int, stratum: float) -> Evidence:
     """The log loss and the first outcome's slope are always included: the verdict rests on them."""
     rows, rng = examiner.rows, np.random.default_rng([seed, 3])
-    replicates = RowReplicates.of(rows, rng) if rows.model.multiclass else CellReplicates.of(rows, examiner.tally, rng)
+    replicates = (
+        RowReplicates.of(rows, rng) if rows.model.multiclass else CellReplicates.of(rows, examiner.tally, rng, stratum)
+    )
     probable = [outcome for outcome in outcomes if outcome.probabilities]
     inflation = design_effect(examiner.as_events(probable[-1])) if probable and rows.groups is not None else 1.0
 

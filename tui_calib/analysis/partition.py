@@ -18,12 +18,17 @@ _RESERVED_SHARE = 1 / 3
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """One model's rows. `reserved` are calibration rows that no fit and no selection sees."""
+    """One model's rows. `reserved` are calibration rows that no fit and no selection sees.
+
+    `stratum` is the test rows' share of all rows if a stratified split tied their base rate to that of all, else 1.
+    A given prevalence makes it 0.
+    """
 
     every: Predictions
     fitting: Predictions
     reserved: Predictions | None
     test: Predictions
+    stratum: float
     unreserved: Selection | None = None
 
     @property
@@ -57,9 +62,7 @@ def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
         shares, rng = [1 - _RESERVED_SHARE, _RESERVED_SHARE], np.random.default_rng([settings.seed, 2])
         parts = deal(dataset.models[0].take(calibration), shares, rng)
         calibration, reserved = (_within(calibration, part) for part in parts)
-    return [
-        _partition(rows, len(dataset.models) > 1, settings, (calibration, reserved, test)) for rows in dataset.models
-    ]
+    return [_partition(rows, dataset, settings, (calibration, reserved, test)) for rows in dataset.models]
 
 
 def _within(outer: Selection, inner: Selection) -> Selection:
@@ -69,10 +72,12 @@ def _within(outer: Selection, inner: Selection) -> Selection:
 
 
 def _partition(
-    rows: Predictions, gaps: bool, settings: Settings, parts: tuple[Selection, Selection | None, Selection]
+    rows: Predictions, dataset: Dataset, settings: Settings, parts: tuple[Selection, Selection | None, Selection]
 ) -> Partition:
     calibration, reserved, test = parts
-    if gaps and not (present := ~np.isnan(rows.scores)).all():
+    stratified = dataset.calibration is None and rows.groups is None and not settings.split_by_time
+    stratum = 0.0 if settings.prevalence else 1 - settings.holdout if stratified else 1.0
+    if len(dataset.models) > 1 and not (present := ~np.isnan(rows.scores)).all():
         if not present.any():
             raise CalibrationError(f"The score column {quoted(rows.model.name)} has no value in the rows used.")
         rows, calibration, test = rows.take(present), calibration[present], test[present]
@@ -83,9 +88,9 @@ def _partition(
         lambda part: rows if part.dtype == np.bool_ and part.all() else rows.take(part), [calibration, test]
     )
     if reserved is None:
-        return Partition(rows, fitting, None, tested)
+        return Partition(rows, fitting, None, tested, stratum)
     rest = ~reserved if reserved.dtype == np.bool_ else rows.copies.astype(np.int64) - reserved
-    return Partition(rows, fitting, rows.take(reserved), tested, rest)
+    return Partition(rows, fitting, rows.take(reserved), tested, stratum, rest)
 
 
 def _at_prevalence(rows: Predictions, prevalence: float) -> Predictions:

@@ -84,7 +84,7 @@ class Study:
         if self.settings.no_intervals or not len(self.rows.test):
             return self
         outcomes = [*self.outcomes.values(), *filter(None, [self.base_rate])]
-        return replace(self, evidence=weigh(self.examiner, outcomes, self.settings.seed))
+        return replace(self, evidence=weigh(self.examiner, outcomes, self.settings.seed, self.rows.stratum))
 
     def remeasured(self, settings: Settings) -> "Study":
         """Under settings that leave the split and the fits alone. New bins drop the evidence until `with_evidence`."""

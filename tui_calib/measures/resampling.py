@@ -25,6 +25,30 @@ def _gamma(rng: np.random.Generator, mass: Floats, squares: Floats) -> Floats:
     return draws
 
 
+def _steadied(draws: Floats, total: float, stratum: float) -> Floats:
+    """A stratified split gives the test rows the base rate of all rows, which varies less than their own would.
+
+    `stratum` is the test rows' share of the rows that set their base rate: 1 without such a split. The spread
+    of the base rate alone would shrink by its square root, but the fit shares that rate and errs with it, so
+    the spread shrinks only half as far. benchmarks/honesty.py measures the coverage that results.
+    """
+    if stratum >= 1 or not total:
+        return draws
+    return np.asarray(draws * (draws.sum(axis=1, keepdims=True) / total) ** (stratum**0.25 - 1))
+
+
+def _surprises(cells: Tally) -> tuple[Floats, Floats]:
+    """Where to put a positive and a negative that were not seen: evenly in log rank, from the end they belong to.
+
+    The few rows at the ends decide most of a change in loss, and a small sample has seen the least of them.
+    """
+    share = cells.mass / cells.total
+    below = np.clip(np.cumsum(share) - share / 2, 1e-12, 1 - 1e-12)
+    high, low = share / (1 - below), share / below
+    high, low = high / high.sum(), low / low.sum()
+    return (low, high) if (cells.auc or 0.5) < 0.5 else (high, low)
+
+
 def _units(codes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Each row's unit, and replicates of the units' weights. Many groups are bundled into 2,000 units."""
     present = np.bincount(codes) > 0
@@ -36,9 +60,9 @@ def _units(codes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
 
 
 def _widening(units: int) -> float:
-    """Few groups give too narrow an interval, as a normal quantile does where Student's is due."""
-    if units >= 200:
-        return 1.0
+    """Few rows or groups give too narrow an interval, as a normal quantile does where Student's is due."""
+    if units >= 30:
+        return 1 + 2.3 / units
     from scipy.special import stdtrit
 
     return float(stdtrit(units - 1, 0.975)) / Z95 * ((units + 1) / (units - 1)) ** 0.5 if units > 1 else np.nan
@@ -55,13 +79,13 @@ class CellReplicates:
 
     @classmethod
     def of(
-        cls, rows: Predictions, tally: Tally, rng: np.random.Generator, cuts: Ints | None = None
+        cls, rows: Predictions, tally: Tally, rng: np.random.Generator, stratum: float, cuts: Ints | None = None
     ) -> "CellReplicates":
-        """`cuts` are entries at which a run must begin."""
+        """`stratum` is as for `_steadied`. `cuts` are entries at which a run must begin."""
         starts = tally.cell_starts(_CELLS)
         if cuts is not None:
             starts = np.union1d(starts, cuts[cuts < len(tally)])
-        cells, widening = tally.pooled(starts, tally.scores[starts]), 1.0
+        cells, widening = tally.pooled(starts, tally.scores[starts]), _widening(max(rows.rows, 2))
         if rows.groups is None:
             draws = [_gamma(rng, *side) for side in zip((cells.pos, cells.neg), cells.squares, strict=True)]
         else:
@@ -70,12 +94,13 @@ class CellReplicates:
             sums = np.bincount(slots, rows.mass, weights.shape[1] * 2 * len(starts)).reshape(weights.shape[1], -1)
             draws, widening = np.split(weights[1:] @ sums, 2, axis=1), _widening(weights.shape[1])
         # Half a row of each class, as in Jeffreys' prior: with few events, one might fall where none did.
-        for drawn, squares, mass in zip(draws, cells.squares, (cells.events, cells.non_events), strict=True):
-            at = rng.choice(len(starts), REPLICATES, p=cells.mass / cells.total)
-            drawn[np.arange(REPLICATES), at] += rng.standard_gamma(_PRIOR_ROWS, REPLICATES) * (
-                squares.sum() / mass if mass else 1
-            )
-        return cls(starts, np.vstack([cells.pos, draws[0]]), np.vstack([cells.neg, draws[1]]), widening)
+        sides = zip(draws, cells.squares, (cells.events, cells.non_events), _surprises(cells), strict=True)
+        for drawn, squares, mass, chances in sides:
+            at = rng.choice(len(starts), REPLICATES, p=chances)
+            weight = squares.sum() / mass if mass else 1
+            drawn[np.arange(REPLICATES), at] += rng.standard_gamma(_PRIOR_ROWS, REPLICATES) * weight
+        pos, neg = _steadied(draws[0], cells.events, stratum), _steadied(draws[1], cells.non_events, stratum)
+        return cls(starts, np.vstack([cells.pos, pos]), np.vstack([cells.neg, neg]), widening)
 
 
 @dataclass(frozen=True, eq=False)

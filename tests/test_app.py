@@ -1,0 +1,231 @@
+"""The app, driven by keys."""
+
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.cases import HOSTILE
+from tests.made import SAMPLES, binary, classes_file, scores_file, table, text_file
+from tui_calib import load
+from tui_calib.data.source import Source
+from tui_calib.options import Reading, Settings
+from tui_calib.tui.actions import ACTIONS
+from tui_calib.tui.app import CalibrationApp
+from tui_calib.tui.state import Request
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    async def press(self, *keys):
+        """Waits for the work that each key starts, not for the clock."""
+        for key in (None, *keys):
+            await (self.pilot.press(key) if key else self.pilot.pause())
+            while self.app.is_running and (
+                self.app.main.session.doing or any(not w.is_finished for w in self.app.workers)
+            ):
+                await self.pilot.pause(0.01)
+            await self.pilot.pause()
+        return self.text
+
+    async def type(self, text, *keys):
+        await self.pilot.press("ctrl+u", *text)
+        return await self.press(*keys)
+
+    @property
+    def text(self):
+        return (
+            "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+            if self.app.is_running
+            else ""
+        )
+
+    def row(self, start):
+        return next(line.split(start, 1)[1].split() for line in self.text.splitlines()[3:] if start in line)
+
+
+@asynccontextmanager
+async def opened(file, size=(80, 24), ascii_only=False, calibrator=None, settings=None, **reading):
+    request = Request(file and Source(Path(file)), Reading(**reading), settings or Settings(), calibrator)
+    async with CalibrationApp(request, ascii_only=ascii_only).run_test(size=size) as pilot:
+        user = User(pilot)
+        await user.press()
+        yield user
+
+
+async def test_the_opening_screen_has_the_reports_numbers(cli):
+    model = cli("report", scores_file(), "--json").json["models"][0]
+    async with opened("data.csv") as user:
+        assert all(
+            words in user.text for words in ("Reliability", "Methods", "Metrics", "1,000 calibration + 1,000 test")
+        )
+        assert model["verdict"]["text"] in " ".join(user.text.split())
+        for name in ("raw", "temperature", "platt", "isotonic"):
+            metrics = model["methods"][name]["metrics"]
+            assert [cell.rstrip("*=") for cell in user.row(f"  {name} ")[:2]] == [
+                f"{metrics[key]:.3f}" for key in ("ece", "auc")
+            ]
+
+
+async def test_diagram_keys():
+    async with opened(scores_file()) as user:
+        text = await user.press("down", "down")
+        assert all(words in text for words in (">temperature", "● temperature", "T = ", "Output", "One number"))
+        for key, words in {
+            "a": "i isotonic",
+            "b": "observed",
+            "f": "Fitted mapping",
+            "r": "minus",
+            "i": "CORP",
+            "l": "log-odds",
+            "u": "equal-mass",
+        }.items():
+            assert words in await user.press(key)
+            assert await user.press(key) == text
+        assert "15 bins" in await user.press("plus")
+        assert "7 bins" in await user.press("minus", "minus")
+        assert "Methods" not in await user.press("z")
+
+
+async def test_export_asks_before_overwriting_and_shows_the_next_command(cli):
+    Path("models").mkdir()
+    async with opened(scores_file()) as user:
+        assert "data-platt.json" in await user.press("down", "down", "down", "e")
+        assert "models/" in await user.type("mo", "tab")
+        assert "is an input" in await user.type("data.csv", "enter")
+        assert "tui-calib apply m.json new.csv" in await user.type("m.json", "enter")
+        await user.press("enter", "e", "ctrl+r")
+        assert "exists" in await user.type("m.json", "enter")
+        await user.press("n")
+        assert load("m.json").origin["fitted_rows"] == 1000
+        await user.press("enter", "y", "enter")
+        assert load("m.json").origin["fitted_rows"] == 2000
+        for steps in range(1, 8):
+            assert "Wrote" in await user.press("e", *["down"] * steps, "enter", *"y" * (steps == 3))
+            await user.press("enter")
+    assert {path.name[10:] for path in Path().glob("data-platt*")} == {
+        ".py",
+        ".sql",
+        ".csv",
+        ".onnx",
+        ".html",
+        "-bands.csv",
+    }
+    assert "`score`" in Path("data-platt.sql").read_text()
+
+
+async def test_the_split_can_be_changed():
+    async with opened(scores_file()) as user:
+        await user.press("s")
+        assert "0 to 1" in await user.type("7", "enter")
+        await user.type("0.25", "tab")
+        assert "500 calibration + 1,500 test rows (seed 3)" in await user.type("3", "enter")
+        await user.press("s")
+        assert "only the class" in await user.type("0.0005", "enter")
+        assert "500 calibration" in await user.press("enter")
+        await user.press("s")
+        assert "Fitted mapping" in await user.type("1", "enter")
+
+
+async def test_the_column_picker_opens_when_the_file_is_unclear():
+    p, y = binary(300)
+    async with opened(table({"a": p, "b": p**2, "truth": np.array(["cat", "dog"])[y]})) as user:
+        assert "Choose the columns" in user.text
+        assert "--score a --score b --label truth" in await user.press("s", "down", "s")
+        assert "Say which is the event" in await user.press("enter")
+        assert "[1/2] a (probability)" in await user.press("p", "enter")
+        assert "[2/2] b" in await user.press("m")
+        assert "side by side" in await user.press("x")
+        assert "--positive" in await user.press("escape", "c")
+
+
+async def test_invalid_rows_can_be_dropped():
+    file = text_file(Path(scores_file(rows=100)).read_text() + "oops,1\n0.5,0.5\n")
+    async with opened(file) as user:
+        assert "drop 2 invalid rows" in user.text
+        assert "2 dropped (invalid)" in await user.press("d")
+
+
+async def test_the_file_picker():
+    Path("in").mkdir()
+    scores_file("in/scores.csv", rows=100)
+    text_file("", "empty.csv")
+    async with opened(None) as user:
+        assert "is empty" in await user.press("enter")
+        assert "50 calibration" in await user.press("enter", "down", "enter", "enter")
+
+
+async def test_a_missing_file_ends_it_with_a_message():
+    async with opened("absent.csv") as user:
+        assert (user.app.return_code, "No such file" in user.app.return_value) == (2, True)
+
+
+async def test_the_decision_pages():
+    async with opened(SAMPLES / "credit.csv", settings=Settings(methods=("platt",))) as user:
+        assert "above 0.2" in await user.press("1", "enter")
+        await user.press("e")
+        assert "above 0.5" in await user.type("4", "enter")
+        await user.press("escape", "2", "e")
+        assert "0.2 to 0.5" in await user.type("0.2, 0.5", "enter")
+        assert "under raw" in await user.press("left")
+        await user.press("right", "escape", "3")
+        assert "Miscalibrated: 'broker'" in await user.type("chan", "enter")
+        await user.press("escape", "4")
+        assert "'2025-11', '2025-12'" in await user.type("month", "enter")
+        assert "holds the true class" in await user.press("escape", "5", "enter")
+        assert "three or more" in await user.press("escape", "6")
+
+
+async def test_a_hundred_and_one_classes():
+    async with opened(classes_file(rows=1500, classes=101), settings=Settings(no_intervals=True)) as user:
+        assert all(words in user.text for words in ("Top label", "matrix (off)", "off above 100 classes"))
+        assert "true share" in await user.press("6", "pagedown", "slash")
+        assert "77: rows" in await user.type("77", "enter")
+
+
+async def test_the_help_and_the_palette_hold_every_action():
+    async with opened(scores_file(rows=200), size=(160, 70)) as user:
+        for key in ("question_mark", "colon"):
+            text = await user.press("escape", key)
+            assert [each.title for each in ACTIONS if each.title not in text] == []
+        assert "Fitted mapping" in await user.type("mapping", "enter")
+
+
+async def test_resizing():
+    async with opened(scores_file(rows=200)) as user:
+        await user.pilot.resize_terminal(40, 10)
+        assert "The window is 40x10" in await user.press()
+        await user.pilot.resize_terminal(160, 45)
+        assert all(
+            words in await_text for await_text in [await user.press()] for words in ("Brier", "MCE", "95% interval")
+        )
+
+
+async def test_a_saved_calibrator_beside_fresh_fits(cli):
+    cli("fit", scores_file(), "-o", "m.json")
+    async with opened(scores_file(seed=1, shift=2), calibrator=Path("m.json")) as user:
+        assert "Time to replace the saved calibrator" in user.text
+        assert user.row("  saved ")
+
+
+async def test_rare_events_open_on_log_odds_axes():
+    async with opened(scores_file(rows=40_000, centre=-7, stretch=1)) as user:
+        assert all(words in user.text for words in ("log-odds bins", ".001"))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"kind": "score"}, {"settings": Settings(holdout=0)}, {"settings": Settings(holdout=1)}]
+)
+async def test_every_key_with_hostile_names(options):
+    p, y = binary(300)
+    file = table({HOSTILE: p, "y[/]": y, "g[/b]": np.array(["[red]", "\x1b[2J"])[y]}, "[b]é.csv")
+    async with opened(file, label="y[/]", by="g[/b]", ascii_only=True, **options) as user:
+        for key in ["down", *(each.keys.split(",")[0] for each in ACTIONS[:-1])]:
+            text = await user.press(key)
+            assert "\x1b" not in text
+            assert text.isascii()
+            await user.press("escape")
+        assert "[b]e.csv" in user.text

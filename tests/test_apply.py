@@ -1,0 +1,105 @@
+import csv
+import io
+import json
+import subprocess
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pytest
+from scipy.special import logit
+
+from tests.made import COMMAND, binary, classes_file, scores_file, table, text_file
+from tui_calib import fit, load, save
+
+
+@pytest.fixture
+def model():
+    save(fit(*binary(500), method="platt"), "m.json")
+    return load("m.json")
+
+
+def rows_of(text):
+    return list(csv.reader(io.StringIO(text)))
+
+
+def test_every_row_and_cell_is_kept(cli, model):
+    ran = cli("apply", "m.json", text_file(';id;score;note\n0;007;0,50;"a;""b"""\n1;1e3;NA; x \n2;;0,25;\n'))
+    assert rows_of(ran.out) == [
+        ["", "id", "score", "note", "calibrated"],
+        ["0", "007", "0,50", 'a;"b"', repr(float(model.predict(0.5)))],
+        ["1", "1e3", "NA", " x ", ""],
+        ["2", "", "0,25", "", repr(float(model.predict(0.25)))],
+    ]
+    assert "1 row with no score" in ran.err
+
+
+def test_many_batches_stay_in_order(cli, model):
+    p, _ = binary(120_000)
+    cli("apply", "m.json", table({"id": range(len(p)), "score": p}), "-o", "out.csv")
+    assert (np.loadtxt("out.csv", delimiter=",", skiprows=1)[:, 2] == model.predict(p)).all()
+
+
+def test_parquet_in_and_out_keeps_types(cli, model):
+    duckdb.sql(
+        "COPY (FROM (VALUES ('007', DATE '2024-01-02', [1, 2], '', 0.5::DOUBLE), (NULL, NULL, NULL, e'a\\nb', NULL)) "
+        "t(id, day, list, note, score)) TO 'in.parquet'"
+    )
+    assert cli("apply", "m.json", "in.parquet", "-o", "out.parquet").status == 0
+    before, after = (duckdb.sql(f"FROM '{name}.parquet'").fetchall() for name in ("in", "out"))
+    assert after == [(*before[0], model.predict(0.5)), (*before[1], None)]
+
+
+def test_json_lines_and_another_column_name(cli, model):
+    ran = cli("apply", "m.json", text_file('{"id": "007", "p": 0.5}\n{"id": "8"}\n'), "--score", "p")
+    assert rows_of(ran.out)[1:] == [["007", "0.5", repr(float(model.predict(0.5)))], ["8", "", ""]]
+
+
+def test_percentages_mean_the_same_with_or_without_their_sign(cli):
+    p, y = binary(300)
+    save(fit(100 * p, y, kind="percent", method="platt"), "m.json")
+    _, plain, signed = rows_of(cli("apply", "m.json", text_file("id,score\n1,40\n2,40%\n")).out)
+    assert plain[2] == signed[2]
+
+
+def test_classes_and_sets(cli):
+    cli("fit", classes_file(), "--method", "vector", "--coverage", "0.9", "-o", "m.json")
+    header, first, *_ = rows_of(cli("apply", "m.json", "data.csv").out)
+    scores, saved = [float(cell) for cell in first[:4]], load("m.json")
+    assert header[5:] == ["calibrated_0", "calibrated_1", "calibrated_2", "calibrated_3", "calibrated_set"]
+    assert [float(cell) for cell in first[5:9]] == pytest.approx(saved.predict(scores))
+    assert json.loads(first[9]) == [str(k) for k in np.flatnonzero(saved.predict_sets(scores))]
+    shuffled = cli("apply", "m.json", "data.csv", "--classes", "logit_2,logit_0,logit_3,logit_1")
+    assert rows_of(shuffled.out)[1] == first
+
+
+def test_bad_scores_stop_it_before_any_output(cli, refusal, model):
+    file = text_file("id,score\n1,0.5\n2,oops\n")
+    assert "line 3" in refusal("apply", "m.json", file)
+    assert rows_of(cli("apply", "m.json", file, "--drop-invalid").out)[2] == ["2", "oops", ""]
+    assert "logits" in refusal("apply", "m.json", table({"score": logit(binary(50)[0])}), "--drop-invalid")
+    assert "--score" in refusal("apply", "m.json", text_file("id,p\n1,0.5\n"))
+    assert "--name" in refusal("apply", "m.json", text_file("calibrated,score\n1,0.5\n"))
+    assert "is an input" in refusal("apply", "m.json", file, "-o", file)
+    assert "not a calibrator" in refusal("apply", file, "m.json")
+
+
+def test_scores_unlike_the_fitted_ones_are_warned_of(cli):
+    p, y = binary(300)
+    save(fit(p / 10, y, method="platt"), "narrow.json")
+    save(fit(logit(p), y, kind="logit", method="platt"), "logit.json")
+    assert "well outside" in cli("apply", "narrow.json", scores_file()).err
+    assert "within 0 to 1" in cli("apply", "logit.json", scores_file()).err
+
+
+def test_a_pipe_in_and_head_after(model):
+    scores_file(rows=30_000)
+    line = f"cat data.csv | {COMMAND} apply m.json - | head -2"
+    ran = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", line],
+        capture_output=True,
+        text=True,
+        env={"TMPDIR": ".", "PATH": "/usr/bin:/bin"},
+    )
+    assert (ran.returncode, ran.stderr, len(ran.stdout.splitlines())) == (0, "", 2)
+    assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "m.json"]

@@ -1,0 +1,62 @@
+"""Data flows one way, and heavy libraries load only where they are used."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from tests.made import ROOT, scores_file
+
+LAYERS = ["data", "calibrators", "measures", "analysis", "export", "views", "tui", "cli"]
+FILES = [path for layer in LAYERS for path in sorted((ROOT / "tui_calib" / layer).rglob("*.py"))]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{name.name}" for name in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (name.name for name in node.names)
+
+
+def users_of(*libraries):
+    return {
+        path.relative_to(ROOT / "tui_calib")
+        for path in FILES
+        if {name.split(".")[0] for name in imports(path)} & {*libraries}
+    }
+
+
+def test_each_folder_imports_only_from_those_above_it():
+    upward = [
+        (path.name, name)
+        for path in FILES
+        for name in imports(path)
+        for later in LAYERS[LAYERS.index(path.relative_to(ROOT / "tui_calib").parts[0]) + 1 :]
+        if name.startswith(f"tui_calib.{later}.")
+    ]
+    assert upward == []
+
+
+def test_libraries_stay_in_their_layers():
+    assert [str(path) for path in users_of("plotext")] == ["views/plot.py"]
+    assert {path.parts[0] for path in users_of("textual")} == {"tui"}
+    assert not {path.parts[0] for path in users_of("numpy", "scipy")} & {"tui", "cli"}
+    assert not users_of("pickle", "socket", "urllib", "http", "sklearn")
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [
+        ("import tui_calib.cli.main, tui_calib.tui.launch", {"numpy", "duckdb", "plotext"}),
+        (
+            "from tui_calib.cli.main import main; main('apply m.json data.csv -o out.csv'.split())",
+            {"scipy", "sklearn", "textual"},
+        ),
+    ],
+)
+def test_late_imports(cli, code, absent):
+    cli("fit", scores_file(rows=100), "-o", "m.json")
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
+    assert not absent & set(loaded.split())

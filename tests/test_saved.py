@@ -1,0 +1,61 @@
+"""The saved format: files of every released version open, and damaged ones are named."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.made import binary
+from tui_calib import CalibrationError, fit, load, save
+from tui_calib.calibrators import saved
+
+KEPT = sorted((Path(__file__).parent / "saved").glob("v*.json"))
+
+
+@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
+def test_a_released_file_opens_whole(path):
+    """Never regenerate these files: they stand for those that users have."""
+    known, calibrator = json.loads(path.with_suffix(".expected").read_text()), load(path)
+    assert calibrator.predict(known["scores"]) == pytest.approx(np.array(known["probabilities"]), abs=1e-12)
+    assert calibrator.predict_sets(known["scores"]).tolist() == known["sets"]
+    assert json.loads(saved.dumps(calibrator)) == json.loads(path.read_text())
+
+
+def test_the_kept_files_cover_the_format():
+    text = "".join(path.read_text() for path in KEPT)
+    assert f'"version": {saved.FORMAT_VERSION}' in text
+    assert {name for name in saved._STEPS if f'"step": "{name}"' not in text} == {"difference"}
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"version": 99}, "newer"),
+        ({"format": "other"}, "not a calibrator"),
+        ({"steps": [{"step": "exec"}]}, "unknown step"),
+        ({"steps": [{"step": "affine", "scale": "2", "shift": 0}]}, "finite numbers"),
+        ({"steps": [{"step": "affine", "scale": 2, "shift": 0}]}, "do not end in probabilities"),
+        ({"steps": [{"step": "piecewise", "x": [0, 1], "y": [1, 0], "left": 0, "right": 0}]}, "not monotone"),
+        ({"model": None}, "must be an object"),
+        ({"parameters": {"a": float("nan")}}, "not valid JSON"),
+    ],
+)
+def test_a_damaged_file_is_named(change, words):
+    save(fit(*binary(200), method="platt"), "m.json")
+    Path("m.json").write_text(json.dumps(json.loads(Path("m.json").read_text()) | change))
+    with pytest.raises(CalibrationError, match=words):
+        load("m.json")
+
+
+def test_no_cut_or_changed_byte_gives_a_traceback_or_an_impossible_output():
+    text, rng, opened = saved.dumps(fit(*binary(200), coverage=0.8)).encode(), np.random.default_rng(0), 0
+    for at in rng.integers(len(text), size=400):
+        for content in (text[:at], text[:at] + bytes([rng.choice(list(b'-09e"[]n'))]) + text[at + 1 :]):
+            try:
+                p = saved.loads(content, "m").predict([0, 0.3, 1])
+            except CalibrationError:
+                continue
+            opened += 1
+            assert ((p >= 0) & (p <= 1)).all()
+    assert opened
