@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
 
-.PHONY: demo test lint check
+.PHONY: demo test test-engines test-ssh lint check bench samples screenshot
+.PRECIOUS: .venv/.installed-%
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -18,9 +21,32 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto
 
+test-engines: .venv/.installed-engines
+	ls /usr/lib/postgresql/*/bin/initdb || { $(APT) postgresql; }
+	command -v java || { $(APT) default-jre-headless; }
+	$(BIN)/pytest -q -m engines tests/test_engines.py
+
+test-ssh: .venv/.installed-dev
+	test -x /usr/sbin/sshd && command -v ssh || { $(APT) openssh-server openssh-client; }
+	$(BIN)/pytest -q -m ssh tests/test_ssh.py
+
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
 check: lint test
+
+# DATA may name a folder of CSV files for the comparison with probcal.
+bench: .venv/.installed-bench
+	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.app
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty
+
+samples: .venv/.installed
+	$(BIN)/python scripts/make_sample_data.py
+
+screenshot: .venv/.installed
+	$(BIN)/python scripts/make_screenshot.py

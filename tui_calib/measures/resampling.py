@@ -30,11 +30,11 @@ def _steadied(draws: Floats, total: float, stratum: float) -> Floats:
 
     `stratum` is the test rows' share of the rows that set their base rate: 1 without such a split. The spread
     of the base rate alone would shrink by its square root, but the fit shares that rate and errs with it, so
-    the spread shrinks only half as far. benchmarks/honesty.py measures the coverage that results.
+    the spread shrinks somewhat less. benchmarks/honesty.py measures the coverage that results.
     """
     if stratum >= 1 or not total:
         return draws
-    return np.asarray(draws * (draws.sum(axis=1, keepdims=True) / total) ** (stratum**0.25 - 1))
+    return np.asarray(draws * (draws.sum(axis=1, keepdims=True) / total) ** (stratum**0.35 - 1))
 
 
 def _surprises(cells: Tally) -> tuple[Floats, Floats]:
@@ -85,7 +85,7 @@ class CellReplicates:
         starts = tally.cell_starts(_CELLS)
         if cuts is not None:
             starts = np.union1d(starts, cuts[cuts < len(tally)])
-        cells, widening = tally.pooled(starts, tally.scores[starts]), _widening(max(rows.rows, 2))
+        cells, widening = tally.pooled(starts, tally.scores[starts]), _widening(max(rows.rows // 2, 2))
         if rows.groups is None:
             draws = [_gamma(rng, *side) for side in zip((cells.pos, cells.neg), cells.squares, strict=True)]
         else:
