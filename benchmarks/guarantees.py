@@ -3,6 +3,7 @@
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from mapie.classification import SplitConformalClassifier
@@ -13,6 +14,7 @@ import tui_calib
 from benchmarks.common import overconfident, show, sigmoid
 from tui_calib.analysis.conformal import set_rule
 from tui_calib.analysis.drift import drift
+from tui_calib.calibrators import binary_sample
 from tui_calib.data.from_arrays import from_arrays
 from tui_calib.data.predictions import Levels
 from tui_calib.options import Settings
@@ -118,9 +120,20 @@ def reduced():
     show(f"GROUP BY to {len(np.unique(rounded)):,} scores: largest error of a main metric", worst)
 
 
+def on_cells():
+    """The fits that use cells, against the same with a cell for every row."""
+    p, y = overconfident(200_000)
+    for method in ("spline", "auto"):
+        pooled = tui_calib.fit(p, y, method=method).predict(p)
+        with patch.multiple(binary_sample, _COARSE_CELLS=len(p), _FOLD_CELLS=len(p)):
+            exact = tui_calib.fit(p, y, method=method).predict(p)
+        show(f"{method} on cells, 200,000 rows: largest error of a probability", np.abs(pooled - exact).max())
+
+
 if __name__ == "__main__":
     with ProcessPoolExecutor() as workers:
         drifting(workers)
         conformal(workers)
     downsampled()
     reduced()
+    on_cells()

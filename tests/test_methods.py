@@ -183,3 +183,11 @@ def test_class_outputs_sum_to_one_with_zeros_and_an_absent_class(method):
     outputs = fit(p, np.minimum(y, 2), method=method).predict(np.vstack([p, np.eye(4)]))
     assert outputs.min() >= 0
     assert outputs.sum(axis=1) == pytest.approx(1)
+
+
+def test_a_rounded_score_of_zero_is_no_certainty_even_if_none_was_fitted():
+    p, y = binary(500, stretch=1)
+    p = np.clip(p.round(2), 0.02, 0.98)
+    calibrator = fit(p, y, method="temperature")
+    expected = expit(logit([0.005, 0.01, 0.995]) / calibrator.parameters["temperature"])
+    assert calibrator.predict([0, 0.01, 1]) == pytest.approx(expected, rel=0.01)

@@ -40,7 +40,7 @@ def plural(count: float, noun: str, nouns: str = "") -> str:
 
 def _places(distance: float, least: int) -> int:
     """Decimal places that show two significant digits of a small distance."""
-    return least if distance <= 0 else min(max(least, 1 - math.floor(math.log10(distance))), least + 5)
+    return least if distance <= 0 else min(max(least, 1 - math.floor(math.log10(distance) + 1e-9)), least + 5)
 
 
 def percent(share: float) -> str:
@@ -57,6 +57,12 @@ def probability(value: float, places: int = 2) -> str:
     if 1 - value < 1e-5:
         return ">0.99999"
     return f"{value:.{_places(min(value, 1 - value), places)}f}"
+
+
+def score_text(value: float, digits: int) -> str:
+    """A score to this many significant digits, counted from 1 where it lies just below 1."""
+    near_one = 0.9 < value < 1
+    return f"{value:.{min(digits - math.ceil(math.log10(1 - value)), 17) if near_one else digits}g}"
 
 
 def figure(value: float | None, places: int = 3, *, signed: bool = False) -> str:

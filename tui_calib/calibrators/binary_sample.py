@@ -21,12 +21,24 @@ Basis = Callable[[Floats], Floats]
 """Log-odds (n,) to a design matrix (d, n)."""
 
 
-def log_odds_rule(ascending: Floats) -> LogOdds:
-    """Exact 0s and 1s count as halfway to the nearest other score, so they pull no harder than it does."""
+def log_odds_rule(tally: Tally) -> LogOdds:
+    """Exact 0s and 1s count as halfway to the nearest other score, so they pull no harder than it does.
+
+    Rounded scores and vote shares can be 0 or 1 later even if none is now: there, one step away is the nearest.
+    """
+    ascending, step = tally.scores, _grid_step(tally)
     first, last = int(np.searchsorted(ascending, 0.0, side="right")), int(np.searchsorted(ascending, 1.0)) - 1
-    low = float(ascending[min(first, len(ascending) - 1)]) if first > 0 else _TINY
-    high = 1 - float(ascending[max(last, 0)]) if ascending[-1] == 1 else 2.0**-53
+    low = float(ascending[min(first, len(ascending) - 1)]) if first > 0 else step
+    high = 1 - float(ascending[max(last, 0)]) if ascending[-1] == 1 else step
     return LogOdds(min(max(low, _TINY), 0.5), min(max(high, 2.0**-53), 0.5))
+
+
+def _grid_step(tally: Tally) -> float:
+    """The step of which every score is a multiple, up to 0.01; 0 if they lie on no grid."""
+    if not 10 <= len(tally) <= 100_000 or (step := float(np.diff(tally.scores).min())) < 1e-5:
+        return 0.0
+    steps = tally.scores * round(1 / step)
+    return min(1 / round(1 / step), 0.01) if np.abs(steps - steps.round()).max() < 1e-3 else 0.0
 
 
 def standardiser(tally: Tally) -> Affine:
@@ -64,7 +76,7 @@ class BinarySample:
         if kind == "logit":
             return cls(tally, kind, (), ())
         if kind != "score":
-            return cls(tally, kind, (), (log_odds_rule(tally.scores),))
+            return cls(tally, kind, (), (log_odds_rule(tally),))
         step = standardiser(tally)
         turned = tally.reversed if step.scale < 0 else tally
         return cls(replace(turned, scores=step(turned.scores)).without_ties(), kind, (step,), ())

@@ -83,7 +83,7 @@ class Columns:
         except (duckdb.Error, CalibrationError) as error:
             cause = first_line(error.__cause__ or error)
             hint = """Write a SQL condition on the columns, as in --where "region = 'EU' and age >= 18"."""
-            raise CalibrationError(f"--where {quoted(where)}: {cause} {hint}") from error
+            raise CalibrationError(f"--where {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
         return self._want(expression)
 
     def read(self) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tui_calib.data import profile as hints
+from tui_calib.data import hints
 from tui_calib.data.cells import words
 from tui_calib.errors import UnclearColumnsError
 from tui_calib.numerics import Floats, Mask
@@ -40,14 +40,14 @@ def guess_kind(name: str, scores: Floats) -> tuple[str, str]:
             f"No value of {quoted(name)} is above 0. If they are log-odds, add --kind logit. If they are "
             "log-probabilities of one class, add --kind score, or name both classes' columns with --classes."
         )
-    code = len(negative) > 1 and _few_values(negative, 2) and not _few_values(values, 12)
+    code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
     if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
         return "logit", ""
     if named & hints.PROBABILITY:
         return ("percent" if up_to_100 and values.max() > 2 else "probability"), ""
     if up_to_100 and values.max() > 20 and "points" not in named and np.mean(values > 100) < 0.01:
         return "percent", f"{quoted(name)} is read as percentages. If it is another scale, add --kind score."
-    doubt = f"{quoted(name)} repeats {negative[0]:g}. If that means missing, filter it with --where." if code else ""
+    doubt = f"{quoted(name)} holds {negative[0]:g}. If that means missing, filter it with --where." if code else ""
     return "score", doubt
 
 

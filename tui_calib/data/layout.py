@@ -11,7 +11,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from tui_calib.data import hints
+from tui_calib.data.cells import is_missing, words
+
 MAX_LINE_BYTES = 2_000_000
+_ROLE_WORDS = (hints.TRUTH | hints.SCORE) - {"true", "y", "p", "%", "scores", "predictions"}
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*%?\s*")
 
@@ -70,89 +74,86 @@ def _merit(records: list[Record]) -> tuple[bool, bool, float]:
 def find_layout(lines: list[str]) -> Layout | None:
     """The layout of a file that begins with these lines, or None if they are blank."""
     cuts = {mark: [record for record in _records(lines, mark) if _filled(record[1])] for mark in _SEPARATORS}
-    cuts = {mark: records for mark, records in cuts.items() if records}
-    if not cuts:
+    if not all(cuts.values()):
         return None
     separator = max(cuts, key=lambda mark: _merit(cuts[mark]))
-    if not _merit(cuts[separator])[0] or _one_column_of_decimal_commas(lines):
-        separator = "," if ";" not in cuts or not _one_column_of_decimal_commas(lines) else ";"
-    records = cuts.get(separator) or next(iter(cuts.values()))
+    if _one_column_of_numbers(lines):
+        separator = ";"
+    elif not _merit(cuts[separator])[0]:
+        separator = ","
+    records = cuts[separator]
     widths = Counter(len(cells) for _, cells in records[len(records) > 1 :])
     width = max(widths, key=lambda each: (widths[each], each == len(records[0][1])))
-    if len(records) == 1 and not _numbers(records[0][1]):
-        return Layout(separator, tuple(records[0][1]), records[0][0])
     first = _first_row(records, width)
-    padded = separator == " " and any(re.search(r"^ |  | $", line) for line in lines[records[first][0] - 1 :])
-    header = _header(records[:first], width, separator)
+    rows = [cells for _, cells in records[first:] if len(cells) == width]
+    padded = separator == " " and any(re.search(r"^ |  | $", line) for line in lines[records[: first + 1][-1][0] - 1 :])
+    header = _header(records[:first], rows, width, separator)
+    if header is None and (not rows or _names_columns(rows[0], rows[1:21])):
+        header = records[min(first, len(records) - 1)]
     if header is None:
         start = records[first - 1][0] if first else 0
         return Layout(separator, tuple(f"column{index + 1}" for index in range(width)), start, padded)
     return Layout(separator, tuple(header[1]), header[0], padded)
 
 
-def _one_column_of_decimal_commas(lines: list[str]) -> bool:
+def _one_column_of_numbers(lines: list[str]) -> bool:
+    """Under a header of one word, a comma in every line is a decimal comma."""
     header, *rows = [line.strip() for line in lines if line.strip()]
     return bool(rows and re.fullmatch(r"[^\W\d]\w*", header)) and all(map(_NUMBER.fullmatch, rows))
 
 
 def _first_row(records: list[Record], width: int) -> int:
-    """The first full record that holds a number, unless it is pandas' header of column numbers."""
-    for index, (_, cells) in enumerate(records):
-        if len(cells) == width and _numbers(cells):
-            below = [row for _, row in records[index + 1 : index + 21] if len(row) == width]
-            if _is_title(cells, below):
-                continue
-            return min(index + _names_columns(cells, below), len(records) - 1) if below else index
-    return min(1, len(records) - 1)
+    """The first full record that holds a number and is no title such as `Rows,500`."""
+    full = [(index, cells) for index, (_, cells) in enumerate(records) if len(cells) == width]
+    for at, (index, cells) in enumerate(full):
+        below = [row for _, row in full[at + 1 : at + 21]]
+        headed = len(below) > 1 and not _numbers(below[0]) and _text_over_numbers(below[0], below[1:])
+        if _numbers(cells) and (_numbers(cells[:1]) or not headed):
+            return index
+    return 1
 
 
 def _text_over_numbers(cells: list[str], below: list[list[str]]) -> bool:
     """Whether some cell is a word above a column of numbers."""
     return any(
-        re.search(r"[^\W\d]", cell)
-        and not _numbers([cell])
-        and cell.strip().lower() not in ("na", "nan", "null", "n/a")
+        re.search(r"[^\W\d]", cell) and not (_numbers([cell]) or is_missing(cell))
         for cell, column in zip(cells, zip(*below, strict=True), strict=False)
         if _numbers(list(column)) == len(column)
     )
 
 
-def _is_title(cells: list[str], below: list[list[str]]) -> bool:
-    """A line such as `Rows,500` that a header follows."""
-    return (
-        len(below) > 1
-        and not _numbers(below[0])
-        and _filled(below[0]) >= len(cells) - 1 > 0
-        and (_text_over_numbers(below[0], below[1:]) and not _numbers(cells[:1]))
-    )
+def _names_a_role(cells: list[str]) -> bool:
+    return any(words(cell) and words(cell) <= _ROLE_WORDS for cell in cells)
 
 
 def _names_columns(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether a record with numbers in it is a header all the same, as in `0,1,2,label`."""
-    numbers = [cell.strip() for cell in cells if _numbers([cell])]
-    counting = len(numbers) > 1 and numbers in ([str(n + base) for n in range(len(numbers))] for base in (0, 1))
-    return counting and (len(numbers) < len(cells) or any("." in cell for cell in below[0]))
+    """Whether a record with numbers in it is a header all the same, as `3,4,5,label` and pandas' `0,1` are."""
+    counting = [cell.strip() for cell in cells] == [*map(str, range(len(cells)))] and len(cells) > 1
+    numbered = counting and bool(below) and any("." in cell for cell in below[0])
+    return numbered or _text_over_numbers(cells, below) or "label" in map(str.casefold, cells)
 
 
-def _header(above: list[Record], width: int, separator: str) -> Record | None:
-    """The last record above the numbers that can name the columns."""
-    fitting: list[Record] = []
-    for line, cells in above:
-        if cells[0].startswith("#") and cells[0].strip() != "#":
-            cells = [cells[0].lstrip("# "), *cells[1:]]
-        elif cells[0] == "#" and len(cells) == width + 1:
-            cells = cells[1:]
-        if len(cells) == width - 1 and (separator in " \t" or (line, cells) == above[-1]) and width > 2:
-            # One name short: R leaves out the name of its row names.
-            cells = ["", *cells] if separator in " \t" else [*cells, ""]
-        if len(cells) >= width and 2 * _filled(cells) >= width and not cells[0].startswith("sep="):
-            fitting.append((line, cells[:width] if not _filled(cells[width:]) else cells))
-    if not fitting:
-        return None
-    named = [record for record in fitting if _filled(record[1]) >= width - 1 and not _all_missing(record[1])]
-    # Of two header rows, the one that tells more columns apart has the names; the other groups them or gives units.
-    return max(named or fitting, key=lambda record: len({cell.strip() for cell in record[1]} - {""}))
+def _header(above: list[Record], rows: list[list[str]], width: int, separator: str) -> Record | None:
+    """The record above the numbers that is most like their names."""
+    found = []
+    for line, given in above:
+        cells = _fitted(given, rows, width, separator)
+        last = (line, given) == above[-1] and len(cells) > 1 and not _numbers(cells)
+        if (len(cells) >= width or last) and 2 * _numbers(cells) < len(cells) and not cells[0].startswith("sep="):
+            # Beside the names there may be a title, a comment, a row that groups the columns, or one of units.
+            distinct = len({cell.strip() for cell in cells if not is_missing(cell)})
+            found.append(((len(cells) == width, _names_a_role(cells), given[0][:1] != "#", distinct), (line, cells)))
+    return max(found, key=lambda each: each[0])[1] if found else None
 
 
-def _all_missing(cells: list[str]) -> bool:
-    return all(cell.strip().lower() in ("", "na", "nan", "null") for cell in cells)
+def _fitted(cells: list[str], rows: list[list[str]], width: int, separator: str) -> list[str]:
+    """A header without NumPy's #, with a name for R's row names, and with as many last separators as the rows."""
+    if cells[0] == "#" and len(cells) == width + 1:
+        cells = cells[1:]
+    elif cells[0].startswith("#") and cells[0].strip() != "#":
+        cells = [cells[0].lstrip("# "), *cells[1:]]
+    if len(cells) == width - 1 and rows and not any(row[-1] for row in rows):
+        return [*cells, ""]
+    if len(cells) == width - 1 > 1 and len({row[0] for row in rows}) == len(rows) > (separator == ","):
+        return ["", *cells]
+    return cells if _filled(cells[width:]) else cells[:width]

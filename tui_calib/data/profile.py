@@ -1,4 +1,4 @@
-"""What a sample of each column looks like, and what its name hints at."""
+"""What a sample of each column looks like."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,24 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tui_calib.data import cells
+from tui_calib.data import cells, hints
 from tui_calib.data.table import Sample
 from tui_calib.numerics import Floats
-
-
-def _vocabulary(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-TRUTH = _vocabulary("label labels y true truth target targets gt gold actual obs observed ytrue")
-OUTCOME = _vocabulary("class outcome event result response default defaulted bad")
-PREDICTED = _vocabulary("pred preds predicted prediction predictions predict hat yhat ypred argmax decision")
-PROBABILITY = _vocabulary("p prob probs proba probability probabilities pd confidence conf")
-LOGIT = _vocabulary("logit logits margin margins logodds decision")
-LOGARITHM = _vocabulary("log ln logp logprob logprobs")
-PERCENT = _vocabulary("percent percentage pct %")
-SCORE = PROBABILITY | LOGIT | LOGARITHM | PREDICTED | _vocabulary("score scores risk forecast points")
-_BOOKKEEPING = _vocabulary("id idx index unnamed fold weight weights count split")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +60,9 @@ class Profile:
     def bookkeeping(self) -> bool:
         """Whether it numbers, weighs or sorts the rows, and so is neither score nor label."""
         counts_up = len(self.finite) > 2 and not self.fractional and bool((np.diff(self.finite) == 1).all())
-        if self.words & (SCORE | TRUTH):
+        if self.words & (hints.SCORE | hints.TRUTH):
             return False
-        return counts_up or bool(self.words & _BOOKKEEPING) or (self.name == "column1" and self._row_names)
+        return counts_up or bool(self.words & hints.BOOKKEEPING) or (self.name == "column1" and self._row_names)
 
     @property
     def _row_names(self) -> bool:

@@ -139,11 +139,11 @@ class _Reader:
         scored = []
         for name, index, key in zip(names, self.scores, self.score_keys, strict=True):
             values, kind = self.columns.take(key), self.reading.kind
-            if kind is None:
+            if kind is None and any("%" in cell for cell in self.table.head[index] if cell):
+                kind = "probability"
+            elif kind is None:
                 kind, warning = guess_kind(name, values if self.columns.kept.all() else values[self.columns.kept])
                 self.warnings += [warning] if warning else []
-                if kind == "percent" and any("%" in cell for cell in self.table.head[index] if cell):
-                    kind = "probability"
             check_scores(self.columns, [index], values, kind, "" if self.reading.kind else _KIND_HINT)
             scored.append((Model(name, kind, (name,), classes, "predicted" in self.at), values))
         return scored, labels

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tui_calib.data import profile as hints
+from tui_calib.data import hints
 from tui_calib.data.labels import class_index, known_pair, name_classes, stems
 from tui_calib.data.profile import Profile, profiles
 from tui_calib.data.table import Sample, Table
@@ -117,8 +117,10 @@ def label_candidates(columns: list[Profile]) -> list[Profile]:
         and (column.values or column.words & hints.TRUTH)
     ]
     two_valued = [column for column in discrete if len(column.values) == 2]
+    # A column that is plainly named as the label is the label, however wrong its values are.
+    plain = [column for column in columns if column.name.casefold() in hints.TRUTH - {"y"}]
     tiers = (
-        [column for column in discrete if column.words & hints.TRUTH],
+        [column for column in discrete if column.words & hints.TRUTH] or plain,
         [column for column in discrete if column.words & hints.OUTCOME and len(column.values) <= 3],
         [column for column in discrete if len(column.values) > 1 and _class_families(columns, column)],
         [column for column in discrete if 1 < len(column.values) <= 3 and known_pair(column.values)],
@@ -180,7 +182,7 @@ def _spells(family: list[Profile], values: list[str]) -> bool:
         return 2 * matched > len(values)
     # Beside two labels, `model_0` and `model_1` may as well be two models.
     logits = not all(column.unit for column in family) and all(
-        column.fractional and (column.words & hints.SCORE or column.name in classes) for column in family
+        column.words & hints.SCORE or column.name in classes for column in family
     )
     return matched >= min(len(values), 2) and (_add_up(family) or logits)
 

@@ -192,7 +192,7 @@ class Table:
                 if "ENCODING" in fault:
                     raise UnicodeError
                 if "COLUMNS" not in fault:
-                    cause = "a quote that is not closed, or text after a closing quote"
+                    cause = "a quote that is not closed, or a quote inside quotes that is not doubled"
                     cause = f"more than the limit of {MAX_LINE_BYTES:,} bytes" if "SIZE" in fault else cause
                     raise CalibrationError(f"{self.source.name}, line {line:,}: it has {cause}. Fix that line.")
             if not faults:

@@ -24,7 +24,7 @@ def _render(calibrator: Calibrator, _: Options) -> bytes:
     starts = np.unique(np.concatenate([span[:1], crossings(chain, _LEVELS, span)]))
     p = evaluate(chain, starts)
     error = np.abs(evaluate(chain, np.append(np.nextafter(starts[1:], -np.inf), span[1])) - p).max()
-    score = "the second logit minus the first" if len(calibrator.model.columns) == 2 else "the score"
+    score = "the second logit minus the first" if len(calibrator.model.columns) == 2 else "yours"
     notes = [
         f"Use the last row whose score is at or below {score}. Largest error: {error:.2g}",
         *origin_lines(calibrator),

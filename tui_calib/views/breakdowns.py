@@ -108,8 +108,9 @@ def _drift_chart(drift: Drift) -> Chart:
         [(at, shorten(periods[at].name.removeprefix("week of "), 10)) for at in ticks],
     )
     measured = [each.calibration for each in periods if each.calibration]
-    name = "ECE" if measured else "mean score"
-    values = [each.bins.ece for each in measured] or [each.mean_score for each in periods]
+    rates = [each.base_rate for each in periods if each.base_rate is not None]
+    name = "ECE" if measured else "base rate" if rates else "mean score"
+    values = [each.bins.ece for each in measured] or rates or [each.mean_score for each in periods]
     series = [Series(name, range(len(values)), values, "chosen", CHOSEN_GLYPH, dense=len(values) > 30)]
     changed = [at for at, each in enumerate(periods) if each.changes]
     series += [Series("changed", changed, [values[at] for at in changed], "raw", "!", joined=False)] if changed else []

@@ -4,7 +4,7 @@ from tui_calib.analysis.bands import Band
 from tui_calib.analysis.conformal import Conformal
 from tui_calib.analysis.decision import ALWAYS, NEVER, PER, Decision
 from tui_calib.data.predictions import Model
-from tui_calib.text import figure, percent, places_for, plural, probability, shorten
+from tui_calib.text import figure, percent, places_for, plural, probability, quoted, score_text, shorten
 from tui_calib.views.axes import linear_axis
 from tui_calib.views.blocks import Block, Chart, Note, Role, Section, Series, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH
@@ -39,7 +39,7 @@ def decision_section(decision: Decision) -> Section:
         rule += f". Under {decision.method}, every score falls on one side of that."
     else:
         side = "below" if decision.acts_below else "above"
-        rule += f": under {decision.method}, a raw score {side} {decision.raw_score:.6g}."
+        rule += f": under {decision.method}, a raw score {side} {score_text(decision.raw_score, 6)}."
     digits = places_for(max(policy.cost for policy in decision.policies.values()) / 100, 0)
     blocks: list[Block] = [rule]
     if decision.saving is not None:
@@ -67,7 +67,7 @@ def decision_section(decision: Decision) -> Section:
 
 
 def _edge(value: float) -> str:
-    return f"1-{1 - value:.1e}" if 0.9999 < value < 1 else f"{value:.4g}" if abs(value) < 1e4 else f"{value:.6g}"
+    return f"1-{1 - value:.1e}" if 0.9999 < value < 1 else score_text(value, 4 if abs(value) < 100 else 7)
 
 
 def _range(band: Band) -> str:
@@ -126,6 +126,9 @@ def conformal_section(sets: Conformal, model: Model) -> Section:
         ]
         for name, covered, limit in classes[:20]
     ]
+    name, least, _ = classes[0]
+    if not rule.per_class and least is not None and least < rule.coverage - 0.15:
+        blocks.append(f"That is an average: class {quoted(name)} is covered {least:.0%} of the time. See --per-class.")
     blocks.append(
         Table(["class" if len(classes) <= 20 else "least covered classes", "covered", "in the set from"], rows)
     )

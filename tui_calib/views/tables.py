@@ -14,9 +14,9 @@ MARKS = f"{BEST} best on the test rows   {TIED} tied with it"
 
 
 def places(study: Study, metric: str) -> int:
-    """Three decimals, or more where rare events make the raw value tiny."""
-    value = study.baseline.metrics.get(metric)
-    return 3 if value is None or METRICS[metric].ideal != 0 or metric == "intercept" else min(places_for(value * 2), 6)
+    """Three decimals, or more where rare events make every value tiny."""
+    values = [value for each in study.outcomes.values() if (value := each.metrics.get(metric)) is not None]
+    return min(places_for(2 * max(values)), 6) if values and METRICS[metric].ideal == 0 and metric != "intercept" else 3
 
 
 def metric_cells(study: Study, metric: str) -> dict[str, str]:

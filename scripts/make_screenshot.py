@@ -1,0 +1,24 @@
+"""Open the demo in the real app and save its screen as docs/screenshot.svg. Run it with `make screenshot`."""
+
+import asyncio
+import re
+from pathlib import Path
+
+from tui_calib.data.source import Source
+from tui_calib.tui.app import CalibrationApp
+from tui_calib.tui.state import Request
+
+
+async def capture():
+    app = CalibrationApp(Request(Source.demo()))
+    async with app.run_test(size=(120, 32)) as pilot:
+        while app.main.session.doing:
+            await pilot.pause(0.1)
+        await pilot.pause()
+        return app.export_screenshot(title="tui-calib --demo")
+
+
+# Rich links a web font. Without it, the picture needs no network.
+svg = re.sub(r"@font-face \{.*?\}", "", asyncio.run(capture()), flags=re.DOTALL)
+svg = svg.replace("Fira Code, monospace", "DejaVu Sans Mono, Menlo, Consolas, monospace")
+(Path(__file__).parent.parent / "docs/screenshot.svg").write_text(svg, encoding="utf-8")

@@ -1,0 +1,74 @@
+"""The docs' examples run, their links lead somewhere, and they name what the product has."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.made import ROOT, SAMPLES, classes_file
+from tui_calib.calibrators.registry import METHODS
+from tui_calib.data.source import DEMO
+from tui_calib.measures.metrics import METRICS
+from tui_calib.tui.actions import ACTIONS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page, language):
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page, "(?:sh|python)")], ids=lambda page: page.name
+)
+def test_the_examples_run(page):
+    Path("sample_data").symlink_to(SAMPLES)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for words in (
+        ["bash", "-eo", "pipefail", "-c", examples(page, "sh")],
+        [sys.executable, "-c", examples(page, "python")],
+    ):
+        ran = subprocess.run(words, env=environment, capture_output=True, text=True)
+        assert ran.returncode == 0, ran.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text()):
+        headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)]
+
+
+def keys_of(value):
+    if isinstance(value, dict):
+        return set(value).union(*map(keys_of, value.values()))
+    return set().union(*map(keys_of, value)) if isinstance(value, list) else set()
+
+
+def test_every_method_metric_key_and_json_key_is_documented(cli):
+    flags = [
+        "--cost-fp",
+        1,
+        "--cost-fn",
+        4,
+        "--by",
+        "channel",
+        "--time",
+        "month",
+        "--coverage",
+        0.9,
+        "--methods",
+        "raw",
+    ]
+    documents = [cli("report", SAMPLES / "credit.csv", *flags, "--json").json]
+    documents.append(cli("report", classes_file(rows=200), "--methods", "raw", "--json").json)
+    names = {*METHODS, *METRICS, *(each.shown for each in ACTIONS), *keys_of(documents)} - {"always act", "never act"}
+    text = "".join(page.read_text() for page in PAGES)
+    assert {name for name in names if f"`{name}`" not in text} == set()
+
+
+def test_the_demo_is_the_first_sample():
+    assert DEMO.read_bytes() == (SAMPLES / "naive_bayes.csv").read_bytes()

@@ -1,0 +1,16 @@
+"""The words in a column's name that hint at its role. Names in other languages are judged by their values."""
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TRUTH = _vocabulary("label labels y true truth target targets gt gold actual obs observed ytrue")
+OUTCOME = _vocabulary("class outcome event result response default defaulted bad")
+PREDICTED = _vocabulary("pred preds predicted prediction predictions predict hat yhat ypred argmax decision")
+PROBABILITY = _vocabulary("p prob probs proba probability probabilities pd confidence conf")
+LOGIT = _vocabulary("logit logits margin margins logodds decision")
+LOGARITHM = _vocabulary("log ln logp logprob logprobs")
+PERCENT = _vocabulary("percent percentage pct %")
+SCORE = PROBABILITY | LOGIT | LOGARITHM | PREDICTED | _vocabulary("score scores risk forecast points")
+BOOKKEEPING = _vocabulary("id idx index unnamed fold weight weights count split")
