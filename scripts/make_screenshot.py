@@ -21,4 +21,5 @@ async def capture():
 # Rich links a web font. Without it, the picture needs no network.
 svg = re.sub(r"@font-face \{.*?\}", "", asyncio.run(capture()), flags=re.DOTALL)
 svg = svg.replace("Fira Code, monospace", "DejaVu Sans Mono, Menlo, Consolas, monospace")
+svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
 (Path(__file__).parent.parent / "docs/screenshot.svg").write_text(svg, encoding="utf-8")

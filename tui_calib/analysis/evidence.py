@@ -13,6 +13,7 @@ from tui_calib.measures.noise import DRAWS, Noise, design_effect, noise
 from tui_calib.measures.resampling import CellReplicates, RowReplicates
 from tui_calib.numerics import Floats, in_parallel
 
+_TRIFLE = 0.001
 _LIMITS = {"slope": (-np.inf, np.inf), "intercept": (-np.inf, np.inf), "log_loss": (0, np.inf), "brier": (0, 2)}
 
 
@@ -52,8 +53,11 @@ class Evidence:
         return Change(value, *(0.0 if abs(bound) < 1e-12 else bound for bound in bounds))
 
     def tied(self, method: str, other: str, metric: str) -> bool:
+        """Whether the two differ by no more than chance, or by too little to matter."""
         change = self.change(method, other, metric)
-        return change is not None and not change.clear
+        return change is not None and (
+            not change.clear or abs(change.value) <= _TRIFLE * abs(self.values[other][metric] or 0)
+        )
 
 
 def weigh(examiner: Examiner, outcomes: Sequence[Outcome], seed: int, stratum: float) -> Evidence:

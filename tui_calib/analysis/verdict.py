@@ -47,7 +47,8 @@ def verdict(study: Study) -> Verdict | None:
     advice, sentence = _advice(study, evidence, diagnosis, method)
     others = [name for name in study.outcomes if name not in (method, RAW.name, SAVED)]
     tied = tuple(name for name in others if evidence.tied(name, method, "log_loss"))
-    better = [name for name in others if (gap := evidence.change(name, method, "log_loss")) and gap.high < 0]
+    gaps = {name: evidence.change(name, method, "log_loss") for name in others if name not in tied}
+    better = [name for name, gap in gaps.items() if gap and gap.value < 0]
     rivals = [name for name in others if name in (*tied, *better)]
     names = "every other method" if len(rivals) == len(others) > 2 else ", ".join(rivals)
     last = f"Tied with it{', or better on the test rows' if better else ''}: {names}."

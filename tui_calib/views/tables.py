@@ -25,8 +25,7 @@ def metric_cells(study: Study, metric: str) -> dict[str, str]:
     cells = {}
     for name, outcome in study.outcomes.items():
         value = figure(outcome.metrics[metric], digits)
-        alike = bool(best) and value == figure(study.outcomes[best[0]].metrics[metric], digits)
-        tied = bool(best and evidence and (alike or evidence.tied(name, best[0], metric)))
+        tied = bool(best and evidence and evidence.tied(name, best[0], metric))
         cells[name] = value + (BEST if name in best else TIED if tied else " ")
     return cells
 
