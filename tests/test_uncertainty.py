@@ -73,6 +73,8 @@ def test_calibrated_models_are_seldom_accused(downsampled):
         ({"stretch": 2}, "overconfident", "calibrate"),
         ({"stretch": 0.5}, "underconfident", "calibrate"),
         ({"stretch": 1, "shift": 0.8}, "shifted", "calibrate"),
+        ({"stretch": 0.5, "shift": 1.5}, "shifted", "calibrate"),
+        ({"stretch": 2, "centre": -3}, "overconfident", "calibrate"),
         ({"stretch": 1}, "none", "leave"),
         ({"stretch": 1, "rows": 60}, "too_few", "unclear"),
     ],

@@ -43,9 +43,11 @@ def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
         return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} gets {shares}.")
     if fault is None:
         return _nothing_found(study, raw.scored, noise)
-    title = {"shifted": f"Too {'low' if noise.level > 0 else 'high'} on the whole", "uneven": "Miscalibrated in places"}
+    side = "low" if noise.level > 0 else "high"
+    title = {"shifted": f"Too {side} on the whole", "uneven": "Miscalibrated in places"}
     if fault.endswith("confident") and not study.model.of_top_label and abs(noise.level) > max(3, abs(noise.slope)):
-        title[fault] = f"{fault.capitalize()} and too {'low' if noise.level > 0 else 'high'}"
+        title |= {fault: f"{fault.capitalize()} and too {side}", "shifted": f"Too {side}, and {fault}"}
+        fault = fault if _temperature_repairs(evidence, raw.name) else "shifted"
     sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
     if fault.endswith("confident") and (fitted := study.outcomes.get(TEMPERATURE.name)):
         temperature = fitted.fit.parameters["temperature"]
@@ -65,6 +67,12 @@ def _fault(study: Study, evidence: Evidence, noise: Noise) -> str:
     if tilted:
         return "overconfident" if slope < 1 else "underconfident"
     return "shifted" if abs(noise.level) >= 2 else "uneven"
+
+
+def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
+    """Whether temperature, if it was fitted, gains at least three quarters of what the best method gains."""
+    losses = {name: values.get("log_loss") or 0.0 for name, values in evidence.values.items()}
+    return losses.get(TEMPERATURE.name, 0.0) <= 0.25 * losses[raw] + 0.75 * min(losses.values())
 
 
 def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 from tui_calib.calibrators.newton import Objective, logistic_terms, minimise
 from tui_calib.calibrators.steps import Affine, Chain, LogOdds, Sigmoid, evaluate
 from tui_calib.data.predictions import Predictions
-from tui_calib.data.split import deal
+from tui_calib.data.split import fold_masses
 from tui_calib.data.tally import Tally
-from tui_calib.numerics import Floats, dot, sum_chunks
+from tui_calib.numerics import Floats, dot, sum_chunks, sums_by
 
 _COARSE_CELLS = 2048
 _FOLD_CELLS = 512
@@ -146,13 +146,10 @@ class BinarySample:
             filled = pos + neg > 0
             return replace(self, tally=Tally.counted(scores[filled], pos[filled], neg[filled]))
 
-        for _ in range(repeats):
-            parts = deal(predictions, [1 / count] * count, rng)
-            held = np.array([np.bincount(slots, predictions.mass_in(part), 2 * len(scores)) for part in parts])
-            for fold in range(count):
-                rest = np.delete(held, fold, axis=0).sum(axis=0)
-                if held[fold].any() and rest.any():
-                    yield sample(rest), sample(held[fold])
+        for rest, held in fold_masses(
+            predictions, count, repeats, rng, lambda mass: sums_by(slots, mass, 2 * len(scores))
+        ):
+            yield sample(rest), sample(held)
 
     @property
     def outcome_mass(self) -> Floats:

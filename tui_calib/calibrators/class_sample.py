@@ -9,7 +9,7 @@ import numpy as np
 from tui_calib.calibrators.newton import minimise, pack
 from tui_calib.calibrators.steps import Chain, Log, Normalise, Softmax, evaluate
 from tui_calib.data.predictions import Predictions
-from tui_calib.data.split import deal
+from tui_calib.data.split import fold_masses
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 _START_VALUES = 1 << 20
@@ -86,12 +86,8 @@ class ClassSample:
             rows = np.flatnonzero(mass)
             return replace(self, scores=self.scores[rows], labels=self.labels[rows], mass=mass[rows])
 
-        for _ in range(repeats):
-            held = np.array([predictions.mass_in(part) for part in deal(predictions, [1 / count] * count, rng)])
-            for fold in range(count):
-                rest = np.delete(held, fold, axis=0).sum(axis=0)
-                if held[fold].any() and rest.any():
-                    yield sample(rest), sample(held[fold])
+        for rest, held in fold_masses(predictions, count, repeats, rng, np.asarray):
+            yield sample(rest), sample(held)
 
     @property
     def outcome_mass(self) -> Floats:

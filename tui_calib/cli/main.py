@@ -1,5 +1,6 @@
 """The command line: which command runs, and how a failure leaves."""
 
+import gc
 import io
 import os
 import signal
@@ -70,6 +71,8 @@ def _leave(status: int) -> NoReturn:
 def run() -> NoReturn:
     # The engine spreads its own work over the cores; idle BLAS threads would spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and batches of rows make many objects and no cycles.
+    gc.set_threshold(100_000)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: _leave(128 + received))

@@ -1,6 +1,6 @@
 """Seeded, stratified partitions of rows: the holdout, folds, and the conformal rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -21,6 +21,18 @@ def deal(predictions: Predictions, shares: Sequence[float], rng: np.random.Gener
     else:
         part = _deal_rows(predictions, bounds, rng)
     return [part == index for index in range(len(shares))]
+
+
+def fold_masses(
+    predictions: Predictions, count: int, repeats: int, rng: np.random.Generator, pool: Callable[[Floats], Floats]
+) -> Iterator[tuple[Floats, Floats]]:
+    """For each fold, the rows' mass outside it and inside it, as `pool` sums it up. Empty ones are left out."""
+    for _ in range(repeats):
+        held = np.array([pool(predictions.mass_in(part)) for part in deal(predictions, [1 / count] * count, rng)])
+        for fold in range(count):
+            rest = np.delete(held, fold, axis=0).sum(axis=0)
+            if held[fold].any() and rest.any():
+                yield rest, held[fold]
 
 
 def _cuts(class_rows: Floats, bounds: Floats) -> Ints:
