@@ -22,6 +22,18 @@ def test_arrays_give_the_commands_numbers(cli):
     assert evaluate(*binary()).to_dict()["models"] == cli("report", scores_file(), "--json").json["models"]
 
 
+def test_named_columns_in_another_order_are_refused():
+    class Frame(list):
+        columns = ("p_b", "p_a", "p_c")
+
+    frame = Frame([[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.5, 0.1, 0.4]])
+    with pytest.raises(CalibrationError, match="order of the classes"):
+        fit(frame, list("bac"), classes=list("abc"))
+    with pytest.raises(CalibrationError, match="order of the classes"):
+        fit(list(frame), list("bac"), classes=list("abc"), method="temperature").predict(frame)
+    assert fit(frame, list("bac"), classes=list("bac"), method="temperature").predict(frame).shape == (3, 3)
+
+
 def test_shapes_and_labels():
     p, y = binary(300)
     expected = fit(p, y, method="platt").predict(p)

@@ -67,6 +67,7 @@ def test_steady_miscalibration_is_no_change(cli):
 @pytest.mark.parametrize(
     ("given", "periods"),
     [
+        ([20240301, 20231231], ["2023-12-31", "2024-03-01"]),
         (["week 10", "week 9"], ["week 9", "week 10"]),
         (["2024-02-01 10:00:00", "2024-01-31"], ["2024-01-31", "2024-02-01"]),
         (np.arange("2024-01-01", "2024-03-15", dtype="datetime64[D]").astype(str), None),
@@ -79,6 +80,16 @@ def test_periods_are_in_order_of_time(cli, given, periods):
     ]
     assert found == (
         periods or [f"week of {day}" for day in np.arange("2024-01-01", "2024-03-15", 7, dtype="datetime64[D]")]
+    )
+
+
+def test_what_a_pass_or_a_failure_would_hide_is_warned_of(cli, saved):
+    ran = cli("check", by_period(shift=0.7), *saved, "--time", "when", "--max-ece", "0.04", "--json")
+    assert (ran.status, "'5' exceed" in ran.json["warnings"][-1]) == (0, True)
+    cli("fit", scores_file(), "--prevalence", "0.03", "-o", "rare.json")
+    assert (
+        "add --prevalence 0.03"
+        in cli("check", scores_file(seed=1), "--calibrator", "rare.json", "--json").json["warnings"][0]
     )
 
 

@@ -168,6 +168,19 @@ def test_kinds(report, name, scale, kind):
     assert report(table({name: scale(p), "label": y}))["models"][0]["kind"] == kind
 
 
+def test_doubtful_readings_are_warned_of(report):
+    p, y = binary(300)
+    assert "-999" in report(table({"score": [-999, *logit(p[1:])], "label": y}))["warnings"][0]
+    assert "within 0 to 1" in report(table({"score": p, "label": y}), "--kind", "logit")["warnings"][0]
+    assert "--count 'n'" in report(table({"score": p, "label": y, "n": y + 1}))["warnings"][0]
+    assert report(table({"score": logit(p), "label": y}))["warnings"] == []
+
+
+def test_a_real_third_class_is_not_offered_for_dropping(refusal):
+    labels = ["a"] * 50 + ["b"] * 35 + ["c"] * 15
+    assert "3 values" in refusal("report", table({"score": binary(100)[0], "label": labels}), "--positive", "a")
+
+
 def test_top_one_files(report):
     logits, y = multiclass(300)
     p = softmax(logits, axis=1)

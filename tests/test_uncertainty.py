@@ -124,6 +124,28 @@ def test_warnings():
     assert "probably the other one" in evaluate(1 - p, y).warnings[0]
 
 
+def test_reversed_scores_get_no_advice_to_calibrate():
+    p, y = binary()
+    document = evaluate(1 - p, y).to_dict()
+    assert (document["models"][0]["verdict"]["finding"], document["models"][0]["verdict"]["advice"]) == (
+        "reversed",
+        "unclear",
+    )
+    assert any("auto gives every row nearly the same" in warning for warning in document["warnings"])
+
+
+@pytest.mark.parametrize("stretch", [1, 3])
+def test_a_verdict_on_one_method_says_that_others_were_not_tried(stretch):
+    verdict = evaluate(*binary(6000, stretch=stretch, shift=1.5, centre=-1.5), methods=["temperature"]).verdict
+    assert verdict.endswith("Only temperature was tried; auto may do better.")
+    assert "more rows" not in verdict
+
+
+def test_a_small_bin_of_one_outcome_gives_mce_a_wide_interval():
+    model = model_of([0.05] * 1000 + [0.55] * 3, [1] * 50 + [0] * 953, holdout=0)
+    assert width(model["methods"]["raw"]["intervals"]["mce"]) > 0.3
+
+
 def test_results_are_seeded():
     p, y = binary(500)
     assert evaluate(p, y).to_dict() == evaluate(p, y).to_dict() != evaluate(p, y, seed=1).to_dict()

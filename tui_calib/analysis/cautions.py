@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tui_calib.analysis.diagnosis import reversal
 from tui_calib.analysis.study import Study
 from tui_calib.calibrators.isotonic import ISOTONIC
 from tui_calib.text import figure, plural, quoted
@@ -16,7 +17,7 @@ _ISOTONIC_ROWS = 1000
 
 def cautions(study: Study) -> list[str]:
     """Those about the data, most serious first."""
-    return [*_reversed(study), *_size(study)]
+    return [*filter(None, [reversal(study)]), *_size(study)]
 
 
 def method_cautions(study: Study, name: str) -> list[str]:
@@ -27,6 +28,9 @@ def method_cautions(study: Study, name: str) -> list[str]:
         found.append(
             f"{name} overfits on {plural(study.rows.fitting.rows, 'row')}; it needs {_ISOTONIC_ROWS:,} or more."
         )
+    span, raw_span = outcome.output_range, study.raw.output_range
+    if span and raw_span and span[0] > 0.98 * span[1] and raw_span[0] < 0.5 * raw_span[1] and span[1] < 0.9:
+        found.append(f"{name} gives every row nearly the same probability, {figure(span[1], 2)}.")
     if outcome.scored and outcome.probabilities:
         certain, floored = outcome.scored.forecast.certain_rows, outcome.scored.floored_rows
         if outcome.scored.classes and floored:
@@ -35,18 +39,6 @@ def method_cautions(study: Study, name: str) -> list[str]:
             wrong = f", {floored:,} of them wrongly" if floored else ""
             found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.")
     return found
-
-
-def _reversed(study: Study) -> Iterator[str]:
-    scored = study.raw.scored
-    if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
-        return
-    events, non_events = study.rows.test.class_rows
-    if 0.5 - auc > max(0.02, 2.5 * np.sqrt((events + non_events + 1) / (12 * events * non_events))):
-        yield (
-            f"AUC is {figure(auc)}, below 0.5: the positive class is probably the other one. Try --positive "
-            f"{quoted(study.model.classes[0])}, or --kind score if high scores mean low risk."
-        )
 
 
 def _size(study: Study) -> Iterator[str]:

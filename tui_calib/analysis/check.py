@@ -21,7 +21,7 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.noise import Noise
 from tui_calib.options import Settings
-from tui_calib.text import figure, places_for, plural
+from tui_calib.text import figure, listing, places_for, plural
 
 LIMITS = {"max_ece": "ece", "max_log_loss": "log_loss", "min_auc": "auc", "max_psi": "psi"}
 
@@ -57,6 +57,7 @@ class Shift:
 @dataclass(frozen=True, eq=False)
 class Check:
     dataset: Dataset
+    prevalence: float | None
     outcome: Outcome | None
     noise: Noise | None
     limits: list[Limit]
@@ -106,7 +107,11 @@ def check(
             f"{figure(noise.ceiling, places_for(noise.ceiling))} one time in twenty."
         )
     periods = drift(rows, settings, saved, labelled=dataset.labelled) if rows.periods else None
-    return Check(dataset, outcome, noise, checked, shift, periods, fail_on_change, warnings)
+    measured = [(each.name, each.calibration) for each in periods.periods if each.calibration] if periods else []
+    beyond = [name for name, each in measured if each.bins.ece > max(limits.get("max_ece", 1), each.noise.ceiling)]
+    if beyond and not any(limit.broken for limit in checked):
+        warnings.append(f"The limits apply to all rows together. On their own, {listing(beyond, 6)} exceed --max-ece.")
+    return Check(dataset, settings.prevalence, outcome, noise, checked, shift, periods, fail_on_change, warnings)
 
 
 def _refuse_misuse(

@@ -22,10 +22,24 @@ FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """`finding` is one of `FAULTS`, or none, too_few, or unscaled."""
+    """`finding` is one of `FAULTS`, or none, too_few, unscaled or reversed."""
 
     finding: str
     sentence: str
+
+
+def reversal(study: Study) -> str:
+    """A warning if the AUC is clearly below 0.5."""
+    scored = study.raw.scored
+    if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
+        return ""
+    events, non_events = study.rows.test.class_rows
+    if 0.5 - auc <= max(0.02, 2.5 * math.sqrt((events + non_events + 1) / (12 * events * non_events))):
+        return ""
+    return (
+        f"AUC is {figure(auc)}, below 0.5: the positive class is probably the other one. Try --positive "
+        f"{quoted(study.model.classes[0])}, or --kind score if high scores mean low risk."
+    )
 
 
 def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
@@ -34,6 +48,8 @@ def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
     if not raw.probabilities:
         trend = "falls" if descends(raw.fit.chain) else "rises"
         return Diagnosis("unscaled", f"Not probabilities yet: the rate of positives {trend} as the score rises.")
+    if reversal(study):
+        return Diagnosis("reversed", "The scores run the wrong way: rows with higher scores are less often positive.")
     noise, level = evidence.noise[raw.name], LEVEL / (2 if study.model.multiclass else 1)
     fault = _fault(study, evidence, noise) if noise.p_value <= level else None
     bias = _class_bias(study, evidence, level)
@@ -85,7 +101,8 @@ def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:
     else:
         outward = bins.predicted - np.average(bins.predicted, weights=bins.mass)
         direction = {"overconfident": -outward, "underconfident": outward}.get(fault, bins.gaps)
-    weight = bins.mass * np.abs(bins.gaps)
+    # Too much or too little confidence shows in the bins that are far from the middle.
+    weight = bins.mass * np.abs(bins.gaps * (direction if fault.endswith("confident") else 1))
     at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
     outcome = f"{percent(bins.observed[at])} are {'right' if about_top else 'positive'}"
     near = float(bins.predicted[at])

@@ -16,7 +16,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
 from tui_calib.options import Settings
-from tui_calib.text import quoted
+from tui_calib.text import percent, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,13 @@ def shared_warnings(dataset: Dataset, studies: list[Study]) -> list[str]:
         found.append(f"Missing scores leave the models with different rows ({sizes}), so compare them with care.")
     if saved and dataset.source and saved.origin.get("sha256") == dataset.source.sha256:
         found.append("The saved calibrator was fitted on this very file, so its numbers here may flatter it.")
+    if saved and isinstance(fitted := saved.origin.get("prevalence"), float) and not studies[0].settings.prevalence:
+        rate = float(studies[0].rows.every.class_shares[1])
+        if not 0.75 < rate / fitted < 1.33:
+            found.append(
+                f"The saved calibrator is for a prevalence of {percent(fitted)}, and these rows have {percent(rate)}. "
+                f"If they are sampled by outcome, add --prevalence {fitted:g}."
+            )
     if saved and (warning := range_warning(saved, studies[0].rows.every.scores)):
         found.append(warning)
     return found

@@ -7,6 +7,7 @@ from tui_calib.analysis.diagnosis import FAULTS, Diagnosis, diagnose
 from tui_calib.analysis.evidence import Change, Evidence
 from tui_calib.analysis.outcome import SAVED
 from tui_calib.analysis.study import Study
+from tui_calib.calibrators.auto import AUTO
 from tui_calib.calibrators.raw import RAW
 from tui_calib.text import figure, places_for
 
@@ -39,8 +40,11 @@ def verdict(study: Study) -> Verdict | None:
         favours = "leaving it as it is" if method == RAW.name else method
         return Verdict(None, "unclear", (f"Cross-validation favours {favours}. {lacking}, so that is not tested.",))
     diagnosis = diagnose(study, evidence)
+    if diagnosis.finding == "reversed":
+        return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
     if method is None:
-        fix = "Nothing was fitted: hold out rows with --holdout to see what calibration gains."
+        lacking = "name a method" if study.rows.calibration_rows else "hold out rows with --holdout"
+        fix = f"Nothing was fitted: {lacking} to see what calibration gains."
         needed = diagnosis.finding in (*FAULTS, "unscaled")
         sentences = (diagnosis.sentence, fix) if needed and not study.saved else (diagnosis.sentence,)
         return Verdict(diagnosis.finding, "leave" if diagnosis.finding == "none" else "unclear", sentences)
@@ -54,6 +58,9 @@ def verdict(study: Study) -> Verdict | None:
     last = f"Tied with it{', or better on the test rows' if better else ''}: {names}."
     if study.saved:
         advice, last = _against_saved(evidence, method)
+    elif AUTO not in study.outcomes and diagnosis.finding in FAULTS and (method == RAW.name or not others):
+        tried = [name for name in study.outcomes if name != RAW.name]
+        last = f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
     elif not rivals or advice != "calibrate":
         return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence), tied)
     return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence, last), tied)
@@ -69,7 +76,8 @@ def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str)
     faulty, baseline = diagnosis.finding in FAULTS, study.baseline.name
     if method == RAW.name:
         if faulty:
-            return "unclear", "Yet no method clearly beats raw in cross-validation: it takes more calibration rows."
+            more = ": it may take more rows" if AUTO in study.outcomes else ""
+            return "unclear", f"Yet no method clearly beats raw in cross-validation{more}."
         if diagnosis.finding == "too_few":
             return "unclear", "No method clearly beats raw in cross-validation, so leave it as it is for now."
         return "leave", "Leave it as it is: cross-validation finds little or nothing to gain."
@@ -88,8 +96,8 @@ def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str)
             f"Cross-validation favours {method}, but on the test rows it loses: the gain is {_gain(change)}.",
         )
     if study.base_rate or (diagnosis.finding != "none" and -change.low >= _WORTHWHILE * before * 2):
-        return "unclear", f"The best bet is {method}, but its gain in log loss is not proven: {_gain(change)}."
-    return "leave", f"Little or nothing to gain: {method} lowers log loss by {_gain(change)}."
+        return "unclear", f"Cross-validation favours {method}, but its gain in log loss is not proven: {_gain(change)}."
+    return "leave", f"Little or nothing to gain: with {method} the gain is {_gain(change)}."
 
 
 def _against_saved(evidence: Evidence, method: str) -> tuple[str, str]:

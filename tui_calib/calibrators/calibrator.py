@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
-from tui_calib.data.arrays import as_floats, check_range, missing_rows, to_scores
+from tui_calib.data.arrays import as_floats, check_column_order, check_range, missing_rows, to_scores
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
@@ -87,6 +87,7 @@ class Calibrator:
         return answer
 
     def _checked(self, scores: ArrayLike) -> tuple[Floats, bool]:
+        check_column_order(scores, self.classes)
         values, width = as_floats(scores, "scores"), len(self.model.columns)
         if values.ndim == 2 and width == 1 and values.shape[1] == 2 and self.kind in ("probability", "percent"):
             values = values[:, 1]

@@ -1,11 +1,15 @@
 """Arrays of scores: the range of each kind, and the form in which `Predictions` holds them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tui_calib.data.labels import class_index, name_classes
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import LARGEST, Floats, Mask
+from tui_calib.text import listing
 
 UPPER_LIMITS = {"probability": 1.0, "percent": 100.0}
 
@@ -15,6 +19,16 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise CalibrationError(f"{name} must be numbers: {error}") from error
+
+
+def check_column_order(scores: object, classes: Sequence[str]) -> None:
+    """Refuse a data frame whose columns are named after the classes, but in another order."""
+    names = [str(name) for name in getattr(scores, "columns", ())]
+    order = class_index(classes, name_classes(names, classes)) if len(names) == len(classes) else [None]
+    if None not in order and order != list(range(len(classes))):
+        raise CalibrationError(
+            f"The columns {listing(names, 8)} must be in the order of the classes, {listing(classes, 8)}."
+        )
 
 
 def out_of_range(values: Floats, kind: str) -> Mask:

@@ -12,7 +12,7 @@ from tui_calib.data import cells
 from tui_calib.data.predictions import Levels
 from tui_calib.data.profile import Profile
 from tui_calib.data.table import Table, first_line
-from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
+from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.numerics import Floats, Ints, Mask, look_up
 from tui_calib.text import quoted
 
@@ -116,7 +116,9 @@ class Columns:
         if codes.min(initial=0) == _UNSEEN:
             found = self.table.rows(f"DISTINCT {self.table.text(column)}", f"LIMIT {MAX_LEVELS + 1}")
             if len(found) > MAX_LEVELS:
-                raise UnclearColumnsError(f"{quoted(name)} has more than the limit of {MAX_LEVELS:,} distinct values.")
+                raise CalibrationError(
+                    f"{quoted(name)} has over {MAX_LEVELS:,} distinct values: too many to be categories."
+                )
             self._expect(key, column, {value for (value,) in found if value is not None})
             (codes,), (_, names) = self.table.arrays([self._expressions[key]]), self._levels[key]
             self.reject(codes == _UNSEEN, column, "holds a NUL character")

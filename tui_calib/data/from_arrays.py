@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tui_calib.data.arrays import as_floats, check_range, to_scores
+from tui_calib.data.arrays import as_floats, check_column_order, check_range, to_scores
 from tui_calib.data.cells import is_missing, spelling
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.kinds import far_from_whole
@@ -59,6 +59,7 @@ def from_arrays(
         raise CalibrationError("The rows of scores do not sum to 1. For logits, pass kind='logit'.")
     outcomes = _levels(labels, "labels", len(values))
     names = _classes(values, outcomes, classes)
+    check_column_order(scores, names)
     if values.ndim == 2 and len(names) == 2 and kind != "logit":
         values = values[:, 1]
     columns = ("score",) if values.ndim == 1 else tuple(f"score_{name}" for name in names)

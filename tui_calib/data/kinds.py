@@ -51,6 +51,20 @@ def guess_kind(name: str, scores: Floats) -> tuple[str, str]:
     return "score", doubt
 
 
+def doubt_about(name: str, scores: Floats, kind: str) -> str:
+    """A warning if the values do not look like the kind that they are read as."""
+    if kind == "probability" or len(values := scores[np.isfinite(scores)]) < 10 or _few_values(values, 5):
+        return ""
+    low, high = float(values.min()), float(values.max())
+    if kind != "score" and low >= 0 and high <= 1:
+        return f"Every value of {quoted(name)} lies within 0 to 1, but it is read as the kind `{kind}`."
+    inner = [float(values.min(where=values > low, initial=high)), float(values.max(where=values < high, initial=low))]
+    for end, nearest in zip((low, high), inner, strict=True):
+        if abs(end / 2 - nearest / 2) > inner[1] - inner[0]:
+            return f"{quoted(name)} holds {end:g}, far from its other values. If that means missing, use --where."
+    return ""
+
+
 def guess_class_kind(scores: Floats) -> str:
     sample = scores[:: max(1, len(scores) // 2000)]
     sample = sample[np.isfinite(sample).all(axis=1)]

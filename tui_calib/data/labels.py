@@ -47,7 +47,7 @@ def binary_classes(column: str, found: Counter[str], positive: str | None, score
         pair = (others[0] if others else f"not {event}", event)
     chosen = pair or ranked[:2]
     strays = counts.total() - sum(counts[value] for value in chosen)
-    if strays > max(2, counts.total() / 5):
+    if strays > max(2, counts.total() / 20):
         raise UnclearColumnsError(
             f"{holds}: {len(counts):,} values, and one score column needs two. Name a column per class with "
             "--classes, the predicted class with --predicted, another --label, or filter the rows with --where."

@@ -6,7 +6,7 @@ from tui_calib.data.arrays import out_of_range, range_rule
 from tui_calib.data.cast import Cast
 from tui_calib.data.cells import spelling
 from tui_calib.data.columns import Columns
-from tui_calib.data.kinds import far_from_whole, guess_class_kind, guess_kind
+from tui_calib.data.kinds import doubt_about, far_from_whole, guess_class_kind, guess_kind
 from tui_calib.data.labels import binary_classes, class_index, name_classes
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError, UnclearColumnsError
@@ -33,13 +33,12 @@ class Models:
         scored = []
         for name, index, key in zip(names, self.cast.scores, self.cast.score_keys, strict=True):
             values, kind = self.cast.columns.take(key), self.cast.reading.kind
+            kept, warning = values if self.cast.columns.kept.all() else values[self.cast.columns.kept], ""
             if kind is None and any("%" in cell for cell in self.cast.table.head[index] if cell):
                 kind = "probability"
             elif kind is None:
-                kind, warning = guess_kind(
-                    name, values if self.cast.columns.kept.all() else values[self.cast.columns.kept]
-                )
-                self.warnings += [warning] if warning else []
+                kind, warning = guess_kind(name, kept)
+            self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
             _check_scores(self.cast.columns, [index], values, kind, "" if self.cast.reading.kind else _KIND_HINT)
             scored.append((Model(name, kind, (name,), classes, "predicted" in self.cast.at), values))
         return scored, labels

@@ -12,6 +12,7 @@ from tui_calib.text import listing, quoted
 MAX_PERIODS = 200
 _CALENDAR_PERIODS = 60
 _RANGES = 24
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
 def _levels(column: str, names: list[str], present: np.ndarray, codes: np.ndarray) -> Levels:
@@ -21,9 +22,17 @@ def _levels(column: str, names: list[str], present: np.ndarray, codes: np.ndarra
 
 
 def from_numbers(column: str, times: Floats) -> Levels:
-    """Each value is a period or, where there are too many, each of 24 ranges of equal rows."""
+    """Each value is a period or, where there are too many, each of 24 ranges of equal rows. 20240331 is a date."""
     present = np.isfinite(times)
     values, codes = np.unique(times[present], return_inverse=True)
+    if len(values) and all(_COMPACT_DATE.fullmatch(f"{value:.12g}") for value in values[:40_000]):
+        months = (values // 10_000 - 1970) * 12 + values // 100 % 100 - 1
+        days = (
+            months.astype(np.int64).astype("datetime64[M]").astype("datetime64[D]").astype(np.int64) + values % 100 - 1
+        )
+        seconds = np.full(len(times), np.nan)
+        seconds[present] = days[codes] * 86400
+        return from_seconds(column, seconds)
     if len(values) <= MAX_PERIODS:
         return _levels(column, [f"{value:.12g}" for value in values], present, codes)
     starts = np.unique(np.quantile(times[present], np.arange(_RANGES) / _RANGES, method="inverted_cdf"))

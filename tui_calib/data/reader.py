@@ -73,6 +73,10 @@ class _Reader:
         models = tuple(replace(shared, model=model, scores=to_scores(model, keep(values))) for model, values in scored)
         calibration = None if side is None else keep(side) == 1
         warnings = (*found.warnings, *self._unused_columns())
+        if len(models) > 1 and "invalid" in left_out:
+            warnings += (
+                "A row that is invalid for one model is left out for all. Open a model alone to keep its rows.",
+            )
         source, labelled = self.cast.table.source, "label" in self.cast.at
         return Dataset(
             models, source, self.cast.reading, calibration, left_out, warnings, labelled, self.cast.table.names
@@ -129,7 +133,8 @@ class _Reader:
 
     def _unused_columns(self) -> list[str]:
         """Columns whose names say that leaving them out changes the result."""
-        flags = {"split": "split", "weight": "weight", "sample_weight": "weight", "count": "count"}
+        flags = {"split": "split"} | dict.fromkeys(("weight", "weights", "sample_weight", "w"), "weight")
+        flags |= dict.fromkeys(("count", "counts", "cnt", "n", "freq"), "count")
         return [
             f"The column {quoted(name)} is not used. To use it, add --{flags[folded(name)]} {quoted(name)}."
             for index, name in enumerate(self.cast.table.names)

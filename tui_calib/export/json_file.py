@@ -11,7 +11,7 @@ def _render(calibrator: Calibrator, _: Options) -> bytes:
 
 
 def _run(_: Calibrator, content: bytes, __: Options, scores: Floats) -> dict[str, Floats]:
-    return {"tui-calib": saved.loads(content, "the export").predict(scores)}
+    return {"a fresh load": saved.loads(content, "the export").predict(scores)}
 
 
 JSON = Format(".json", "the calibrator, for apply, check and convert", _render, _run)

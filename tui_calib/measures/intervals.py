@@ -63,7 +63,10 @@ def _ece(residuals: Floats, mass: Floats) -> Floats:
 
 
 def _mce(residuals: Floats, mass: Floats, bins: Bins) -> Floats:
-    return np.asarray(np.nan_to_num(np.abs(residuals / mass))[:, bins.index].max(axis=1))
+    """Resampling cannot move a bin whose outcomes are all alike, so its rate is drawn from Jeffreys' posterior."""
+    doubt = np.random.default_rng(0).beta(0.5, bins.effective + 0.5, (len(mass), len(bins.index)))
+    inward = np.select([bins.observed == 0, bins.observed == 1], [1, -1])
+    return np.asarray(np.abs(np.nan_to_num(residuals / mass)[:, bins.index] + inward * doubt).max(axis=1))
 
 
 def _smooth(residuals: Floats, mass: Floats, bandwidth: float) -> Floats:

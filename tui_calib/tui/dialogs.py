@@ -165,8 +165,16 @@ class Dialogs:
             self._ask(form, lambda settings: session.change(settings, reopen))
             return
 
+        columns = dataset.columns_for(topic.role)
+
+        if not columns:
+            self._tell(
+                "Not for this file", f"It has no column besides the scores and the label to be the {topic.edits}."
+            )
+            return
+
         def chosen(at: int) -> None:
-            role: dict[str, Any] = {topic.role: dataset.columns[at]}
+            role: dict[str, Any] = {topic.role: columns[at]}
             session.load(replace(request, reading=replace(dataset.reading, **role)), reopen)
 
-        self._ask(Choice(topic.edits.capitalize(), [(column, "") for column in dataset.columns]), chosen)
+        self._ask(Choice(topic.edits.capitalize(), [(column, "") for column in columns]), chosen)

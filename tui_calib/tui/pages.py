@@ -64,7 +64,7 @@ def _verdict(shown: Shown) -> Section:
 
 def _metrics(shown: Shown) -> Section:
     section, bins = tables.metrics_section(shown.study, shown.method), bins_of(shown.study, shown.method, shown.style)
-    return Section(section.title, [*section.blocks, *([tables.bin_table(bins)] if bins else [])])
+    return Section(section.title, [*section.blocks, *([tables.bin_table(bins, shown.method)] if bins else [])])
 
 
 def _costs(shown: Shown) -> Section:

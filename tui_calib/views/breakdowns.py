@@ -9,7 +9,7 @@ from tui_calib.analysis.subgroups import MISCALIBRATED, TOO_SMALL, Subgroup
 from tui_calib.measures.classes import OneClass
 from tui_calib.text import figure, listing, places_for, plural, shorten
 from tui_calib.views.axes import linear_axis
-from tui_calib.views.blocks import Axis, Block, Chart, Section, Series, Style, Table
+from tui_calib.views.blocks import Axis, Block, Chart, Note, Section, Series, Style, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH, Line, lines, reliability
 
 
@@ -141,7 +141,7 @@ def drift_section(drift: Drift, *, top: bool = False) -> Section:
         own = each.calibration
         ece = (
             [
-                figure(own.bins.ece, digits) + ("!" if own.status == MISCALIBRATED else " "),
+                figure(own.bins.ece, digits) + ("*" if own.status == MISCALIBRATED else " "),
                 figure(own.noise.floor, digits),
             ]
             if own
@@ -162,4 +162,5 @@ def drift_section(drift: Drift, *, top: bool = False) -> Section:
     table = Table(
         header, rows, frozenset(at for at, each in enumerate(periods) if each.changes), frozenset({len(header) - 1})
     )
-    return Section(f"Drift of {drift.method}, on all rows", [*blocks, _drift_chart(drift), table])
+    key = [Note("* miscalibrated beyond chance")] if measured else []
+    return Section(f"Drift of {drift.method}, on all rows", [*blocks, _drift_chart(drift), table, *key])

@@ -130,7 +130,7 @@ def conformal_section(sets: Conformal, model: Model) -> Section:
     if not rule.per_class and least is not None and least < rule.coverage - 0.15:
         blocks.append(f"That is an average: class {quoted(name)} is covered {least:.0%} of the time. See --per-class.")
     blocks.append(
-        Table(["class" if len(classes) <= 20 else "least covered classes", "covered", "in the set from"], rows)
+        Table(["class" if len(classes) <= 20 else "least covered classes", "covered", "probability needed"], rows)
     )
     blocks.append(
         Note(f"The thresholds come from {plural(rule.rows, 'calibration row')} that no fit or selection saw.")

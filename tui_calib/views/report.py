@@ -4,7 +4,7 @@ from tui_calib.analysis.check import LIMITS, Check
 from tui_calib.analysis.curves import is_rare
 from tui_calib.analysis.report import Findings, Results
 from tui_calib.analysis.study import Study
-from tui_calib.text import figure, p_value, places_for, plural, shorten
+from tui_calib.text import figure, p_value, percent, places_for, plural, shorten
 from tui_calib.views import breakdowns, decisions, summary, tables
 from tui_calib.views.blocks import Block, Section, Style, Table
 from tui_calib.views.diagram import diagram
@@ -48,7 +48,7 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     blocks: list[Block] = [chart]
     if full and scored and not isinstance(chart, str):
         blocks += [diagram(study, method, Style(view, style.log_odds)) for view in ("mapping", "gaps", "bin-free")]
-        blocks.append(tables.bin_table(scored.bins))
+        blocks.append(tables.bin_table(scored.bins, method))
     sections.append(Section("Diagram" if isinstance(chart, str) or full else chart.title, blocks))
     sections += [tables.metrics_section(study, method)] if tested else []
     sections += [tables.methods_section(study)] if len(study.outcomes) > 1 else []
@@ -80,9 +80,10 @@ def check_sections(check: Check) -> list[Section]:
         if check.limits or check.fail_on_change
         else "No limit was given"
     )
+    weights = f", weighted to {percent(check.prevalence)}" if check.prevalence else ""
     blocks: list[Block] = [
         summary.reading_line(dataset, rows),
-        f"{plural(rows.rows, 'row')}, {summary.left_out_line(dataset)}",
+        f"{plural(rows.rows, 'row')}, {summary.left_out_line(dataset)}{weights}",
     ]
     values = {**(check.outcome.metrics if check.outcome else {}), **({"psi": check.shift.psi} if check.shift else {})}
     limits = {LIMITS[each.name]: each for each in check.limits}

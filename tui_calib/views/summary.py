@@ -53,7 +53,8 @@ def split_line(dataset: Dataset, study: Study) -> str:
     rows, settings, reading = study.rows, study.settings, dataset.reading
     how = f"seed {settings.seed}" + (f", by {shorten(reading.group, 12)}" if reading.group else "")
     how = "the file's split" if reading.split else "by time" if settings.split_by_time else how
-    sides = f"{rows.calibration_rows:,} calibration + {rows.test.rows:,} test rows"
+    reserved = f" + {rows.reserved.rows:,} for sets" if rows.reserved else ""
+    sides = f"{rows.fitting.rows:,} calibration{reserved} + {rows.test.rows:,} test rows"
     if not (rows.calibration_rows and rows.test.rows):
         sides, how = (
             plural(rows.every.rows, "row"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tui_calib.analysis.study import Study
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.metrics import METRICS
-from tui_calib.text import figure, p_value, places_for, probability
+from tui_calib.text import figure, p_value, places_for, probability, shorten
 from tui_calib.views import summary
 from tui_calib.views.blocks import Block, Note, Section, Table
 
@@ -121,7 +121,7 @@ def methods_section(study: Study) -> Section:
     return Section("Methods", [Table([*header, "parameters"], rows, text=frozenset({1, len(header)})), *long, *off])
 
 
-def bin_table(bins: Bins) -> Table:
+def bin_table(bins: Bins, method: str) -> Table:
     rows = [
         [
             f"{probability(low)}-{probability(high)}",
@@ -133,4 +133,4 @@ def bin_table(bins: Bins) -> Table:
             bins.lower, bins.upper, bins.rows, bins.predicted, bins.observed, strict=True
         )
     ]
-    return Table(["range", "rows", "mean", "observed"], rows)
+    return Table([shorten(method, 12), "rows", "mean", "observed"], rows)

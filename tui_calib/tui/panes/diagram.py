@@ -39,4 +39,4 @@ class DiagramPane(Pane):
             )
         if len(bins.index) >= height:
             return Text(f"{len(bins.index)} bins do not fit here. Press t for the whole table, or - for fewer bins.")
-        return render_block(bin_table(bins), width, height, ascii_only=self._ascii_only)
+        return render_block(bin_table(bins, shown.method), width, height, ascii_only=self._ascii_only)

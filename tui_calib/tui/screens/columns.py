@@ -45,7 +45,7 @@ class ColumnPicker(Dialog[Reading]):
     def compose(self) -> ComposeResult:
         with self.frame("Choose the columns", tall=True):
             yield Words(Text(self._problem, "bold"), id="problem")
-            yield Menu(header=Text(f"{'role':10}{'column':20}values"))
+            yield Menu(header=Text(f"{'role':10}{'column':20}values in the first rows"))
             yield Words(id="command")
             yield Hints(*((key, "class" if role == "classes" else role) for key, role in list(_ROLES.items())[:7]))
             yield Hints(*list(_ROLES.items())[7:], ("p", "positive"), ("k", "kind"), ("enter", "open"), ("esc", "back"))
