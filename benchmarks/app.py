@@ -14,7 +14,7 @@ from textual.app import App
 from textual.widgets import Static
 class Empty(App):
     def compose(self):
-        yield Static("Methods")
+        yield Static("tui-calib")
 Empty().run()
 """
 
@@ -46,8 +46,8 @@ def keys(terminal):
 def main(folder):
     starts = [
         (
-            seconds_to(b"Methods", sys.executable, "-c", EMPTY_APP),
-            seconds_to(b"Methods", COMMAND, "--demo"),
+            seconds_to(b"tui-calib", sys.executable, "-c", EMPTY_APP),
+            seconds_to(b"tui-calib", COMMAND, "--demo"),
             seconds_to(b"observed", COMMAND, "--demo"),
             measure(sys.executable, "-c", "import sklearn.calibration")[0],
         )

@@ -72,7 +72,7 @@ def run() -> NoReturn:
     # The engine spreads its own work over the cores; idle BLAS threads would spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and batches of rows make many objects and no cycles.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: _leave(128 + received))

@@ -10,6 +10,7 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
 from textual.filter import LineFilter
+from textual.reactive import Reactive
 
 from tui_calib.tui.screens.main import MainScreen
 from tui_calib.tui.state import Request
@@ -29,11 +30,13 @@ class CalibrationApp(App[str | None]):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+    # As the default, so that the styles are not parsed twice before the first frame.
+    theme = Reactive("ansi-dark", init=False)
 
     def __init__(self, request: Request, *, ascii_only: bool = False) -> None:
         self._extra_filters = [_SevenBit()] if ascii_only else []
         super().__init__(ansi_color=True)
-        self.theme, self.animation_level = "ansi-dark", "none"
+        self.animation_level = "none"
         self.main = MainScreen(request, ascii_only=ascii_only)
 
     def get_default_screen(self) -> MainScreen:

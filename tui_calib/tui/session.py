@@ -11,7 +11,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.options import Settings
 from tui_calib.tui import jobs
 from tui_calib.tui.state import Loaded, Request, Shown
-from tui_calib.views.blocks import Style
+from tui_calib.views.style import Style
 
 if TYPE_CHECKING:
     from tui_calib.tui.dialogs import Dialogs

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from tui_calib.data.source import Source
 from tui_calib.options import Reading, Settings
-from tui_calib.views.blocks import Style
+from tui_calib.views.style import Style
 
 if TYPE_CHECKING:
     from tui_calib.analysis.study import Study

@@ -8,15 +8,6 @@ Role = Literal["guide", "raw", "chosen", "other"]
 
 
 @dataclass(frozen=True)
-class Style:
-    """How to draw the diagram. `view` is reliability, gaps, mapping, bin-free or table."""
-
-    view: str = "reliability"
-    log_odds: bool = False
-    all_methods: bool = False
-
-
-@dataclass(frozen=True)
 class Series:
     """A line. `glyph` marks its points; a `dense` line has too many to mark them all. No name: no legend entry."""
 

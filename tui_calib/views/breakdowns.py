@@ -9,8 +9,9 @@ from tui_calib.analysis.subgroups import MISCALIBRATED, TOO_SMALL, Subgroup
 from tui_calib.measures.classes import OneClass
 from tui_calib.text import figure, listing, places_for, plural, shorten
 from tui_calib.views.axes import linear_axis
-from tui_calib.views.blocks import Axis, Block, Chart, Note, Section, Series, Style, Table
+from tui_calib.views.blocks import Axis, Block, Chart, Note, Section, Series, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH, Line, lines, reliability
+from tui_calib.views.style import Style
 
 
 @dataclass(frozen=True)

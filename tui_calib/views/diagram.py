@@ -10,7 +10,8 @@ from tui_calib.measures.bins import Bins
 from tui_calib.measures.noise import Noise
 from tui_calib.numerics import Floats
 from tui_calib.views.axes import centred_axis, linear_axis, odds, odds_axis, unit_axis
-from tui_calib.views.blocks import Axis, Chart, Role, Series, Style
+from tui_calib.views.blocks import Axis, Chart, Role, Series
+from tui_calib.views.style import Style
 
 RAW_GLYPH, CHOSEN_GLYPH = "o", "●"
 

@@ -6,8 +6,9 @@ from tui_calib.analysis.report import Findings, Results
 from tui_calib.analysis.study import Study
 from tui_calib.text import figure, p_value, percent, places_for, plural, shorten
 from tui_calib.views import breakdowns, decisions, summary, tables
-from tui_calib.views.blocks import Block, Section, Style, Table
+from tui_calib.views.blocks import Block, Section, Table
 from tui_calib.views.diagram import diagram
+from tui_calib.views.style import Style
 
 
 def comparison_section(studies: list[Study]) -> Section:

@@ -1,5 +1,6 @@
 """The frame of every dialog, and the plainest one: a question that one key answers."""
 
+from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
@@ -18,6 +19,7 @@ T = TypeVar("T")
 class Dialog(ModalScreen[T | None]):
     """Escape gives None."""
 
+    CSS_PATH = Path(__file__).parent.with_name("dialogs.tcss")
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close")]
 
     def frame(self, title: str, *, tall: bool = False) -> Vertical:

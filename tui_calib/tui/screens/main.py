@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -34,36 +33,37 @@ class MainScreen(Screen[None]):
         self._rows = 0
 
     def compose(self) -> ComposeResult:
-        yield Words(id="small")
-        with Vertical(id="all"):
-            yield HeaderPane()
-            with Horizontal(id="panes"):
-                yield DiagramPane(ascii_only=self.session.ascii_only)
-                with Vertical(id="side"):
-                    with Horizontal(id="table"):
-                        yield MethodsPane()
-                        yield MetricsPane()
-                    yield DetailsPane()
-            yield VerdictPane()
-            yield Hints()
+        yield Words(id="notice")
+        yield Hints()
 
     def on_mount(self) -> None:
         self._redraw()
-        self.call_after_refresh(self.session.begin)
+        self.call_after_refresh(self._begin)
+
+    async def _begin(self) -> None:
+        """The panes have nothing to show yet, so the first frame does not wait for them."""
+        side = Vertical(Horizontal(MethodsPane(), MetricsPane(), id="table"), DetailsPane(), id="side")
+        panes = Horizontal(DiagramPane(ascii_only=self.session.ascii_only), side, id="panes")
+        await self.mount(Vertical(HeaderPane(), panes, VerdictPane(), id="all"), before=self.query_one(Hints))
+        self.on_resize()
+        self.session.begin()
 
     def on_resize(self) -> None:
         width, height = self.size
-        self.set_class(width < _LEAST_WIDTH or height < _LEAST_HEIGHT, "small")
         self.set_class(height >= 32, "tall")
-        self.query_one(DiagramPane).styles.width = (
-            min(width - 41, max(width // 2, 2 * height - 10)) if not self.has_class("maximised") else "1fr"
-        )
-        needs = f"The window is {width}x{height}; this needs {_LEAST_WIDTH}x{_LEAST_HEIGHT}."
-        self.query_one("#small", Words).show(Text(f"{needs} Enlarge it, or press q and use tui-calib report."))
+        for diagram in self.query(DiagramPane):
+            beside = min(width - 41, max(width // 2, 2 * height - 10))
+            diagram.styles.width = "1fr" if self.has_class("maximised") else beside
+        self._redraw()
 
     def _redraw(self) -> None:
         session = self.session
         shown = session.shown
+        width, height = self.size
+        small = shown is not None and (width < _LEAST_WIDTH or height < _LEAST_HEIGHT)
+        needs = f"The window is {width}x{height}; this needs {_LEAST_WIDTH}x{_LEAST_HEIGHT}."
+        self.query_one(Words).show(f"{needs} Enlarge it, or use tui-calib report." if small else "tui-calib")
+        self.set_class(shown is not None and not small, "shown")
         for pane in self.query(Pane):
             pane.show(shown)
         if shown and (rows := len(listed(shown))) != self._rows:
