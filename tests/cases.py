@@ -19,6 +19,8 @@ CASES = [
     ),
     *((kind, method) for kind in ("class logits", "class probabilities") for method in ["raw", *CLASS_METHODS]),
     ("many knots", "isotonic"),
+    ("uninformative", "temperature"),
+    ("saturated classes", "isotonic"),
 ]
 
 
@@ -36,6 +38,8 @@ def _data(shape):
         "two logits": (np.log(np.column_stack([1 - p, p])), y, {"kind": "logit"}),
         "class logits": (logits, labels, {"kind": "logit"}),
         "class probabilities": (softmax(logits, axis=1), labels, {}),
+        "uninformative": (p, 1 - y, {}),
+        "saturated classes": (logits[:200] * 20, labels[:200], {"kind": "logit"}),
         "many knots": (levels, [0, 1] * 3000, {"weights": np.where([0, 1] * 3000, levels, 1 - levels)}),
     }[shape]
 

@@ -199,9 +199,8 @@ async def test_resizing():
         await user.pilot.resize_terminal(40, 10)
         assert "The window is 40x10" in await user.press()
         await user.pilot.resize_terminal(160, 45)
-        assert all(
-            words in await_text for await_text in [await user.press()] for words in ("Brier", "MCE", "95% interval")
-        )
+        text = await user.press()
+        assert all(words in text for words in ("Brier", "MCE", "95% interval"))
 
 
 async def test_a_saved_calibrator_beside_fresh_fits(cli):
@@ -213,7 +212,8 @@ async def test_a_saved_calibrator_beside_fresh_fits(cli):
 
 async def test_rare_events_open_on_log_odds_axes():
     async with opened(scores_file(rows=40_000, centre=-7, stretch=1)) as user:
-        assert all(words in user.text for words in ("log-odds bins", ".001"))
+        assert all(words in user.text for words in ("log-odds bins", ".001", "log loss"))
+        assert float(user.row(" platt ")[0].rstrip("*=")) > 0
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,9 @@ def test_names_stay_text_and_the_origin_is_recorded(cli):
 
 def test_an_expression_has_no_statement_in_it():
     save(fit(*binary(300)), "m.sql")
-    assert not {";", "SELECT"} & {word for word in (";", "SELECT") if word in Path("m.sql").read_text().upper()}
+    text = Path("m.sql").read_text().upper()
+    assert ";" not in text
+    assert "SELECT" not in text
 
 
 def test_convert_needs_no_refit(cli):

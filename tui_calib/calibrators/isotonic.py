@@ -32,13 +32,16 @@ def _smooth(sample: BinarySample) -> Fit:
 
 
 def _blunted(curve: Piecewise) -> Piecewise:
-    """Without knots so close that the rounding of a softmax, which differs between engines, would show."""
+    """Without knots so close that the rounding of a softmax, which differs between engines, would show.
+
+    The floor keeps a row whose classes are all at 0 from swinging between uniform and certain.
+    """
     kept = [0]
     for index, knot in enumerate(curve.x):
-        if knot - curve.x[kept[-1]] > 1e-5 * knot + 1e-290:
+        if knot - curve.x[kept[-1]] > 1e-5 * knot + 1e-200:
             kept.append(index)
     heights = [curve.y[index] for index in kept[:-1]] + [curve.y[-1]]
-    return Piecewise(tuple(curve.x[index] for index in kept), tuple(heights))
+    return Piecewise(tuple(curve.x[index] for index in kept), tuple(max(height, 1e-12) for height in heights))
 
 
 def _against_rest(sample: ClassSample) -> Fit:

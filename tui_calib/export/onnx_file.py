@@ -43,7 +43,8 @@ class _Graph:
         return self.clip(self("Add", self("Mul", x, scale), shift))
 
     def log(self, p: str, edge: float) -> str:
-        return self("Log", self("Max", p, self("Div", self("Add", p, edge), 2.0)))
+        # Sum, because onnxruntime drops an Add of a constant that is 0 in single precision.
+        return self("Log", self("Max", p, self("Div", self("Sum", p, edge), 2.0)))
 
     def softplus(self, x: str) -> str:
         return self("Add", self("Max", x, 0.0), self("Log", self("Add", self("Exp", self("Neg", self("Abs", x))), 1.0)))

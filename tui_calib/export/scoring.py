@@ -55,7 +55,8 @@ class Scoring:
         for batch in self._table.batches(
             ", ".join(self._numbers + cells), max(_BATCH_CELLS // (width + len(cells)), 100)
         ):
-            self._progress(f"{doing} rows, {done / self.rows:.0%}")
+            # None for the first batch, which `| head` may be printing on the same line.
+            self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")
             done += len(batch)
             columns = list(zip(*batch, strict=True))
             yield (

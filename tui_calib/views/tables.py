@@ -1,6 +1,7 @@
 """The tables of methods, metrics and bins."""
 
 from collections.abc import Iterator, Sequence
+from statistics import median
 
 from tui_calib.analysis.study import Study
 from tui_calib.measures.bins import Bins
@@ -14,9 +15,11 @@ MARKS = f"{BEST} best on the test rows   {TIED} tied with it"
 
 
 def places(study: Study, metric: str) -> int:
-    """Three decimals, or more where rare events make every value tiny."""
+    """Three decimals, or more where rare events make most values tiny."""
     values = [value for each in study.outcomes.values() if (value := each.metrics.get(metric)) is not None]
-    return min(places_for(2 * max(values)), 6) if values and METRICS[metric].ideal == 0 and metric != "intercept" else 3
+    if not values or METRICS[metric].ideal != 0 or metric == "intercept":
+        return 3
+    return min(places_for(4 * median(values)), 5)
 
 
 def metric_cells(study: Study, metric: str) -> dict[str, str]:
@@ -31,9 +34,13 @@ def metric_cells(study: Study, metric: str) -> dict[str, str]:
 
 
 def metric_columns(study: Study) -> Iterator[list[str]]:
-    """Each metric's title and cells."""
+    """Each metric's title and cells, for a narrow pane: a long value does without its leading 0."""
     for metric in study.metrics:
-        yield [METRICS[metric].title + " ", *metric_cells(study, metric).values()]
+        cells = metric_cells(study, metric).values()
+        yield [
+            METRICS[metric].title + " ",
+            *(cell.removeprefix("0" if places(study, metric) > 3 else "") for cell in cells),
+        ]
 
 
 def metrics_table(study: Study, metrics: Sequence[str], marked: str | None) -> Table:
