@@ -34,6 +34,7 @@ def number_sql(text: str, *, decimal_comma: bool, percent_sign: float) -> str:
     plain = f"replace({text}, ',', '.')" if decimal_comma else text
     number = (
         f"coalesce(try_cast({plain} AS DOUBLE), CASE WHEN {missing_sql(text)} THEN 'nan'::DOUBLE END, "
+        f"try_cast(replace({plain}, '−', '-') AS DOUBLE), "
         f"try_cast(rtrim({plain}, ' %') AS DOUBLE) / {percent_sign}, 'inf'::DOUBLE)"
     )
     if not decimal_comma:
@@ -52,7 +53,7 @@ def to_number(text: str | None) -> float:
         if is_missing(text):
             return math.nan
     try:
-        return float(text.replace(",", ".").rstrip(" %")) / (100 if "%" in text else 1)
+        return float(text.replace(",", ".").replace("−", "-").rstrip(" %")) / (100 if "%" in text else 1)
     except ValueError:
         return INVALID
 

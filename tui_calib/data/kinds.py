@@ -67,13 +67,14 @@ def doubt_about(name: str, scores: Floats, kind: str) -> str:
 
 def guess_class_kind(scores: Floats) -> str:
     sample = scores[:: max(1, len(scores) // 2000)]
-    sample = sample[np.isfinite(sample).all(axis=1)]
-    if not len(sample) or np.mean((sample >= 0) & (sample <= 1)) >= 0.9:
+    values = sample[np.isfinite(sample)]
+    if not len(values) or np.mean((values >= 0) & (values <= 1)) >= 0.9:
         return "probability"
+    sample = np.where(np.isfinite(sample), sample, 0)
     totals = sample.sum(axis=1)
     if np.mean(np.abs(totals - 100) < 2) > 0.5:
         return "percent"
-    coded = _few_values(sample[(sample < 0) | (sample > 1)], 1)
+    coded = _few_values(values[(values < 0) | (values > 1)], 1)
     return "probability" if coded or np.mean((np.abs(totals - 1) < 0.02) & (sample.min(axis=1) >= 0)) > 0.5 else "logit"
 
 

@@ -149,7 +149,8 @@ def score_candidates(columns: list[Profile]) -> list[Profile]:
 
 def _class_families(columns: list[Profile], label: Profile) -> list[list[Profile]]:
     """Sets of columns whose names spell out the labels."""
-    numeric = [column for column in columns if column.numeric and column is not label]
+    # A class column with bad values stays in its family, so that they are reported as such.
+    numeric = [each for each in columns if (each.numeric or each.words & hints.SCORE) and each is not label]
     groups: defaultdict[tuple[int, str], list[Profile]] = defaultdict(list)
     for column in numeric:
         for rule, pattern in enumerate(
