@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
@@ -72,3 +73,9 @@ def clean_up() -> None:
         draft.unlink(missing_ok=True)
     while _scratch:
         shutil.rmtree(_scratch.pop(), ignore_errors=True)
+
+
+def leave(status: int) -> NoReturn:
+    """At once: threads that are still working, and freeing large arrays, would only keep the user waiting."""
+    clean_up()
+    os._exit(status)

@@ -39,9 +39,8 @@ def check_bands(model: Model) -> None:
 
 def _means(forecast: Forecast, starts: Ints) -> Floats:
     """The mean probability of runs that are given in the order of the raw score."""
-    if not forecast.descending:
-        return forecast.cells(starts).scores
-    return forecast.cells(len(forecast.p) - np.append(starts[1:], len(forecast.p))[::-1]).scores[::-1]
+    means = forecast.cells(forecast.own_starts(starts)).scores
+    return means[::-1] if forecast.descending else means
 
 
 def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band]:

@@ -20,6 +20,10 @@ def cautions(study: Study) -> list[str]:
     return [*filter(None, [reversal(study)]), *_size(study)]
 
 
+def all_method_cautions(study: Study) -> list[str]:
+    return [text for name in study.outcomes for text in method_cautions(study, name)]
+
+
 def method_cautions(study: Study, name: str) -> list[str]:
     outcome, found = study.outcomes[name], []
     if outcome.fit.note:
@@ -60,6 +64,6 @@ def _size(study: Study) -> Iterator[str]:
     ):
         yield f"No calibration row for {plural(absent, 'class', 'classes')}: per-class methods push those toward 0."
     if rows.weights is not None and study.settings.prevalence is None:
-        effective = float(rows.mass.sum()) ** 2 / float(rows.mass @ rows.importance)
+        effective = rows.effective_rows
         if effective < min(_SMALL, rows.rows / 2):
             yield f"The weights are so uneven that the {side} rows tell as much as {plural(effective, 'row')}."

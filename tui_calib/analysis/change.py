@@ -11,7 +11,7 @@ from tui_calib.calibrators.raw import raw_chain
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.noise import clustering
-from tui_calib.numerics import Floats, weighted_quantiles
+from tui_calib.numerics import Floats, sums_by, weighted_quantiles
 
 ASPECTS = ("scores", "base rate", "calibration")
 _SHARES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
@@ -21,8 +21,7 @@ def as_ranked(rows: Predictions) -> Predictions:
     """Rows with one score and a yes-or-no outcome: a multiclass model's raw confidence, and whether it is right."""
     if not rows.model.multiclass:
         return rows
-    p = evaluate(raw_chain(rows.model), rows.scores)
-    return rows.binary(p.max(axis=1), p.argmax(axis=1) == rows.labels)
+    return rows.as_events(evaluate(raw_chain(rows.model), rows.scores))
 
 
 def band_edges(ranked: Predictions) -> Floats:
@@ -43,9 +42,7 @@ class Counts:
     @classmethod
     def of(cls, ranked: Predictions, edges: Floats) -> "Counts":
         band, mass = np.searchsorted(edges, ranked.scores), ranked.mass
-        rows, events = (
-            np.bincount(band, each, len(edges) + 1).astype(np.float64) for each in (mass, mass * ranked.labels)
-        )
+        rows, events = (sums_by(band, each, len(edges) + 1) for each in (mass, mass * ranked.labels))
         scale = float(mass.sum()) / float(mass @ ranked.importance)
         if ranked.groups is not None:
             centred = [values - np.average(values, weights=mass) for values in (band, ranked.labels)]

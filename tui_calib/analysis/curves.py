@@ -11,7 +11,7 @@ _POINTS = 161
 
 
 def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Floats, Floats]:
-    """Scores in the file's unit, and what the method makes of them. Multiclass: raw and calibrated confidence."""
+    """Scores (percentages as shares) and their outputs. Multiclass: raw and calibrated confidence."""
     chain, scores, kind = study.outcomes[method].fit.chain, study.rows.every.scores, study.model.kind
     some = scores[:: max(1, scores.size // 20_000)]
     if study.model.multiclass:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.analysis.evidence import Evidence
-from tui_calib.analysis.outcome import Outcome
 from tui_calib.analysis.study import Study
 from tui_calib.calibrators.steps import descends
 from tui_calib.calibrators.temperature import TEMPERATURE
@@ -54,7 +53,7 @@ def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
     fault = _fault(study, evidence, noise) if noise.p_value <= level else None
     bias = _class_bias(study, evidence, level)
     if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
-        shown = next(each for each in _classes(raw) if each.name == bias[0].name)
+        shown = next(each for each in raw.classes if each.name == bias[0].name)
         shares = f"{percent(shown.predicted_share)} of the probability but is {percent(shown.true_share)} of the rows"
         return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} gets {shares}.")
     if fault is None:
@@ -109,13 +108,9 @@ def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:
     return f"of the rows scored near {f'{near:.2f}' if 0.05 < near < 0.985 else probability(near)}, {outcome}"
 
 
-def _classes(outcome: Outcome) -> tuple[OneClass, ...]:
-    return outcome.scored.classes.classes if outcome.scored and outcome.scored.classes else ()
-
-
 def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClass, float] | None:
     """The class whose share is furthest off once temperature has done its part, and the total share misplaced."""
-    classes = _classes(study.outcomes.get(TEMPERATURE.name, study.raw))
+    classes = study.outcomes.get(TEMPERATURE.name, study.raw).classes
     rows = study.rows.test.rows
     testable = [
         each for each in classes if each.share_error and max(each.predicted_share, each.true_share) * rows >= 20

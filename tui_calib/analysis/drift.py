@@ -62,12 +62,7 @@ def drift(rows: Predictions, settings: Settings, saved: Calibrator | None = None
         marked = {aspect: _odd_ones(aspect, counts, level) for aspect in aspects}
     examined: list[Subgroup | None] = [None] * len(parts)
     if labelled and (saved or rows.model.kind != "score"):
-        p = evaluate(saved.chain if saved else raw_chain(rows.model), rows.scores)
-        events = (
-            rows.binary(p.max(axis=1), p.argmax(axis=1) == rows.labels)
-            if p.ndim == 2
-            else rows.binary(p, rows.labels == 1)
-        )
+        events = rows.as_events(evaluate(saved.chain if saved else raw_chain(rows.model), rows.scores))
         examined = list(examine(list(events.by_level(levels)), settings))
     unit = 100 if rows.model.kind == "percent" and not rows.model.multiclass else 1
     periods = [

@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from tui_calib.calibrators.binary_sample import standardiser
 from tui_calib.calibrators.method import Fit
 from tui_calib.calibrators.steps import Chain, Sigmoid, evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
-from tui_calib.measures.classes import ClassForecast
+from tui_calib.measures.classes import ClassForecast, OneClass
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.metrics import METRICS, RANKING, Scored
 from tui_calib.options import Settings
@@ -29,6 +27,11 @@ class Outcome:
     scored: Scored | None
     metrics: Mapping[str, float | None]
     probabilities: bool = True
+
+    @property
+    def classes(self) -> tuple[OneClass, ...]:
+        """Each class against the rest; none for a binary model."""
+        return self.scored.classes.classes if self.scored and self.scored.classes else ()
 
     @property
     def output_range(self) -> tuple[float, float] | None:
@@ -85,4 +88,4 @@ class Examiner:
         """The rows with the outcome's probabilities for scores; multiclass: the top label's."""
         if outcome.scored and outcome.scored.classes:
             return outcome.scored.classes.top
-        return self.rows.binary(evaluate(outcome.fit.chain, self.rows.scores), self.rows.labels.astype(np.bool_))
+        return self.rows.as_events(evaluate(outcome.fit.chain, self.rows.scores))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tui_calib.analysis.bands import Band, bands, check_bands
-from tui_calib.analysis.cautions import cautions, method_cautions
+from tui_calib.analysis.cautions import all_method_cautions, cautions
 from tui_calib.analysis.conformal import Conformal, conformal
 from tui_calib.analysis.decision import Decision, check_costs, decide
 from tui_calib.analysis.drift import Drift, drift
@@ -67,7 +67,7 @@ class Results:
         found = shared_warnings(self.dataset, [each.study for each in self.models])
         for each in self.models:
             study = each.study
-            own = [*cautions(study), *(text for name in study.outcomes for text in method_cautions(study, name))]
+            own = [*cautions(study), *all_method_cautions(study)]
             own += [each.conformal.note] if each.conformal and each.conformal.note else []
             found += [f"{quoted(study.model.name)}: {text}" for text in own] if len(self.models) > 1 else own
         return found

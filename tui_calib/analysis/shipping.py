@@ -7,7 +7,7 @@ import numpy as np
 from tui_calib import __version__
 from tui_calib.analysis.change import reference_of
 from tui_calib.analysis.conformal import set_rule
-from tui_calib.analysis.outcome import SAVED
+from tui_calib.analysis.outcome import SAVED, Outcome
 from tui_calib.analysis.study import Study
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitting import Fitter
@@ -18,17 +18,22 @@ from tui_calib.numerics import Floats
 from tui_calib.text import percent
 
 
-def sketch(study: Study, method: str) -> Calibrator:
-    """The mapping alone, without its origin."""
+def _exportable(study: Study, method: str) -> Outcome:
     outcome = study.outcomes[method]
     if not outcome.probabilities:
         raise CalibrationError("Raw scores of this kind are not probabilities. Choose a fitted method.")
+    return outcome
+
+
+def sketch(study: Study, method: str) -> Calibrator:
+    """The mapping alone, without its origin."""
+    outcome = _exportable(study, method)
     return Calibrator(method, dict(outcome.fit.parameters), study.model, outcome.fit.chain)
 
 
 def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
     """With `refit`, the method is fitted again on every row. The metrics stay those of the split."""
-    outcome, rows, settings, bare = study.outcomes[method], study.rows, study.settings, sketch(study, method)
+    outcome, rows, settings = _exportable(study, method), study.rows, study.settings
     if method == SAVED and study.saved:
         return study.saved
     refit = refit and method != RAW.name and len(rows.test) > 0
@@ -51,7 +56,7 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)
-    return Calibrator(method, dict(fit.parameters), bare.model, fit.chain, origin, reference_of(rows.every), sets)
+    return Calibrator(method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets)
 
 
 def example_scores(study: Study, count: int = 2000) -> Floats:

@@ -86,6 +86,6 @@ class Fitter:
     def _selection(self, choices: Mapping[str, float], others: Mapping[str, float]) -> Selection:
         rows = self._predictions
         best = min([name for name in choices if name != RAW.name] or choices, key=choices.__getitem__)
-        effective = float(rows.mass.sum()) ** 2 / float(rows.mass @ rows.importance)
-        worthwhile = (choices[RAW.name] - choices[best]) * effective > _LEAST_GAIN or rows.model.kind == "score"
+        gain = (choices[RAW.name] - choices[best]) * rows.effective_rows
+        worthwhile = gain > _LEAST_GAIN or rows.model.kind == "score"
         return Selection(best if worthwhile else RAW.name, {**others, **choices})

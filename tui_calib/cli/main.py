@@ -19,7 +19,7 @@ from tui_calib.cli.fit import fit
 from tui_calib.cli.output import say
 from tui_calib.cli.report import report
 from tui_calib.errors import CalibrationError
-from tui_calib.files import clean_up
+from tui_calib.files import leave
 
 _OWN_FLAGS = ("--help", "-h", "--version")
 
@@ -62,12 +62,6 @@ def main(arguments: Sequence[str]) -> int:
     return status if isinstance(status, int) else 0
 
 
-def _leave(status: int) -> NoReturn:
-    """At once: threads that are still working, and freeing large arrays, would only keep the user waiting."""
-    clean_up()
-    os._exit(status)
-
-
 def run() -> NoReturn:
     # The engine spreads its own work over the cores; idle BLAS threads would spin beside it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -75,9 +69,9 @@ def run() -> NoReturn:
     gc.set_threshold(200_000)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda received, _: _leave(128 + received))
+            signal.signal(number, lambda received, _: leave(128 + received))
     # A reader that has seen enough, such as head, is no failure.
-    signal.signal(signal.SIGPIPE, lambda *_: _leave(0))
+    signal.signal(signal.SIGPIPE, lambda *_: leave(0))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    _leave(main(sys.argv[1:]))
+    leave(main(sys.argv[1:]))

@@ -36,7 +36,7 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
         from tui_calib.export.spreadsheet import bands_csv as as_csv
 
         (findings,) = results.models
-        write_file(bands_csv, as_csv(bands(findings.study, findings.method, settings.bands)))
+        write_file(bands_csv, as_csv(findings.bands or bands(findings.study, findings.method, settings.bands)))
         say(f"Wrote {printable(str(bands_csv))}.")
     if html:
         from tui_calib.views.page import page

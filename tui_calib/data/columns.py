@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.data import cells
+from tui_calib.data.database import first_line
 from tui_calib.data.predictions import Levels
 from tui_calib.data.profile import Profile
-from tui_calib.data.table import Table, first_line
+from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.numerics import Floats, Ints, Mask, look_up
 from tui_calib.text import quoted

@@ -113,6 +113,11 @@ class Predictions:
     def mass(self) -> Floats:
         return self.copies if self.weights is None else self.copies * self.importance
 
+    @property
+    def effective_rows(self) -> float:
+        """The number of unweighted rows that would tell as much (Kish)."""
+        return float(self.mass.sum()) ** 2 / float(self.mass @ self.importance)
+
     def mass_in(self, part: Selection) -> Floats:
         """Each row's mass within `part`, on the scale of all these rows."""
         mass: Floats = part * (self.mass if part.dtype == np.bool_ else self.importance)
@@ -143,6 +148,12 @@ class Predictions:
         """The rows of each level that has any, in the levels' order."""
         for code in np.unique(levels.codes[levels.codes >= 0]):
             yield levels.names[code], self.take(levels.codes == code)
+
+    def as_events(self, probabilities: Floats) -> "Predictions":
+        """The rows with these probabilities for scores; for (n, K), the top class's and whether it is right."""
+        if probabilities.ndim == 1:
+            return self.binary(probabilities, self.labels == 1)
+        return self.binary(probabilities.max(axis=1), probabilities.argmax(axis=1) == self.labels)
 
     def binary(self, probabilities: Floats, hits: Mask) -> "Predictions":
         """The same rows as a yes-or-no question, such as "is the top class right?"."""

@@ -1,14 +1,13 @@
 """Which column is the score and which the label, where the user has not said."""
 
-import re
 import shlex
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from tui_calib.data import hints
-from tui_calib.data.labels import class_index, known_pair, name_classes, stems
+from tui_calib.data.families import class_families
+from tui_calib.data.labels import known_pair, name_classes, stems
 from tui_calib.data.profile import Profile, profiles
 from tui_calib.data.table import Sample, Table
 from tui_calib.errors import UnclearColumnsError
@@ -66,7 +65,7 @@ def _guess(table: Table, sample: Sample, reading: Reading) -> Reading:
     free = [column for column in free if column is not label]
     if reading.score or reading.classes:
         return reading
-    families = [] if reading.predicted else _class_families(free, label)
+    families = [] if reading.predicted else class_families(free, label)
     if len(families) > 1:
         flags = " or ".join(f"--classes {_shell(','.join(_abbreviated(family, table)))}" for family in families)
         raise UnclearColumnsError(f"{table.source.name} has more than one set of class columns. Add {flags}.")
@@ -122,7 +121,7 @@ def label_candidates(columns: list[Profile]) -> list[Profile]:
     tiers = (
         [column for column in discrete if column.words & hints.TRUTH] or plain,
         [column for column in discrete if column.words & hints.OUTCOME and len(column.values) <= 3],
-        [column for column in discrete if len(column.values) > 1 and _class_families(columns, column)],
+        [column for column in discrete if len(column.values) > 1 and class_families(columns, column)],
         [column for column in discrete if 1 < len(column.values) <= 3 and known_pair(column.values)],
         two_valued,
         [column for column in discrete if known_pair(column.values)],
@@ -145,47 +144,6 @@ def score_candidates(columns: list[Profile]) -> list[Profile]:
         [column for column in columns if column.words & hints.SCORE],
     )
     return next((tier for tier in tiers if tier), [])
-
-
-def _class_families(columns: list[Profile], label: Profile) -> list[list[Profile]]:
-    """Sets of columns whose names spell out the labels."""
-    # A class column with bad values stays in its family, so that they are reported as such.
-    numeric = [each for each in columns if (each.numeric or each.words & hints.SCORE) and each is not label]
-    groups: defaultdict[tuple[int, str], list[Profile]] = defaultdict(list)
-    for column in numeric:
-        for rule, pattern in enumerate(
-            (r"^(.*?)\d+\W*$", r"^([\W_]*[^\W_]+[\W_]+).", r"^(.*[\W_]).", r".([\W_][^\W_]+)$")
-        ):
-            if found := re.search(pattern, column.name):
-                groups[rule, found[1]].append(column)
-    values = list(label.values)
-    after_labels = [
-        c for c, at in zip(numeric, class_index(values, [c.name for c in numeric]), strict=True) if at is not None
-    ]
-    units = [column for column in numeric if column.unit or column in after_labels]
-    # A class with no rows has a column too: it shows in the sum.
-    groups[-1, ""] = units if after_labels and not _add_up(after_labels) and _add_up(units) else after_labels
-    families = {tuple(family): family for family in groups.values() if len(family) > 1 and _spells(family, values)}
-    return [family for key, family in families.items() if not any(set(key) < set(other) for other in families)]
-
-
-def _add_up(family: list[Profile]) -> bool:
-    with np.errstate(invalid="ignore"):
-        totals = np.sum([column.numbers for column in family], axis=0)
-    totals = totals[np.isfinite(totals)]
-    return bool(len(totals)) and any(np.median(np.abs(totals / whole - 1)) < 0.005 for whole in (1, 100))
-
-
-def _spells(family: list[Profile], values: list[str]) -> bool:
-    classes = name_classes([column.name for column in family], values)
-    matched = sum(index is not None for index in class_index(classes, values))
-    if len(family) > 2 and len(values) > 2:
-        return 2 * matched > len(values)
-    # Beside two labels, `model_0` and `model_1` may as well be two models.
-    logits = not all(column.unit for column in family) and all(
-        column.words & hints.SCORE or column.name in classes for column in family
-    )
-    return matched >= min(len(values), 2) and (_add_up(family) or logits)
 
 
 def _predicted_class(columns: list[Profile], label: Profile, score: Profile) -> str | None:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -16,11 +15,12 @@ from numpy.typing import NDArray
 
 from tui_calib.data import cells
 from tui_calib.data.cells import literal
+from tui_calib.data.database import connect, first_line
 from tui_calib.data.layout import MAX_LINE_BYTES, Layout, find_layout
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.files import scratch_folder
-from tui_calib.text import listing, plural, printable, quoted
+from tui_calib.text import listing, plural, quoted
 
 MAX_COLUMNS = 5000
 _HEAD_LINES = 200
@@ -29,21 +29,6 @@ _NUMERIC_TYPES = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DE
 
 Sample = list[tuple[str | None, ...]]
 """Some rows' text, column by column."""
-
-
-def connect(*paths: Path) -> duckdb.DuckDBPyConnection:
-    """A database in memory that can reach these files and nothing else."""
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
-    allowed = ", ".join(literal(str(path)) for path in paths)
-    connection.execute(
-        f"SET enable_progress_bar = false; SET temp_directory = ''; SET allowed_paths = [{allowed}]; "
-        "SET enable_external_access = false"
-    )
-    return connection
-
-
-def first_line(error: BaseException) -> str:
-    return printable(str(error).strip().splitlines()[0].split("Error: ", 1)[-1])
 
 
 class Table:

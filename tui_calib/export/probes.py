@@ -84,7 +84,7 @@ def _binary_probes(calibrator: Calibrator) -> Floats:
         values = high * np.concatenate([sizes, 1 - sizes, sigmoid(np.linspace(-37, 37, 149))])
     else:
         values = np.concatenate([sizes, -sizes, np.linspace(-40, 40, 161), span])
-    knots = bends(scalar_steps(calibrator), span) if len(calibrator.steps) else np.empty(0)
+    knots = bends(scalar_steps(calibrator), span)
     knots = knots[:: max(1, len(knots) // 2000)]
     values = np.concatenate([values, knots, knots[1:] / 2 + knots[:-1] / 2])
     values = values[(values >= low) & (values <= high)]

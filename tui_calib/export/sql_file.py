@@ -10,7 +10,7 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.arrays import UPPER_LIMITS
 from tui_calib.data.cells import identifier
-from tui_calib.data.table import connect, first_line
+from tui_calib.data.database import connect, first_line
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain, scalar_steps

@@ -36,7 +36,6 @@ class Bins:
     edges: Floats
     index: Ints
     rows: Floats
-    events: Floats
     mass: Floats
     effective: Floats
     predicted: Floats
@@ -49,7 +48,7 @@ class Bins:
         cells = forecast.cells(starts[index])
         mass, (events, non_events) = cells.mass, cells.rows
         effective = mass**2 / (cells.squares[0] + cells.squares[1])
-        return cls(edges, index, events + non_events, events, mass, effective, cells.scores, cells.pos / mass)
+        return cls(edges, index, events + non_events, mass, effective, cells.scores, cells.pos / mass)
 
     @classmethod
     def of(cls, forecast: Forecast, count: int, binning: str) -> "Bins":

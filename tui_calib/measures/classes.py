@@ -86,14 +86,13 @@ def _block(rows: Predictions, p: Floats, start: int, count: int) -> tuple[list[O
         size, held, square, expected = (
             sums_by(slot, each, count) for each in (rows.copies, mass, squares, mass * column)
         )
-        events, hits = (sums_by(slot[members], each[members], count) for each in (rows.copies, mass))
+        hits = sums_by(slot[members], mass[members], count)
         variance = np.bincount(slot, squares * column * (1 - column), count)
         at = np.flatnonzero(held)
         bins = Bins(
             edges,
             at,
             size[at],
-            events[at],
             held[at],
             held[at] ** 2 / square[at],
             expected[at] / held[at],

@@ -53,6 +53,10 @@ class Forecast:
         highest = self.p[np.append(starts[1:], len(self.p)) - 1]
         return replace(pooled, scores=np.clip(self.expected(starts) / pooled.mass, pooled.scores, highest))
 
+    def own_starts(self, starts: Ints) -> Ints:
+        """Where runs that begin at `starts` in the order of the raw score begin in this forecast's order."""
+        return len(self.p) - np.append(starts[1:], len(self.p))[::-1] if self.descending else starts
+
     def starts_above(self, edges: Floats) -> Ints:
         """Where each of the bins between `edges` starts. They are closed on the right."""
         return np.concatenate([[0], np.searchsorted(self.p, edges[1:-1], side="right")])

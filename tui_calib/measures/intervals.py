@@ -94,9 +94,8 @@ class _Rows:
 class _Cells:
     def __init__(self, scored: Scored, replicates: CellReplicates) -> None:
         self.forecast = forecast = scored.forecast
-        self.starts, self.pos, self.neg = replicates.starts, replicates.pos, replicates.neg
+        self.starts, self.pos, self.neg = forecast.own_starts(replicates.starts), replicates.pos, replicates.neg
         if forecast.descending:
-            self.starts = len(forecast.p) - np.append(self.starts[1:], len(forecast.p))[::-1]
             self.pos, self.neg = self.pos[:, ::-1], self.neg[:, ::-1]
         self.p = forecast.cells(self.starts).scores
         self.mass = self.pos + self.neg

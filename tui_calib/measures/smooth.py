@@ -4,7 +4,7 @@ import numpy as np
 
 from tui_calib.measures.bins import Bins, uniform_edges
 from tui_calib.measures.forecast import Forecast
-from tui_calib.numerics import Floats
+from tui_calib.numerics import Floats, sums_by
 
 _GRID = 4096
 
@@ -20,7 +20,7 @@ def smoothed_error(residuals: Floats, bandwidth: float) -> Floats:
 def smooth_ece(forecast: Forecast) -> float:
     """The error falls as the bandwidth grows, so bisection finds where the two are equal."""
     bins = Bins.between(forecast, uniform_edges(_GRID))
-    residuals = np.bincount(bins.index, bins.gaps * bins.mass / bins.mass.sum(), _GRID).astype(np.float64)
+    residuals = sums_by(bins.index, bins.gaps * bins.mass / bins.mass.sum(), _GRID)
     low, high = 0.0, min(float(np.abs(residuals).sum()), 1.0)
     for _ in range(18):
         middle = (low + high) / 2

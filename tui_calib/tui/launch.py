@@ -9,15 +9,9 @@ from functools import partial
 
 from textual.drivers import linux_driver
 
-from tui_calib.files import clean_up
+from tui_calib.files import leave
 from tui_calib.tui.app import CalibrationApp
 from tui_calib.tui.state import Request
-
-
-def _hung_up() -> None:
-    """The terminal is gone, so there is nothing to restore and nobody to tell."""
-    clean_up()
-    os._exit(128 + signal.SIGHUP)
 
 
 def launch(request: Request, *, ascii_only: bool) -> int:
@@ -30,7 +24,8 @@ def launch(request: Request, *, ascii_only: bool) -> int:
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     app = CalibrationApp(request, ascii_only=ascii_only)
-    loop.add_signal_handler(signal.SIGHUP, _hung_up)
+    # The terminal is gone, so there is nothing to restore and nobody to tell.
+    loop.add_signal_handler(signal.SIGHUP, leave, 128 + signal.SIGHUP)
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, app.exit, None, 128 + number)
     message = loop.run_until_complete(app.run_async())

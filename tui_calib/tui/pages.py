@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tui_calib.analysis.bands import bands, check_bands
-from tui_calib.analysis.cautions import cautions, method_cautions
+from tui_calib.analysis.cautions import all_method_cautions, cautions
 from tui_calib.analysis.conformal import conformal
 from tui_calib.analysis.decision import check_costs, decide
 from tui_calib.analysis.drift import drift
@@ -52,7 +52,7 @@ def _help(_: Shown | None) -> Section:
 def _verdict(shown: Shown) -> Section:
     study, loaded, found = shown.study, shown.loaded, verdict(shown.study)
     warnings = [*cautions(study), *shared_warnings(loaded.dataset, list(loaded.studies))]
-    warnings += [text for name in study.outcomes for text in method_cautions(study, name)]
+    warnings += all_method_cautions(study)
     source = loaded.request.source
     command = summary.command_line(
         [source.argument if source else "", *as_flags(loaded.dataset.reading), *as_flags(study.settings)]

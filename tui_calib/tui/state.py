@@ -44,3 +44,8 @@ class Shown:
     study: "Study"
     method: str
     style: Style
+
+    def neighbour(self, by: int) -> str:
+        """The method this many places further on, going round at the ends."""
+        names = list(self.study.outcomes)
+        return names[(names.index(self.method) + by) % len(names)]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from tui_calib.analysis.drift import Drift
 from tui_calib.analysis.study import Study
 from tui_calib.analysis.subgroups import MISCALIBRATED, TOO_SMALL, Subgroup
-from tui_calib.measures.classes import OneClass
 from tui_calib.text import figure, listing, places_for, plural, shorten
 from tui_calib.views.axes import linear_axis
 from tui_calib.views.blocks import Axis, Block, Chart, Note, Section, Series, Table
@@ -30,13 +29,8 @@ class Breakdown:
         return Section(self.title, [self.summary, table, *rest, *self.charts[:charts]])
 
 
-def _classes(study: Study, method: str) -> tuple[OneClass, ...]:
-    scored = study.outcomes[method].scored
-    return scored.classes.classes if scored and scored.classes else ()
-
-
 def classes_breakdown(study: Study, method: str) -> Breakdown:
-    classes, shown = _classes(study, method), lines(study, method)
+    classes, shown = study.outcomes[method].classes, lines(study, method)
     order = sorted(range(len(classes)), key=lambda at: classes[at].floor - classes[at].ece)
     digits, places = places_for(max(each.ece for each in classes)), 1 if len(classes) < 30 else 2
     rows = [
@@ -52,7 +46,7 @@ def classes_breakdown(study: Study, method: str) -> Breakdown:
     charts = [
         reliability(
             f"Class {shorten(classes[at].name, 30)}",
-            [(line, _classes(study, line.name)[at].bins) for line in shown],
+            [(line, study.outcomes[line.name].classes[at].bins) for line in shown],
             None,
             Style(),
         )

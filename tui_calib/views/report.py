@@ -4,6 +4,7 @@ from tui_calib.analysis.check import LIMITS, Check
 from tui_calib.analysis.curves import is_rare
 from tui_calib.analysis.report import Findings, Results
 from tui_calib.analysis.study import Study
+from tui_calib.measures.metrics import METRICS
 from tui_calib.text import figure, p_value, percent, places_for, plural, shorten
 from tui_calib.views import breakdowns, decisions, summary, tables
 from tui_calib.views.blocks import Block, Section, Table
@@ -23,7 +24,7 @@ def comparison_section(studies: list[Study]) -> Section:
         ]
         for study in studies
     ]
-    titles = [{"auc": "AUC", "ece": "ECE", "log_loss": "log loss"}[name] for name in metrics]
+    titles = [METRICS[name].title for name in metrics]
     header = ["model", "rows", *titles, "with", *(title for title in titles if title != "AUC")]
     return Section(
         "Models side by side: raw, then calibrated", [Table(header, rows, text=frozenset({len(titles) + 2}))]
@@ -35,7 +36,8 @@ def report_sections(results: Results, *, full: bool = False) -> list[Section]:
     sections = [comparison_section([each.study for each in results.models])] if len(results.models) > 1 else []
     for findings in results.models:
         sections += _model_sections(results, findings, full)
-    return [*sections, Section("Warnings", results.warnings)] if results.warnings else sections
+    warnings = results.warnings
+    return [*sections, Section("Warnings", warnings)] if warnings else sections
 
 
 def _model_sections(results: Results, findings: Findings, full: bool) -> list[Section]:

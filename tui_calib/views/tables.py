@@ -36,10 +36,10 @@ def metric_cells(study: Study, metric: str) -> dict[str, str]:
 def metric_columns(study: Study) -> Iterator[list[str]]:
     """Each metric's title and cells, for a narrow pane: a long value does without its leading 0."""
     for metric in study.metrics:
-        cells = metric_cells(study, metric).values()
+        cells, lead = metric_cells(study, metric).values(), "0" if places(study, metric) > 3 else ""
         yield [
             METRICS[metric].title + " ",
-            *(cell.removeprefix("0" if places(study, metric) > 3 else "") for cell in cells),
+            *(cell.removeprefix(lead) for cell in cells),
         ]
 
 

@@ -95,8 +95,7 @@ class MainScreen(Screen[None]):
 
     def action_move(self, by: int) -> None:
         if shown := self.session.shown:
-            names = list(shown.study.outcomes)
-            self.session.choose(method=names[(names.index(shown.method) + by) % len(names)])
+            self.session.choose(method=shown.neighbour(by))
 
     def action_model(self) -> None:
         if shown := self.session.shown:

@@ -71,8 +71,7 @@ class MethodPage(Dialog[str], Generic[T]):
 
     def action_method(self, by: int) -> None:
         if self.shown and self._by_method:
-            names = list(self.shown.study.outcomes)
-            self.shown = replace(self.shown, method=names[(names.index(self.shown.method) + by) % len(names)])
+            self.shown = replace(self.shown, method=self.shown.neighbour(by))
             self.rebuild()
 
     def action_edit(self) -> None:
