@@ -208,6 +208,7 @@ async def test_a_saved_calibrator_beside_fresh_fits(cli):
     async with opened(scores_file(seed=1, shift=2), calibrator=Path("m.json")) as user:
         assert "Time to replace the saved calibrator" in user.text
         assert user.row("  saved ")
+        assert "--calibrator m.json" in " ".join((await user.press("v", "end")).split())
 
 
 async def test_rare_events_open_on_log_odds_axes():

@@ -15,7 +15,6 @@ from tui_calib.analysis.verdict import verdict
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import METRICS
-from tui_calib.options import as_flags
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.state import Shown
 from tui_calib.views import breakdowns, decisions, summary, tables
@@ -53,10 +52,7 @@ def _verdict(shown: Shown) -> Section:
     study, loaded, found = shown.study, shown.loaded, verdict(shown.study)
     warnings = [*cautions(study), *shared_warnings(loaded.dataset, list(loaded.studies))]
     warnings += all_method_cautions(study)
-    source = loaded.request.source
-    command = summary.command_line(
-        [source.argument if source else "", *as_flags(loaded.dataset.reading), *as_flags(study.settings)]
-    )
+    command = summary.command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
     blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note("")]
     blocks += [*(f"! {warning}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
     return Section("Verdict", [*blocks, summary.split_line(loaded.dataset, study), f"To repeat this: {command}"])

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from tui_calib import __version__
 from tui_calib.analysis.report import Results
-from tui_calib.options import as_flags
 from tui_calib.text import printable
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
 from tui_calib.views.report import report_sections
-from tui_calib.views.summary import command_line
+from tui_calib.views.summary import command_line, repeating_words
 from tui_calib.views.svg import svg
 
 _METHOD = (
@@ -69,8 +68,7 @@ def page(results: Results, calibrator_path: Path | None = None) -> str:
         sections.insert(2, sections.pop())
     record = [f"<section><h2>Method and record</h2><p>{_METHOD}</p>"]
     if source:
-        saved = ["--calibrator", str(calibrator_path)] if calibrator_path else []
-        words = ["report", source.argument, *as_flags(dataset.reading), *as_flags(results.settings), *saved]
+        words = ["report", *repeating_words(dataset, results.settings, calibrator_path)]
         record.append(f"<p>SHA-256 of the data: <code>{source.sha256}</code></p>")
         record.append(f"<p>To repeat it with tui-calib {__version__}: <code>{_safe(command_line(words))}</code></p>")
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")

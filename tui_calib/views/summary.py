@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from tui_calib.analysis.cautions import cautions, method_cautions
 from tui_calib.analysis.conformal import shortage
@@ -13,6 +14,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.registry import suits
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
+from tui_calib.options import Settings, as_flags
 from tui_calib.text import figure, percent, places_for, plural, printable, probability, shorten
 
 _KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
@@ -22,6 +24,12 @@ _SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
 
 def command_line(words: Iterable[str]) -> str:
     return printable(shlex.join(["tui-calib", *words]))
+
+
+def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | None) -> list[str]:
+    """The file and the flags that give the same results again."""
+    saved = ["--calibrator", str(calibrator)] if calibrator else []
+    return [dataset.source.argument if dataset.source else "", *as_flags(dataset.reading), *as_flags(settings), *saved]
 
 
 def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
