@@ -63,3 +63,14 @@ def check_range(values: Floats, kind: str, subject: str) -> None:
     bad = out_of_range(values, kind)
     if bad.any():
         raise CalibrationError(f"{subject} must be {range_rule(kind)}; got {float(values[bad][0])!r}.")
+
+
+def far_from_whole(scores: Floats, kind: str) -> Mask:
+    """The rows of class probabilities whose sum is further from 1 than their rounding explains."""
+    whole = 100 if kind == "percent" else 1
+    sample = np.nan_to_num(scores[:200] / whole, posinf=0, neginf=0)
+    places = next((n for n in range(1, 7) if np.allclose(sample, sample.round(n), rtol=0, atol=1e-12)), 7)
+    tolerance = min(max(0.02, scores.shape[1] * 0.5 * 10.0**-places), 0.5)
+    with np.errstate(invalid="ignore"):
+        far: Mask = np.abs(scores.sum(axis=1) / whole - 1) > tolerance + 1e-9
+    return far

@@ -75,3 +75,8 @@ def words(name: str) -> set[str]:
     """The words of a column name: `yTrue`, `y_true` and `Y true 1` all hold y and true."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
     return set(re.findall(r"[^\W\d_]+|%", spaced.casefold()))
+
+
+def name_of(text: str) -> str:
+    """A group, subgroup, period or key as it is told from others. It is text: 2.1 is not 2.10, and 01 is not 1."""
+    return unicodedata.normalize("NFC", text).strip()

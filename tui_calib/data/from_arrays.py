@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tui_calib.data.arrays import as_floats, check_column_order, check_range, to_scores
+from tui_calib.data.arrays import as_floats, check_column_order, check_range, far_from_whole, to_scores
 from tui_calib.data.cells import is_missing, spelling
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.kinds import far_from_whole
 from tui_calib.data.labels import binary_classes, class_index
 from tui_calib.data.predictions import Levels, Model, Predictions
 from tui_calib.errors import CalibrationError

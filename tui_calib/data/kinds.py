@@ -5,7 +5,7 @@ import numpy as np
 from tui_calib.data import hints
 from tui_calib.data.cells import words
 from tui_calib.errors import UnclearColumnsError
-from tui_calib.numerics import Floats, Mask
+from tui_calib.numerics import Floats
 from tui_calib.text import quoted
 
 
@@ -76,14 +76,3 @@ def guess_class_kind(scores: Floats) -> str:
         return "percent"
     coded = _few_values(values[(values < 0) | (values > 1)], 1)
     return "probability" if coded or np.mean((np.abs(totals - 1) < 0.02) & (sample.min(axis=1) >= 0)) > 0.5 else "logit"
-
-
-def far_from_whole(scores: Floats, kind: str) -> Mask:
-    """The rows of class probabilities whose sum is further from 1 than their rounding explains."""
-    whole = 100 if kind == "percent" else 1
-    sample = np.nan_to_num(scores[:200] / whole, posinf=0, neginf=0)
-    places = next((n for n in range(1, 7) if np.allclose(sample, sample.round(n), rtol=0, atol=1e-12)), 7)
-    tolerance = min(max(0.02, scores.shape[1] * 0.5 * 10.0**-places), 0.5)
-    with np.errstate(invalid="ignore"):
-        far: Mask = np.abs(scores.sum(axis=1) / whole - 1) > tolerance + 1e-9
-    return far

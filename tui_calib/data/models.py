@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tui_calib.data.arrays import out_of_range, range_rule
+from tui_calib.data.arrays import far_from_whole, out_of_range, range_rule
 from tui_calib.data.cast import Cast
 from tui_calib.data.cells import spelling
 from tui_calib.data.columns import Columns
-from tui_calib.data.kinds import doubt_about, far_from_whole, guess_class_kind, guess_kind
+from tui_calib.data.kinds import doubt_about, guess_class_kind, guess_kind
 from tui_calib.data.labels import binary_classes, class_index, name_classes
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError, UnclearColumnsError

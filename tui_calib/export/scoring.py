@@ -12,10 +12,9 @@ import numpy as np
 
 from tui_calib.analysis.shipping import count_outside, outside_warning
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.data.arrays import missing_rows, out_of_range, range_rule, to_scores
+from tui_calib.data.arrays import far_from_whole, missing_rows, out_of_range, range_rule, to_scores
 from tui_calib.data.cells import identifier, literal
 from tui_calib.data.database import connect, first_line
-from tui_calib.data.kinds import far_from_whole
 from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.files import atomic, scratch_folder
