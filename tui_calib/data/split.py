@@ -1,14 +1,27 @@
 """Seeded, stratified partitions of rows: the holdout, folds, and the conformal rows."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Ints, in_parallel
 
 _HYPERGEOMETRIC_LIMIT = 10**9
+
+
+def dense_codes(keys: NDArray[Any]) -> Ints:
+    """Number the distinct keys 0, 1, 2... in order of first appearance.
+
+    Groups are split by these codes, so the split depends on which rows belong together, never on how a group is
+    spelled or hashed. Pass the keys of the rows that are used, after any have been dropped.
+    """
+    _, first_rows, sorted_codes = np.unique(keys, return_index=True, return_inverse=True)
+    codes: Ints = np.argsort(np.argsort(first_rows))[sorted_codes]
+    return codes
 
 
 def deal(predictions: Predictions, shares: Sequence[float], rng: np.random.Generator) -> list[Selection]:
