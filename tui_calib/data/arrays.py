@@ -66,11 +66,17 @@ def check_range(values: Floats, kind: str, subject: str) -> None:
 
 
 def far_from_whole(scores: Floats, kind: str) -> Mask:
-    """The rows of class probabilities whose sum is further from 1 than their rounding explains."""
-    whole = 100 if kind == "percent" else 1
-    sample = np.nan_to_num(scores[:200] / whole, posinf=0, neginf=0)
-    places = next((n for n in range(1, 7) if np.allclose(sample, sample.round(n), rtol=0, atol=1e-12)), 7)
-    tolerance = min(max(0.02, scores.shape[1] * 0.5 * 10.0**-places), 0.5)
+    """The rows of class probabilities whose sum is further from 1 than 0.02, and than their own rounding explains.
+
+    Each row is judged alone, so that its neighbours, in a file or in a batch, cannot change the answer.
+    """
+    whole = UPPER_LIMITS[kind]
     with np.errstate(invalid="ignore"):
-        far: Mask = np.abs(scores.sum(axis=1) / whole - 1) > tolerance + 1e-9
+        gaps = np.abs(scores.sum(axis=1) / whole - 1) - 1e-9
+    far: Mask = gaps > 0.02
+    for places in range(1, 7):
+        rows = np.flatnonzero(far & (gaps <= min(scores.shape[1] * 0.5 * 10.0**-places, 0.5)))
+        shares = scores[rows] / whole
+        # 1e-7 lets through values that were rounded and then stored in single precision.
+        far[rows[(np.abs(shares - shares.round(places)) < 1e-7).all(axis=1)]] = False
     return far

@@ -1,11 +1,13 @@
 """The columns of a reading, found and read, by role."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
 from tui_calib.data import roles
-from tui_calib.data.columns import Columns
+from tui_calib.data.cells import spelling
+from tui_calib.data.columns import MAX_LEVELS, Columns
 from tui_calib.data.predictions import Levels
 from tui_calib.data.table import Table
 from tui_calib.errors import UnclearColumnsError
@@ -35,14 +37,16 @@ class Cast:
 
     def _want(self, role: str, column: int) -> int:
         columns, profile = self.columns, self.columns.profile(column)
+        if role == "time" and profile.numeric and self.table.distinct(column, MAX_LEVELS) is not None:
+            return columns.want_levels(column)
         if role in ("weight", "count") or (role == "time" and profile.numeric):
             return columns.want_numbers(column)
         if role == "time" and profile.dates:
             return columns.want_seconds(column)
         return columns.want_identities(column) if role == "group" else columns.want_levels(column)
 
-    def levels(self, role: str) -> Levels:
-        levels = self.columns.levels(self.keys[role])
+    def levels(self, role: str, spell: Callable[[str], str] = spelling) -> Levels:
+        levels = self.columns.levels(self.keys[role], spell=spell)
         self.missing |= levels.codes < 0
         return levels
 

@@ -1,18 +1,16 @@
 """Whole columns as arrays, in one pass over the file, and the rows that cannot be used."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.data import cells
-from tui_calib.data.database import first_line
 from tui_calib.data.predictions import Levels
 from tui_calib.data.profile import Profile
 from tui_calib.data.table import Table
+from tui_calib.data.where import condition
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.numerics import Floats, Ints, Mask, look_up
 from tui_calib.text import quoted
@@ -23,15 +21,18 @@ _FEW = 4
 
 
 class Columns:
-    """Ask for columns with `want_…`, then `read` once, then take each by the key that asking gave."""
+    """Ask for columns with `want_…`, then `read` once, then take each by the key that asking gave.
+
+    Every array comes from one call of `Table.arrays`, so position i is the same row in all of them.
+    """
 
     def __init__(self, table: Table, where: str | None) -> None:
         self.table = table
         self._expressions: list[str] = []
         self._levels: dict[int, tuple[int, list[str]]] = {}
-        self._derived: list[str] = []
-        self._filter_numbers: dict[int, int] = {}
-        self._where = None if where is None else self._want_filter(where)
+        self._where = None if where is None else condition(table, where)
+        numeric = self._where.numeric if self._where else ()
+        self._filter_numbers = {column: self.want_numbers(column) for column in numeric}
         self._arrays: dict[int, NDArray[Any]] = {}
         self._faults: list[tuple[int, Callable[[int], str]]] = []
 
@@ -58,6 +59,9 @@ class Columns:
     def want_levels(self, column: int) -> int:
         key = self._want("")
         self._expect(key, column, {cell for cell in self.table.head[column] if cell is not None})
+        if len(self._levels[key][1]) <= 2 and len(self.table.head[column]) == self.table.sample_size:
+            # One value in all the first rows: the file is sorted or the event is rare, so more will come.
+            self._expect_all(key)
         return key
 
     def _expect(self, key: int, column: int, values: set[str]) -> None:
@@ -66,39 +70,36 @@ class Columns:
         self._expressions[key] = f"coalesce({known}, CASE WHEN {text} IS NULL THEN 0 ELSE {_UNSEEN} END::SMALLINT)"
         self._levels[key] = column, names
 
-    def _want_filter(self, where: str) -> int:
-        table = self.table
-        for column, name in enumerate(table.names):
-            if not re.search(rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)", where, re.IGNORECASE):
-                continue
-            profile, value = self.profile(column), f"trim({table.text(column)})"
-            if len(profile.finite) and not np.isinf(profile.numbers).any():
-                self._filter_numbers[column] = self.want_numbers(column)
-                value = f"nullif({table.number(column)}, 'nan'::DOUBLE)"
-            elif profile.dates:
-                value = f"try_cast({value} AS TIMESTAMP)"
-            self._derived.append(f"{value} AS {cells.identifier(name)}")
-        try:
-            expression = f"coalesce(({duckdb.SQLExpression(where)})::BOOLEAN, false)"
-            table.arrays([expression], self._derived, limit=1)
-        except (duckdb.Error, CalibrationError) as error:
-            cause = first_line(error.__cause__ or error)
-            hint = """Write a SQL condition on the columns, as in --where "region = 'EU' and age >= 18"."""
-            raise CalibrationError(f"--where {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
-        return self._want(expression)
+    def _expect_all(self, key: int) -> None:
+        column = self._levels[key][0]
+        found = self.table.distinct(column, MAX_LEVELS)
+        if found is None:
+            name = quoted(self.table.names[column])
+            raise CalibrationError(f"{name} has over {MAX_LEVELS:,} distinct values: too many to be categories.")
+        self._expect(key, column, found)
 
     def read(self) -> None:
-        self._arrays = dict(enumerate(self.table.arrays(self._expressions, self._derived)))
+        arrays = self.table.arrays(self._expressions, self._where)
+        if unseen := [key for key in self._levels if arrays[key].min(initial=0) == _UNSEEN]:
+            # The first rows lacked some value, as in a sorted file. All columns are read again, not that one alone.
+            arrays.clear()
+            for key in unseen:
+                self._expect_all(key)
+            arrays = self.table.arrays(self._expressions, self._where)
+        self._arrays = dict(enumerate(arrays))
         self.ragged, self._first_ragged = self.table.ragged_rows()
         rows = len(self._arrays[0])
         if not rows and not self.ragged:
             raise CalibrationError(f"{self.table.source.name} has a header but no rows.")
-        self.kept: Mask = np.ones(rows, np.bool_) if self._where is None else self._arrays.pop(self._where)
+        self.kept: Mask = np.ones(rows, np.bool_) if self._where is None else self._arrays.pop(len(self._expressions))
         self.invalid: Mask = np.zeros(rows, np.bool_)
         for column, key in self._filter_numbers.items():
             bad = np.isinf(self._arrays.pop(key))
             self.kept |= bad
             self.reject(bad, column, "is not a number, as --where needs it to be")
+
+    def has_levels(self, key: int) -> bool:
+        return key in self._levels
 
     def take(self, key: int) -> NDArray[Any]:
         return self._arrays.pop(key)
@@ -110,18 +111,17 @@ class Columns:
             matrix[:, start : start + 64] = np.array([self.take(key) for key in keys[start : start + 64]]).T
         return matrix
 
-    def levels(self, key: int, *, missing: Callable[[str], bool] = cells.is_missing) -> Levels:
-        """The column's distinct values among the kept rows, with spellings of one value merged."""
+    def levels(
+        self,
+        key: int,
+        *,
+        spell: Callable[[str], str] = cells.spelling,
+        missing: Callable[[str], bool] = cells.is_missing,
+    ) -> Levels:
+        """The column's distinct values among the kept rows. Those that `spell` makes alike are one."""
         codes, (column, names) = self.take(key), self._levels[key]
         name = self.table.names[column]
         if codes.min(initial=0) == _UNSEEN:
-            found = self.table.rows(f"DISTINCT {self.table.text(column)}", f"LIMIT {MAX_LEVELS + 1}")
-            if len(found) > MAX_LEVELS:
-                raise CalibrationError(
-                    f"{quoted(name)} has over {MAX_LEVELS:,} distinct values: too many to be categories."
-                )
-            self._expect(key, column, {value for (value,) in found if value is not None})
-            (codes,), (_, names) = self.table.arrays([self._expressions[key]]), self._levels[key]
             self.reject(codes == _UNSEEN, column, "holds a NUL character")
             codes = np.maximum(codes, 0)
         used = np.zeros(len(names), np.bool_)
@@ -130,9 +130,7 @@ class Columns:
             used[:] = [(kept == code).any() for code in range(len(names))]
         else:
             used[kept] = True
-        spelled = [
-            cells.spelling(each) if seen and not missing(each) else None for each, seen in zip(names, used, strict=True)
-        ]
+        spelled = [spell(each) if seen and not missing(each) else None for each, seen in zip(names, used, strict=True)]
         index = {each: at for at, each in enumerate(dict.fromkeys(filter(None, spelled)))}
         recode: Ints = np.array([index.get(each or "", -1) for each in spelled], dtype=np.int16)
         return Levels(name, tuple(index), look_up(recode, codes))

@@ -8,6 +8,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -37,7 +38,7 @@ class Layout:
     @property
     def names(self) -> tuple[str, ...]:
         """A column with no name is named after its position."""
-        return tuple(name.strip() or f"column{index + 1}" for index, name in enumerate(self.header))
+        return tuple(re.sub("\r\n?", "\n", name.strip()) or f"column{at + 1}" for at, name in enumerate(self.header))
 
     def rows(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str], bool]]:
         """Each row's line, its cells, and whether their number fits the header."""
@@ -46,6 +47,24 @@ class Layout:
             fits = len(cells) >= width and not any(cells[width:])
             if fits or width == 1 or "".join(cells).strip() or len(cells) > 1:
                 yield line + self.skip, cells, fits or not cells
+
+
+def with_plain_ends(lines: Iterator[str], separator: str) -> Iterator[str]:
+    """Each record's own text, ending in a line feed. Line ends inside quotes stay as they are."""
+
+    def noting(taken: list[str]) -> Iterator[str]:
+        yield taken[0]
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    for line in lines:
+        taken = [line]
+        if '"' in line:
+            # A quote that never closes is left for DuckDB, which names its line.
+            with suppress(csv.Error):
+                next(csv.reader(noting(taken), delimiter=separator, skipinitialspace=True))
+        yield "".join(taken).rstrip("\r\n") + "\n"
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
@@ -86,7 +105,9 @@ def find_layout(lines: list[str]) -> Layout | None:
     width = max(widths, key=lambda each: (widths[each], each == len(records[0][1])))
     first = _first_row(records, width)
     rows = [cells for _, cells in records[first:] if len(cells) == width]
-    padded = separator == " " and any(re.search(r"^ |  | $", line) for line in lines[records[: first + 1][-1][0] - 1 :])
+    padded = separator == " " and any(
+        re.search(r"^ |  | \r?$", line) for line in lines[records[: first + 1][-1][0] - 1 :]
+    )
     header = _header(records[:first], rows, width, separator)
     if header is None and (not rows or _names_columns(rows[0], rows[1:21])):
         header = records[min(first, len(records) - 1)]

@@ -1,9 +1,12 @@
 """From a column of times to periods, in order."""
 
 import re
+from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 
+from tui_calib.data.cells import to_number
 from tui_calib.data.predictions import Levels
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats
@@ -34,7 +37,7 @@ def from_numbers(column: str, times: Floats) -> Levels:
         seconds[present] = days[codes] * 86400
         return from_seconds(column, seconds)
     if len(values) <= MAX_PERIODS:
-        return _levels(column, [f"{value:.12g}" for value in values], present, codes)
+        return _levels(column, [np.format_float_positional(value, trim="-") for value in values], present, codes)
     starts = np.unique(np.quantile(times[present], np.arange(_RANGES) / _RANGES, method="inverted_cdf"))
     codes = np.searchsorted(starts, times[present], side="right") - 1
     return _levels(column, [f"from {start:.12g}" for start in starts], present, codes)
@@ -73,6 +76,40 @@ def from_names(levels: Levels) -> Levels:
             f"--time: the order of {quoted(levels.column)} is not clear from {listing(levels.names, 3)}. Use "
             f"numbers, dates written as 2024-03-31, or up to {MAX_PERIODS} names such as 2024-Q1."
         )
-    order = sorted(range(len(numbers)), key=numbers.__getitem__)
-    rank = np.append(np.argsort(order), -1)
+    return _in_order(levels, sorted(range(len(numbers)), key=numbers.__getitem__))
+
+
+def _in_order(levels: Levels, order: list[int]) -> Levels:
+    rank = np.append(np.argsort(order), -1).astype(np.intp)
     return Levels(levels.column, tuple(levels.names[index] for index in order), rank[levels.codes])
+
+
+def are_numerals(names: Sequence[str]) -> bool:
+    """Whether these numbers name a period each, and are neither too many nor dates such as 20240331."""
+    return len(names) <= MAX_PERIODS and not all(_COMPACT_DATE.fullmatch(name.removesuffix(".0")) for name in names)
+
+
+def from_numerals(levels: Levels) -> tuple[Levels, str]:
+    """A period for each text, and a warning if their order is in doubt.
+
+    2024.2 and 2024.11 may be decimals, or a year and a count. They are counts if one ends in 0 beside shorter
+    ones (2.9, 2.10), or if they follow a year and could all be weeks, unless they are its quarters (.25, .5).
+    """
+    names = levels.names
+    exact = [Decimal(name) if name.isdecimal() else Decimal(to_number(name)) for name in names]
+    as_decimals = sorted(range(len(names)), key=exact.__getitem__)
+    if not all(re.fullmatch(r"\d+\.(0|[1-9]\d?)", name) for name in names):
+        return _in_order(levels, as_decimals), ""
+    pairs = [tuple(map(int, name.split("."))) for name in names]
+    as_counts = sorted(range(len(names)), key=pairs.__getitem__)
+    counts = {count for _, count in pairs}
+    if as_counts == as_decimals or max(counts) > 53:
+        return _in_order(levels, as_decimals), ""
+    if any(count and count % 10 == 0 for count in counts):
+        return _in_order(levels, as_counts), ""
+    order = as_counts if min(pairs)[0] >= 1900 and not counts <= {0, 25, 5} else as_decimals
+    doubt = (
+        f"The periods of {quoted(levels.column)} are put in the order {listing((names[at] for at in order), 6)}. "
+        "If that is wrong, give them all as many digits after the point."
+    )
+    return _in_order(levels, order), doubt

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from tui_calib.data import periods, roles
 from tui_calib.data.arrays import missing_rows, to_scores
 from tui_calib.data.cast import Cast
-from tui_calib.data.cells import folded
+from tui_calib.data.cells import folded, name_of, to_number
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.models import Models
 from tui_calib.data.predictions import Levels, Predictions
+from tui_calib.data.split import dense_codes
 from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.numerics import Floats, Ints
 from tui_calib.options import Reading
-from tui_calib.text import quoted
+from tui_calib.text import percent, quoted
 
 _SIDES = {"test": 0, "train": 2, "training": 2} | dict.fromkeys(("calibration", "cal", "val", "valid", "validation"), 1)
 
@@ -27,12 +28,29 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
         raise CalibrationError("--classes names the columns of one model, so it cannot go with --score or --predicted.")
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
-    return _Reader(Cast(table, roles.complete(table, reading) if labelled else reading)).dataset()
+    table.source.begin_hashing()
+    dataset = _Reader(Cast(table, roles.complete(table, reading) if labelled else reading)).dataset()
+    if table.source.changed_while_read():
+        return read(Table(table.source.copied(), reading.encoding), reading, labelled=labelled)
+    return dataset
+
+
+def _many_dropped(left_out: dict[str, int], used: int) -> list[str]:
+    """Rows of weight 0 do not count here: the user's own weights say that they stand for nothing."""
+    lost = {reason: left_out[reason] for reason in ("missing", "invalid") if reason in left_out}
+    dropped = sum(lost.values())
+    if dropped <= (dropped + used) / 10:
+        return []
+    return [
+        f"{percent(dropped / (dropped + used))} of the rows ({dropped:,}) are dropped for {' or '.join(lost)} "
+        "values. If they differ from the others, these results do not hold for them."
+    ]
 
 
 class _Reader:
     def __init__(self, cast: Cast) -> None:
         self.cast = cast
+        self.warnings: list[str] = []
 
     def dataset(self) -> Dataset:
         columns = self.cast.columns
@@ -66,13 +84,13 @@ class _Reader:
             keep(labels),
             None if weights is None else keep(weights),
             None if counts is None else keep(counts).astype(np.int64),
-            None if groups is None else _dense(keep(groups)),
+            None if groups is None else dense_codes(keep(groups)),
             subgroups and replace(subgroups, codes=keep(subgroups.codes)),
             times and replace(times, codes=keep(times.codes)),
         )
         models = tuple(replace(shared, model=model, scores=to_scores(model, keep(values))) for model, values in scored)
         calibration = None if side is None else keep(side) == 1
-        warnings = (*found.warnings, *self._unused_columns())
+        warnings = (*_many_dropped(left_out, len(shared)), *found.warnings, *self.warnings, *self._unused_columns())
         if len(models) > 1 and "invalid" in left_out:
             warnings += (
                 "A row that is invalid for one model is left out for all. Open a model alone to keep its rows.",
@@ -115,17 +133,26 @@ class _Reader:
         if "by" not in self.cast.at:
             return None
         # NA may be North America, so only an empty cell is missing here, and its rows are a subgroup too.
-        levels = self.cast.columns.levels(self.cast.keys["by"], missing=lambda text: not text.strip())
+        levels = self.cast.columns.levels(self.cast.keys["by"], spell=name_of, missing=lambda text: not text.strip())
         codes = np.where(levels.codes < 0, len(levels.names), levels.codes)
         return Levels(levels.column, (*levels.names, "(empty)"), codes)
 
     def _periods(self) -> Levels | None:
         if "time" not in self.cast.at:
             return None
-        profile = self.cast.columns.profile(self.cast.at["time"])
-        if not (profile.numeric or profile.dates):
-            return periods.from_names(self.cast.levels("time"))
-        times = self.cast.columns.take(self.cast.keys["time"])
+        profile, key = self.cast.columns.profile(self.cast.at["time"]), self.cast.keys["time"]
+        if self.cast.columns.has_levels(key):
+            levels = self.cast.levels("time", name_of)
+            if not profile.numeric:
+                return periods.from_names(levels)
+            values = np.array([*map(to_number, levels.names), np.nan])
+            if np.isfinite(values[:-1]).all() and periods.are_numerals(levels.names):
+                ordered, doubt = periods.from_numerals(levels)
+                self.warnings += filter(None, [doubt])
+                return ordered
+            times = values[levels.codes]
+        else:
+            times = self.cast.columns.take(key)
         self.cast.missing |= np.isnan(times)
         self.cast.columns.reject(np.isinf(times), profile.index, "is not a time like the others in its column")
         times = np.where(self.cast.columns.kept, times, np.nan)
@@ -140,9 +167,3 @@ class _Reader:
             for index, name in enumerate(self.cast.table.names)
             if folded(name) in flags and flags[folded(name)] not in self.cast.at and index not in self.cast.at.values()
         ]
-
-
-def _dense(hashes: Ints) -> Ints:
-    """Codes in order of first appearance, so that the split does not depend on the hash function."""
-    _, first, codes = np.unique(hashes, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[codes]

@@ -2,21 +2,24 @@
 
 import codecs
 import csv
+import json
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import duckdb
+import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.data import cells
 from tui_calib.data.cells import literal
 from tui_calib.data.database import connect, first_line
-from tui_calib.data.layout import MAX_LINE_BYTES, Layout, find_layout
+from tui_calib.data.layout import MAX_LINE_BYTES, Layout, find_layout, with_plain_ends
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.files import scratch_folder
@@ -31,6 +34,15 @@ Sample = list[tuple[str | None, ...]]
 """Some rows' text, column by column."""
 
 
+@dataclass(frozen=True)
+class Condition:
+    """The user's SQL, the definitions of the names that it uses, and the columns that it needs to be numbers."""
+
+    sql: str
+    definitions: tuple[str, ...]
+    numeric: tuple[int, ...]
+
+
 class Table:
     """Column i is `__i` in SQL, so that no name from the file is ever part of a query.
 
@@ -38,7 +50,8 @@ class Table:
     """
 
     def __init__(self, source: Source, encoding: str | None = None) -> None:
-        self.source = source
+        self.source = source = source.snapshot()
+        source.check_gzip()
         self.layout: Layout | None = None
         self._encoding = _codec(encoding)
         self._path, self._copy = source.file, scratch_folder() / "plain"
@@ -46,7 +59,7 @@ class Table:
         self._parquet = source.magic == b"PAR1"
         self.types: list[str] = []
         with self._explained():
-            self.names = self._described("parquet") if self._parquet else self._open_text()
+            self.names = self._parquet_names() if self._parquet else self._open_text()
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
 
@@ -67,15 +80,17 @@ class Table:
         unpaired = layout and any(line.count('"') % 2 for line in lines[: layout.skip])
         if self._encoding != "utf-8-sig" or unpaired or (layout.padded if layout else self.source.magic[0] > 127):
             self._transcode()
-        return self.layout.names if self.layout else self._described("json")
+        return self.layout.names if self.layout else self._json_keys()
 
     def _transcode(self) -> None:
         """Go on with a plain copy: UTF-8, with one kind of line end, and blank above its first row."""
-        with self.source.text(self._encoding) as text, self._copy.open("w", encoding="utf-8") as copy:
+        with self.source.text(self._encoding) as text, self._copy.open("w", encoding="utf-8", newline="") as copy:
             copy.writelines("\n" for _ in islice(text, self.layout.skip if self.layout else 0))
             if self.layout and self.layout.padded:
                 rows = csv.reader(map(str.strip, text), delimiter=" ", skipinitialspace=True)
                 csv.writer(copy, delimiter=" ", lineterminator="\n").writerows(rows)
+            elif self.layout:
+                copy.writelines(with_plain_ends(text, self.layout.separator))
             else:
                 shutil.copyfileobj(text, copy)
         self._path = self._copy
@@ -85,12 +100,24 @@ class Table:
             options += f", compression = '{'gzip' if self.source.gzipped and self._path != self._copy else 'none'}'"
         return f"read_{form}({literal(str(self._path))}, hive_partitioning = false{options})"
 
-    def _described(self, form: str) -> tuple[str, ...]:
-        options = ", sample_size = -1, maximum_depth = 1, map_inference_threshold = -1" if form == "json" else ""
-        found = self._connection.execute(f"DESCRIBE FROM {self._reader(form, options)}").fetchall()
-        if form == "parquet":
-            self.types = [column[1] for column in found]
-        return tuple(column[0] for column in found)
+    def _parquet_names(self) -> tuple[str, ...]:
+        """DuckDB adds a number to a name that differs from an earlier one only in case. That is undone here."""
+        found = self._connection.execute(f"DESCRIBE FROM {self._reader('parquet')}").fetchall()
+        schema = self._connection.execute(f"SELECT name FROM parquet_schema({literal(str(self._path))})").fetchall()
+        self.types, stored = [column[1] for column in found], {name for (name,) in schema}
+        return tuple(name if name in stored else re.sub(r"_\d+$", "", name) for name, *_ in found)
+
+    def _json_keys(self) -> tuple[str, ...]:
+        """Every key of every object, in order of first appearance."""
+        shapes = self._connection.execute(
+            "SELECT CASE WHEN starts_with(json, '{') THEN json_keys(json) END AS keys, min(n) "
+            f"FROM (SELECT json, row_number() OVER () AS n FROM {self._reader('json_objects')}) GROUP BY 1 ORDER BY 2"
+        ).fetchall()
+        for keys, row in shapes:
+            if keys is None or len(set(keys)) < len(keys):
+                fault = "is not a JSON object" if keys is None else "has the same key twice"
+                raise CalibrationError(f"{self.source.name}, row {row} {fault}. Fix that row.")
+        return tuple(dict.fromkeys(key for keys, _ in shapes for key in keys))
 
     @property
     def scan(self) -> str:
@@ -99,6 +126,12 @@ class Table:
         if self._parquet:
             return f"{self._reader('parquet')} AS t({', '.join(aliases)})"
         columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in (aliases if self.layout else self.names))
+        if self.layout is None and (len(set(map(str.lower, self.names))) < len(self.names) or not all(self.names)):
+            # As columns, such keys would be renamed and read as empty.
+            paths = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in self.names)
+            picked = ", ".join(f"cells[{at + 1}] AS {alias}" for at, alias in enumerate(aliases))
+            objects = self._reader("json_objects")
+            return f"(SELECT {picked} FROM (SELECT json_extract_string(json, [{paths}]) AS cells FROM {objects}))"
         if self.layout is None:
             return f"{self._reader('json', f', records = true, columns = {{{columns}}}')} AS t({', '.join(aliases)})"
         return self._reader(
@@ -147,21 +180,49 @@ class Table:
         found: list[tuple[Any, ...]] = self._fetched(f"SELECT {select}", rest, "fetchall")
         return found
 
+    def distinct(self, column: int, most: int) -> set[str] | None:
+        """Every text in a column, or None if there are more than `most`."""
+        if self.rows(f"approx_count_distinct({self.text(column)})")[0][0] > 4 * most:
+            return None
+        found = {text for (text,) in self.rows(f"DISTINCT {self.text(column)}") if text is not None}
+        return found if len(found) <= most else None
+
     def arrays(
-        self, expressions: Sequence[str], derived: Sequence[str] = (), limit: int | None = None
+        self, expressions: Sequence[str], condition: Condition | None = None, limit: int | None = None
     ) -> list[NDArray[Any]]:
-        """Every row's value of each expression. These may use the names that `derived` defines."""
-        found, rest = [], ")" if limit is None else f"LIMIT {limit})"
-        for some in self._in_passes(expressions):
+        """Every row's value of each expression, and last of the condition, in the file's order.
+
+        One query has whole rows for its result. Where there are several, each carries the rows' numbers and is
+        put in order by them. So is one whose plan could shuffle the rows, as a join or a window in `condition` does.
+        """
+        passes = self._in_passes([*expressions, *([condition.sql] if condition else [])])
+        inner = ", ".join(["*", *(condition.definitions if condition else ())])
+        rest = ")" if limit is None else f"LIMIT {limit})"
+        found: list[NDArray[Any]] = []
+        for some in passes:
             select = ", ".join(f"{each} AS __out{index}" for index, each in enumerate(some))
-            found += self._fetched(
-                f"SELECT {select} FROM (SELECT {', '.join(['*', *derived])}", rest, "fetchnumpy"
-            ).values()
+            if len(passes) == 1 and self._keeps_order(plain := f"SELECT {select} FROM (SELECT {inner}", rest):
+                return list(self._fetched(plain, rest, "fetchnumpy").values())
+            numbered = f"SELECT {select}, __row FROM (SELECT {inner}, row_number() OVER () AS __row"
+            *arrays, numbers = self._fetched(numbered, rest, "fetchnumpy").values()
+            found += _in_order_of(numbers, arrays)
         return found
 
+    def _keeps_order(self, select: str, rest: str) -> bool:
+        """Whether the query only reads and projects. DuckDB keeps the order of a file through those two."""
+        plan = self._fetched(f"EXPLAIN (FORMAT json) {select}", rest, "fetchone")[1]
+        operators = json.loads(plan)
+        while len(operators) == 1 and operators[0]["name"].strip() == "PROJECTION":
+            operators = operators[0]["children"]
+        return len(operators) == 1 and not operators[0]["children"]
+
     def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        """Whole rows, in the file's order."""
+        query = f"SELECT {select} FROM {self.scan}"
+        if not self._keeps_order(f"SELECT {select}", ""):
+            query = f"SELECT {select} FROM (SELECT *, row_number() OVER () AS __row FROM {self.scan}) ORDER BY __row"
         with self._explained():
-            result = self._connection.execute(f"SELECT {select} FROM {self.scan}")
+            result = self._connection.execute(query)
             yield from iter(lambda: result.fetchmany(size), [])
 
     def ragged_rows(self) -> tuple[int, str]:
@@ -254,6 +315,13 @@ class Table:
             return self.head
         step = max(self.rows("count(*)")[0][0] // self.sample_size, 1)
         return self._sample(f"QUALIFY hash(row_number() OVER ()) % {step} = 0")
+
+
+def _in_order_of(numbers: NDArray[Any], arrays: list[NDArray[Any]]) -> list[NDArray[Any]]:
+    if (numbers[1:] > numbers[:-1]).all():
+        return arrays
+    order = np.argsort(numbers)
+    return [array[order] for array in arrays]
 
 
 def _codec(encoding: str | None) -> str:

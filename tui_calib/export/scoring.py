@@ -3,8 +3,11 @@
 import csv
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 import duckdb
@@ -15,6 +18,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.arrays import far_from_whole, missing_rows, out_of_range, range_rule, to_scores
 from tui_calib.data.cells import identifier, literal
 from tui_calib.data.database import connect, first_line
+from tui_calib.data.layout import MAX_LINE_BYTES
 from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.files import atomic, scratch_folder
@@ -22,6 +26,13 @@ from tui_calib.numerics import Floats, Mask
 from tui_calib.text import plural, printable, quoted
 
 _BATCH_CELLS = 100_000
+
+
+def _csv_text(rows: Iterable[Sequence[Any]]) -> str:
+    """Lines that end in a line feed. The csv module quotes a carriage return only if that is in its line end."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    return "".join([line[:-2] + "\n" for line in lines])
 
 
 class Scoring:
@@ -113,7 +124,7 @@ class Scoring:
             else f"{place} and the other classes sum to {scores.sum():.4g}."
         )
 
-    def _rows(self) -> Iterator[Iterator[tuple[Any, ...]]]:
+    def _rows(self) -> Iterator[Iterable[Sequence[Any]]]:
         table, calibrator = self._table, self._calibrator
         for scores, cells in self._batches([table.text(index) for index in range(len(table.names))], "Writing"):
             scores[self._invalid(scores)] = np.nan
@@ -127,17 +138,18 @@ class Scoring:
                 added = np.column_stack([added, np.array(texts, dtype=object)[pattern]])
             added[gaps] = None
             yield zip(*cells, *added.T.tolist(), strict=True)
+        if table.source.changed_while_read():
+            raise CalibrationError(
+                f"{table.source.name} changed while it was being read. Run this again, or pipe the file to -."
+            )
 
     def write_csv(self, stream: IO[str]) -> None:
         header = [*(self._table.layout.header if self._table.layout else self._table.names), *self._added]
-        writer, terminal = csv.writer(stream, lineterminator="\n"), stream.isatty()
-        writer.writerow(map(printable, header) if terminal else header)
-        for rows in self._rows():
-            writer.writerows(
-                ([printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-                if terminal
-                else rows
-            )
+        terminal = stream.isatty()
+        for rows in chain([[header]], self._rows()):
+            if terminal:
+                rows = ([printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+            stream.write(_csv_text(rows))
 
     def write(self, path: Path) -> None:
         with atomic(path) as draft:
@@ -149,6 +161,12 @@ class Scoring:
 
     def _write_parquet(self, path: Path) -> None:
         """DuckDB streams a CSV to Parquet, so the rows pass through one. A Parquet input keeps its types."""
+        names = [*self._table.names, *self._added]
+        if repeated := [name for name, count in Counter(map(str.lower, names)).items() if count > 1]:
+            raise CalibrationError(
+                f"Two columns are named {quoted(repeated[0])}, case aside, and Parquet output would rename one. "
+                "Write CSV, or rename it."
+            )
         table, rows_file, null = self._table, scratch_folder() / "rows", os.urandom(6).hex()
         with rows_file.open("w", encoding="utf-8", newline="") as stream:
             writer = csv.writer(stream)
@@ -157,14 +175,14 @@ class Scoring:
         types = table.types or ["VARCHAR"] * len(table.names)
         types = [*types, *["DOUBLE"] * (len(self._added) - 1), "VARCHAR" if self._calibrator.sets else "DOUBLE"]
         columns = ", ".join(f"c{at}: {literal(each)}" for at, each in enumerate(types))
-        named = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate([*table.names, *self._added]))
+        named = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate(names))
         self._progress("Writing Parquet")
         try:
             with connect(rows_file, path) as database:
                 database.execute(
                     f"SET threads = 1; COPY (SELECT {named} FROM read_csv({literal(str(rows_file))}, "
                     """auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\r\\n', """
-                    f"nullstr = '{null}', columns = {{{columns}}})) "
+                    f"nullstr = '{null}', max_line_size = {2 * MAX_LINE_BYTES}, columns = {{{columns}}})) "
                     f"TO {literal(str(path))} (FORMAT parquet, USE_TMP_FILE false)"
                 )
         except duckdb.Error as error:
