@@ -15,6 +15,8 @@ from tui_calib.numerics import Floats, sums_by, weighted_quantiles
 
 ASPECTS = ("scores", "base rate", "calibration")
 _SHARES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
+# Most real changes of calibration are a shift or a tilt, so the test for those keeps most of the level.
+_GENERAL_SHARE = 0.2
 
 
 def as_ranked(rows: Predictions) -> Predictions:
@@ -70,18 +72,35 @@ def _chi_square_tail(statistic: float, freedom: int) -> float:
 
 
 def _homogeneity(table: Floats) -> float:
-    """The G-test that two rows of counts have the same shares, with Williams' correction."""
+    return _chi_square_tail(*_g_statistic(table))
+
+
+def _g_statistic(table: Floats) -> tuple[float, int]:
+    """G, with Williams' correction, and its degrees of freedom, for the test that two rows have the same shares."""
     table = table[:, table.sum(axis=0) > 0]
     sides, bands, total = table.sum(axis=1), table.sum(axis=0), float(table.sum())
     if len(bands) < 2 or not sides.all():
-        return 1.0
+        return 0.0, 0
     held = table > 0
     statistic = 2 * float(table[held] @ np.log(table[held] / (np.outer(sides, bands) / total)[held]))
     correction = 1 + (total * (1 / sides).sum() - 1) * (total * (1 / bands).sum() - 1) / (6 * total * (len(bands) - 1))
-    return _chi_square_tail(statistic / correction, len(bands) - 1)
+    return statistic / correction, len(bands) - 1
 
 
 def _same_rates(ours: Counts, theirs: Counts) -> float:
+    """The test that like scores have like outcomes: a weighted Bonferroni union of a pointed test and a general one."""
+    pointed = _no_shift_or_tilt(ours, theirs) / (1 - _GENERAL_SHARE)
+    return min(pointed, _same_in_each_band(ours, theirs) / _GENERAL_SHARE, 1.0)
+
+
+def _same_in_each_band(ours: Counts, theirs: Counts) -> float:
+    """The sum of each band's G-test of equal rates. It sees what keeps the level and the slope, such as a U-shape."""
+    tables = np.array([[each.events, each.rows - each.events] for each in (ours, theirs)])
+    statistics, freedoms = zip(*map(_g_statistic, np.moveaxis(tables, 2, 0)), strict=True)
+    return _chi_square_tail(sum(statistics), sum(freedoms))
+
+
+def _no_shift_or_tilt(ours: Counts, theirs: Counts) -> float:
     """The likelihood-ratio test that like scores have like outcomes, against a shift and a tilt of the log-odds."""
     events, rows = ours.events + theirs.events, ours.rows + theirs.rows
     usable = np.flatnonzero((ours.rows > 0) & (theirs.rows > 0) & (events > 0) & (events < rows))

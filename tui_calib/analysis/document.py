@@ -183,7 +183,7 @@ def conformal_document(sets: Conformal) -> Json:
 
 def drift_document(drift: Drift) -> Json:
     periods = [
-        {name: getattr(period, name) for name in ("name", "rows", "base_rate", "mean_score")}
+        {name: getattr(period, name) for name in ("name", "rows", "labelled_rows", "base_rate", "mean_score")}
         | {"changes": list(period.changes)}
         | {"calibration": period.calibration and subgroup_document(period.calibration)}
         for period in drift.periods
@@ -198,7 +198,8 @@ def check_document(check: Check) -> Json:
         {
             "schema": SCHEMA,
             "passed": check.passed,
-            "data": _data(check.dataset),
+            "insufficient": check.insufficient,
+            "data": _data(check.dataset) | {"scored_rows": check.scored_rows},
             "method": check.outcome and check.outcome.name,
             "metrics": dict(check.outcome.metrics) if check.outcome else {},
             "noise_floor": _noise(check.noise),

@@ -23,6 +23,7 @@ class Period:
 
     name: str
     rows: int
+    labelled_rows: int
     base_rate: float | None
     mean_score: float
     calibration: Subgroup | None
@@ -43,40 +44,54 @@ class Drift:
         return [period for period in self.periods if period.changes]
 
 
-def drift(rows: Predictions, settings: Settings, saved: Calibrator | None = None, *, labelled: bool = True) -> Drift:
+def drift(
+    rows: Predictions,
+    settings: Settings,
+    saved: Calibrator | None = None,
+    *,
+    labelled: bool = True,
+    scored: Predictions | None = None,
+) -> Drift:
+    """`scored` holds `rows` and also those whose label is missing, which count wherever only scores are needed."""
     levels, reference = rows.periods, saved and saved.reference
     if levels is None:
         raise CalibrationError("Name the column of the times with --time.")
-    ranked = change.as_ranked(rows)
-    parts = list(ranked.by_level(levels))
+    ranked = change.as_ranked(rows if scored is None else scored)
+    parts = dict(ranked.by_level(ranked.periods or levels))
+    known = {} if not labelled else parts if scored is None else dict(change.as_ranked(rows).by_level(levels))
+    assert known.keys() <= parts.keys()
     edges = np.array(reference.edges) if reference else change.band_edges(ranked)
-    counts = [Counts.of(part, edges) for _, part in parts]
     aspects = change.ASPECTS if labelled else change.ASPECTS[:1]
-    level = LEVEL / len(aspects) / len(parts)
-    if reference:
-        stored = Counts.stored(reference)
-        marked = {
-            a: {at for at, each in enumerate(counts) if change.p_value(a, each, stored) <= level} for a in aspects
-        }
-    else:
-        marked = {aspect: _odd_ones(aspect, counts, level) for aspect in aspects}
-    examined: list[Subgroup | None] = [None] * len(parts)
+    level, stored = LEVEL / len(aspects) / len(parts), Counts.stored(reference) if reference else None
+    of_scores = {name: Counts.of(part, edges) for name, part in parts.items()}
+    of_labels = of_scores if known is parts else {name: Counts.of(part, edges) for name, part in known.items()}
+    marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, level) for a in aspects}
+    examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
         events = rows.as_events(evaluate(saved.chain if saved else raw_chain(rows.model), rows.scores))
-        examined = list(examine(list(events.by_level(levels)), settings))
+        examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
     unit = 100 if rows.model.kind == "percent" and not rows.model.multiclass else 1
     periods = [
         Period(
             name,
             part.rows,
-            float(part.class_shares[1]) if labelled else None,
+            known[name].rows if name in known else 0,
+            float(known[name].class_shares[1]) if name in known else None,
             float(np.average(part.scores, weights=part.mass)) * unit,
-            examined[at],
-            tuple(aspect for aspect in aspects if at in marked[aspect]),
+            examined.get(name),
+            tuple(aspect for aspect in aspects if name in marked[aspect]),
         )
-        for at, (name, part) in enumerate(parts)
+        for name, part in parts.items()
     ]
     return Drift(levels.column, SAVED if saved else RAW.name, reference is not None, periods)
+
+
+def _changed(aspect: str, counts: dict[str, Counts], stored: Counts | None, level: float) -> set[str]:
+    """The periods that differ from the stored reference or, without one, from the others."""
+    if stored:
+        return {name for name, each in counts.items() if change.p_value(aspect, each, stored) <= level}
+    names = list(counts)
+    return {names[at] for at in _odd_ones(aspect, list(counts.values()), level)}
 
 
 def _odd_ones(aspect: str, counts: list[Counts], level: float) -> set[int]:

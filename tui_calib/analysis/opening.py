@@ -14,16 +14,18 @@ from tui_calib.data.source import Source
 from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError
 from tui_calib.options import Reading
-from tui_calib.text import listing
+from tui_calib.text import listing, quoted
 
 
-def open_dataset(
-    source: Source, reading: Reading, calibrator: Path | None = None, *, needs_labels: bool = True
-) -> tuple[Dataset, Calibrator | None]:
-    """Unless it `needs_labels`, a file without the calibrator's label column is read for its scores alone."""
+def open_dataset(source: Source, reading: Reading, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
     saved, table = load(calibrator) if calibrator else None, Table(source, reading.encoding)
     if saved is None:
         return read(table, reading), None
+    return read_for(saved, table, reading_for(saved, table, reading)), saved
+
+
+def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
+    """The reading with the calibrator's kind and classes, and with its columns where no others are named."""
     model, columns = saved.model, [table.names[index] for index in score_columns(saved, table, reading)]
     reading = replace(reading, kind=model.kind, score=tuple(columns), classes=())
     if len(columns) > 1:
@@ -32,10 +34,12 @@ def open_dataset(
     elif reading.positive is None and not model.top_label and tuple(map(folded, model.classes)) not in KNOWN_PAIRS:
         reading = replace(reading, positive=model.classes[1])
     label, predicted = (_own_column(saved, table, role) for role in ("label", "predicted"))
-    reading = replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
-    if reading.label is None and not needs_labels:
-        return read(table, replace(reading, predicted=None), labelled=False), saved
-    dataset = read(table, reading)
+    return replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
+
+
+def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
+    """The labelled rows, if their outcome is the one that the calibrator predicts."""
+    dataset, model = read(table, reading), saved.model
     found = dataset.models[0].model
     if model.top_label != found.top_label:
         raise CalibrationError(f"The calibrator was fitted {'with' if model.top_label else 'without'} --predicted.")
@@ -43,7 +47,13 @@ def open_dataset(
         raise CalibrationError(
             f"The calibrator gives the probability of {listing(model.classes[1:])}. Make that --positive."
         )
-    return dataset, saved
+    if reading.label is None and isinstance(own := saved.origin.get("label"), str):
+        guess = quoted(dataset.reading.label or "")
+        warning = (
+            f"The calibrator's label column {quoted(own)} was not found, so {guess} is used. Name it with --label."
+        )
+        return replace(dataset, warnings=(*dataset.warnings, warning))
+    return dataset
 
 
 def _own_column(calibrator: Calibrator, table: Table, role: str) -> str | None:

@@ -14,6 +14,8 @@ from tui_calib.options import Settings
 from tui_calib.text import quoted
 
 _RESERVED_SHARE = 1 / 3
+# Weights that differ by much more than this lose the lighter class to rounding in sums of squares.
+_LEAST_PREVALENCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +99,8 @@ def _at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
     """The rows weighted by class, so that they stand for a population with this share of positives."""
     if rows.model.of_top_label:
         raise CalibrationError("--prevalence is the share of one positive class, so it needs a binary model.")
+    if not _LEAST_PREVALENCE <= prevalence <= 1 - _LEAST_PREVALENCE:
+        raise CalibrationError(f"--prevalence must be at least {_LEAST_PREVALENCE:g} from 0 and 1; got {prevalence!r}.")
     if not rows.class_rows.all():
         raise CalibrationError("--prevalence needs rows of both classes.")
     factors = np.array([1 - prevalence, prevalence]) / rows.class_shares

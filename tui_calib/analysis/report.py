@@ -15,6 +15,7 @@ from tui_calib.analysis.verdict import Verdict, verdict
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Floats
 from tui_calib.options import Settings
 from tui_calib.text import percent, quoted
 
@@ -73,21 +74,23 @@ class Results:
         return found
 
 
-def shared_warnings(dataset: Dataset, studies: list[Study]) -> list[str]:
+def shared_warnings(dataset: Dataset, studies: list[Study], scores: Floats | None = None) -> list[str]:
+    """`scores` stand in for the first study's own, where rows without a label have some too."""
     found, saved = list(dataset.warnings), studies[0].saved
     if len({each.rows.every.rows for each in studies}) > 1 or studies[0].rows.every.rows < dataset.rows:
         sizes = ", ".join(f"{quoted(each.model.name)} {each.rows.every.rows:,}" for each in studies)
         found.append(f"Missing scores leave the models with different rows ({sizes}), so compare them with care.")
     if saved and dataset.source and saved.origin.get("sha256") == dataset.source.sha256:
         found.append("The saved calibrator was fitted on this very file, so its numbers here may flatter it.")
-    if saved and isinstance(fitted := saved.origin.get("prevalence"), float) and not studies[0].settings.prevalence:
+    fitted = saved.origin.get("prevalence") if saved else None
+    if isinstance(fitted, float) and 0 < fitted < 1 and not studies[0].settings.prevalence:
         rate = float(studies[0].rows.every.class_shares[1])
-        if not 0.75 < rate / fitted < 1.33:
+        if not 0.75 * fitted < rate < 1.33 * fitted:
             found.append(
                 f"The saved calibrator is for a prevalence of {percent(fitted)}, and these rows have {percent(rate)}. "
                 f"If they are sampled by outcome, add --prevalence {fitted:g}."
             )
-    if saved and (warning := range_warning(saved, studies[0].rows.every.scores)):
+    if saved and (warning := range_warning(saved, studies[0].rows.every.scores if scores is None else scores)):
         found.append(warning)
     return found
 

@@ -1,5 +1,6 @@
 """`tui-calib check`."""
 
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -17,10 +18,10 @@ from tui_calib.cli.output import print_json, print_sections, progress
 @click.option("--fail-on-change", is_flag=True, help="Fail on any change beyond chance.")
 @flags(f"time {READING} prevalence seed bins binning no_intervals as_json ascii_only")
 def check(fail_on_change: bool, as_json: bool, **given: Any) -> None:
-    """Measure every row against limits: exit 0 within them, 1 beyond."""
+    """Measure every row against limits: exit 0 within them, 1 beyond one or with too little to judge by."""
     from tui_calib.analysis import check as gate
+    from tui_calib.analysis.batch import open_batch
     from tui_calib.analysis.document import check_document
-    from tui_calib.analysis.opening import open_dataset
     from tui_calib.views.report import check_sections
 
     source, settings = source_of(given), settings_of(given)
@@ -28,11 +29,13 @@ def check(fail_on_change: bool, as_json: bool, **given: Any) -> None:
     with progress() as show:
         show("Reading")
         needs_labels = bool(set(limits) - {"max_psi"})
-        dataset, saved = open_dataset(source, reading_of(given), given["calibrator"], needs_labels=needs_labels)
+        batch = open_batch(source, reading_of(given), given["calibrator"], needs_labels=needs_labels)
         show("Measuring")
-        result = gate.check(dataset, settings, saved, limits, fail_on_change=fail_on_change)
-    if as_json:
-        print_json(check_document(result))
-    else:
-        print_sections(check_sections(result), ascii_only=given["ascii_only"])
+        result = gate.check(batch, settings, limits, fail_on_change=fail_on_change)
+    # The status is the verdict, whether or not anybody reads the reasons.
+    with suppress(BrokenPipeError):
+        if as_json:
+            print_json(check_document(result))
+        else:
+            print_sections(check_sections(result), ascii_only=given["ascii_only"])
     click.get_current_context().exit(0 if result.passed else 1)

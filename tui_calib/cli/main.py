@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import click
@@ -18,17 +19,37 @@ from tui_calib.cli.explore import explore
 from tui_calib.cli.fit import fit
 from tui_calib.cli.output import say
 from tui_calib.cli.report import report
+from tui_calib.crash import CRASHED, crash_message
 from tui_calib.errors import CalibrationError
 from tui_calib.files import leave
 
 _OWN_FLAGS = ("--help", "-h", "--version")
 
 
+class _Commands(click.Group):
+    """A reader that has seen enough, such as head, is no failure, though Click would exit with 1.
+
+    `check` outlives its pipe and gives its own status.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with suppress(BrokenPipeError):
+            return super().parse_args(ctx, args)
+        ctx.exit(0)
+
+    def invoke(self, ctx: click.Context) -> object:
+        with suppress(BrokenPipeError):
+            return super().invoke(ctx)
+        ctx.exit(0)
+
+
 @click.group(
+    cls=_Commands,
     commands={"app": explore, "report": report, "fit": fit, "apply": apply, "check": check, "convert": convert},
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     options_metavar="[FILE | - | --demo] [OPTIONS]  or  tui-calib",
-    epilog="`tui-calib app --help` lists the app's options. Exit status: 0 done, 1 a limit broken, 2 bad input.",
+    epilog="`tui-calib app --help` lists the app's options. "
+    "Exit status: 0 done, 1 a check failed, 2 bad input, 3 an unexpected error.",
 )
 @click.version_option(__version__, message="tui-calib %(version)s")
 def commands() -> None:
@@ -42,13 +63,20 @@ def commands() -> None:
     """
 
 
-def main(arguments: Sequence[str]) -> int:
+def _invoke(arguments: Sequence[str]) -> int:
     named = bool(arguments) and arguments[0] in (*commands.commands, *_OWN_FLAGS)
-    try:
-        status = commands.main([*([] if named else ["app"]), *arguments], "tui-calib", standalone_mode=False)
+    status = commands.main([*([] if named else ["app"]), *arguments], "tui-calib", standalone_mode=False)
+    with suppress(BrokenPipeError):
         sys.stdout.flush()
+    return status if isinstance(status, int) else 0
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        return _invoke(arguments)
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         return 2
     except CalibrationError as error:
         say(f"Error: {error}")
@@ -59,7 +87,22 @@ def main(arguments: Sequence[str]) -> int:
     except OSError as error:
         say(f"Error: cannot write the output: {error.strerror}.")
         return 2
-    return status if isinstance(status, int) else 0
+    except Exception as error:
+        say(crash_message(error))
+        return CRASHED
+
+
+def _fill_closed_streams() -> None:
+    """After `>&-` Python has no stream, and the next file to be opened would get the output in its place.
+
+    Standard output is opened for reading, so that a result which goes nowhere is an error. Messages are discarded.
+    """
+    if sys.stdin is None:
+        os.open(os.devnull, os.O_RDONLY)
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w", encoding="utf-8")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", encoding="utf-8", errors="backslashreplace")
 
 
 def run() -> NoReturn:
@@ -67,11 +110,10 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and batches of rows make many objects and no cycles.
     gc.set_threshold(200_000)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    _fill_closed_streams()
+    for number in (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: leave(128 + received))
-    # A reader that has seen enough, such as head, is no failure.
-    signal.signal(signal.SIGPIPE, lambda *_: leave(0))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     leave(main(sys.argv[1:]))

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr)
+    """A message that cannot be delivered changes neither the work nor the exit status."""
+    with suppress(OSError):
+        print(message, file=sys.stderr)
 
 
 @contextmanager
@@ -22,8 +24,8 @@ def progress() -> Iterator[Callable[[str], None]]:
     def show(doing: str) -> None:
         nonlocal shown
         if doing != shown and sys.stderr.isatty():
-            sys.stderr.write(f"\r{' ' * len(shown)}\r{doing}")
-            sys.stderr.flush()
+            with suppress(OSError):
+                print(f"\r{' ' * len(shown)}\r{doing}", end="", file=sys.stderr, flush=True)
         shown = doing
 
     try:

@@ -1,6 +1,5 @@
 """The Textual app: one main screen, in the terminal's own colours."""
 
-import traceback
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -12,6 +11,7 @@ from textual.color import Color
 from textual.filter import LineFilter
 from textual.reactive import Reactive
 
+from tui_calib.crash import CRASHED, crash_message
 from tui_calib.tui.screens.main import MainScreen
 from tui_calib.tui.state import Request
 from tui_calib.views.seven_bit import to_ascii
@@ -45,7 +45,11 @@ class CalibrationApp(App[str | None]):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._extra_filters]
 
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's own report prints local variables, which hold the user's data, and its status is 1."""
+        super()._handle_exception(error)
+        self._exit_renderables[:] = [Text(crash_message(self._exception or error))]
+        self._return_code = CRASHED
+
     def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which hold the user's data."""
-        self._exit_renderables.append(Text(traceback.format_exc()))
         self._close_messages_no_wait()

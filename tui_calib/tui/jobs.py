@@ -1,6 +1,5 @@
 """Work in a thread, with results handed back to the screen unless newer work has replaced it."""
 
-import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeVar
@@ -8,6 +7,7 @@ from typing import TypeVar
 from textual.widget import Widget
 from textual.worker import get_current_worker
 
+from tui_calib.crash import CRASHED, crash_message
 from tui_calib.errors import CalibrationError
 
 T = TypeVar("T")
@@ -52,8 +52,8 @@ def start(
             post(partial(on_progress, ""))
         except _ReplacedError:
             pass
-        except Exception:
+        except Exception as error:
             # Textual's own report would print local variables, which hold the user's data.
-            owner.app.call_later(partial(owner.app.exit, traceback.format_exc(), 1))
+            owner.app.call_later(partial(owner.app.exit, crash_message(error), CRASHED))
 
     owner.run_worker(run, group=group, exclusive=True, thread=True)

@@ -24,8 +24,9 @@ def launch(request: Request, *, ascii_only: bool) -> int:
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     app = CalibrationApp(request, ascii_only=ascii_only)
-    # The terminal is gone, so there is nothing to restore and nobody to tell.
-    loop.add_signal_handler(signal.SIGHUP, leave, 128 + signal.SIGHUP)
+    if hasattr(signal, "SIGHUP"):
+        # The terminal is gone, so there is nothing to restore and nobody to tell.
+        loop.add_signal_handler(signal.SIGHUP, leave, 128 + signal.SIGHUP)
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, app.exit, None, 128 + number)
     message = loop.run_until_complete(app.run_async())

@@ -1,7 +1,10 @@
 """The whole of `report` and of `check`, as sections."""
 
+from dataclasses import replace
+
 from tui_calib.analysis.check import LIMITS, Check
 from tui_calib.analysis.curves import is_rare
+from tui_calib.analysis.drift import Drift
 from tui_calib.analysis.report import Findings, Results
 from tui_calib.analysis.study import Study
 from tui_calib.measures.metrics import METRICS
@@ -72,10 +75,21 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     return sections
 
 
+def _drift_sections(drift: Drift, *, top: bool) -> list[Section]:
+    """Periods whose labels have not arrived stand apart from the others, since less was tested in them."""
+    labelled = [each for each in drift.periods if each.labelled_rows]
+    waiting = [each for each in drift.periods if not each.labelled_rows]
+    if not (labelled and waiting):
+        return [breakdowns.drift_section(drift, top=top)]
+    first, second = (breakdowns.drift_section(replace(drift, periods=each), top=top) for each in (labelled, waiting))
+    return [replace(first, title="Drift in periods with labels"), replace(second, title="Drift in periods without")]
+
+
 def check_sections(check: Check) -> list[Section]:
     dataset, rows = check.dataset, check.dataset.models[0]
     broken = [f"--{each.name.replace('_', '-')} {each.limit:g}" for each in check.limits if each.broken]
     broken += ["--fail-on-change"] if check.fail_on_change and check.changed else []
+    broken += ["too little to judge by"] if check.insufficient else []
     title = (
         f"FAIL: {', '.join(broken)}"
         if broken
@@ -85,16 +99,18 @@ def check_sections(check: Check) -> list[Section]:
     )
     weights = f", weighted to {percent(check.prevalence)}" if check.prevalence else ""
     blocks: list[Block] = [
+        *check.insufficient,
         summary.reading_line(dataset, rows),
         f"{plural(rows.rows, 'row')}, {summary.left_out_line(dataset)}{weights}",
     ]
     values = {**(check.outcome.metrics if check.outcome else {}), **({"psi": check.shift.psi} if check.shift else {})}
     limits = {LIMITS[each.name]: each for each in check.limits}
+    within = "unsure" if check.insufficient else "ok"
     measured = [
         [
             name,
             figure(value, 4),
-            *([f"{limits[name].limit:g}", "broken" if limits[name].broken else "ok"] if name in limits else ["", ""]),
+            *([f"{limits[name].limit:g}", "broken" if limits[name].broken else within] if name in limits else ["", ""]),
         ]
         for name, value in values.items()
     ]
@@ -108,5 +124,5 @@ def check_sections(check: Check) -> list[Section]:
         blocks.append(f"Changed since the fit: {changes or 'nothing beyond chance'}.")
     sections = [Section(title, blocks)]
     if check.drift:
-        sections.append(breakdowns.drift_section(check.drift, top=rows.model.of_top_label))
+        sections += _drift_sections(check.drift, top=rows.model.of_top_label)
     return [*sections, Section("Warnings", check.warnings)] if check.warnings else sections

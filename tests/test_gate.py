@@ -1,0 +1,163 @@
+"""Exit 0 from `check` means that it looked and found nothing."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.made import binary, multiclass, scores_file, table
+from tui_calib.analysis.change import Counts, p_value
+from tui_calib.analysis.check import Limit
+
+
+@pytest.fixture
+def saved(cli):
+    cli("fit", scores_file("fit.csv", stretch=1, seed=9), "--method", "platt", "--no-intervals", "-o", "m.json")
+    return "--calibrator", "m.json"
+
+
+@pytest.fixture
+def lacks(cli):
+    """Why a batch that breaks no limit is too little to judge by."""
+
+    def run(*words):
+        ran = cli("check", *words, "--no-intervals", "--json")
+        assert (ran.status, ran.json["passed"]) == (1, False)
+        assert not any(limit["broken"] for limit in ran.json["limits"].values())
+        return " ".join(ran.json["insufficient"])
+
+    return run
+
+
+def blanked(values, kept, cell=""):
+    return [*map(str, values[:kept]), *[cell] * (len(values) - kept)]
+
+
+def edit_calibrator(change):
+    document = json.loads(Path("m.json").read_text())
+    change(document)
+    Path("m.json").write_text(json.dumps(document))
+
+
+def test_the_scores_tests_see_rows_without_a_label_or_a_time(cli, saved):
+    p, y = binary(1200, stretch=1)
+    p[800:] = 0.99
+    when = np.arange(3).repeat(400)
+    alone = cli("check", table({"score": p}), *saved, "--json").json["reference"]["psi"]
+    file = table({"score": p, "label": blanked(y, 800), "when": when, "gaps": blanked(when, 800)})
+    for flags in ([], ["--time", "gaps"], ["--time", "when"]):
+        ran = cli("check", file, *saved, "--max-psi", "0.1", *flags, "--json")
+        assert (ran.status, ran.json["reference"]["psi"]) == (1, pytest.approx(alone))
+        assert (ran.json["data"]["rows"], ran.json["data"]["scored_rows"]) == (800, 1200)
+    for flags in (saved, ()):
+        words = ("check", file, *flags, "--time", "when", "--fail-on-change")
+        periods = cli(*words, "--json").json["drift"]["periods"]
+        found = [(each["rows"], each["labelled_rows"], each["changes"]) for each in periods]
+        assert found == [(400, 400, []), (400, 400, []), (400, 0, ["scores"])]
+        assert "periods without" in cli(*words).out
+
+
+def test_multiclass_rows_without_a_label_count_too(cli):
+    logits, y = multiclass(600)
+    columns = {f"logit_{k}": column for k, column in enumerate(logits.T)}
+    cli("fit", table(columns | {"label": y}), "--method", "temperature", "-o", "k.json")
+    for kept in (0, 200):
+        ran = cli("check", table(columns | {"label": blanked(y, kept)}), "--calibrator", "k.json", "--json")
+        assert ran.json["reference"]["psi"] == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize(("column", "cause"), [("label", "is empty"), ("other", "'label' was not found")])
+def test_without_labels_the_scores_are_checked_with_a_warning(cli, saved, column, cause):
+    file = table({"score": binary(500, stretch=1)[0], column: [""] * 500})
+    ran = cli("check", file, *saved, "--max-psi", "0.1", "--fail-on-change", "--json")
+    assert (ran.status, cause in ran.json["warnings"][0]) == (0, True)
+    assert cli("check", file, *saved, "--max-ece", "0.1").status == 2
+
+
+def test_a_stand_in_for_the_label_column_is_named(cli, saved):
+    p, y = binary(500, stretch=1)
+    ran = cli("check", table({"score": p, "outcome": y}), *saved, "--max-ece", "0.1", "--json")
+    assert "so 'outcome' is used" in ran.json["warnings"][0]
+
+
+def test_a_batch_that_is_largely_dropped_does_not_pass(cli, lacks, saved):
+    p, y = binary(1000, stretch=1)
+    limit = (*saved, "--max-ece", "0.2")
+    assert "300 of 1,000" in lacks(table({"score": blanked(p, 700), "label": y}), *limit)
+    assert "300 of 1,000" in lacks(table({"score": blanked(p, 700, "7"), "label": y}), *limit, "--drop-invalid")
+    assert "300 of 1,000" in lacks(table({"score": blanked(p, 700), "id": range(1000)}), *saved, "--max-psi", "0.2")
+    assert "Only 400 of 1,000" in lacks(table({"score": p, "label": blanked(y, 400)}), *limit)
+    assert "FAIL: too little to judge by" in cli("check", "data.csv", *limit).out
+    assert "--prevalence" in lacks("data.csv", *saved, "--max-psi", "0.5", "--prevalence", "0.5")
+    assert cli("check", table({"score": blanked(p, 900), "label": blanked(y, 600)}), *limit).status == 0
+
+
+def test_too_few_rows_or_events_do_not_pass(cli, lacks, saved):
+    for flag in ("--max-log-loss", "--max-psi"):
+        assert "30 rows" in lacks(scores_file(rows=29, stretch=1), *saved, flag, "2")
+        assert cli("check", scores_file(rows=30, stretch=1), *saved, flag, "2").status == 0
+    p, y = binary(200, stretch=1)
+    heavy = table({"score": p, "label": y, "w": [1e6] + [1] * 199})
+    assert "worth of 1 row" in lacks(heavy, "--weight", "w", "--max-log-loss", "9")
+    columns = ("--score", "score", "--label", "label")
+    assert "3/X" in lacks(table({"score": p / 1000, "label": 0 * y}), *columns, "--max-ece", "0.002")
+    assert cli("check", "data.csv", *columns, "--max-ece", "0.02").status == 0
+    assert "No row has" in lacks(table({"score": p / 5, "label": 0 * y}), *columns, "--max-log-loss", "0.4")
+    assert "5 rows" in lacks(table({"score": p, "label": (p == p.max()) * 1}), *columns, "--min-auc", "0.7")
+
+
+def test_the_batch_does_not_choose_the_direction_of_its_own_scores(cli, lacks):
+    p, y = binary(500)
+    right, inverted = (table({"score": 900 * p, "label": each}, f"{at}.csv") for at, each in enumerate((y, 1 - y)))
+    flags = ("--score", "score", "--label", "label", "--kind", "score")
+    assert cli("check", right, *flags, "--min-auc", "0.7").status == 0
+    assert "direction" in lacks(inverted, *flags, "--min-auc", "0.7")
+    cli("fit", inverted, *flags, "--method", "platt", "-o", "m.json")
+    statuses = [cli("check", each, "--calibrator", "m.json", "--min-auc", "0.7").status for each in (inverted, right)]
+    assert statuses == [0, 1]
+
+
+def test_periods_must_be_large_enough_to_compare(lacks):
+    p, y = binary(400)
+    for when, cause in (
+        ([1] * 400, "two periods"),
+        ([1] * 395 + [2] * 5, "two periods"),
+        ([1] * 40 + [2] * 40 + [*range(3, 35)] * 10, "Under half"),
+    ):
+        assert cause in lacks(table({"score": p, "label": y, "when": when}), "--time", "when", "--fail-on-change")
+
+
+def test_small_periods_do_not_hide_a_shift_of_the_whole_batch(cli, saved):
+    p, y = binary(1000, stretch=1, centre=0.3)
+    file = table({"score": p, "label": y, "when": np.arange(1000) // 10})
+    ran = cli("check", file, *saved, "--time", "when", "--fail-on-change", "--json")
+    assert not any(each["changes"] for each in ran.json["drift"]["periods"])
+    assert ran.status == 1
+
+
+def test_a_reference_that_cannot_show_a_change(refusal, lacks, saved):
+    file = scores_file(stretch=1)
+    edit_calibrator(lambda document: document["reference"].update(edges=[], rows=[900], events=[400]))
+    assert "one band" in lacks(file, *saved, "--max-psi", "0.1")
+    edit_calibrator(lambda document: document.update(reference=None))
+    assert "no reference" in refusal("check", file, *saved, "--fail-on-change")
+
+
+def test_a_prevalence_of_zero_in_the_origin_is_not_divided_by(cli, saved):
+    edit_calibrator(lambda document: document["origin"].update(prevalence=0.0))
+    assert cli("check", scores_file(stretch=1), *saved, "--max-ece", "0.1").status in (0, 2)
+
+
+@pytest.mark.parametrize("rates", [(0.8, 0.6, 0.4, 0.2), (0.35, 0.25, 0.45, 0.95)], ids=["inverted", "bent"])
+def test_outcomes_that_change_with_no_shift_or_tilt(rates):
+    rows = np.full(4, 300.0)
+    before = Counts(rows, rows * [0.2, 0.4, 0.6, 0.8])
+    assert p_value("calibration", Counts(rows, rows * rates), before) < 1e-6
+    assert p_value("calibration", before, before) == pytest.approx(1)
+
+
+def test_nan_is_within_no_limit():
+    assert Limit("max_ece", 0.1, math.nan).broken
+    assert Limit("min_auc", 0.1, math.nan).broken
