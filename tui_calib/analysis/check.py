@@ -26,6 +26,8 @@ from tui_calib.options import Settings
 from tui_calib.text import figure, listing, places_for, plural
 
 LIMITS = {"max_ece": "ece", "max_log_loss": "log_loss", "min_auc": "auc", "max_psi": "psi"}
+# The periods have 5% of their own. At 5% more for the whole batch, the gate's false alarms passed 8% in simulation.
+_LEVEL_BESIDE_PERIODS = 0.01
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,11 @@ class Shift:
 
     psi: float
     p_values: Mapping[str, float]
+    level: float
 
     @property
     def changes(self) -> list[str]:
-        return [aspect for aspect, p_value in self.p_values.items() if not p_value > LEVEL]
+        return [aspect for aspect, p_value in self.p_values.items() if not p_value > self.level]
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +98,8 @@ def check(batch: Batch, settings: Settings, limits: Mapping[str, float], *, fail
         noise = study.evidence and study.evidence.noise.get(outcome.name)
     else:
         warnings = [*dataset.warnings, *filter(None, [saved and range_warning(saved, scored.scores)])]
-    shift = _shift(scored, rows if dataset.labelled else None, reference) if reference else None
+    level = _LEVEL_BESIDE_PERIODS if rows.periods else LEVEL
+    shift = _shift(scored, rows if dataset.labelled else None, reference, level) if reference else None
     values = {**(outcome.metrics if outcome else {}), "psi": shift and shift.psi}
     checked = [_limit(name, limit, values.get(LIMITS[name])) for name, limit in limits.items()]
     periods = None
@@ -123,14 +127,14 @@ def check(batch: Batch, settings: Settings, limits: Mapping[str, float], *, fail
     return Check(dataset, settings.prevalence, *found, fail_on_change, scored.rows, insufficient, warnings)
 
 
-def _shift(scored: Predictions, labelled: Predictions | None, reference: Reference) -> Shift:
+def _shift(scored: Predictions, labelled: Predictions | None, reference: Reference, level: float) -> Shift:
     theirs, edges = Counts.stored(reference), np.array(reference.edges)
     ours = {"scores": Counts.of(change.as_ranked(scored), edges)}
     if labelled is not None:
         counts = ours["scores"] if labelled is scored else Counts.of(change.as_ranked(labelled), edges)
         ours |= dict.fromkeys(change.ASPECTS[1:], counts)
     p_values = {aspect: min(change.p_value(aspect, each, theirs) * len(ours), 1.0) for aspect, each in ours.items()}
-    return Shift(change.stability_index(ours["scores"], theirs), p_values)
+    return Shift(change.stability_index(ours["scores"], theirs), p_values, level)
 
 
 def _limit(name: str, limit: float, value: float | None) -> Limit:

@@ -35,12 +35,12 @@ class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with suppress(BrokenPipeError):
             return super().parse_args(ctx, args)
-        ctx.exit(0)
+        raise click.exceptions.Exit(0)
 
     def invoke(self, ctx: click.Context) -> object:
         with suppress(BrokenPipeError):
             return super().invoke(ctx)
-        ctx.exit(0)
+        raise click.exceptions.Exit(0)
 
 
 @click.group(
