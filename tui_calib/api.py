@@ -26,8 +26,8 @@ from tui_calib.text import quoted
 def fit(
     scores: ArrayLike,
     labels: ArrayLike,
-    *,
     method: str = "auto",
+    *,
     kind: str = "probability",
     classes: Sequence[object] | None = None,
     weights: ArrayLike | None = None,

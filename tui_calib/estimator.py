@@ -1,5 +1,7 @@
 """The scikit-learn adapter."""
 
+import warnings
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +14,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.labels import KNOWN_PAIRS, class_index
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats
+from tui_calib.sklearn_parts import class_margins, refitted_steps
 from tui_calib.text import listing
 
 
@@ -20,6 +23,8 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     Given a `calibrator`, it is ready to use and `fit` changes nothing. Without one, `fit` fits `method` on the
     rows that it is given, which the classifier must not have been trained on.
+
+    If the classifier ends a `Pipeline`, wrap the whole fitted pipeline: a pipeline's `fit` trains its steps again.
     """
 
     def __init__(
@@ -31,6 +36,13 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """The clone shares the fitted classifier, which scikit-learn's own clone would reset."""
         return type(self)(self.estimator, self.calibrator, method=self.method, seed=self.seed)
 
+    def set_params(self, **params: Any) -> Self:
+        """`estimator__*` parameters go to a copy of the classifier, which clones and the caller share."""
+        if any(name.startswith("estimator__") for name in params):
+            params["estimator"] = deepcopy(params.get("estimator", self.estimator))
+        super().set_params(**params)
+        return self
+
     def __sklearn_is_fitted__(self) -> bool:
         return self.calibrator is not None or hasattr(self, "calibrator_")
 
@@ -40,6 +52,14 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         check_is_fitted(self.estimator)
+        if steps := refitted_steps(self):
+            warnings.warn(
+                f"Pipeline.fit has trained {listing(steps)} on these rows, but the classifier in CalibratedClassifier "
+                "is not trained again. Unless its features come out as they did in training, its predictions are "
+                "wrong. Wrap the whole fitted pipeline, as in CalibratedClassifier(pipeline).fit(X, y), or put each "
+                "fitted step in sklearn.frozen.FrozenEstimator.",
+                stacklevel=2,
+            )
         kind = "probability" if hasattr(self.estimator, "predict_proba") else "logit"
         self.calibrator_ = self.calibrator or api.fit(
             self._scores(X, kind),
@@ -57,7 +77,9 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         source = "decision_function" if kind in ("logit", "score") else "predict_proba"
         if not hasattr(self.estimator, source):
             raise CalibrationError(f"A calibrator of the kind `{kind}` needs a classifier with {source}.")
-        return np.asarray(getattr(self.estimator, source)(X), dtype=np.float64) * (100 if kind == "percent" else 1)
+        if source == "decision_function":
+            return class_margins(self.estimator, X)
+        return np.asarray(self.estimator.predict_proba(X), dtype=np.float64) * (100 if kind == "percent" else 1)
 
     def _order(self, calibrator: Calibrator) -> list[int]:
         """For each of the calibrator's classes, its place in `classes_`."""

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tui_calib.data.arrays import as_floats, check_column_order, check_range, far_from_whole, to_scores
-from tui_calib.data.cells import is_missing, spelling
+from tui_calib.data.cells import is_missing, name_of, spelling
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import binary_classes, class_index
 from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Floats, Ints
 from tui_calib.options import KINDS
 from tui_calib.text import listing, quoted
 
@@ -27,12 +29,55 @@ def _column(values: ArrayLike, name: str, rows: int) -> NDArray[Any]:
     return array
 
 
-def _levels(values: ArrayLike, name: str, rows: int) -> Levels:
-    array = _column(values, name, rows)
+def _labels(values: ArrayLike, rows: int) -> Levels:
+    array = _column(values, "labels", rows)
     distinct, codes = np.unique(array.astype(str) if array.dtype == object else array, return_inverse=True)
-    names = [spelling(str(value)) for value in distinct]
+    return _merged("labels", [spelling(str(value)) for value in distinct], codes)
+
+
+def _merged(column: str, names: Sequence[str], codes: Ints) -> Levels:
+    """The levels that `codes` pick from `names`, equal names as one."""
     index = {each: at for at, each in enumerate(dict.fromkeys(names))}
-    return Levels(name, tuple(index), np.array([index[each] for each in names])[codes])
+    return Levels(column, tuple(index), np.array([index[each] for each in names])[codes])
+
+
+def _name(value: Any) -> str:
+    """A value as the name of a group or subgroup; empty if it is missing. The number 1.0 is 1, but text is text."""
+    try:
+        if value is None or value != value:  # NaN and NaT differ from themselves.
+            return ""
+    except TypeError:  # pandas' NA is neither equal nor unequal to anything.
+        return ""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return name_of(str(value))
+
+
+def _names(values: ArrayLike, column: str, rows: int) -> Levels:
+    # From a list, NumPy would turn a NaN among text into "nan", and long ids beside a NaN into rounded floats.
+    plain = isinstance(getattr(values, "dtype", None), np.dtype)
+    array = _column(np.asarray(values, dtype=None if plain else object), column, rows)
+    if array.dtype == object:
+        array = np.array([_name(value) for value in array])
+    distinct, codes = np.unique(array, return_inverse=True)
+    return _merged(column, [_name(value) for value in distinct], codes)
+
+
+def _groups(values: ArrayLike, rows: int) -> Ints:
+    groups = _names(values, "groups", rows)
+    # "nan" is what is left of a NaN in an array of text.
+    missing = np.isin(groups.names, ["", "nan"])[groups.codes]
+    if missing.any():
+        raise CalibrationError(
+            f"groups hold a missing value, first at index {missing.argmax()}. "
+            "Leave such rows out, or give each a group of its own."
+        )
+    return groups.codes
+
+
+def _subgroups(values: ArrayLike, rows: int) -> Levels:
+    subgroups = _names(values, "by", rows)
+    return _merged("by", [name or "(empty)" for name in subgroups.names], subgroups.codes)
 
 
 def from_arrays(
@@ -45,7 +90,7 @@ def from_arrays(
     groups: ArrayLike | None,
     by: ArrayLike | None = None,
 ) -> Dataset:
-    """Nothing is guessed and nothing is dropped here: a missing value is an error."""
+    """Nothing is guessed and nothing is dropped here: a missing value is an error, except in `by`."""
     values = as_floats(scores, "scores")
     if kind not in KINDS:
         raise CalibrationError(f"kind is one of {', '.join(KINDS)}; got {kind!r}.")
@@ -56,7 +101,7 @@ def from_arrays(
     check_range(values, kind, f"With kind={kind!r}, each score")
     if values.ndim == 2 and kind != "logit" and far_from_whole(values, kind).any():
         raise CalibrationError("The rows of scores do not sum to 1. For logits, pass kind='logit'.")
-    outcomes = _levels(labels, "labels", len(values))
+    outcomes = _labels(labels, len(values))
     names = _classes(values, outcomes, classes)
     check_column_order(scores, names)
     if values.ndim == 2 and len(names) == 2 and kind != "logit":
@@ -75,15 +120,23 @@ def from_arrays(
         model,
         to_scores(model, values),
         np.array(codes, dtype=np.int16)[outcomes.codes],
-        groups=None if groups is None else _levels(groups, "groups", len(values)).codes,
-        subgroups=None if by is None else _levels(by, "by", len(values)),
+        groups=None if groups is None else _groups(groups, len(values)),
+        subgroups=None if by is None else _subgroups(by, len(values)),
     )
-    if weights is None:
-        return Dataset((rows,))
-    mass = _column(as_floats(weights, "weights"), "weights", len(values))
+    left_out = {}
+    if weights is not None:
+        mass = _weights(weights, len(values))
+        rows, left_out = replace(rows, weights=mass).take(mass > 0), {"weightless": int((mass == 0).sum())}
+    if rows.groups is not None:
+        rows = replace(rows, groups=dense_codes(rows.groups))
+    return Dataset((rows,), left_out=left_out)
+
+
+def _weights(values: ArrayLike, rows: int) -> Floats:
+    mass = _column(as_floats(values, "weights"), "weights", rows)
     if not (np.isfinite(mass).all() and mass.min() >= 0 and mass.any()):
         raise CalibrationError("weights must be finite, 0 or more, and not all 0.")
-    return Dataset((replace(rows, weights=mass).take(mass > 0),), left_out={"weightless": int((mass == 0).sum())})
+    return mass
 
 
 def _classes(scores: NDArray[Any], labels: Levels, given: Sequence[object] | None) -> tuple[str, ...]:
