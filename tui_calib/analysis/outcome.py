@@ -6,9 +6,10 @@ from functools import cached_property
 
 from tui_calib.calibrators.binary_sample import standardiser
 from tui_calib.calibrators.method import Fit
-from tui_calib.calibrators.steps import Chain, Sigmoid, evaluate
+from tui_calib.calibrators.steps import Chain, Sigmoid
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
+from tui_calib.measures import ties
 from tui_calib.measures.classes import ClassForecast, OneClass
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.metrics import METRICS, RANKING, Scored
@@ -57,8 +58,11 @@ class Examiner:
 
     def score(self, chain: Chain, settings: Settings) -> Scored:
         if not self.rows.model.multiclass:
-            return Scored(Forecast.of(self.tally, chain), None, settings.bins, settings.binning)
-        classes = ClassForecast.of(self.rows, evaluate(chain, self.rows.scores), settings.bins)
+            forecast = Forecast.of(self.tally, chain)
+            if self.rows.model.kind == "percent" and not chain:
+                forecast = replace(forecast, p=ties.as_decimals(forecast.p))
+            return Scored(forecast, None, settings.bins, settings.binning)
+        classes = ClassForecast.of(self.rows, chain, settings.bins)
         return Scored(classes.forecast(), classes, settings.bins, settings.binning)
 
     def outcome(self, name: str, fit: Fit, settings: Settings, metrics: Sequence[str]) -> Outcome:
@@ -88,4 +92,4 @@ class Examiner:
         """The rows with the outcome's probabilities for scores; multiclass: the top label's."""
         if outcome.scored and outcome.scored.classes:
             return outcome.scored.classes.top
-        return self.rows.as_events(evaluate(outcome.fit.chain, self.rows.scores))
+        return ties.as_events(self.rows, outcome.fit.chain)

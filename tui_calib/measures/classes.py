@@ -5,7 +5,9 @@ from typing import final
 
 import numpy as np
 
+from tui_calib.calibrators.steps import Chain
 from tui_calib.data.predictions import Predictions
+from tui_calib.measures import ties
 from tui_calib.measures.bins import Bins, bin_of, uniform_edges
 from tui_calib.measures.forecast import Forecast, surprise
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, in_parallel, sums_by
@@ -41,11 +43,12 @@ class ClassForecast:
     floored_rows: int
 
     @classmethod
-    def of(cls, rows: Predictions, p: Floats, bins: int) -> "ClassForecast":
-        every = np.arange(len(p))
-        predicted = p.argmax(axis=1)
-        truth, hits = p[every, rows.labels], predicted == rows.labels
-        blocks = in_parallel(lambda start: _block(rows, p, start, bins), range(0, p.shape[1], _BLOCK))
+    def of(cls, rows: Predictions, chain: Chain, bins: int) -> "ClassForecast":
+        p = ties.class_probabilities(chain, rows.scores)
+        predicted = ties.top_classes(chain, rows.scores, p)
+        truth, hits = p[np.arange(len(p)), rows.labels], predicted == rows.labels
+        as_given = ties.is_raw_probability(chain)
+        blocks = in_parallel(lambda start: _block(rows, p, start, bins, as_given), range(0, p.shape[1], _BLOCK))
         classes = tuple(each for block in blocks for each in block[0])
         ranked = max(sum(each.auc is not None for each in classes), 1)
         per_row = {
@@ -55,7 +58,7 @@ class ClassForecast:
             "classwise_ece": np.sum([block[1] for block in blocks], axis=0) / len(classes),
             "auc": np.sum([block[2] for block in blocks], axis=0) / ranked,
         }
-        top = rows.binary(np.minimum(p[every, predicted], 1.0), hits)
+        top = ties.top_label(rows, p, predicted)
         return cls(top, predicted, classes, per_row, round(dot(rows.copies, truth < EPSILON)))
 
     def mean(self, metric: str) -> float:
@@ -74,7 +77,10 @@ class ClassForecast:
         return Forecast.of_rows(self.top)
 
 
-def _block(rows: Predictions, p: Floats, start: int, count: int) -> tuple[list[OneClass], Floats, Floats]:
+def _block(
+    rows: Predictions, p: Floats, start: int, count: int, as_given: bool
+) -> tuple[list[OneClass], Floats, Floats]:
+    """With `as_given`, ranks come from the scores: equal ones tie even where their rows' sums differ."""
     edges, mass = uniform_edges(count), rows.mass
     squares, total = mass * rows.importance, float(mass.sum())
     classes, by_ece, by_auc = [], np.zeros(len(p)), np.zeros(len(p))
@@ -101,7 +107,7 @@ def _block(rows: Predictions, p: Floats, start: int, count: int) -> tuple[list[O
         sign = np.sign(hits - expected)[slot]
         by_ece -= sign * column
         by_ece[members] += sign[members]
-        auc = _add_auc(column, members, mass, by_auc)
+        auc = _add_auc(rows.scores[:, label] if as_given else column, members, mass, by_auc, exact=as_given)
         shares = float(hits.sum()) / total, float(expected.sum()) / total, float(np.sqrt(variance.sum())) / total
         floor = float(np.sqrt(2 / np.pi * variance).sum()) / total
         name = rows.model.classes[label]
@@ -109,17 +115,25 @@ def _block(rows: Predictions, p: Floats, start: int, count: int) -> tuple[list[O
     return classes, by_ece, by_auc
 
 
-def _add_auc(column: Floats, members: Ints, mass: Floats, influence: Floats) -> float | None:
-    """The AUC from each row's place among the class's own rows. Adds each row's influence (DeLong 1988)."""
+def _add_auc(column: Floats, members: Ints, mass: Floats, influence: Floats, *, exact: bool) -> float | None:
+    """The AUC from each row's place among the class's own rows. Adds each row's influence (DeLong 1988).
+
+    Unless `exact`, values that differ only by rounding tie.
+    """
     if not 0 < len(members) < len(column):
         return None
     values, slot = np.unique(column[members], return_inverse=True)
     own, others = np.bincount(slot, mass[members]), mass.copy()
+    lowest = highest = values
+    if not exact:
+        starts, error = ties.tie_starts(values), ties.rounding_error(values)
+        lowest, highest = (values - error)[starts], np.maximum.reduceat(values + error, starts)
+        own = np.add.reduceat(own, starts)
     others[members] = 0
     # Even places lie between two of the class's values, odd ones on a value.
-    place = np.searchsorted(values, column)
-    place = 2 * place + (np.append(values, np.inf)[place] == column)
-    pos, neg = np.zeros(2 * len(values) + 1), np.bincount(place, others, 2 * len(values) + 1)
+    place = np.searchsorted(highest, column)
+    place = 2 * place + (np.append(lowest, np.inf)[place] <= column)
+    pos, neg = np.zeros(2 * len(own) + 1), np.bincount(place, others, 2 * len(own) + 1)
     pos[1::2] = own
     events, non_events = float(pos.sum()), float(neg.sum())
     beaten, beats = 1 - (np.cumsum(pos) - pos / 2) / events, (np.cumsum(neg) - neg / 2) / non_events
