@@ -12,6 +12,7 @@ from tui_calib.calibrators.temperature import TEMPERATURE
 from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.noise import Noise
+from tui_calib.measures.signal import Signal
 from tui_calib.text import figure, percent, places_for, plural, probability, quoted
 
 LEVEL = 0.05
@@ -21,7 +22,7 @@ FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """`finding` is one of `FAULTS`, or none, too_few, unscaled or reversed."""
+    """`finding` is one of `FAULTS`, or none, too_few, unscaled, reversed or no_signal."""
 
     finding: str
     sentence: str
@@ -41,12 +42,44 @@ def reversal(study: Study) -> str:
     )
 
 
-def diagnose(study: Study, evidence: Evidence) -> Diagnosis:
+def _auc_and_chance(found: Signal) -> str:
+    low, high = (figure(min(max(0.5 + side * found.chance, 0), 1), 3) for side in (-1, 1))
+    return f"AUC is {figure(found.auc, 3)} on {plural(found.rows, 'row')}, and chance alone gives {low} to {high}"
+
+
+def no_signal(study: Study, found: Signal | None) -> Diagnosis | None:
+    if found is None or found.kind not in ("constant", "absent") or reversal(study):
+        return None
+    if found.kind == "constant":
+        same = "scores" if study.model.multiclass else "score"
+        return Diagnosis("no_signal", f"No signal: every row has the same {same}.")
+    fault = "the scores do not tell the classes apart"
+    if study.model.top_label:
+        fault = "the confidence does not tell right predictions from wrong ones"
+    return Diagnosis("no_signal", f"No signal found: {fault}. {_auc_and_chance(found)}.")
+
+
+def unproven_signal(found: Signal | None) -> str:
+    """A sentence if the rows neither show a signal nor rule out a weak one."""
+    if found is None or found.kind != "unproven":
+        return ""
+    return f"These rows cannot tell whether the scores carry any signal: {_auc_and_chance(found)}."
+
+
+def _unscaled(study: Study, found: Signal | None) -> str:
+    if found and found.kind == "trend":
+        trend = "falls" if descends(study.raw.fit.chain) else "rises"
+        return f"Not probabilities yet: the rate of positives {trend} as the score rises."
+    if found and found.kind == "shape":
+        return "Not probabilities yet: the rate of positives varies with the score, but with no clear direction."
+    return "Not probabilities yet."
+
+
+def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosis:
     raw = study.raw
     assert raw.scored
     if not raw.probabilities:
-        trend = "falls" if descends(raw.fit.chain) else "rises"
-        return Diagnosis("unscaled", f"Not probabilities yet: the rate of positives {trend} as the score rises.")
+        return Diagnosis("unscaled", _unscaled(study, found))
     if reversal(study):
         return Diagnosis("reversed", "The scores run the wrong way: rows with higher scores are less often positive.")
     noise, level = evidence.noise[raw.name], LEVEL / (2 if study.model.multiclass else 1)

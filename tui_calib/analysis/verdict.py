@@ -1,14 +1,16 @@
 """The verdict: what is wrong, what to use, and what that gains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import final
 
-from tui_calib.analysis.diagnosis import FAULTS, Diagnosis, diagnose
+from tui_calib.analysis.diagnosis import FAULTS, Diagnosis, diagnose, no_signal, unproven_signal
 from tui_calib.analysis.evidence import Change, Evidence
 from tui_calib.analysis.outcome import SAVED
 from tui_calib.analysis.study import Study
 from tui_calib.calibrators.auto import AUTO
 from tui_calib.calibrators.raw import RAW
+from tui_calib.data.predictions import Model
+from tui_calib.measures.signal import signal
 from tui_calib.text import figure, places_for
 
 _WORTHWHILE = 0.002
@@ -33,13 +35,33 @@ class Verdict:
 def verdict(study: Study) -> Verdict | None:
     """None until there is a recommendation or evidence to base one on."""
     evidence, method = study.evidence, study.recommended
+    if evidence is None and (method is None or not study.done):
+        return None
+    found = signal(study.rows.every)
+    if diagnosis := no_signal(study, found):
+        return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, _without_signal(study.model)))
     if evidence is None:
-        if method is None or not study.done:
-            return None
         lacking = "No intervals were asked for" if len(study.rows.test) else "No rows are left to test on"
         favours = "leaving it as it is" if method == RAW.name else method
         return Verdict(None, "unclear", (f"Cross-validation favours {favours}. {lacking}, so that is not tested.",))
-    diagnosis = diagnose(study, evidence)
+    diagnosis = diagnose(study, evidence, found)
+    tested = _tested(study, evidence, diagnosis)
+    if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
+        advice = "unclear" if tested.advice == "calibrate" else tested.advice
+        return replace(tested, advice=advice, sentences=(doubt, *tested.sentences))
+    return tested
+
+
+def _without_signal(model: Model) -> str:
+    rate = "the overall accuracy" if model.top_label else "the classes' shares" if model.multiclass else "the base rate"
+    return (
+        f"Calibration can do little more than give every row {rate}. "
+        "Check that these are the right columns, and that each score is beside its own label."
+    )
+
+
+def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
+    method = study.recommended
     if diagnosis.finding == "reversed":
         return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
     if method is None:
