@@ -15,3 +15,11 @@ PERCENT = _vocabulary("percent percentage pct %")
 SCORE = PROBABILITY | LOGIT | LOGARITHM | PREDICTED | _vocabulary("score scores risk forecast points")
 TIME = _vocabulary("time timestamp date day week month quarter year season period")
 BOOKKEEPING = _vocabulary("id idx index unnamed fold weight weights count split")
+MODEL = _vocabulary("model output out estimate raw")
+"""Too common to name a score, but enough to make a column its rival."""
+LABEL = _vocabulary("label labels")
+"""Words of TRUTH that PyCaret 2, Azure ML and transformers give to the predicted class."""
+OBSERVED = (TRUTH - LABEL - {"y", "target", "targets"}) | _vocabulary("outcome result")
+"""Words that make an outcome even of a name that holds a score's, as in `prob1_outcome`."""
+CORRECT = _vocabulary("correct right hit accurate match error wrong incorrect")
+CONFIDENCE = _vocabulary("confidence conf")

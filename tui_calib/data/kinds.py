@@ -13,7 +13,7 @@ def _few_values(values: Floats, most: int) -> bool:
     return len(np.unique(values[:1000])) <= most and len(np.unique(values)) <= most
 
 
-def guess_kind(name: str, scores: Floats) -> tuple[str, str]:
+def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tuple[str, str]:
     """The kind of one column, and a warning if the user should check it.
 
     Probabilities with strays are still probabilities, so that the strays are reported as bad values.
@@ -43,12 +43,27 @@ def guess_kind(name: str, scores: Floats) -> tuple[str, str]:
     code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
     if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
         return "logit", ""
+    if named & hints.PROBABILITY and up_to_100 and 2 < values.max() <= 20:
+        return _rating_or_percent(name, values, base_rate)
     if named & hints.PROBABILITY:
         return ("percent" if up_to_100 and values.max() > 2 else "probability"), ""
     if up_to_100 and values.max() > 20 and "points" not in named and np.mean(values > 100) < 0.01:
         return "percent", f"{quoted(name)} is read as percentages. If it is another scale, add --kind score."
     doubt = f"{quoted(name)} holds {negative[0]:g}. If that means missing, filter it with --where." if code else ""
     return "score", doubt
+
+
+def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tuple[str, str]:
+    """Values up to 10 or 20 are a rating, unless the event is about as rare as they would say as percentages."""
+    if base_rate is None:
+        rating = bool(words(name) & hints.CONFIDENCE) or not (values % 1).any()
+    else:
+        # A rating out of 10 implies ten times the rate that a percentage does; 3 is midway on a log scale.
+        rating = base_rate > 3 * values[values >= 0].mean() / 100
+    reaches = f"{quoted(name)} reaches only {values.max():g}"
+    if rating:
+        return "score", f"{reaches}, so it is read as a rating. If 1 means 1%, add --kind percent."
+    return "percent", f"{reaches} and is read as percentages. If it is another scale, add --kind score."
 
 
 def doubt_about(name: str, scores: Floats, kind: str) -> str:

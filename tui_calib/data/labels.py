@@ -1,13 +1,14 @@
 """From the values of a label column to classes, and from class columns to the labels that they stand for."""
 
 import re
+import shlex
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from os.path import commonprefix
 
 from tui_calib.data.cells import folded, spelling, words
 from tui_calib.errors import UnclearColumnsError
-from tui_calib.text import listing, quoted
+from tui_calib.text import listing, printable, quoted
 
 KNOWN_PAIRS = (
     ("0", "1"),
@@ -28,8 +29,17 @@ def known_pair(counts: Counter[str]) -> tuple[str, str] | None:
     return max(pairs, key=lambda pair: counts[pair[0]] + counts[pair[1]], default=None)
 
 
-def binary_classes(column: str, found: Counter[str], positive: str | None, scores: Sequence[str]) -> tuple[str, str]:
-    """The negative and the positive label, from the rows of each value. Any other value is a stray."""
+def binary_classes(
+    column: str,
+    found: Counter[str],
+    positive: str | None,
+    scores: Sequence[str],
+    likely_event: Callable[[], str | None] = lambda: None,
+) -> tuple[str, str]:
+    """The negative and the positive label, from the rows of each value. Any other value is a stray.
+
+    Where the user must name the event, the message suggests `likely_event`, or else the rarer label.
+    """
     counts: Counter[str] = Counter()
     shown: dict[str, str] = {}
     for value, rows in found.most_common():
@@ -55,7 +65,10 @@ def binary_classes(column: str, found: Counter[str], positive: str | None, score
     if pair is None:
         named = [value for value in chosen if all({value} <= words(name) | {folded(name)} for name in scores)]
         if len(named) != 1 or len(chosen) < 2:
-            raise UnclearColumnsError(f"{holds}. Say which is the event, as in --positive {quoted(shown[ranked[-1]])}.")
+            likely = shown.get(likely_event() or "", shown[chosen[-1]])
+            raise UnclearColumnsError(
+                f"{holds}. Say which is the event, as in --positive {shlex.quote(printable(likely))}."
+            )
         pair = (next(value for value in chosen if value != named[0]), named[0])
     return shown.get(pair[0], pair[0]), shown.get(pair[1], pair[1])
 
@@ -66,6 +79,17 @@ def class_index(classes: Sequence[str], values: Sequence[str]) -> list[int | Non
     repeats = Counter(map(folded, classes))
     loose = {folded(name): index for index, name in enumerate(classes) if repeats[folded(name)] == 1}
     return [exact.get(spelling(value), loose.get(folded(value))) for value in values]
+
+
+def match_predictions(truth: Sequence[str], predicted: Sequence[str]) -> list[int | None]:
+    """For each predicted value, its true class. Where none is spelled alike, LABEL_1 and POSITIVE both match 1."""
+    options = [predicted, [re.sub(r"(?i)^label_(?=\d+$)", "", value) for value in predicted]]
+    ours, theirs = (known_pair(Counter(map(folded, values))) for values in (truth, options[1]))
+    if ours and theirs and len(truth) <= 2:
+        same = dict(zip(theirs, ours, strict=True))
+        options.append([same.get(folded(value), value) for value in options[1]])
+    matches = [class_index(truth, values) for values in options]
+    return next((found for found in matches if set(found) - {None}), matches[0])
 
 
 def stems(columns: Sequence[str]) -> list[str]:
@@ -81,8 +105,14 @@ def stems(columns: Sequence[str]) -> list[str]:
 
 
 def name_classes(columns: Sequence[str], labels: Collection[str]) -> list[str]:
-    """The label of each class column: its whole name or its stem, whichever more labels bear."""
+    """The label of each class column: its stem, a longer end of its name or all of it, whichever most labels bear.
+
+    The longer ends are for labels that begin alike, as in `p_Iris-setosa` and `p_Iris-virginica`.
+    """
     values = list(labels)
-    options = [list(columns), stems(columns)]
+    starts = [gap.end() for gap in re.finditer(r"[\W_]", commonprefix(list(columns)))]
+    closing = len(re.sub(r"\w.*", "", commonprefix([name[::-1] for name in columns]), flags=re.DOTALL))
+    options = [stems(columns), list(columns)]
+    options += [[name[start : len(name) - closing] or name for name in columns] for start in [*starts[::-1], 0]]
     matched = [sum(index is not None for index in class_index(names, values)) for names in options]
-    return [spelling(name) for name in options[matched[1] >= matched[0]]]
+    return [spelling(name) for name in options[matched.index(max(matched))]]

@@ -6,9 +6,12 @@ from tui_calib.data.arrays import far_from_whole, out_of_range, range_rule
 from tui_calib.data.cast import Cast
 from tui_calib.data.cells import spelling
 from tui_calib.data.columns import Columns
+from tui_calib.data.doubts import doubts_about_roles
+from tui_calib.data.evidence import favoured
 from tui_calib.data.kinds import doubt_about, guess_class_kind, guess_kind
-from tui_calib.data.labels import binary_classes, class_index, name_classes
+from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes
 from tui_calib.data.predictions import Model
+from tui_calib.data.profile import profiles
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.numerics import Floats, Ints
 from tui_calib.text import listing, quoted
@@ -26,6 +29,7 @@ class Models:
         self.cast = cast
         self.warnings: list[str] = []
         self.scored, self.labels = self._multiclass() if cast.classes else self._binary()
+        self.warnings += doubts_about_roles(cast)
 
     def _binary(self) -> tuple[list[Scored], Ints]:
         names = [self.cast.table.names[index] for index in self.cast.scores]
@@ -37,11 +41,25 @@ class Models:
             if kind is None and any("%" in cell for cell in self.cast.table.head[index] if cell):
                 kind = "probability"
             elif kind is None:
-                kind, warning = guess_kind(name, kept)
+                kind, warning = guess_kind(name, kept, self._base_rate(labels))
             self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
             _check_scores(self.cast.columns, [index], values, kind, "" if self.cast.reading.kind else _KIND_HINT)
             scored.append((Model(name, kind, (name,), classes, "predicted" in self.cast.at), values))
         return scored, labels
+
+    def _base_rate(self, labels: Ints) -> float | None:
+        """The share of events, where each row is one labelled case."""
+        if "label" not in self.cast.at or {"weight", "count"} & set(self.cast.at):
+            return None
+        rows = self.cast.columns.kept & ~self.cast.missing
+        return np.count_nonzero(rows & (labels == 1)) / np.count_nonzero(rows) if rows.any() else None
+
+    def _likely_event(self) -> str | None:
+        """The label that high scores point to, unless they are points, which may fall as risk rises."""
+        every = profiles(self.cast.table.names, self.cast.table.spread)
+        score, label = every[self.cast.scores[0]], every[self.cast.at["label"]]
+        points = self.cast.reading.kind == "score" or not len(score.finite) or score.finite.max() > 100
+        return None if points or len(label.values) != 2 else favoured(score, label)
 
     def _no_labels(self) -> Ints:
         return np.zeros(len(self.cast.missing), np.int8)
@@ -50,15 +68,18 @@ class Models:
         levels = self.cast.levels("label") if "label" in self.cast.at else None
         if levels is None or not (rows := self.cast.rows_by_level(levels)):
             return ("0", "1"), self._no_labels()
-        classes = binary_classes(levels.column, rows, self.cast.reading.positive, scores)
+        classes = binary_classes(levels.column, rows, self.cast.reading.positive, scores, self._likely_event)
         fault = f"is neither {quoted(classes[0])} nor {quoted(classes[1])}"
         return classes, self.cast.recode(levels, "label", class_index(classes, levels.names), fault)
 
     def _top_label(self) -> tuple[tuple[str, str], Ints]:
         if self.cast.reading.positive is not None:
-            raise CalibrationError("--positive does not apply with --predicted: the event is a right prediction.")
+            raise CalibrationError(
+                "--positive does not apply with --predicted, or where the score is the confidence in the predicted "
+                "class: the event is a right prediction. Leave it out."
+            )
         truth, predicted = self.cast.levels("label"), self.cast.levels("predicted")
-        codes = class_index(truth.names, predicted.names)
+        codes = match_predictions(truth.names, predicted.names)
         if truth.names and not set(codes) - {None}:
             raise UnclearColumnsError(
                 f"{quoted(predicted.column)} ({listing(predicted.names, 3)}) shares no value with "

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from tui_calib.data import roles
+from tui_calib.data.candidates import score_candidates
 from tui_calib.data.cells import is_missing, spelling
+from tui_calib.data.pairing import choose_label, choose_score
 from tui_calib.data.profile import Profile, profiles
 from tui_calib.data.source import Source
 from tui_calib.data.table import Table
@@ -30,8 +32,9 @@ def preview(source: Source, reading: Reading) -> tuple[list[Preview], Reading]:
     table = Table(source, reading.encoding)
     every = profiles(table.names, table.head)
     free = [column for column in every if not column.bookkeeping]
-    labels = roles.label_candidates(free)
-    scores = roles.score_candidates([column for column in free if column not in labels])
+    labels = choose_label(free, [])
+    rest = [column for column in free if column not in labels]
+    scores = choose_score(rest, labels[0]) if len(labels) == 1 else score_candidates(rest)
 
     def known(name: str | None) -> str | None:
         try:

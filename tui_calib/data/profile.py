@@ -1,14 +1,19 @@
 """What a sample of each column looks like."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tui_calib.data import cells, hints
+from tui_calib.data.labels import known_pair
 from tui_calib.data.table import Sample
-from tui_calib.numerics import Floats
+from tui_calib.numerics import Floats, Mask
+
+_ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +24,23 @@ class Profile:
 
     @cached_property
     def words(self) -> set[str]:
-        return cells.words(self.name)
+        found = cells.words(self.name)
+        # Azure ML's name for the predicted class.
+        return found | {"predicted"} if found == {"scored", "labels"} else found
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        """What the name says besides a role: `p_a` and `y_a` are both about a, `prob1` and `result1` about 1."""
+        return frozenset(self.words - _ROLE_WORDS) | frozenset(re.findall(r"\d+", self.name))
+
+    @property
+    def just_label(self) -> bool:
+        """Whether it is named `label` and no more, which some tools call the predicted class."""
+        return bool(self.words) and self.words <= hints.LABEL
+
+    @property
+    def surely_truth(self) -> bool:
+        return bool(self.words & (hints.TRUTH - hints.LABEL))
 
     @cached_property
     def numbers(self) -> Floats:
@@ -39,6 +60,34 @@ class Profile:
         return found
 
     @property
+    def pair(self) -> tuple[str, str] | None:
+        """Its negative and positive value, if they are of a pair that needs no --positive."""
+        return known_pair(self.values)
+
+    @cached_property
+    def classes(self) -> NDArray[np.object_]:
+        """Each row's entry of `values`, or "" where it is missing."""
+        known = {cell: cells.folded(cell) for cell in set(self.sample) if cell and not cells.is_missing(cell)}
+        return np.array([known.get(cell or "", "") for cell in self.sample], dtype=object)
+
+    @cached_property
+    def present(self) -> Mask:
+        return np.asarray(self.classes != "", dtype=np.bool_)
+
+    def spelled(self, value: str) -> str:
+        """One of `values` as the file writes it."""
+        return cells.spelling(self.sample[int(np.argmax(self.classes == value))] or "")
+
+    def shares_classes(self, other: "Profile") -> bool:
+        """Whether over half of the rows of each hold a value that the other has, and two values or all are shared."""
+        if self.fractional or other.fractional:
+            return False
+        shared = self.values.keys() & other.values.keys()
+        return len(shared) >= min(2, len(self.values), len(other.values)) and all(
+            2 * sum(each.values[value] for value in shared) > each.values.total() for each in (self, other)
+        )
+
+    @property
     def numeric(self) -> bool:
         return len(self.finite) > 0 and len(self.finite) >= np.isinf(self.numbers).sum()
 
@@ -46,7 +95,7 @@ class Profile:
     def fractional(self) -> bool:
         return self.numeric and bool((self.finite % 1).any())
 
-    @property
+    @cached_property
     def unit(self) -> bool:
         """Whether it looks like probabilities."""
         return self.fractional and float(np.mean((self.finite >= 0) & (self.finite <= 1))) >= 0.75

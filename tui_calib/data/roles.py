@@ -1,35 +1,39 @@
 """Which column is the score and which the label, where the user has not said."""
 
-import shlex
 from dataclasses import replace
 
-import numpy as np
-
-from tui_calib.data import hints
+from tui_calib.data import hints, questions
+from tui_calib.data.confidence import lowest_share, may_be_predicted, predicted_classes
+from tui_calib.data.evidence import best_signal
 from tui_calib.data.families import class_families
-from tui_calib.data.labels import known_pair, name_classes, stems
+from tui_calib.data.labels import name_classes, stems
+from tui_calib.data.pairing import choose_label, choose_score
 from tui_calib.data.profile import Profile, profiles
-from tui_calib.data.table import Sample, Table
+from tui_calib.data.table import Table
 from tui_calib.errors import UnclearColumnsError
 from tui_calib.options import Reading
-from tui_calib.text import listing, printable
 
 SINGLE = ("label", "predicted", "weight", "count", "group", "split", "by", "time")
 """The roles that take one column."""
 
 
 def complete(table: Table, reading: Reading) -> Reading:
-    """The reading with its score or class columns, its label and, for a top-1 file, `predicted` filled in."""
+    """The reading with its score or class columns, its label and, for a top-1 file, `predicted` filled in.
+
+    The first rows decide where they leave no doubt. Otherwise rows from all over the file do, as it may be sorted.
+    """
+    head = profiles(table.names, table.head)
     if reading.label is not None and (reading.score or reading.classes):
-        return reading
-    try:
-        guess = _guess(table, table.head, reading)
-        label = profiles(table.names, table.head)[table.find(guess.label or "", "--label")]
-        if label.words & hints.TRUTH and len(label.values) > 1:
-            return guess
-    except UnclearColumnsError:
-        pass
-    return _guess(table, table.spread, reading)
+        if not _may_be_top_one(table, head, reading):
+            return reading
+    else:
+        try:
+            guess = _guess(table, head, reading)
+            if _is_plain(table, head, guess):
+                return guess
+        except UnclearColumnsError:
+            pass
+    return _guess(table, profiles(table.names, table.spread), reading)
 
 
 def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str | None]]:
@@ -47,42 +51,85 @@ def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str
     return found
 
 
-def _guess(table: Table, sample: Sample, reading: Reading) -> Reading:
-    every = profiles(table.names, sample)
-    taken = {index for index, _ in class_columns(table, reading.classes)}
-    taken |= {table.find(name, "--score") for name in reading.score}
-    for role in SINGLE:
-        if (name := getattr(reading, role)) is not None:
-            taken.add(table.find(name, f"--{role}"))
-    free = [column for column in every if column.index not in taken and not column.bookkeeping]
-    if reading.label is None:
-        labels = label_candidates(free)
-        if len(labels) != 1:
-            also = [] if reading.score or reading.classes else score_candidates([c for c in free if c not in labels])
-            raise _unclear(table, {"label": labels} | ({"score": also} if len(also) > 1 else {}))
-        reading = replace(reading, label=labels[0].name)
-    label = every[table.find(reading.label or "", "--label")]
+def _scores(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
+    indexes = [index for index, _ in class_columns(table, reading.classes)]
+    return [every[index] for index in indexes + [table.find(name, "--score") for name in reading.score]]
+
+
+def _free(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
+    """The columns that have no role yet, and could take one."""
+    taken = {column.index for column in _scores(table, every, reading)}
+    taken |= {table.find(name, f"--{role}") for role in SINGLE if (name := getattr(reading, role)) is not None}
+    return [column for column in every if column.index not in taken and not column.bookkeeping]
+
+
+def _may_be_top_one(table: Table, head: list[Profile], reading: Reading) -> bool:
+    """Whether the first rows leave open that the one score is the confidence in a predicted class."""
+    if len(reading.score) != 1 or reading.predicted is not None:
+        return False
+    label, score = head[table.find(reading.label or "", "--label")], _scores(table, head, reading)[0]
+    if len(label.values) == 2 and lowest_share(score) < 0.5:
+        return False
+    free = _free(table, head, reading)
+    return any(may_be_predicted(each) or (not each.fractional and each.shares_classes(label)) for each in free)
+
+
+def _is_plain(table: Table, head: list[Profile], guess: Reading) -> bool:
+    """Whether a guess from the first rows has a named label, and either a clear signal or no other column."""
+    label, scores = head[table.find(guess.label or "", "--label")], _scores(table, head, guess)
+    if not label.words & hints.TRUTH or len(label.values) < 2 or _may_be_top_one(table, head, guess):
+        return False
+    if guess.predicted is not None:
+        return len(head[table.find(guess.predicted, "--predicted")].values) > 1
+    return not _free(table, head, guess) or best_signal([score.numbers for score in scores], label).clear
+
+
+def _guess(table: Table, every: list[Profile], reading: Reading) -> Reading:
+    free, given = _free(table, every, reading), _scores(table, every, reading)
+    if not given and (message := questions.unread_probabilities(free)):
+        raise UnclearColumnsError(f"{table.source.name}: {message}")
+    labels = choose_label(free, given) if reading.label is None else [every[table.find(reading.label, "--label")]]
+    if len(labels) != 1:
+        raise questions.which_columns(table, {"label": labels} | ({} if given else _open_score(free, labels)))
+    label = labels[0]
     free = [column for column in free if column is not label]
-    if reading.score or reading.classes:
-        return reading
-    families = [] if reading.predicted else class_families(free, label)
-    if len(families) > 1:
-        flags = " or ".join(f"--classes {_shell(','.join(_abbreviated(family, table)))}" for family in families)
-        raise UnclearColumnsError(f"{table.source.name} has more than one set of class columns. Add {flags}.")
-    if families:
-        family, pair = families[0], known_pair(label.values)
-        if len(family) == 2 and pair and name_classes([c.name for c in family], pair)[0].casefold() == pair[1]:
+    guess = replace(reading, label=reading.label or label.name)
+    if not given:
+        if not reading.predicted and (families := class_families(free, label)):
+            return replace(guess, classes=_classes(table, families, label))
+        given = choose_score(free, label)
+        if len(given) != 1:
+            questions.refuse_unnamed_classes(table, given, label)
+            raise questions.which_columns(table, {"score": given})
+        guess = replace(guess, score=(given[0].name,))
+    # --score with --positive says that the score is that class's probability.
+    if len(guess.score) != 1 or reading.predicted or (reading.score and reading.positive is not None):
+        return guess
+    predicted = predicted_classes(free, label, given[0], proven=bool(reading.score and reading.label))
+    if len(predicted) > 1:
+        raise questions.which_columns(table, {"predicted": predicted})
+    return replace(guess, predicted=predicted[0].name) if predicted else guess
+
+
+def _open_score(free: list[Profile], labels: list[Profile]) -> dict[str, list[Profile]]:
+    """The choice of score that would remain once the likeliest label is named."""
+    rest = [column for column in free if column not in labels]
+    if not labels or class_families(rest, labels[0]):
+        return {}
+    scores = choose_score(rest, labels[0])
+    return {"score": scores} if len(scores) > 1 else {}
+
+
+def _classes(table: Table, families: list[list[Profile]], label: Profile) -> tuple[str, ...]:
+    """The entries of --classes for the one family. Of two columns, the event's comes second."""
+    for family in families:
+        first = name_classes([column.name for column in family], label.pair or ())[0]
+        if len(family) == 2 and label.pair and first.casefold() == label.pair[1]:
             family.reverse()
-        return replace(reading, classes=_abbreviated(family, table))
-    scores = score_candidates(free)
-    if len(scores) != 1:
-        raise _unclear(table, {"score": scores})
-    predicted = reading.predicted or _predicted_class(free, label, scores[0])
-    return replace(reading, score=(scores[0].name,), predicted=predicted)
-
-
-def _shell(word: str) -> str:
-    return shlex.quote(printable(word))
+    if len(families) > 1:
+        flags = " or ".join(questions.classes_flag(_abbreviated(family, table)) for family in families)
+        raise UnclearColumnsError(f"{table.source.name} has more than one set of class columns. Add {flags}.")
+    return _abbreviated(families[0], table)
 
 
 def _abbreviated(family: list[Profile], table: Table) -> tuple[str, ...]:
@@ -90,77 +137,3 @@ def _abbreviated(family: list[Profile], table: Table) -> tuple[str, ...]:
     prefix = names[0].removesuffix(stems(names)[0])
     same = len(names) > 4 and [name for name in table.names if name.startswith(prefix)] == names
     return (prefix + "*",) if same and prefix else tuple(names)
-
-
-def _unclear(table: Table, candidates: dict[str, list[Profile]]) -> UnclearColumnsError:
-    parts = [
-        f"The {role} could be {listing(column.name for column in columns)}."
-        if columns
-        else f"No column looks like a {role}; the columns are {listing(table.names)}."
-        for role, columns in candidates.items()
-    ]
-    flags = " ".join(
-        f"--{role} " + (_shell(columns[-1 if role == "label" else 0].name) if columns else "COL")
-        for role, columns in candidates.items()
-    )
-    return UnclearColumnsError(f"{table.source.name}: {' '.join(parts)} Say which, as in {flags}.")
-
-
-def label_candidates(columns: list[Profile]) -> list[Profile]:
-    """The columns that are most like labels. One alone is a safe guess."""
-    discrete = [
-        column
-        for column in columns
-        if not column.words & hints.SCORE
-        and (not column.fractional or (len(set(column.finite)) <= 5 and (column.finite % 1 == 0).mean() >= 0.5))
-        and (column.values or column.words & hints.TRUTH)
-    ]
-    two_valued = [column for column in discrete if len(column.values) == 2]
-    # A column that is plainly named as the label is the label, however wrong its values are.
-    plain = [column for column in columns if column.name.casefold() in hints.TRUTH - {"y"}]
-    tiers = (
-        [column for column in discrete if column.words & hints.TRUTH] or plain,
-        [column for column in discrete if column.words & hints.OUTCOME and len(column.values) <= 3],
-        [column for column in discrete if len(column.values) > 1 and class_families(columns, column)],
-        [column for column in discrete if 1 < len(column.values) <= 3 and known_pair(column.values)],
-        two_valued,
-        [column for column in discrete if known_pair(column.values)],
-    )
-    return next((tier for tier in tiers if tier), [])
-
-
-def score_candidates(columns: list[Profile]) -> list[Profile]:
-    """The columns that are most like scores. One alone is a safe guess."""
-    numeric = [column for column in columns if column.numeric]
-    graded = [column for column in numeric if column.fractional or len(set(column.finite)) > 2]
-    named = [column for column in graded if column.words & hints.SCORE]
-    # Whole numbers under a name such as `pred` are classes, unless nothing else can be the score.
-    likely = [column for column in named if column.fractional or not column.words & hints.PREDICTED]
-    tiers = (
-        [column for column in likely if column.unit],
-        [column for column in graded if column.unit or column in likely],
-        graded,
-        numeric,
-        [column for column in columns if column.words & hints.SCORE],
-    )
-    return next((tier for tier in tiers if tier), [])
-
-
-def _predicted_class(columns: list[Profile], label: Profile, score: Profile) -> str | None:
-    """The predicted class, if the score is the confidence in it and not the probability of one class."""
-    found = [
-        column
-        for column in columns
-        if column.words & hints.PREDICTED and column is not score and set(column.values) & set(label.values)
-        if not column.fractional
-    ]
-    if len(found) != 1 or not len(score.finite):
-        return None
-    many = len(label.values) > 2 and len(found[0].values) > 2
-    never_below_half = len(found[0].values) > 1 and score.unit and score.finite.min() >= 0.5
-    if never_below_half and not many:
-        # A plain score cut at some threshold also predicts both classes, but their scores do not overlap.
-        first = np.array([cell == found[0].sample[0] for cell in found[0].sample])
-        ours, theirs = (score.numbers[side & np.isfinite(score.numbers)] for side in (first, ~first))
-        never_below_half = len(ours) * len(theirs) > 0 and ours.min() < theirs.max() and theirs.min() < ours.max()
-    return found[0].name if many or never_below_half else None

@@ -1,0 +1,202 @@
+"""A guess is right or it is a question, and the flags in a question lead to the right reading."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import logit, softmax
+from sklearn.metrics import roc_auc_score
+
+from tests.made import binary, multiclass, raw_metrics, table, text_file
+from tui_calib.data.evidence import signal
+from tui_calib.data.preview import preview
+from tui_calib.data.source import Source
+from tui_calib.options import Reading
+
+ROWS = 600
+RNG = np.random.default_rng(7)
+P, Y = binary(ROWS, stretch=1.0)
+Q, T = binary(ROWS, seed=1, stretch=1.0)
+CUT, TOP = (P > 0.5) * 1, np.maximum(P, 1 - P)
+COIN, NOISE = RNG.integers(0, 2, ROWS), RNG.random(ROWS)
+LOGITS, CLASS = multiclass(ROWS, 3)
+SHARES = softmax(LOGITS, axis=1)
+BEST, BEST_SHARE = SHARES.argmax(axis=1), SHARES.max(axis=1)
+IRIS = np.array(["Iris-setosa", "Iris-versicolor", "Iris-virginica"])
+WEKA = np.array(["1:setosa", "2:versicolor", "3:virginica"])
+
+BINARY = np.mean((P - Y) ** 2)
+TOP_OF_TWO = np.mean((TOP - (CUT == Y)) ** 2)
+TOP_OF_THREE = np.mean((BEST_SHARE - (BEST == CLASS)) ** 2)
+THREE = np.mean(((SHARES - np.eye(3)[CLASS]) ** 2).sum(axis=1))
+
+
+def named(values, no="no", yes="yes"):
+    return np.where(values, yes, no)
+
+
+def per_class(pattern, names=IRIS):
+    return {pattern.format(name): SHARES[:, k] for k, name in enumerate(names)}
+
+
+def weka(truth, said, share):
+    marks = named(truth == said, "+", "")
+    return {"inst#": np.arange(ROWS) % 60 + 1, "actual": truth, "predicted": said, "error": marks, "prediction": share}
+
+
+JUICE, SAID_JUICE = named(Y, "CH", "MM"), named(CUT, "CH", "MM")
+MOOD = named(CUT, "NEGATIVE", "POSITIVE")
+OPENS = {
+    "tidymodels": ({".pred_class": named(CUT), ".pred_yes": P, ".pred_no": 1 - P, "churn": named(Y)}, BINARY),
+    "tidymodels, 3": ({".pred_class": IRIS[BEST], **per_class(".pred_{}"), "Species": IRIS[CLASS]}, THREE),
+    "pycaret 2": ({"sale": COIN, "Purchase": JUICE, "Label": SAID_JUICE, "Score": TOP}, TOP_OF_TWO),
+    "pycaret 2, 0/1": ({"Purchase": Y, "sale": COIN, "Label": CUT, "Score": TOP}, TOP_OF_TWO),
+    "pycaret 2, 3": ({"x": NOISE, "species": IRIS[CLASS], "Label": IRIS[BEST], "Score": BEST_SHARE}, TOP_OF_THREE),
+    "pycaret 3": ({"sale": COIN, "buy": JUICE, "prediction_label": SAID_JUICE, "prediction_score": TOP}, TOP_OF_TWO),
+    "pycaret 3, 3": ({"kind": CLASS, "prediction_label": BEST, "prediction_score": BEST_SHARE}, TOP_OF_THREE),
+    "pycaret 3, raw": ({"kind": CLASS, "prediction_label": BEST, **per_class("prediction_score_{}", "012")}, THREE),
+    "never predicted": (
+        {"fraud": Y, "prediction_label": 0 * Y, "prediction_score": 1 - P / 2},
+        np.mean((P / 2 - Y) ** 2),
+    ),
+    "azure": ({"churn": Y, "Scored Labels": CUT, "Scored Probabilities": P}, BINARY),
+    "azure studio, 3": (
+        {"Class": IRIS[CLASS], **per_class('Scored Probabilities for Class "{}"'), "Scored Labels": IRIS[BEST]},
+        THREE,
+    ),
+    "azure designer, 3": ({"kind": CLASS, **per_class("Scored Probabilities_{}", "012"), "Scored Labels": BEST}, THREE),
+    "h2o": ({"predict": (P > 0.3) * 1, "p0": 1 - P, "p1": P, "CAPSULE": Y}, BINARY),
+    "h2o, booleans": ({"predict": P > 0.3, "False": 1 - P, "True": P, "late": Y == 1}, BINARY),
+    "h2o, 3": ({"predict": IRIS[BEST], **per_class("{}"), "class": IRIS[CLASS]}, THREE),
+    "weka": (weka(WEKA[Y], WEKA[CUT], TOP), TOP_OF_TWO),
+    "weka, 3": (weka(WEKA[CLASS], WEKA[BEST], BEST_SHARE), TOP_OF_THREE),
+    "transformers": ({"label": MOOD, "score": TOP, "gold": named(Y, "NEGATIVE", "POSITIVE")}, TOP_OF_TWO),
+    "transformers, 0/1": ({"label": MOOD, "score": TOP, "gold": Y}, TOP_OF_TWO),
+    "transformers, 3": ({"label": [f"LABEL_{k}" for k in BEST], "score": BEST_SHARE, "gold": CLASS}, TOP_OF_THREE),
+    "a decision": ({"risk": P, "churn": Y, "approved": 1 - CUT}, BINARY),
+    "a decision named label": ({"score": P, "label": CUT, "actual": Y}, BINARY),
+    "its own outcome": ({"p_churn": P, "churn": Y, "default": T}, BINARY),
+    "right or wrong": ({"pred": CUT, "confidence": TOP, "correct": (CUT == Y) * 1}, TOP_OF_TWO),
+    "a flawless model": ({"score": P, "label": CUT, "sex": COIN}, np.mean((P - CUT) ** 2)),
+    "a weak model": ({"score": NOISE, "label": Y, "age": (40 + 9 * logit(P)).round()}, np.mean((NOISE - Y) ** 2)),
+    "high scores": ({"score": 0.5 + P / 2, "label": Y, "smoker": (P > NOISE) * 1}, np.mean((0.5 + P / 2 - Y) ** 2)),
+}
+ASKS = {
+    "sex": ({"risk": P, "died": named(Y, "Alive", "Dead"), "sex": COIN}, BINARY),
+    "a feature": ({"utilization": NOISE, "output": logit(P), "label": Y}, BINARY),
+    "a feature with an outcome's name": ({"churn": Y, "default": COIN, "prob": P}, BINARY),
+    "a decision named label": ({"churn": Y, "label": CUT, "score": P}, BINARY),
+    "two pairs": ({"p_b": Q, "y_b": T, "p_a": P, "y_a": Y}, BINARY),
+    "the commoner label is the event": (
+        {"score": P**0.3, "label": named(Y | COIN, "didn't", "won't")},
+        np.mean((P**0.3 - (Y | COIN)) ** 2),
+    ),
+    "pycaret 2, raw": ({"Purchase": JUICE, "Label": SAID_JUICE, "Score_CH": 1 - P, "Score_MM": P}, BINARY),
+    "pycaret 2, raw, 3": ({"species": IRIS[CLASS], "Label": IRIS[BEST], **per_class("Score_{}")}, THREE),
+    "pycaret 3, flags": ({"churn": Y, "male": COIN, "prediction_label": CUT, "prediction_score": TOP}, TOP_OF_TWO),
+    "azure": (
+        {"male": COIN, "pay": named(Y, "<=50K", ">50K"), "Scored Labels": named(CUT, "<=50K", ">50K")}
+        | {"Scored Probabilities": P},
+        BINARY,
+    ),
+    "h2o, other names": ({"p0": 1 - P, "p1": P, "label": named(Y)}, BINARY),
+    "h2o, other names, 3": ({**per_class("p{}", "012"), "label": IRIS[::-1][CLASS]}, THREE),
+}
+
+
+def suggested(message):
+    return shlex.split(re.search(r"(?:as in|use|add) (--.*)\.$", message.strip())[1])
+
+
+@pytest.mark.parametrize("name", OPENS)
+def test_opens_with_no_flag(report, name):
+    columns, brier = OPENS[name]
+    document = report(table(columns))
+    assert raw_metrics(document)["brier"] == pytest.approx(brier)
+    assert [warning for warning in document["warnings"] if "--" in warning] == []
+
+
+@pytest.mark.parametrize("name", ASKS)
+def test_following_the_question_gives_the_right_reading(cli, report, refusal, name):
+    columns, brier = ASKS[name]
+    file = table(columns)
+    flags = suggested(refusal("report", file))
+    if (second := cli("report", file, "--holdout", "0", "--no-intervals", *flags)).status == 2:
+        flags += suggested(second.err)
+    assert raw_metrics(report(file, *flags))["brier"] == pytest.approx(brier)
+
+
+@pytest.mark.parametrize("flags", ["--label gold", "--score score", "--label gold --score score"])
+@pytest.mark.parametrize("said", ["label", "pred", "answer"])
+def test_confidence_is_recognised_beside_flags(report, said, flags):
+    document = report(table({said: CUT, "score": TOP, "gold": Y}), *flags.split())
+    assert raw_metrics(document)["brier"] == pytest.approx(TOP_OF_TWO)
+
+    assert raw_metrics(document)["auc"] == pytest.approx(roc_auc_score(CUT == Y, TOP))
+
+
+def test_a_named_score_goes_with_its_own_outcome(report):
+    file = table({"prob1": P, "prob1_outcome": Y, "probtie": Q, "probtie_outcome": T})
+    assert raw_metrics(report(file, "--score", "prob1"))["brier"] == pytest.approx(BINARY)
+    assert raw_metrics(report(file, "--score", "probtie"))["brier"] == pytest.approx(np.mean((Q - T) ** 2))
+
+
+@pytest.mark.parametrize(
+    ("columns", "flags", "advice"),
+    [
+        ({"risk": P, "churn": Y, "approved": CUT}, "--label approved", "--label churn"),
+        ({"risk": P, "churn": Y, "sex": COIN}, "--label sex", "--label churn"),
+        ({"p_a": P, "y_a": Y, "y_b": T}, "--score p_a --label y_b", "--label y_a"),
+        ({"use": NOISE, "output": logit(P), "label": Y}, "--score use", "--score output"),
+        ({"y": Y, "pred": CUT, "score": TOP}, "--score score --positive 1", "--predicted pred"),
+        ({"y": Y, "pred": CUT, "score": P}, "--predicted pred", "leave out --predicted"),
+    ],
+)
+def test_flags_win_with_a_warning(report, columns, flags, advice):
+    assert any(advice in warning for warning in report(table(columns), *flags.split())["warnings"])
+
+
+@pytest.mark.parametrize("cell", ["[{},{}]", '{{"type":1,"values":[{},{}]}}'])
+def test_sparks_vectors_are_named(refusal, cell):
+    vectors = [cell.format(1 - p, p) for p in P]
+    columns = {"x": NOISE, "label": Y * 1.0, "rawPrediction": vectors, "probability": vectors, "prediction": CUT * 1.0}
+    assert "'probability' holds a list" in refusal("report", table(columns))
+
+
+def test_wekas_stars_are_named(refusal):
+    text = (
+        "inst#,actual,predicted,error,distribution,\n1,1:a,1:a,,*0.9,0.1\n2,1:a,2:b,+,0.3,*0.7\n3,2:b,2:b,,0.2,*0.8\n"
+    )
+    assert "Remove the stars" in refusal("report", text_file(text))
+
+
+@pytest.mark.parametrize("key", ["Purchase", "Label", "Score"])
+def test_the_order_of_a_long_file_does_not_decide(report, key):
+    p, y = binary(9000)
+    columns = {"Purchase": y, "Label": (p > 0.5) * 1, "Score": np.maximum(p, 1 - p)}
+    order = np.argsort(columns[key], kind="stable")
+    document = report(table({name: values[order] for name, values in columns.items()}))
+    assert document["models"][0]["base_rate"] == pytest.approx(np.mean(y == (p > 0.5)))
+
+
+def test_a_rare_event_is_not_unseated_by_a_feature(report):
+    default = (np.arange(ROWS) % 200 == 0) * 1
+    assert report(table({"pd": P / 50, "default": default, "owner": Y}))["models"][0]["base_rate"] == default.mean()
+
+
+def test_a_rating_is_no_percentage_but_a_rare_risk_is(report):
+    assert report(table({"confidence": np.ceil(10 * P), "correct": Y}))["models"][0]["kind"] == "score"
+    assert report(table({"probability": 10 * P, "label": Y}))["models"][0]["kind"] == "score"
+    assert report(table({"pd": 10 * P, "label": (NOISE < P / 10) * 1}))["models"][0]["kind"] == "percent"
+
+
+def test_the_picker_fills_in_no_doubtful_guess():
+    columns, reading = preview(Source(Path(table(ASKS["sex"][0]))), Reading())
+    assert (reading.score, reading.label) == (("risk",), None)
+    assert [column.hint for column in columns] == ["score", "label", "label"]
+
+
+def test_the_signal_is_the_auc():
+    assert signal(P.round(1), Y == 1).lift + 0.5 == pytest.approx(roc_auc_score(Y, P.round(1)))
