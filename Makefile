@@ -23,6 +23,7 @@ test: .venv/.installed-dev
 
 test-engines: .venv/.installed-engines
 	ls /usr/lib/postgresql/*/bin/initdb || { $(APT) postgresql; }
+	test -x /usr/sbin/mariadbd || { $(APT) mariadb-server; }
 	command -v java || { $(APT) default-jre-headless; }
 	$(BIN)/pytest -q -m engines tests/test_engines.py
 

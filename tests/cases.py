@@ -22,6 +22,22 @@ CASES = [
     ("uninformative", "temperature"),
     ("saturated classes", "isotonic"),
 ]
+SHAPES = [("probability", "platt"), ("two logits", "isotonic"), ("class logits", "vector")]
+NUMBERS_AS_TEXT = [
+    "0.25",
+    "0",
+    "1",
+    "0.5",
+    "0.50",
+    ".5",
+    "+0.5",
+    "5e-1",
+    "5.0E-1",
+    " 0.5 ",
+    "1.",
+    "0.12345678901234567",
+]
+NOT_NUMBERS = ["NA", "", " ", "0.5abc", "0,5", "0.5.1", "1-2", "-", ".", "e5", "1e", "--1", "0x1", "NaN", "50%", "0 1"]
 
 
 def _data(shape):
@@ -63,13 +79,35 @@ def as_query(calibrator, sql):
 
 
 def outputs(calibrator, rows):
-    values = np.array([tuple(row) for row in rows], dtype=float)
-    return values[:, -len(calibrator.classes) :] if calibrator.model.multiclass else values[:, 0]
+    wanted = slice(-len(calibrator.classes), None) if calibrator.model.multiclass else 0
+    return np.array([tuple(row)[wanted] for row in rows], dtype=float)
 
 
-def run_sql(database, calibrator, sql, scores):
-    columns = ", ".join('"' + name.replace('"', '""') + '" DOUBLE PRECISION' for name in calibrator.model.columns)
+def run_sql(database, calibrator, sql, scores, quote='"'):
+    return _run(database, calibrator, sql, values_clause(scores), "DOUBLE PRECISION", quote)
+
+
+def run_sql_on_text(database, calibrator, sql, rows, column_type="TEXT", quote='"'):
+    values = ", ".join(f"({at}, {', '.join(map(repr, row))})" for at, row in enumerate(rows))
+    return _run(database, calibrator, sql, values, column_type, quote)
+
+
+def _run(database, calibrator, sql, values, column_type, quote):
+    names = (quote + name.replace(quote, quote * 2) + quote for name in calibrator.model.columns)
     database.execute("DROP TABLE IF EXISTS scores")
-    database.execute(f"CREATE TABLE scores (n INTEGER, {columns})")
-    database.execute(f"INSERT INTO scores VALUES {values_clause(scores)}")
-    return outputs(calibrator, database.execute(as_query(calibrator, sql)).fetchall())
+    database.execute(f"CREATE TABLE scores (n INTEGER, {', '.join(f'{name} {column_type}' for name in names)})")
+    database.execute(f"INSERT INTO scores VALUES {values}")
+    result = database.execute(as_query(calibrator, sql))
+    # PyMySQL's cursor gives a count, and keeps the rows itself.
+    return outputs(calibrator, (database if isinstance(result, int) else result).fetchall())
+
+
+def text_rows(calibrator, cells):
+    """Each cell in each column, beside 0.25 in the others, and the probabilities that those rows should get."""
+    width = len(calibrator.model.columns)
+    rows = [["0.25"] * at + [cell] + ["0.25"] * (width - at - 1) for cell in cells for at in range(width)]
+    numeric = np.array([all(cell in NUMBERS_AS_TEXT for cell in row) for row in rows])
+    scores = np.array([row if valid else [0.25] * width for row, valid in zip(rows, numeric, strict=True)], dtype=float)
+    expected = calibrator.predict(scores[:, 0] if width == 1 else scores)
+    expected[~numeric] = np.nan
+    return rows, expected

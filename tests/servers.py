@@ -39,6 +39,24 @@ def postgresql():
 
 
 @contextmanager
+def mariadb():
+    """Gives the arguments of a connection. It reads no option file, so it shares nothing with an installed server."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--no-defaults", f"--datadir={folder}/data", *(["--user=root"] if os.getuid() == 0 else [])]
+        install = ["mariadb-install-db", *options, "--auth-root-authentication-method=normal"]
+        subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
+        options += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket"]
+        options += [f"--log-error={folder}/log", "--character-set-server=utf8mb4"]
+        with subprocess.Popen(["/usr/sbin/mariadbd", *options]) as server:
+            try:
+                _wait_for(port)
+                yield {"host": "127.0.0.1", "port": port, "user": "root", "database": "test"}
+            finally:
+                server.kill()
+
+
+@contextmanager
 def sshd():
     """Gives the words of an ssh command that logs in with keys made here."""
     port = free_port()

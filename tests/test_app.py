@@ -103,8 +103,8 @@ async def test_export_asks_before_overwriting_and_shows_the_next_command(cli):
         assert load("m.json").origin["fitted_rows"] == 1000
         await user.press("enter", "y", "enter")
         assert load("m.json").origin["fitted_rows"] == 2000
-        for steps in range(1, 8):
-            assert "Wrote" in await user.press("e", *["down"] * steps, "enter", *"y" * (steps == 3))
+        for steps in range(1, 9):
+            assert "Wrote" in await user.press("e", *["down"] * steps, "enter", *"y" * (steps in (3, 4)))
             await user.press("enter")
     assert {path.name[10:] for path in Path().glob("data-platt*")} == {
         ".py",
@@ -114,7 +114,8 @@ async def test_export_asks_before_overwriting_and_shows_the_next_command(cli):
         ".html",
         "-bands.csv",
     }
-    assert "`score`" in Path("data-platt.sql").read_text()
+    assert "CAST(`score` AS CHAR) REGEXP" in Path("data-platt.sql").read_text()
+    assert load("m.json").origin["command"].endswith("--method platt --refit")
 
 
 async def test_the_split_can_be_changed():

@@ -1,4 +1,4 @@
-"""The exported SQL in PostgreSQL and in Spark: `make test-engines`."""
+"""The exported SQL in PostgreSQL, MariaDB and Spark: `make test-engines`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +6,19 @@ from pathlib import Path
 import pytest
 
 from tests import servers
-from tests.cases import CASES, HOSTILE, as_query, calibrated, outputs, run_sql
+from tests.cases import (
+    CASES,
+    HOSTILE,
+    NOT_NUMBERS,
+    NUMBERS_AS_TEXT,
+    SHAPES,
+    as_query,
+    calibrated,
+    outputs,
+    run_sql,
+    run_sql_on_text,
+    text_rows,
+)
 from tui_calib import save
 
 pytestmark = pytest.mark.engines
@@ -18,6 +30,14 @@ def postgres():
 
     with servers.postgresql() as address, psycopg.connect(address, autocommit=True) as connection:
         yield connection
+
+
+@pytest.fixture(scope="module")
+def mysql():
+    import pymysql
+
+    with servers.mariadb() as address, pymysql.connect(**address, autocommit=True) as connection:
+        yield connection.cursor()
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +68,52 @@ def test_postgresql(postgres, case):
     assert run_sql(postgres, calibrator, Path("m.sql").read_text(), scores) == pytest.approx(
         calibrator.predict(scores), abs=1e-9
     )
+
+
+@pytest.mark.parametrize("case", SHAPES, ids="-".join)
+def test_postgresql_reads_numbers_stored_as_text(postgres, case):
+    calibrator, _ = calibrated(*case)
+    save(calibrator, "m.sql")
+    rows, expected = text_rows(calibrator, NUMBERS_AS_TEXT)
+    assert run_sql_on_text(postgres, calibrator, Path("m.sql").read_text(), rows) == pytest.approx(expected, abs=1e-9)
+
+
+def test_postgresql_keeps_long_names_that_differ_in_time(postgres):
+    calibrator, scores = calibrated("class logits", "vector")
+    classes = tuple("x" * 51 + letter + "tail" for letter in "abc")
+    save(calibrator := replace(calibrator, model=replace(calibrator.model, classes=classes)), "m.sql")
+    run_sql(postgres, calibrator, sql := Path("m.sql").read_text(), scores)
+    assert [column.name[-2:] for column in postgres.execute(sql).description[-3:]] == ["xa", "xb", "xc"]
+
+
+@pytest.mark.parametrize("case", CASES, ids="-".join)
+def test_mysql(mysql, case):
+    calibrator, scores = calibrated(*case)
+    save(calibrator := with_a_hostile_name(calibrator), "m.sql", dialect="mysql")
+    found = run_sql(mysql, calibrator, Path("m.sql").read_text(), scores, quote="`")
+    assert found == pytest.approx(calibrator.predict(scores), abs=1e-9)
+
+
+@pytest.mark.parametrize("case", SHAPES, ids="-".join)
+def test_mysql_gives_null_for_text_that_is_no_number(mysql, case):
+    calibrator, _ = calibrated(*case)
+    save(calibrator, "m.sql", dialect="mysql")
+    rows, expected = text_rows(calibrator, NUMBERS_AS_TEXT + NOT_NUMBERS)
+    found = run_sql_on_text(mysql, calibrator, Path("m.sql").read_text(), rows, quote="`")
+    assert found == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("case", SHAPES, ids="-".join)
+def test_mysql_refuses_the_standard_dialect(mysql, case):
+    """MySQL, unlike MariaDB, can cast to DOUBLE PRECISION, so the refusal must not rest on that."""
+    import pymysql
+
+    calibrator, scores = calibrated(*case)
+    save(calibrator, "m.sql")
+    sql = Path("m.sql").read_text()
+    for text in (sql, sql.replace(" PRECISION", "")):
+        with pytest.raises(pymysql.ProgrammingError, match="syntax"):
+            run_sql(mysql, calibrator, text, scores, quote="`")
 
 
 @pytest.mark.filterwarnings("default")

@@ -4,6 +4,7 @@ import csv
 import errno
 import json
 import os
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -16,7 +17,18 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from tests.cases import CASES, HOSTILE, calibrated, run_sql
+import tui_calib
+from tests.cases import (
+    CASES,
+    HOSTILE,
+    NOT_NUMBERS,
+    NUMBERS_AS_TEXT,
+    SHAPES,
+    calibrated,
+    run_sql,
+    run_sql_on_text,
+    text_rows,
+)
 from tests.made import binary, scores_file, table
 from tui_calib import CalibrationError, fit, load, save
 from tui_calib.export import formats, onnx_file
@@ -96,6 +108,74 @@ def test_an_expression_has_no_statement_in_it():
     text = Path("m.sql").read_text().upper()
     assert ";" not in text
     assert "SELECT" not in text
+
+
+@pytest.mark.parametrize("column_type", ["TEXT", "REAL", ""])
+@pytest.mark.parametrize("case", SHAPES, ids="-".join)
+def test_sqlite_gives_null_for_text_that_is_no_number(case, column_type):
+    calibrator, _ = calibrated(*case)
+    save(calibrator, "m.sql")
+    rows, expected = text_rows(calibrator, NUMBERS_AS_TEXT + NOT_NUMBERS)
+    with closing(sqlite3.connect(":memory:")) as database:
+        found = run_sql_on_text(database, calibrator, Path("m.sql").read_text(), rows, column_type)
+    assert found == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("case", SHAPES, ids="-".join)
+def test_duckdb_reads_numbers_stored_as_text(case):
+    calibrator, _ = calibrated(*case)
+    save(calibrator, "m.sql")
+    rows, expected = text_rows(calibrator, NUMBERS_AS_TEXT)
+    with duckdb.connect() as database:
+        assert run_sql_on_text(database, calibrator, Path("m.sql").read_text(), rows) == pytest.approx(expected)
+
+
+def test_a_column_that_sqlite_cannot_find_gives_no_probability():
+    save(fit(*binary(300), method="platt"), "m.sql")
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert database.execute(f"SELECT {Path('m.sql').read_text()} FROM (SELECT 0.5 AS pd)").fetchall() == [(None,)]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "classes", "words"),
+    [
+        ("standard", ("x" * 52 + "a", "x" * 52 + "b", "c"), "63 bytes"),
+        ("standard", ("x" * 51 + "é", "x" * 51 + "я", "c"), "63 bytes"),
+        ("standard", ("cat", "Cat", "c"), "cannot tell"),
+        ("spark", ("é", "É", "c"), "cannot tell"),
+        ("mysql", ("é", "É", "c"), "cannot tell"),
+        ("mysql", ("x" * 54, "b", "c"), "64 characters"),
+    ],
+)
+def test_names_that_an_engine_would_confuse_are_refused(dialect, classes, words):
+    calibrator, _ = calibrated("class logits", "vector")
+    with pytest.raises(CalibrationError, match=words):
+        save(replace(calibrator, model=replace(calibrator.model, classes=classes)), "m.sql", dialect=dialect)
+    assert not Path("m.sql").exists()
+
+
+def test_every_format_records_its_rows_and_a_command_that_fits_it_again(cli):
+    p, y = binary(600)
+    file = table({"score": p, "label": y, "country": ["Brazil", "Chile"] * 300})
+    where, names = "country = 'Brazil'", [f"m{ending}" for ending in formats.FORMATS]
+    cli("fit", file, "--where", where, "--seed", 7, "--refit", *(word for name in names for word in ("-o", name)))
+    for name in names:
+        assert all(words.encode() in Path(name).read_bytes() for words in (where, "tui-calib fit data.csv"))
+    origin = load("m.json").origin
+    assert origin["where"] == where
+    assert cli(*shlex.split(origin["command"])[1:], "-o", "again.json").status == 0
+    assert Path("again.json").read_text() == Path("m.json").read_text()
+
+
+def test_from_python_the_command_is_a_call_that_fits_it_again():
+    scores, labels = binary(400)
+    weights = np.linspace(1, 2, 400)
+    given = {"tui_calib": tui_calib, "scores": scores, "labels": labels, "weights": weights}
+    for calibrator in (
+        fit(scores, labels, method="platt", weights=weights, seed=3),
+        tui_calib.evaluate(scores, labels, holdout=0.7, prevalence=0.1, intervals=False).calibrator("beta", refit=True),
+    ):
+        assert eval(calibrator.origin["command"], given).chain == calibrator.chain
 
 
 def test_convert_needs_no_refit(cli):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.made import binary
+from tests.made import binary, scores_file
 from tui_calib import CalibrationError, fit, load, save
 from tui_calib.calibrators import saved
 
@@ -46,6 +46,32 @@ def test_a_damaged_file_is_named(change, words):
     Path("m.json").write_text(json.dumps(json.loads(Path("m.json").read_text()) | change))
     with pytest.raises(CalibrationError, match=words):
         load("m.json")
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "0.0",
+        "5e-324",
+        "1e999",
+        "9" * 400,
+        "true",
+        '{"ece": 1e999}',
+        "[" * 600 + "]" * 600,
+        '"\\ud800"',
+        f'"{"x" * 200_000}"',
+    ],
+    ids=lambda value: value[:8],
+)
+def test_a_hand_edited_origin_stops_no_command(cli, value):
+    file, document = scores_file(), json.loads(saved.dumps(fit(*binary(200), method="platt")))
+    document["origin"] = dict.fromkeys([*document["origin"], "note"], "EDITED")
+    Path("m.json").write_text(json.dumps(document).replace('"EDITED"', value))
+    assert cli("convert", "m.json", "-o", "n.json", "-o", "n.py", "-o", "n.sql", "-o", "n.csv").status == 0
+    assert load("n.json").origin == load("m.json").origin
+    measuring = [file, "--calibrator", "m.json", "--label", "label"]
+    assert cli("report", *measuring, "--methods", "platt", "--no-intervals", "--html", "r.html").status == 0
+    assert cli("check", *measuring).status in (0, 1)
 
 
 def test_no_cut_or_changed_byte_gives_a_traceback_or_an_impossible_output():

@@ -1,58 +1,134 @@
-"""Writing a file whole or not at all, and leaving no temporary file behind."""
+"""Which files may be written, writing them whole or not at all, and leaving no temporary file behind."""
 
 import atexit
+import hashlib
 import os
 import shutil
+import stat
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import combinations
 from pathlib import Path
 from typing import NoReturn
 
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 
-_drafts: set[Path] = set()
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+_ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+_draft_folders: set[Path] = set()
 _scratch: list[Path] = []
 
 
-def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before any work is done, a path that cannot or must not be written."""
-    name = printable(str(path))
+def check_outputs(paths: Sequence[Path], inputs: Sequence[Path | None] = ()) -> None:
+    """Refuse, before any work is done, paths that cannot or must not be written."""
+    for path in paths:
+        with _writing(path):
+            if fault := _fault(path, filter(None, inputs)):
+                raise CalibrationError(f"{printable(str(path))} {fault}")
+    for first, second in combinations(paths, 2):
+        if first.resolve() == second.resolve() or _same_file(first, second):
+            raise CalibrationError(
+                f"Two outputs, {printable(str(first))} and {printable(str(second))}, are one file. Give each its own."
+            )
+
+
+def check_not_piped_in(paths: Sequence[Path], sha256: str) -> None:
+    """A pipe hides the name of its file, as in `cat a.csv |`, so that input is known by its hash."""
+    for path in paths:
+        with suppress(OSError), path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
+                raise CalibrationError(f"{printable(str(path))} holds the input of this run. Write to another name.")
+
+
+def check_stdout(inputs: Sequence[Path | None]) -> None:
+    """Refuse `>> input`, which would add to a file while it is read."""
+    for path in filter(None, inputs):
+        if is_stdout(path) and path.is_file():
+            raise CalibrationError(f"{printable(str(path))} is an input of this run. Send the output to another file.")
+
+
+def is_stdout(path: Path) -> bool:
+    return _same_file(path, _STDOUT)
+
+
+def _fault(path: Path, inputs: Iterable[Path]) -> str | None:
     try:
-        if path.is_dir():
-            raise CalibrationError(f"{name} is a folder. Give a file name.")
-        if not path.parent.is_dir():
-            raise CalibrationError(f"Cannot write {name}: its folder does not exist.")
-        if path.exists() and not path.is_file():
-            raise CalibrationError(f"{name} is not a regular file. Give a file name.")
-        if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-            raise CalibrationError(f"{name} is an input of this run. Write to another name.")
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return None if path.resolve().parent.is_dir() else "cannot be written: its folder does not exist."
+    if stat.S_ISDIR(mode):
+        return "is a folder. Give a file name."
+    if not stat.S_ISREG(mode):
+        return "is not a regular file. Give a file name."
+    if _same_file(path, _STDIN) or any(_same_file(path, source) for source in inputs):
+        return "is an input of this run. Write to another name."
+    if is_stdout(path) or _same_file(path, _STDERR) or _names_a_descriptor(path):
+        return "is already open as an output of this run, and what it holds would be lost. Write to another name."
+    # Root may write anything, so the mode is asked too.
+    if not (mode & _ANY_WRITER and os.access(path, os.W_OK)):
+        return "is read-only. Make it writable, or write to another name."
+    return None
+
+
+def _same_file(path: Path, other: Path | int) -> bool:
+    """`other` may be a file descriptor. What does not exist is the same as nothing."""
+    try:
+        return os.path.samestat(path.stat(), os.fstat(other) if isinstance(other, int) else other.stat())
+    except OSError:
+        return False
+
+
+def _names_a_descriptor(path: Path) -> bool:
+    """As /dev/fd/3 does, or a link to it."""
+    if path.parent.resolve() == Path("/dev/fd").resolve():
+        return True
+    return path.is_symlink() and _names_a_descriptor(path.parent / path.readlink())
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise CalibrationError(f"Cannot write {name}: {error.strerror}.") from error
+        raise CalibrationError(f"Cannot write {printable(str(path))}: {error.strerror or error}.") from error
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """A draft to write to, which takes the place of `path` only if the block ends well."""
-    check_output(path)
+    """A draft to write to, which takes the place of `path` only if the block ends well.
+
+    The draft lies in a private folder, so that it stays private even if its writer makes the file anew.
+    """
+    check_outputs([path])
     target = path.resolve()
-    draft = target.with_name(f".tui-calib-{os.urandom(6).hex()}.tmp")
-    _drafts.add(draft)
+    folder = target.with_name(f".tui-calib-{os.urandom(6).hex()}.tmp")
+    draft = folder / "draft"
+    _draft_folders.add(folder)
     try:
-        draft.touch(exist_ok=False)
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise CalibrationError(f"Cannot write {printable(str(path))}: {error.strerror or error}.") from error
+        with _writing(path):
+            folder.mkdir(mode=0o700)
+            draft.touch(mode=0o600 if target.exists() else 0o666)
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                _copy_access(target, draft)
+            draft.replace(target)
     finally:
-        if draft.exists():
-            draft.unlink()
-        _drafts.discard(draft)
+        shutil.rmtree(folder, ignore_errors=True)
+        _draft_folders.discard(folder)
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    """The mode and, as far as this user may set them, the group and the owner that the mode speaks of."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, -1, old.stat().st_gid)
+            os.chown(new, old.stat().st_uid, -1)
+    shutil.copymode(old, new)
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -69,8 +145,8 @@ def scratch_folder() -> Path:
 @atexit.register
 def clean_up() -> None:
     """Remove scratch folders, and the drafts of writes that other threads will not get to finish."""
-    for draft in list(_drafts):
-        draft.unlink(missing_ok=True)
+    for folder in list(_draft_folders):
+        shutil.rmtree(folder, ignore_errors=True)
     while _scratch:
         shutil.rmtree(_scratch.pop(), ignore_errors=True)
 

@@ -8,7 +8,7 @@ from tui_calib.errors import CalibrationError
 
 KINDS = ("probability", "percent", "logit", "score")
 BINNINGS = ("uniform", "quantile")
-DIALECTS = ("standard", "spark")
+DIALECTS = ("standard", "spark", "mysql")
 MAX_BINS = 1000
 
 

@@ -8,6 +8,7 @@ from tui_calib import __version__
 from tui_calib.analysis.change import reference_of
 from tui_calib.analysis.conformal import set_rule
 from tui_calib.analysis.outcome import SAVED, Outcome
+from tui_calib.analysis.provenance import fitting_command
 from tui_calib.analysis.study import Study
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitting import Fitter
@@ -45,11 +46,13 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
         "sha256": dataset.source and dataset.source.sha256,
         "label": dataset.reading.label,
         "predicted": dataset.reading.predicted,
+        "where": dataset.reading.where,
+        "command": fitting_command(dataset, study, method, refit=refit),
         "fitted_rows": fitted.rows,
         "test_rows": rows.test.rows,
         "fitted_on": "all rows, but the test metrics come from a fit on the split" if refit else "the calibration rows",
-        "seed": settings.seed,
-        "prevalence": settings.prevalence,
+        "seed": int(settings.seed),
+        "prevalence": settings.prevalence and float(settings.prevalence),
         "test_metrics": {name: value for name, value in outcome.metrics.items() if value is not None},
         "raw_test_metrics": {name: value for name, value in study.raw.metrics.items() if value is not None},
     }

@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from tui_calib.calibrators.calibrator import Calibrator, Reference
+from tui_calib.calibrators.origin import normalised
 from tui_calib.calibrators.sets import SetRule
 from tui_calib.calibrators.steps import Chain, Step
 from tui_calib.calibrators.validation import DamagedError, require, validate
@@ -93,7 +94,7 @@ def _calibrator(document: Mapping[str, Any]) -> Calibrator:
         parameters={name: _typed(value, float, name) for name, value in part("parameters", dict).items()},
         model=part("model", Model),
         chain=part("steps", Chain),
-        origin=part("origin", dict),
+        origin=normalised(part("origin", dict)),
         reference=part("reference", Reference | None),
         sets=part("sets", SetRule | None),
     )

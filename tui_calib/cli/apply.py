@@ -10,7 +10,7 @@ import click
 from tui_calib.cli.flags import PATH, flags, reading_of, source_of
 from tui_calib.cli.output import progress, say
 from tui_calib.errors import CalibrationError
-from tui_calib.files import check_output
+from tui_calib.files import check_outputs, check_stdout, is_stdout
 from tui_calib.text import plural, printable
 
 
@@ -28,9 +28,13 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
     from tui_calib.data.table import Table
     from tui_calib.export.scoring import Scoring
 
-    source, reading, output = source_of(given), reading_of(given), None if str(output) == "-" else output
-    if output:
-        check_output(output, filter(None, (source.path, calibrator)))
+    source, reading = source_of(given), reading_of(given)
+    if output and (str(output) == "-" or (not output.suffix and is_stdout(output))):
+        output = None
+    if output is None:
+        check_stdout([source.path, calibrator])
+    else:
+        check_outputs([output], [source.path, calibrator])
         if output.suffix.lower() in (".gz", ".json", ".jsonl", ".tsv", ".xlsx"):
             raise CalibrationError(
                 f"apply writes CSV or Parquet. End the name in .csv or .parquet, not {output.suffix}."

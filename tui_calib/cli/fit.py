@@ -8,6 +8,7 @@ import click
 
 from tui_calib.cli.flags import MEASURING, READING, SPLITTING, flags, reading_of, settings_of, source_of
 from tui_calib.cli.output import progress, say
+from tui_calib.files import check_not_piped_in
 from tui_calib.text import printable
 
 
@@ -31,6 +32,8 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, dialect: str, table
         show("Reading")
         dataset, _ = open_dataset(source, reading_of(given))
         check_targets(outputs, [], dataset.models[0].model)
+        if source.path is None:
+            check_not_piped_in(outputs, source.sha256)
         study = fit_one(dataset, settings, show)
         show("Checking the export")
         calibrator = calibrator_of(dataset, study, method, refit=refit)

@@ -8,7 +8,7 @@ import click
 from tui_calib.cli.flags import EXPLORING, PATH, flags, reading_of, settings_of, source_of
 from tui_calib.cli.output import print_json, print_sections, progress, say
 from tui_calib.errors import CalibrationError
-from tui_calib.files import check_output, write_file
+from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.text import printable
 
 
@@ -24,11 +24,13 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
     from tui_calib.analysis.report import analyse
 
     source, settings = source_of(given), settings_of(given)
-    for path in filter(None, (html, bands_csv)):
-        check_output(path, filter(None, (source.path, given["calibrator"])))
+    outputs = [path for path in (html, bands_csv) if path]
+    check_outputs(outputs, [source.path, given["calibrator"]])
     with progress() as show:
         show("Reading")
         dataset, saved = open_dataset(source, reading_of(given), given["calibrator"])
+        if outputs and source.path is None:
+            check_not_piped_in(outputs, source.sha256)
         if bands_csv and len(dataset.models) > 1:
             raise CalibrationError("--bands-csv holds the bands of one model. Give one --score.")
         results = analyse(dataset, settings, saved, show)

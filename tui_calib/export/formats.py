@@ -16,7 +16,7 @@ from tui_calib.export.probes import probes
 from tui_calib.export.python_file import PYTHON
 from tui_calib.export.sql_file import SQL
 from tui_calib.export.target import Format, Options
-from tui_calib.files import check_output, write_file
+from tui_calib.files import check_outputs, write_file
 from tui_calib.numerics import Floats
 from tui_calib.text import quoted
 
@@ -46,13 +46,14 @@ def format_for(path: Path, model: Model | None = None) -> Format:
 
 def check_targets(paths: Sequence[Path], inputs: Sequence[Path | None], model: Model | None = None) -> None:
     """Refuse, before any work is done, a name that cannot be written."""
+    check_outputs(paths, inputs)
     for path in paths:
-        check_output(path, filter(None, inputs))
         format_for(path, model)
 
 
 def write(calibrator: Calibrator, paths: Sequence[Path], options: Options, scores: Floats | None = None) -> list[str]:
     """Every file is proven before any is written. Returns the proofs."""
+    check_outputs(paths)
     exports = [_build(calibrator, path, options, scores) for path in paths]
     for path, export in zip(paths, exports, strict=True):
         write_file(path, export.content)
@@ -70,7 +71,7 @@ def _build(calibrator: Calibrator, path: Path, options: Options, scores: Floats 
             f"{quoted(path.name)} is not written: in {' and '.join(results)} it differs from apply by {largest:.1e}, "
             f"above the limit of {TOLERANCE:.0e}. Choose a smoother method, or another format."
         )
-    twin = " (in the standard dialect)" if target is SQL and options.dialect == "spark" else ""
+    twin = " (in the standard dialect)" if target is SQL and options.dialect != "standard" else ""
     ran = f"Ran it on {len(tried):,} scores in {' and '.join(results)}{twin}"
     proof = f"{ran}: the largest difference from apply is {largest:.2g}."
     sets = " Its prediction sets are kept only in .json." if calibrator.sets and target is not JSON else ""

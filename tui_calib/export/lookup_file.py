@@ -39,7 +39,8 @@ def _render(calibrator: Calibrator, _: Options) -> bytes:
 
 
 def _run(_: Calibrator, content: bytes, __: Options, scores: Floats) -> dict[str, Floats]:
-    starts, p = np.array([row[:2] for row in csv.reader(io.StringIO(content.decode()))][1:], dtype=np.float64).T
+    # Not the csv module, whose reader refuses a note as long as a --where can be.
+    starts, p = np.loadtxt(content.decode().splitlines(), delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
     values = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]
     return {"a lookup": p[np.maximum(np.searchsorted(starts, values, side="right") - 1, 0)]}
 

@@ -38,6 +38,10 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
         f"Test metrics: {_metrics(origin.get('test_metrics'))}",
         f"Before calibration: {_metrics(origin.get('raw_test_metrics'))}",
     ]
+    if origin.get("where") is not None:
+        lines.append(f"Only the rows where: {_inert(origin['where'])}")
+    if origin.get("command") is not None:
+        lines.append(f"Made by: {_inert(origin['command'])}")
     if origin.get("prevalence") is not None:
         lines.append(f"Holds for a prevalence of {_inert(origin['prevalence'])}")
     return lines

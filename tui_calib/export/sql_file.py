@@ -1,4 +1,4 @@
-"""`.sql`: for SQLite, DuckDB and PostgreSQL as they are, or in Spark's dialect."""
+"""`.sql`: for SQLite, DuckDB and PostgreSQL as they are, or in the dialect of Spark or MySQL."""
 
 import sqlite3
 from contextlib import closing
@@ -14,49 +14,47 @@ from tui_calib.data.database import connect, first_line
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain, scalar_steps
+from tui_calib.export.sql_dialects import DIALECTS
 from tui_calib.export.sql_expression import expression, number
 from tui_calib.export.sql_query import Query
 from tui_calib.export.target import Format, Options
 from tui_calib.numerics import LARGEST, Floats
-from tui_calib.text import quoted
 
 MAX_CLASSES = 50
 
 
-def _name(name: str, dialect: str) -> str:
-    if not name or "\0" in name or (dialect == "spark" and "${" in name):
-        raise CalibrationError(f"SQL cannot name {quoted(name)}. Rename it.")
-    return "`" + name.replace("`", "``") + "`" if dialect == "spark" else identifier(name)
-
-
 def _table(options: Options) -> str:
-    return ".".join(_name(part, options.dialect) for part in options.table.split("."))
+    return ".".join(map(DIALECTS[options.dialect].name, options.table.split(".")))
+
+
+def _added_columns(calibrator: Calibrator) -> list[str]:
+    return [f"calibrated_{name}" for name in calibrator.classes] if calibrator.model.multiclass else []
 
 
 def _sql(calibrator: Calibrator, options: Options) -> str:
-    model, spark = calibrator.model, options.dialect == "spark"
-    prefix, double = "t." if model.multiclass else "", "DOUBLE" if spark else "DOUBLE PRECISION"
-    scores = [f"CAST({prefix}{_name(column, options.dialect)} AS {double})" for column in model.columns]
+    model, dialect = calibrator.model, DIALECTS[options.dialect]
+    names = [dialect.name(column) for column in model.columns]
     if model.multiclass:
-        query = Query(_table(options), scores, UPPER_LIMITS.get(model.kind), materialised=not spark)
+        query = Query(_table(options), names, UPPER_LIMITS.get(model.kind), dialect)
         columns = query.run(calibrator.steps, query.inputs, [])
-        names = (_name(f"calibrated_{name}", options.dialect) for name in model.classes)
-        return query.text(dict(zip(names, columns, strict=True)))
-    span = domain(calibrator)
+        return query.text(dict(zip(map(dialect.name, _added_columns(calibrator)), columns, strict=True)))
+    span, scores = domain(calibrator), [dialect.value(name) for name in names]
     low, high = span if len(scores) == 1 else (-LARGEST, LARGEST)
-    valid = " AND ".join(f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores)
+    in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
+    valid = "\n  AND ".join(dialect.guards(names) + in_range)
     score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"
     return f"CASE WHEN {valid} THEN\n{expression(scalar_steps(calibrator), score, span)}\nEND"
 
 
 def _render(calibrator: Calibrator, options: Options) -> bytes:
-    engines = "Spark SQL" if options.dialect == "spark" else "SQLite, DuckDB and PostgreSQL"
-    lines = [*origin_lines(calibrator), f"For {engines}. A score that is NULL or out of range gives NULL."]
+    dialect = DIALECTS[options.dialect]
+    dialect.check_distinct([*calibrator.model.columns, *_added_columns(calibrator)])
+    lines = [*origin_lines(calibrator), f"For {dialect.engines}. A score that is NULL or out of range gives NULL."]
     return ("".join(f"-- {line}\n" for line in lines) + _sql(calibrator, options) + "\n").encode()
 
 
 def _run(calibrator: Calibrator, content: bytes, options: Options, scores: Floats) -> dict[str, Floats]:
-    """Spark's dialect differs only in its quotes and keywords, so its standard twin is what runs here."""
+    """The dialects share their arithmetic, so the standard twin of Spark's or MySQL's is what runs here."""
     model, plain = calibrator.model, replace(options, dialect="standard", table=options.table.split(".")[-1])
     sql, table = content.decode() if plain == options else _sql(calibrator, plain), _table(plain)
     order = identifier(max(model.columns, key=len) + " row")
@@ -82,4 +80,4 @@ def _run(calibrator: Calibrator, content: bytes, options: Options, scores: Float
     return {engine: np.array(rows, dtype=np.float64)[:, outputs] for engine, rows in found.items()}
 
 
-SQL = Format(".sql", "for SQLite, DuckDB and PostgreSQL", _render, _run, MAX_CLASSES)
+SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES)

@@ -2,6 +2,7 @@
 
 from tui_calib.calibrators import steps
 from tui_calib.export.probes import EXP_FLOOR
+from tui_calib.export.sql_dialects import Dialect
 from tui_calib.export.sql_expression import expression, number, plus
 
 _LARGEST = 1e100
@@ -10,14 +11,16 @@ _LARGEST = 1e100
 class Query:
     """Each stage holds the distinct rows of scores, `k0`, `k1`…, and the values that are still needed."""
 
-    def __init__(self, table: str, scores: list[str], top: float | None, *, materialised: bool) -> None:
-        self._table, self._scores = table, scores
-        # Left to itself, a planner pastes each stage into the next, and the query grows exponentially.
-        self._keyword = "AS MATERIALIZED" if materialised else "AS"
+    def __init__(self, table: str, names: list[str], top: float | None, dialect: Dialect) -> None:
+        """`names` are the table's columns of scores, quoted."""
+        given = [f"t.{name}" for name in names]
+        scores = [dialect.value(column) for column in given]
+        self._table, self._dialect, self._scores, self._guards = table, dialect, scores, dialect.guards(given)
         self._keys = [f"k{index}" for index in range(len(scores))]
         low, high, tiny = (0.0, top, 1e-310) if top else (-_LARGEST, _LARGEST, 1e-200)
         columns = ", ".join(f"{score} AS {key}" for score, key in zip(scores, self._keys, strict=True))
-        valid = "\n    AND ".join(f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores)
+        in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
+        valid = "\n    AND ".join(self._guards + in_range)
         self._stages = [f"SELECT DISTINCT {columns}\n  FROM {table} t\n  WHERE {valid}"]
         self.inputs = self._stage(
             [f"CASE WHEN ABS({key}) < {number(tiny)} THEN 0e0 ELSE {key} END" for key in self._keys], []
@@ -79,10 +82,12 @@ class Query:
     def text(self, outputs: dict[str, str]) -> str:
         """`outputs` gives the last stage's column for each name."""
         stages = ",\n".join(
-            f"calibration_{at} {self._keyword} (\n  {stage}\n)" for at, stage in enumerate(self._stages)
+            f"calibration_{at} AS {self._dialect.stage.format(stage)}" for at, stage in enumerate(self._stages)
         )
         added = ",\n  ".join(f"c.{column} AS {name}" for name, column in outputs.items())
-        same = "\n  AND ".join(f"{score} = c.{key}" for score, key in zip(self._scores, self._keys, strict=True))
+        equal = [f"{score} = c.{key}" for score, key in zip(self._scores, self._keys, strict=True)]
+        # Without the guards, a row that holds text would join a row that holds 0.
+        same = "\n  AND ".join(self._guards + equal)
         last = f"calibration_{len(self._stages) - 1}"
         return f"WITH {stages}\nSELECT t.*,\n  {added}\nFROM {self._table} t LEFT JOIN {last} c\n  ON {same}"
 

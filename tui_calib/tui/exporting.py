@@ -9,9 +9,10 @@ from tui_calib.analysis.shipping import calibrator_of, example_scores, sketch
 from tui_calib.errors import CalibrationError
 from tui_calib.export.formats import FORMATS, format_for, write
 from tui_calib.export.spreadsheet import bands_csv
+from tui_calib.export.sql_dialects import DIALECTS
 from tui_calib.export.sql_file import SQL
 from tui_calib.export.target import Options
-from tui_calib.files import check_output, write_file
+from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.text import printable
 from tui_calib.tui.state import Shown
 from tui_calib.views.page import page
@@ -41,9 +42,12 @@ class Order:
 def targets(shown: Shown) -> list[Target]:
     model, found = shown.study.model, []
     for each in FORMATS.values():
-        if len(model.classes) <= (each.max_classes or len(model.classes)):
+        if len(model.classes) > (each.max_classes or len(model.classes)):
+            continue
+        if each is SQL:
+            found += [Target(each.extension, f"for {dialect.engines}", name) for name, dialect in DIALECTS.items()]
+        else:
             found.append(Target(each.extension, each.description))
-            found += [Target(each.extension, "for Spark", "spark")] if each is SQL else []
     return [*found, _REPORT, *([] if model.multiclass else [_BANDS])]
 
 
@@ -54,7 +58,9 @@ def usage(order: Order) -> str:
 
 def check(order: Order) -> None:
     request = order.shown.loaded.request
-    check_output(order.path, filter(None, (request.source and request.source.path, request.calibrator)))
+    check_outputs([order.path], [request.source and request.source.path, request.calibrator])
+    if request.source and request.source.path is None:
+        check_not_piped_in([order.path], request.source.sha256)
     if not str(order.path).lower().endswith(order.target.ending):
         raise CalibrationError("End the name as one of the formats above does.")
 

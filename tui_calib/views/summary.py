@@ -7,6 +7,7 @@ from pathlib import Path
 from tui_calib.analysis.cautions import cautions, method_cautions
 from tui_calib.analysis.conformal import shortage
 from tui_calib.analysis.outcome import SAVED
+from tui_calib.analysis.provenance import argument_words
 from tui_calib.analysis.study import Study
 from tui_calib.analysis.verdict import verdict
 from tui_calib.calibrators.auto import AUTO
@@ -14,7 +15,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.registry import suits
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
-from tui_calib.options import Settings, as_flags
+from tui_calib.options import Settings
 from tui_calib.text import figure, percent, places_for, plural, printable, probability, shorten
 
 _KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
@@ -29,7 +30,7 @@ def command_line(words: Iterable[str]) -> str:
 def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | None) -> list[str]:
     """The file and the flags that give the same results again."""
     saved = ["--calibrator", str(calibrator)] if calibrator else []
-    return [dataset.source.argument if dataset.source else "", *as_flags(dataset.reading), *as_flags(settings), *saved]
+    return [*argument_words(dataset, dataset.reading, settings), *saved]
 
 
 def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
@@ -112,7 +113,8 @@ def output_range(study: Study, name: str) -> str:
 def purpose(study: Study, name: str) -> str:
     """When the method suits or, for auto, why it chose as it did."""
     if name == SAVED and study.saved:
-        return printable(f"{study.saved.method}, fitted on {study.saved.origin.get('file') or 'other data'}.")
+        file = shorten(study.saved.origin.get("file") or "other data", 255)
+        return f"{printable(study.saved.method)}, fitted on {file}."
     if not study.outcomes[name].probabilities:
         return "Not probabilities: only their ranking is measured."
     if name == AUTO and study.selection:

@@ -1,0 +1,89 @@
+"""An output never costs the user a file."""
+
+import os
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.made import binary, scores_file
+from tui_calib import CalibrationError, fit, save
+from tui_calib.files import atomic
+
+
+@pytest.fixture
+def file():
+    save(fit(*binary(200), method="platt"), "m.json")
+    return Path(scores_file())
+
+
+def shell(line):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.run(line, shell=True, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tui-calib fit - -o data.csv < data.csv",
+        "tui-calib apply m.json - -o data.csv < data.csv",
+        "tui-calib report - --html data.csv < data.csv",
+        "cat data.csv | tui-calib fit - -o data.csv",
+        "cat data.csv | tui-calib report - --bands-csv data.csv",
+        "tui-calib apply m.json data.csv >> data.csv",
+        "tui-calib report --demo --html /dev/stdout >> data.csv",
+        "tui-calib report --demo --html /dev/fd/3 3>> data.csv",
+        "tui-calib convert m.json -o data.csv >> data.csv",
+    ],
+)
+def test_a_file_that_the_shell_has_opened_is_kept(file, line):
+    before = file.read_bytes()
+    ran = shell(line)
+    assert (ran.returncode, file.read_bytes()) == (2, before)
+    assert "of this run" in ran.stderr
+
+
+def test_apply_to_dev_stdout_appends(file):
+    Path("log").write_text("earlier\n")
+    assert shell(f"tui-calib apply m.json {file} -o /dev/stdout >> log").returncode == 0
+    assert Path("log").read_text().startswith("earlier\nscore,label,calibrated\n")
+
+
+def test_two_outputs_are_two_files(file, refusal):
+    Path("link.sql").symlink_to("a.py")
+    Path("hard.py").hardlink_to("m.json")
+    assert "are one file" in refusal("fit", file, "-o", "a.py", "-o", Path("a.py").resolve())
+    assert "are one file" in refusal("convert", "m.json", "-o", "a.py", "-o", "link.sql")
+    assert "are one file" in refusal("fit", file, "-o", "m.json", "-o", "hard.py")
+    assert "are one file" in refusal("report", file, "--html", "a.py", "--bands-csv", "a.py")
+    assert not Path("a.py").exists()
+
+
+def test_a_read_only_file_is_kept(file, refusal):
+    Path("old.py").write_text("old")
+    Path("old.py").chmod(0o444)
+    assert "read-only" in refusal("fit", file, "-o", "new.json", "-o", "old.py")
+    with pytest.raises(CalibrationError, match="read-only"):
+        save(fit(*binary(200), method="platt"), "old.py")
+    assert (Path("old.py").read_text(), Path("new.json").exists()) == ("old", False)
+
+
+def test_a_link_that_leads_nowhere_is_named(file, refusal):
+    Path("loop.csv").symlink_to("loop.csv")
+    Path("lost.csv").symlink_to("no/such.csv")
+    for words in (["fit", file, "-o"], ["apply", "m.json", file, "-o"], ["report", file, "--html"]):
+        assert "symbolic links" in refusal(*words, "loop.csv")
+        assert "folder does not exist" in refusal(*words, "lost.csv")
+
+
+def test_a_draft_is_private_and_the_file_keeps_its_mode():
+    old, new, plain = Path("old"), Path("new"), Path("plain")
+    old.touch(0o640)
+    plain.touch()
+    for path, mode in ((old, old.stat().st_mode), (new, plain.stat().st_mode)):
+        with atomic(path) as draft:
+            assert not draft.parent.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+        assert path.stat().st_mode == mode
+    assert set(Path().iterdir()) == {old, new, plain}

@@ -1,0 +1,40 @@
+"""A loaded `origin`, made safe to use.
+
+People edit it by hand, and it never decides a probability. So a value that no fit could have written is taken as
+unknown, and the calibrator still opens.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+_TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on")
+_COUNTS = ("fitted_rows", "test_rows", "seed")
+_METRICS = ("test_metrics", "raw_test_metrics")
+_MAX_DEPTH = 20
+"""Of a user's own entry: ample for notes, and far below the depth at which writing JSON overflows the stack."""
+
+
+def normalised(origin: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: _entry(key, value) for key, value in origin.items()}
+
+
+def _entry(key: str, value: Any) -> Any:
+    if key in _TEXTS:
+        return value if isinstance(value, str) else None
+    if key in _COUNTS:
+        return value if type(value) is int and value >= 0 else None
+    if key in _METRICS:
+        metrics = value if isinstance(value, dict) else {}
+        return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
+    if key == "prevalence":
+        return value if isinstance(value, float) and 0 < value < 1 else None
+    return value if _writable(value) else None
+
+
+def _writable(value: Any, depth: int = 0) -> bool:
+    """Whether it can be saved again. JSON's 1e999 loads as infinity, which cannot."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return depth < _MAX_DEPTH and all(_writable(item, depth + 1) for item in items)
+    return not isinstance(value, float) or math.isfinite(value)

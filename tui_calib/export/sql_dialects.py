@@ -1,0 +1,103 @@
+"""How SQL engines differ: in quotes, in what they make of text, and in the names that they can tell apart."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from tui_calib.errors import CalibrationError
+from tui_calib.text import quoted
+
+_POSTGRESQL_NAME_BYTES = 63
+_MYSQL_NAME_CHARACTERS = 64
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """`is_number` is a condition on a column, `{0}`, for engines whose CAST reads 'NA' as 0 and '0.5abc' as 0.5.
+
+    `stage` is a common table, `{}`, that is worked out once. Left to itself, a planner pastes each stage into the
+    next, and the query grows exponentially. Names with the same `name_key` are one name to some engine.
+    """
+
+    engines: str
+    quote: str
+    double: str
+    is_number: str | None
+    stage: str
+    can_name: Callable[[str], bool]
+    name_key: Callable[[str], object]
+    name_rule: str
+
+    def name(self, name: str) -> str:
+        if not name or "\0" in name or not self.can_name(name):
+            raise CalibrationError(f"SQL for {self.engines} cannot name {quoted(name)}: {self.name_rule}. Rename it.")
+        return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
+
+    def value(self, column: str) -> str:
+        return f"CAST({column} AS {self.double})"
+
+    def guards(self, columns: Iterable[str]) -> list[str]:
+        """The conditions under which `value` is true to each column."""
+        return [self.is_number.format(column) for column in columns] if self.is_number else []
+
+    def check_distinct(self, names: Iterable[str]) -> None:
+        seen: dict[object, str] = {}
+        for name in names:
+            if (key := self.name_key(name)) in seen:
+                raise CalibrationError(
+                    f"SQL for {self.engines} cannot tell {quoted(seen[key])} from {quoted(name)}: {self.name_rule}. "
+                    "Rename one class or column, or export to .py or .onnx."
+                )
+            seen[key] = name
+
+
+def _standard_key(name: str) -> bytes:
+    """Cut at a whole character, as PostgreSQL does, and with ASCII in lower case, as SQLite and DuckDB compare."""
+    return name.encode()[:_POSTGRESQL_NAME_BYTES].decode(errors="ignore").encode().lower()
+
+
+def _mysql_can_name(name: str) -> bool:
+    return len(name) <= _MYSQL_NAME_CHARACTERS and not name.endswith(" ") and max(name) <= "\uffff"
+
+
+_STANDARD = Dialect(
+    engines="SQLite, DuckDB and PostgreSQL",
+    quote='"',
+    double="DOUBLE PRECISION",
+    # SQLite alone has typeof and GLOB, and PostgreSQL will not compare a text column with a number, so one condition
+    # for all three has to be read in two ways. SQLite looks for TEXT anywhere in a type's name, a comment included,
+    # and so casts to text. Compared with a REAL, text becomes a number only if all of it is one, and otherwise sorts
+    # above every number. The other two see a plain comparison of doubles.
+    # MySQL and MariaDB, which would take the quoted name for a string, have no CAST AS TEXT and refuse the query.
+    is_number=(
+        "(CAST({0} AS DOUBLE /* TEXT to SQLite: keep this comment */ PRECISION)"
+        " <= CAST(CAST('1e308' AS TEXT) AS DOUBLE PRECISION)"
+        # The largest doubles do not survive SQLite's 15 digits of text.
+        " OR CAST({0} AS DOUBLE PRECISION) > 1e308)"
+    ),
+    stage="MATERIALIZED (\n  {}\n)",
+    can_name=lambda _: True,
+    name_key=_standard_key,
+    name_rule=f"SQLite and DuckDB ignore case, and PostgreSQL keeps {_POSTGRESQL_NAME_BYTES} bytes of a name",
+)
+_SPARK = Dialect(
+    engines="Spark SQL",
+    quote="`",
+    double="DOUBLE",
+    is_number=None,
+    stage="(\n  {}\n)",
+    can_name=lambda name: "${" not in name,
+    name_key=str.lower,
+    name_rule="Spark ignores case, and takes ${ for a variable",
+)
+_MYSQL = Dialect(
+    engines="MySQL and MariaDB",
+    quote="`",
+    double="DOUBLE",
+    is_number="CAST({0} AS CHAR) REGEXP '^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$'",
+    # A table with a LIMIT is never merged. This one is the largest there is.
+    stage=f"(\n  {{}}\n  LIMIT {2**64 - 1}\n)",
+    can_name=_mysql_can_name,
+    name_key=str.lower,
+    name_rule=f"case is ignored, and a name has up to {_MYSQL_NAME_CHARACTERS} characters, no emoji and no final space",
+)
+DIALECTS = {"standard": _STANDARD, "spark": _SPARK, "mysql": _MYSQL}
