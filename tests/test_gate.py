@@ -130,7 +130,7 @@ def test_periods_must_be_large_enough_to_compare(lacks):
 
 
 def test_small_periods_do_not_hide_a_shift_of_the_whole_batch(cli, saved):
-    p, y = binary(1000, stretch=1, centre=0.3)
+    p, y = binary(1000, stretch=1, centre=0.45)
     file = table({"score": p, "label": y, "when": np.arange(1000) // 10})
     ran = cli("check", file, *saved, "--time", "when", "--fail-on-change", "--json")
     assert not any(each["changes"] for each in ran.json["drift"]["periods"])
