@@ -1,5 +1,6 @@
 """The app, driven by keys."""
 
+import shlex
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -116,6 +117,21 @@ async def test_export_asks_before_overwriting_and_shows_the_next_command(cli):
     }
     assert "CAST(`score` AS CHAR) REGEXP" in Path("data-platt.sql").read_text()
     assert load("m.json").origin["command"].endswith("--method platt --refit")
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+async def test_an_export_of_a_compared_model_records_a_command_that_gives_it_again(cli, gaps):
+    p, y = binary(600)
+    file = table({"a": ["" if gaps and at % 7 == 0 else value for at, value in enumerate(p)], "b": p**2, "label": y})
+    async with opened(file, score=("a", "b")) as user:
+        await user.press("e")
+        await user.type("m.json", "enter")
+    command = load("m.json").origin["command"]
+    if gaps:
+        assert "--score a --score b" in command
+    else:
+        assert cli(*shlex.split(command)[1:], "-o", "again.json").status == 0
+        assert load("again.json").chain == load("m.json").chain
 
 
 async def test_the_split_can_be_changed():

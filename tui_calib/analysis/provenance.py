@@ -6,6 +6,7 @@ from dataclasses import replace
 from tui_calib.analysis.study import Study
 from tui_calib.data.dataset import Dataset
 from tui_calib.options import Reading, Settings, as_flags
+from tui_calib.text import quoted
 
 
 def argument_words(dataset: Dataset, reading: Reading, settings: Settings) -> list[str]:
@@ -21,6 +22,10 @@ def fitting_command(dataset: Dataset, study: Study, method: str, *, refit: bool)
     """What fits this calibrator again: a `tui-calib fit` that lacks only its `-o` or, for arrays, a Python call."""
     if dataset.source is None:
         return _python_call(dataset, study, method, refit=refit)
+    if len(dataset.models) > 1 and study.rows.every.rows < dataset.rows:
+        # The split was drawn on rows that this model lacks, and `fit` would draw another.
+        app = shlex.join(["tui-calib", *argument_words(dataset, dataset.reading, study.settings)])
+        return f"{app} # then export {method} for {quoted(study.model.name)}{', refitted' if refit else ''}"
     # The app has options that `fit` lacks. They do not bear on the fit.
     reading = replace(dataset.reading, by=None)
     settings = replace(study.settings, methods=(), cost_fp=None, cost_fn=None, bands=())
