@@ -37,7 +37,9 @@ class Cast:
 
     def _want(self, role: str, column: int) -> int:
         columns, profile = self.columns, self.columns.profile(column)
-        if role == "time" and profile.numeric and self.table.distinct(column, MAX_LEVELS) is not None:
+        # Numbers that name periods are text. Those that run on, as timestamps do, show it in the first rows.
+        repeating = role == "time" and profile.numeric and len(profile.values) <= 1000
+        if repeating and self.table.distinct(column, MAX_LEVELS) is not None:
             return columns.want_levels(column)
         if role in ("weight", "count") or (role == "time" and profile.numeric):
             return columns.want_numbers(column)

@@ -182,10 +182,8 @@ class Table:
 
     def distinct(self, column: int, most: int) -> set[str] | None:
         """Every text in a column, or None if there are more than `most`."""
-        if self.rows(f"approx_count_distinct({self.text(column)})")[0][0] > 4 * most:
-            return None
-        found = {text for (text,) in self.rows(f"DISTINCT {self.text(column)}") if text is not None}
-        return found if len(found) <= most else None
+        found = self.rows(f"DISTINCT {self.text(column)}", f"LIMIT {most + 1}")
+        return {text for (text,) in found if text is not None} if len(found) <= most else None
 
     def arrays(
         self, expressions: Sequence[str], condition: Condition | None = None, limit: int | None = None
