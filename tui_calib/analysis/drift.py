@@ -11,9 +11,9 @@ from tui_calib.analysis.outcome import SAVED
 from tui_calib.analysis.subgroups import Subgroup, examine
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.raw import RAW, raw_chain
-from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
+from tui_calib.measures import ties
 from tui_calib.options import Settings
 
 
@@ -68,7 +68,7 @@ def drift(
     marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, level) for a in aspects}
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
-        events = rows.as_events(evaluate(saved.chain if saved else raw_chain(rows.model), rows.scores))
+        events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
         examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
     unit = 100 if rows.model.kind == "percent" and not rows.model.multiclass else 1
     periods = [

@@ -47,8 +47,9 @@ def verdict(study: Study) -> Verdict | None:
     diagnosis = diagnose(study, evidence, found)
     tested = _tested(study, evidence, diagnosis)
     if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
-        advice = "unclear" if tested.advice == "calibrate" else tested.advice
-        return replace(tested, advice=advice, sentences=(doubt, *tested.sentences))
+        if tested.advice == "calibrate":
+            return Verdict(tested.finding, "unclear", (doubt, diagnosis.sentence, _without_signal(study.model)))
+        return replace(tested, sentences=(doubt, *tested.sentences))
     return tested
 
 

@@ -26,6 +26,7 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
     source, settings = source_of(given), settings_of(given)
     outputs = [path for path in (html, bands_csv) if path]
     check_outputs(outputs, [source.path, given["calibrator"]])
+    source.hashed = bool(outputs or given["calibrator"])
     with progress() as show:
         show("Reading")
         dataset, saved = open_dataset(source, reading_of(given), given["calibrator"])
