@@ -181,6 +181,14 @@ def test_the_order_of_a_long_file_does_not_decide(report, key):
     assert document["models"][0]["base_rate"] == pytest.approx(np.mean(y == (p > 0.5)))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_features_do_not_turn_high_scores_into_confidences(report, seed):
+    rng = np.random.default_rng(seed)
+    features = {f"f{k}": np.where(rng.random(ROWS) < k / 60, Y, rng.random(ROWS) < 0.8) for k in range(20)}
+    document = report(table(features | {"score": 0.5 + P / 2, "label": Y}))
+    assert document["models"][0]["base_rate"] == pytest.approx(Y.mean())
+
+
 def test_a_rare_event_is_not_unseated_by_a_feature(report):
     default = (np.arange(ROWS) % 200 == 0) * 1
     assert report(table({"pd": P / 50, "default": default, "owner": Y}))["models"][0]["base_rate"] == default.mean()

@@ -1,5 +1,7 @@
 """The columns that could be the label or the score, each judged alone by its name and its values."""
 
+from collections.abc import Iterator
+
 from tui_calib.data import hints
 from tui_calib.data.families import class_families
 from tui_calib.data.profile import Profile
@@ -32,13 +34,24 @@ def label_candidates(columns: list[Profile]) -> list[Profile]:
     tiers = (
         (column for column in discrete if has_the_models_classes(column, columns)),
         (column for column in discrete if column.words & hints.OUTCOME and len(column.values) <= 3),
-        (column for column in discrete if len(column.values) > 1 and class_families(columns, column)),
+        _with_class_columns(discrete, columns),
         (column for column in discrete if len(column.values) > 2 and _is_predicted(column, columns)),
         (column for column in discrete if 1 < len(column.values) <= 3 and column.pair),
         (column for column in discrete if len(column.values) == 2),
         (column for column in discrete if column.pair),
     )
     return next(filter(None, map(list, tiers)), [])
+
+
+def _with_class_columns(discrete: list[Profile], columns: list[Profile]) -> Iterator[Profile]:
+    """The columns whose values have a column each. A wide file has many 0/1 features, which need only one search."""
+    spelled: dict[frozenset[str], bool] = {}
+    for column in discrete:
+        values = frozenset(column.values)
+        if values not in spelled:
+            spelled[values] = len(values) > 1 and bool(class_families(columns, column))
+        if spelled[values]:
+            yield column
 
 
 def _is_predicted(column: Profile, columns: list[Profile]) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tui_calib.data import hints
-from tui_calib.data.evidence import separates, signal
+from tui_calib.data.evidence import CLEAR, separates, signal
 from tui_calib.data.labels import match_predictions
 from tui_calib.data.profile import Profile
 from tui_calib.numerics import Mask
@@ -51,15 +51,17 @@ def _is_prediction(column: Profile, label: Profile, score: Profile, proven: bool
     said = np.array([meaning.get(cell, "") for cell in column.classes[both]], dtype=object)
     truth, values = label.classes[both], score.numbers[both]
     right: Mask = said == truth
-    # A class's probability would make one of the two predictions less often right as it rises.
-    if binary and any(signal(values[said == each], right[said == each]).z < -_LEANING for each in label.values):
+    # A confidence makes every prediction more often right as it rises. A class's probability does so for one only.
+    common = [value for value, _ in label.values.most_common(10)]
+    rises = [signal(values[said == each], right[said == each]).z for each in common]
+    if binary and min(rises, default=0) < -_LEANING:
         return False
     if named and not proven:
         return binary or len(column.values) > 2
-    common = [value for value, _ in label.values.most_common(10)]
-    agrees = sum(signal((said == each) * 1.0, truth == each).z for each in common) / np.sqrt(1 + len(common))
-    rises = signal(values, right)
-    return bool(agrees > _LEANING and (rises.z > -_LEANING if named or label.just_label else rises.z > _LEANING))
+    agrees = max((signal((said == each) * 1.0, truth == each).z for each in common), default=0)
+    if column.words & hints.PREDICTED or (named and label.surely_truth):
+        return agrees > _LEANING
+    return bool(agrees > CLEAR and sum(rises) / np.sqrt(len(rises)) > _LEANING)
 
 
 def _meaning(column: Profile, label: Profile, *, named: bool) -> dict[str, str]:

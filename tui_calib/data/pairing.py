@@ -15,7 +15,7 @@ from tui_calib.data.candidates import (
     possible_scores,
     score_candidates,
 )
-from tui_calib.data.confidence import predicted_classes
+from tui_calib.data.confidence import lowest_share, predicted_classes
 from tui_calib.data.evidence import Signal, best_signal, class_signal, is_decision
 from tui_calib.data.profile import Profile
 from tui_calib.numerics import Floats
@@ -81,7 +81,7 @@ def choose_label(free: list[Profile], given_scores: list[Profile]) -> list[Profi
     scores = given_scores or score_candidates([column for column in free if column not in labels])
     evidence = LabelEvidence(free, scores)
     if len(scores) == 1 and (truths := _truths_behind_label(free, labels, scores[0])):
-        return evidence.ranked(truths)
+        return truths
     decisions = [column for column in labels if not column.surely_truth and is_decision(column, scores)]
     if decisions and (outcomes := evidence.outcomes(decisions[0])):
         rest = [column for column in labels if column not in decisions]
@@ -101,11 +101,22 @@ def choose_label(free: list[Profile], given_scores: list[Profile]) -> list[Profi
 def _truths_behind_label(free: list[Profile], labels: list[Profile], score: Profile) -> list[Profile]:
     """The true class, where a column named just `label` is the predicted one and the score the confidence in it."""
     said = [column for column in labels if column.just_label]
-    if len(said) != 1 or any(column.words & hints.PREDICTED and column.shares_classes(said[0]) for column in free):
+    if len(said) != 1 or not said[0].values:
+        return []
+    if any(column.words & hints.PREDICTED and column.shares_classes(said[0]) for column in free):
+        return []
+    if len(said[0].values) <= 2 and lowest_share(score) < 0.5:
         return []
     others = [column for column in possible_labels(free) if column in labels or column.shares_classes(said[0])]
-    truths = [column for column in others if predicted_classes(said, column, score, proven=True)]
-    return [column for column in truths if column in labels] or truths
+    others = [column for column in others[::-1] if column is not said[0]]
+    if truths := [column for column in others if predicted_classes(said, column, score, proven=True)]:
+        return [column for column in truths if column in labels] or truths
+    # A weak model proves nothing. But if the score does not foretell `label` either, two readings remain.
+    if best_signal([score.numbers], said[0]).clear:
+        return []
+    commonest = (said[0].classes == said[0].values.most_common(1)[0][0]) * 1.0
+    likely = [each for each in others if best_signal([commonest], each).clear and predicted_classes(said, each, score)]
+    return likely + said if likely else []
 
 
 def choose_score(free: list[Profile], label: Profile) -> list[Profile]:

@@ -33,7 +33,7 @@ def complete(table: Table, reading: Reading) -> Reading:
                 return guess
         except UnclearColumnsError:
             pass
-    return _guess(table, profiles(table.names, table.spread), reading)
+    return _guess(table, head if table.spread is table.head else profiles(table.names, table.spread), reading)
 
 
 def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str | None]]:
