@@ -10,7 +10,7 @@ import click
 from tui_calib.cli.flags import PATH, flags, reading_of, source_of
 from tui_calib.cli.output import progress, say
 from tui_calib.errors import CalibrationError
-from tui_calib.files import check_outputs, check_stdout, is_stdout
+from tui_calib.files import check_not_piped_in, check_outputs, check_stdout, is_stdout
 from tui_calib.text import plural, printable
 
 
@@ -40,6 +40,9 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
                 f"apply writes CSV or Parquet. End the name in .csv or .parquet, not {output.suffix}."
             )
     saved, table = load(calibrator), Table(source, reading.encoding)
+    if output and source.path is None:
+        table.source.begin_hashing()
+        check_not_piped_in([output], table.source.sha256)
     with progress() as show:
         columns = score_columns(saved, table, reading)
         quiet = output is None and sys.stdout.isatty()

@@ -58,7 +58,7 @@ class ClassForecast:
             "classwise_ece": np.sum([block[1] for block in blocks], axis=0) / len(classes),
             "auc": np.sum([block[2] for block in blocks], axis=0) / ranked,
         }
-        top = ties.top_label(rows, p, predicted)
+        top = ties.top_label(rows, chain, p, predicted)
         return cls(top, predicted, classes, per_row, round(dot(rows.copies, truth < EPSILON)))
 
     def mean(self, metric: str) -> float:

@@ -67,13 +67,16 @@ def class_probabilities(chain: Chain, scores: Floats) -> Floats:
     return map_chunks(_settled, p)
 
 
-def top_classes(chain: Chain, scores: Floats, p: Floats) -> Ints:
-    """Each row's likeliest class. A chain that keeps the classes' order keeps it where its outputs round alike too."""
-    keeps_order = all(
+def _keeps_class_order(chain: Chain) -> bool:
+    return all(
         isinstance(step, Normalise | Log | Softmax | LogSoftmax) or (isinstance(step, Affine) and step.scale > 0)
         for step in chain
     )
-    classes: Ints = (scores if keeps_order else p).argmax(axis=1)
+
+
+def top_classes(chain: Chain, scores: Floats, p: Floats) -> Ints:
+    """Each row's likeliest class. A chain that keeps the classes' order keeps it where its outputs round alike too."""
+    classes: Ints = (scores if _keeps_class_order(chain) else p).argmax(axis=1)
     return classes
 
 
@@ -83,9 +86,10 @@ def as_events(rows: Predictions, chain: Chain) -> Predictions:
         p = evaluate(chain, rows.scores)
         return rows.as_events(as_decimals(p) if rows.model.kind == "percent" else p)
     p = class_probabilities(chain, rows.scores)
-    return top_label(rows, p, top_classes(chain, rows.scores, p))
+    return top_label(rows, chain, p, top_classes(chain, rows.scores, p))
 
 
-def top_label(rows: Predictions, p: Floats, predicted: Ints) -> Predictions:
+def top_label(rows: Predictions, chain: Chain, p: Floats, predicted: Ints) -> Predictions:
+    """A chain that treats all classes alike keeps the ties of its input. Another's last digits are its own."""
     confidence = np.minimum(p[np.arange(len(p)), predicted], 1.0)
-    return rows.binary(with_ties(confidence), predicted == rows.labels)
+    return rows.binary(with_ties(confidence) if _keeps_class_order(chain) else confidence, predicted == rows.labels)
