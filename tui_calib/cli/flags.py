@@ -11,6 +11,7 @@ import click
 
 from tui_calib.data.source import Source
 from tui_calib.options import BINNINGS, DIALECTS, KINDS, Reading, Settings
+from tui_calib.text import listing
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
@@ -102,12 +103,35 @@ EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by cost_fp cost_fn bands
 
 
 def flags(names: str) -> Callable[[F], F]:
+    """Add these options. They, and the command's own options below this decorator, refuse a second value."""
+
     def decorate(command: F) -> F:
         for name in reversed(names.split()):
             command = _FLAGS[name](command)
+        for parameter in getattr(command, "__click_params__", ()):
+            if isinstance(parameter, click.Option) and not (parameter.multiple or parameter.is_flag):
+                _refuse_repeats(parameter)
         return command
 
     return decorate
+
+
+def _refuse_repeats(option: click.Option) -> None:
+    """Click keeps only the last of a repeated option. Collect every value instead, and refuse two that differ."""
+    callback = option.callback
+
+    def single(context: click.Context, parameter: click.Parameter, values: tuple[Any, ...]) -> Any:
+        if len(distinct := list(dict.fromkeys(values))) > 1:
+            advice = "Give it once, with commas between the entries." if callback else "Give it once."
+            raise click.UsageError(
+                f"{option.opts[-1]} takes one value, but got {listing(map(str, distinct))}. {advice}"
+            )
+        value = distinct[0] if distinct else None
+        return callback(context, parameter, value) if callback else value
+
+    option.multiple, option.callback = True, single
+    if isinstance(option.default, str | int | float):
+        option.default = (option.default,)
 
 
 def reading_of(given: dict[str, Any]) -> Reading:

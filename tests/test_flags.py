@@ -1,0 +1,23 @@
+"""No command drops a repeated flag."""
+
+import click
+import pytest
+
+from tests.made import scores_file
+from tui_calib.cli.main import commands
+
+
+@pytest.mark.parametrize("command", commands.commands)
+def test_no_option_drops_a_repeated_value(refusal, command):
+    options = [each for each in commands.commands[command].params if isinstance(each, click.Option)]
+    valued = [option for option in options if not option.is_flag]
+    assert [option.name for option in valued if not option.multiple] == []
+    for option in (option for option in valued if option.callback):
+        first, second = getattr(option.type, "choices", "12")[:2]
+        name = option.opts[-1]
+        assert f"{name} takes one value" in refusal(command, name, first, name, second)
+
+
+def test_the_same_value_twice_passes(report):
+    file = scores_file(rows=100)
+    assert report(file, "--label", "label", "--label", "label")["models"] == report(file)["models"]
