@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from tui_calib.cli.output import say
 from tui_calib.data.source import Source
 from tui_calib.options import BINNINGS, DIALECTS, KINDS, Reading, Settings
 from tui_calib.text import listing
@@ -103,30 +104,34 @@ EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by cost_fp cost_fn bands
 
 
 def flags(names: str) -> Callable[[F], F]:
-    """Add these options. They, and the command's own options below this decorator, refuse a second value."""
+    """Add these options. They, and the command's own options below this decorator, never drop a value in silence."""
 
     def decorate(command: F) -> F:
         for name in reversed(names.split()):
             command = _FLAGS[name](command)
         for parameter in getattr(command, "__click_params__", ()):
             if isinstance(parameter, click.Option) and not (parameter.multiple or parameter.is_flag):
-                _refuse_repeats(parameter)
+                _mind_repeats(parameter)
         return command
 
     return decorate
 
 
-def _refuse_repeats(option: click.Option) -> None:
-    """Click keeps only the last of a repeated option. Collect every value instead, and refuse two that differ."""
+def _mind_repeats(option: click.Option) -> None:
+    """Click keeps only the last of a repeated option, in silence.
+
+    Two ways to read a file are refused: dropping one would measure other rows or columns than were asked for.
+    For any other option the last value holds, as a script that overrides its own defaults expects.
+    """
     callback = option.callback
 
     def single(context: click.Context, parameter: click.Parameter, values: tuple[Any, ...]) -> Any:
         if len(distinct := list(dict.fromkeys(values))) > 1:
-            advice = "Give it once, with commas between the entries." if callback else "Give it once."
-            raise click.UsageError(
-                f"{option.opts[-1]} takes one value, but got {listing(map(str, distinct))}. {advice}"
-            )
-        value = distinct[0] if distinct else None
+            got = f"{option.opts[-1]} takes one value, but got {listing(map(str, distinct))}."
+            if option.name in {field.name for field in fields(Reading)}:
+                raise click.UsageError(f"{got} Give it once.")
+            say(f"Warning: {got} The last one is used.")
+        value = values[-1] if values else None
         return callback(context, parameter, value) if callback else value
 
     option.multiple, option.callback = True, single

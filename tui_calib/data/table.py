@@ -199,8 +199,10 @@ class Table:
         found: list[NDArray[Any]] = []
         for some in passes:
             select = ", ".join(f"{each} AS __out{index}" for index, each in enumerate(some))
-            if len(passes) == 1 and self._keeps_order(plain := f"SELECT {select} FROM (SELECT {inner}", rest):
-                return list(self._fetched(plain, rest, "fetchnumpy").values())
+            # Expressions that differ only in their column have one plan, and a thousand take seconds to plan.
+            shapes = ", ".join({re.sub(r"__\d+", "", each): each for each in some}.values())
+            if len(passes) == 1 and self._keeps_order(f"SELECT {shapes} FROM (SELECT {inner}", rest):
+                return list(self._fetched(f"SELECT {select} FROM (SELECT {inner}", rest, "fetchnumpy").values())
             numbered = f"SELECT {select}, __row FROM (SELECT {inner}, row_number() OVER () AS __row"
             *arrays, numbers = self._fetched(numbered, rest, "fetchnumpy").values()
             found += _in_order_of(numbers, arrays)
