@@ -12,12 +12,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 import tui_calib
 from benchmarks.common import overconfident, show, sigmoid
-from tui_calib.analysis.conformal import set_rule
-from tui_calib.analysis.drift import drift
-from tui_calib.calibrators import binary_sample
-from tui_calib.data.from_arrays import from_arrays
+from tui_calib.analyses.drift import drift
+from tui_calib.analyses.sets import set_rule
+from tui_calib.calibrators.fitting import binary_sample
 from tui_calib.data.predictions import Levels
-from tui_calib.options import Settings
+from tui_calib.options.settings import Settings
+from tui_calib.reading.arrays import from_arrays
 
 PERIODS, RUNS = 12, 400
 

@@ -13,7 +13,7 @@ from scipy.stats import norm
 
 import tui_calib
 from benchmarks.common import show, sigmoid
-from tui_calib.analysis.diagnosis import FAULTS
+from tui_calib.study.verdict.diagnosis import FAULTS
 
 ROWS, RATES = (200, 2000, 20_000), (0.02, 0.1, 0.5)
 GRID = 1.3 * norm.ppf((np.arange(20_000) + 0.5) / 20_000)

@@ -8,12 +8,12 @@ from sklearn import datasets, ensemble, linear_model, naive_bayes, neighbors, ne
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import sigmoid
-from tui_calib.data.preview import preview
-from tui_calib.data.reader import read
 from tui_calib.data.source import Source
-from tui_calib.data.table import Table
 from tui_calib.errors import CalibrationError
-from tui_calib.options import Reading
+from tui_calib.options.reading import Reading
+from tui_calib.reading.guessing.preview import preview
+from tui_calib.reading.reader import read
+from tui_calib.reading.table import Table
 
 ROWS, TRAINED = 23_000, 3000
 

@@ -15,7 +15,7 @@ from sklearn.model_selection import train_test_split
 import tui_calib
 from benchmarks.common import show
 from benchmarks.models import from_files, trained
-from tui_calib.calibrators.registry import METHODS
+from tui_calib.calibrators.methods.registry import METHODS
 
 SIZES = (200, 1000, 3000)
 SINGLE = [name for name, method in METHODS.items() if method.binary]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from tui_calib.cli.main import main
+from tui_calib.mention import MARK
 
 
 @dataclass
@@ -33,6 +34,7 @@ def cli():
     def run(*words):
         with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
             status = main([str(word) for word in words])
+        assert not MARK.search(out.getvalue() + err.getvalue()), "An option was left unworded."
         return Ran(status, out.getvalue(), err.getvalue())
 
     return run

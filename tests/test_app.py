@@ -11,7 +11,8 @@ from tests.cases import HOSTILE
 from tests.made import SAMPLES, binary, classes_file, scores_file, table, text_file
 from tui_calib import load
 from tui_calib.data.source import Source
-from tui_calib.options import Reading, Settings
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.app import CalibrationApp
 from tui_calib.tui.state import Request

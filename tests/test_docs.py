@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.made import ROOT, SAMPLES, classes_file
-from tui_calib.calibrators.registry import METHODS
+from tui_calib.calibrators.methods.registry import METHODS
 from tui_calib.data.source import DEMO
 from tui_calib.measures.metrics import METRICS
 from tui_calib.tui.actions import ACTIONS

@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from tests.made import COMMAND, scores_file
-from tui_calib.options import Reading, Settings
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.tui import jobs
 from tui_calib.tui.app import CalibrationApp
 from tui_calib.tui.state import Request
@@ -54,10 +55,10 @@ def test_it_starts_without_posix_signals():
 
 
 def test_an_unexpected_error_in_a_command(cli, monkeypatch):
-    monkeypatch.setattr("tui_calib.analysis.check.partitions", fail)
+    monkeypatch.setattr("tui_calib.analyses.gate.check.partitions", fail)
     ran = cli("check", scores_file(rows=300))
     assert (ran.status, ran.err.count("\n"), "patient" in ran.err) == (3, 1, False)
-    assert "KeyError at analysis/check.py:" in ran.err
+    assert "KeyError at analyses/gate/check.py:" in ran.err
 
 
 @pytest.mark.parametrize("in_worker", [False, True])

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from tests.made import binary, multiclass, scores_file, table
-from tui_calib.analysis.change import Counts, p_value
-from tui_calib.analysis.check import Limit
+from tui_calib.analyses.gate.check import Limit
+from tui_calib.measures.uncertainty.change import Counts, p_value
 
 
 @pytest.fixture

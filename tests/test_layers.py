@@ -8,7 +8,7 @@ import pytest
 
 from tests.made import ROOT, scores_file
 
-LAYERS = ["data", "calibrators", "measures", "analysis", "export", "views", "tui", "cli"]
+LAYERS = ["options", "data", "reading", "calibrators", "measures", "study", "analyses", "export", "views", "tui", "cli"]
 FILES = [path for layer in LAYERS for path in sorted((ROOT / "tui_calib" / layer).rglob("*.py"))]
 
 
@@ -40,7 +40,7 @@ def test_each_folder_imports_only_from_those_above_it():
 
 
 def test_libraries_stay_in_their_layers():
-    assert [str(path) for path in users_of("plotext")] == ["views/plot.py"]
+    assert [str(path) for path in users_of("plotext")] == ["views/terminal/plot.py"]
     assert {path.parts[0] for path in users_of("textual")} == {"tui"}
     assert not {path.parts[0] for path in users_of("numpy", "scipy")} & {"tui", "cli"}
     assert not users_of("pickle", "socket", "urllib", "http", "sklearn")

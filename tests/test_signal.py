@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 from tests.made import table
 from tui_calib import evaluate
-from tui_calib.data.from_arrays import from_arrays
-from tui_calib.measures.signal import signal
+from tui_calib.measures.uncertainty.signal import signal
+from tui_calib.reading.arrays import from_arrays
 
 
 def verdict_of(*arrays, **options):

@@ -7,10 +7,10 @@ from sklearn.metrics import roc_auc_score
 
 from tests.test_measures import measured, plain_gaps
 from tui_calib import evaluate, fit
-from tui_calib.analysis.outcome import Examiner
 from tui_calib.calibrators.steps import Affine, Log, Softmax
-from tui_calib.data.from_arrays import from_arrays
-from tui_calib.options import Settings
+from tui_calib.options.settings import Settings
+from tui_calib.reading.arrays import from_arrays
+from tui_calib.study.outcome import Examiner
 
 
 def votes(rows=1500, classes=5, voters=10):

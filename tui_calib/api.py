@@ -8,18 +8,20 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from tui_calib.analysis import document
-from tui_calib.analysis.bands import bands
-from tui_calib.analysis.conformal import conformal
-from tui_calib.analysis.decision import decide
-from tui_calib.analysis.report import Results, analyse, fit_one
-from tui_calib.analysis.shipping import calibrator_of
-from tui_calib.analysis.subgroups import subgroups
+from tui_calib.analyses import document
+from tui_calib.analyses.bands import bands
+from tui_calib.analyses.costs import decide
+from tui_calib.analyses.results import Results, analyse, fit_one
+from tui_calib.analyses.sets import conformal
+from tui_calib.analyses.subgroups import subgroups
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.data.from_arrays import from_arrays
 from tui_calib.errors import CalibrationError
-from tui_calib.options import DIALECTS, Settings
+from tui_calib.mention import worded
+from tui_calib.options.faces import as_argument
+from tui_calib.options.settings import Settings
+from tui_calib.reading.arrays import from_arrays
+from tui_calib.study.calibrator import calibrator_of
 from tui_calib.text import quoted
 
 
@@ -91,11 +93,11 @@ class Report:
     @property
     def verdict(self) -> str | None:
         found = self._results.models[0].verdict
-        return found.text if found else None
+        return worded(found.text, as_argument) if found else None
 
     @property
     def warnings(self) -> list[str]:
-        return self._results.warnings
+        return worded(self._results.warnings, as_argument)
 
     def _method(self, method: str | None) -> str:
         if method is not None and method not in self._study.outcomes:
@@ -125,10 +127,10 @@ class Report:
         return document.conformal_document(conformal(self._study, self._method(method)))
 
     def to_dict(self) -> dict[str, Any]:
-        return document.report_document(self._results)
+        return worded(document.report_document(self._results), as_argument)
 
     def to_html(self) -> str:
-        from tui_calib.views.page import page
+        from tui_calib.views.html.page import page
 
         return page(self._results)
 
@@ -143,8 +145,6 @@ def save(
 ) -> None:
     """Write the format that the extension names, atomically, once it is proven to give what `predict` gives."""
     from tui_calib.export.formats import write
-    from tui_calib.export.target import Options
+    from tui_calib.options.exporting import Exporting
 
-    if dialect not in DIALECTS:
-        raise CalibrationError(f"dialect is one of {', '.join(DIALECTS)}; got {dialect!r}.")
-    write(calibrator, [Path(path)], Options(dialect, table))
+    write(calibrator, [Path(path)], Exporting(dialect, table))

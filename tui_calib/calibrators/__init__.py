@@ -1,1 +1,1 @@
-"""From predictions to a calibrator: the steps, the methods and their registry."""
+"""A calibrator, its steps and its saved form, and the fitting of one."""

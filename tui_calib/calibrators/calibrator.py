@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
-from tui_calib.data.arrays import as_floats, check_column_order, check_range, missing_rows, to_scores
 from tui_calib.data.predictions import Model
+from tui_calib.data.scales import as_floats, check_column_order, check_range, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
 

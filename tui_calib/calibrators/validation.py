@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.options import KINDS
+from tui_calib.options.reading import KINDS
 
 
 class DamagedError(Exception):

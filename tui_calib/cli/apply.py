@@ -7,10 +7,11 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import PATH, flags, reading_of, source_of
+from tui_calib.cli.flags import PATH, flags, options_of, source_of
 from tui_calib.cli.output import progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_not_piped_in, check_outputs, check_stdout, is_stdout
+from tui_calib.options.reading import Reading
 from tui_calib.text import plural, printable
 
 
@@ -23,12 +24,12 @@ from tui_calib.text import plural, printable
 @click.option("--drop-invalid", is_flag=True, help="Leave the new column empty where the score is bad.")
 def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> None:
     """Add calibrated probabilities to every row of FILE."""
-    from tui_calib.analysis.opening import score_columns
     from tui_calib.calibrators.saved import load
-    from tui_calib.data.table import Table
-    from tui_calib.export.scoring import Scoring
+    from tui_calib.export.apply import Scoring
+    from tui_calib.reading.table import Table
+    from tui_calib.study.opening import score_columns
 
-    source, reading = source_of(given), reading_of(given)
+    source, reading = source_of(given), options_of(Reading, given)
     if output and (str(output) == "-" or (not output.suffix and is_stdout(output))):
         output = None
     if output is None:

@@ -5,33 +5,33 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import READING, flags, reading_of, settings_of, source_of
+from tui_calib.cli.flags import READING, flags, options_of, source_of
 from tui_calib.cli.output import print_json, print_sections, progress
+from tui_calib.options.limits import Limits
+from tui_calib.options.option import declarations
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 
 
 @click.command()
-@flags("calibrator")
-@click.option("--max-ece", metavar="X", type=float, help="Fail above this ECE.")
-@click.option("--max-log-loss", metavar="X", type=float, help="Fail above this log loss.")
-@click.option("--min-auc", metavar="X", type=float, help="Fail below this AUC.")
-@click.option("--max-psi", metavar="X", type=float, help="Fail above this stability index. It needs no labels.")
-@click.option("--fail-on-change", is_flag=True, help="Fail on any change beyond chance.")
+@flags(f"calibrator {' '.join(declarations(Limits))}")
 @flags(f"time {READING} prevalence seed bins binning no_intervals as_json ascii_only")
-def check(fail_on_change: bool, as_json: bool, **given: Any) -> None:
+def check(as_json: bool, **given: Any) -> None:
     """Measure every row against limits: exit 0 within them, 1 beyond one or with too little to judge by."""
-    from tui_calib.analysis import check as gate
-    from tui_calib.analysis.batch import open_batch
-    from tui_calib.analysis.document import check_document
+    from tui_calib.analyses.document import check_document
+    from tui_calib.analyses.gate import check as gate
+    from tui_calib.analyses.gate.batch import open_batch
     from tui_calib.views.report import check_sections
 
-    source, settings = source_of(given), settings_of(given)
-    limits = {name: given[name] for name in gate.LIMITS if given[name] is not None}
+    source, settings = source_of(given), options_of(Settings, given)
+    asked = options_of(Limits, given)
+    limits = {name: getattr(asked, name) for name in gate.LIMITS if getattr(asked, name) is not None}
     with progress() as show:
         show("Reading")
         needs_labels = bool(set(limits) - {"max_psi"})
-        batch = open_batch(source, reading_of(given), given["calibrator"], needs_labels=needs_labels)
+        batch = open_batch(source, options_of(Reading, given), given["calibrator"], needs_labels=needs_labels)
         show("Measuring")
-        result = gate.check(batch, settings, limits, fail_on_change=fail_on_change)
+        result = gate.check(batch, settings, limits, fail_on_change=asked.fail_on_change)
     # The status is the verdict, whether or not anybody reads the reasons.
     with suppress(BrokenPipeError):
         if as_json:

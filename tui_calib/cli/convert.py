@@ -1,23 +1,24 @@
 """`tui-calib convert`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from tui_calib.cli.flags import PATH, flags
+from tui_calib.cli.flags import PATH, flags, options_of
 from tui_calib.cli.output import say
+from tui_calib.options.exporting import Exporting
 from tui_calib.text import printable
 
 
 @click.command()
 @click.argument("calibrator", type=PATH)
 @flags("outputs dialect table")
-def convert(calibrator: Path, outputs: tuple[Path, ...], dialect: str, table: str) -> None:
+def convert(calibrator: Path, outputs: tuple[Path, ...], **given: Any) -> None:
     """Export a saved .json calibrator to other formats."""
     from tui_calib.calibrators.saved import load
     from tui_calib.export.formats import check_targets, write
-    from tui_calib.export.target import Options
 
     check_targets(outputs, [calibrator])
-    for path, proof in zip(outputs, write(load(calibrator), outputs, Options(dialect, table)), strict=True):
+    for path, proof in zip(outputs, write(load(calibrator), outputs, options_of(Exporting, given)), strict=True):
         say(f"Wrote {printable(str(path))}. {proof}")

@@ -6,9 +6,11 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import EXPLORING, flags, reading_of, settings_of, source_of
+from tui_calib.cli.flags import EXPLORING, flags, options_of, source_of
 from tui_calib.cli.report import report
 from tui_calib.data.source import Source
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 
 
 def _attach_keyboard() -> bool:
@@ -28,7 +30,7 @@ def _attach_keyboard() -> bool:
 @flags(EXPLORING)
 def explore(**given: Any) -> None:
     """Open FILE in the app. With no FILE, pick one."""
-    settings = settings_of(given)
+    settings = options_of(Settings, given)
     source = source_of(given) if given["file"] or given["demo"] else None
     pipe = os.dup(0) if source and source.path is None else None
     if not _attach_keyboard():
@@ -36,8 +38,8 @@ def explore(**given: Any) -> None:
         return
     from tui_calib.tui.launch import launch
     from tui_calib.tui.state import Request
-    from tui_calib.views.seven_bit import needs_ascii
+    from tui_calib.views.terminal.seven_bit import needs_ascii
 
     source = source if pipe is None else Source(os.fdopen(pipe, "rb"))
-    request = Request(source, reading_of(given), settings, given["calibrator"])
+    request = Request(source, options_of(Reading, given), settings, given["calibrator"])
     click.get_current_context().exit(launch(request, ascii_only=given["ascii_only"] or needs_ascii()))

@@ -6,9 +6,12 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import MEASURING, READING, SPLITTING, flags, reading_of, settings_of, source_of
+from tui_calib.cli.flags import MEASURING, READING, SPLITTING, flags, options_of, source_of
 from tui_calib.cli.output import progress, say
 from tui_calib.files import check_not_piped_in
+from tui_calib.options.exporting import Exporting
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.text import printable
 
 
@@ -17,27 +20,26 @@ from tui_calib.text import printable
 @click.option("--method", metavar="NAME", default="auto", show_default=True, help="The method to fit.")
 @click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
 @flags(f"dialect table {READING} {SPLITTING} {MEASURING} ascii_only")
-def fit(outputs: tuple[Path, ...], method: str, refit: bool, dialect: str, table: str, **given: Any) -> None:
+def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
-    from tui_calib.analysis.opening import open_dataset
-    from tui_calib.analysis.report import fit_one
-    from tui_calib.analysis.shipping import calibrator_of, example_scores
+    from tui_calib.analyses.results import fit_one
     from tui_calib.export.formats import check_targets, write
-    from tui_calib.export.target import Options
-    from tui_calib.views.summary import fit_lines
+    from tui_calib.study.calibrator import calibrator_of, example_scores
+    from tui_calib.study.opening import open_dataset
+    from tui_calib.views.sections.summary import fit_lines
 
-    source, settings = source_of(given), replace(settings_of(given), methods=(method,))
+    source, settings = source_of(given), replace(options_of(Settings, given), methods=(method,))
     check_targets(outputs, [source.path])
     with progress() as show:
         show("Reading")
-        dataset, _ = open_dataset(source, reading_of(given))
+        dataset, _ = open_dataset(source, options_of(Reading, given))
         check_targets(outputs, [], dataset.models[0].model)
         if source.path is None:
             check_not_piped_in(outputs, source.sha256)
         study = fit_one(dataset, settings, show)
         show("Checking the export")
         calibrator = calibrator_of(dataset, study, method, refit=refit)
-        proofs = write(calibrator, outputs, Options(dialect, table), example_scores(study))
+        proofs = write(calibrator, outputs, options_of(Exporting, given), example_scores(study))
     for line in fit_lines(dataset, study, calibrator):
         say(line)
     for path, proof in zip(outputs, proofs, strict=True):

@@ -1,6 +1,5 @@
-"""The options that commands share, spelled once."""
+"""The flags: those that follow from the declared options, and those that only commands have."""
 
-import csv
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -11,75 +10,44 @@ import click
 
 from tui_calib.cli.output import say
 from tui_calib.data.source import Source
-from tui_calib.options import BINNINGS, DIALECTS, KINDS, Reading, Settings
-from tui_calib.text import listing
+from tui_calib.options.faces import GROUPS, OPTIONS
+from tui_calib.options.option import SWITCH, Values, declarations, flag
+from tui_calib.options.reading import Reading
+from tui_calib.text import listing, quoted
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _names(_: click.Context, __: click.Parameter, value: str | None) -> tuple[str, ...]:
-    """A list with commas. A name that holds a comma goes in double quotes."""
-    return tuple(filter(None, next(csv.reader([value.replace("\n", " ")], skipinitialspace=True), []))) if value else ()
+class _Parsed(click.ParamType[Any]):
+    def __init__(self, values: Values) -> None:
+        self.values, self.name = values, values.expected
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self.values.parse(value) if isinstance(value, str) else value
+        except ValueError:
+            self.fail(f"give {self.values.expected}, not {quoted(value)}.", param, ctx)
 
 
-def _edges(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[float, ...]:
-    try:
-        return tuple(map(float, _names(context, parameter, value)))
-    except ValueError as error:
-        raise click.BadParameter("give numbers with commas between them, as in 0.05,0.1,0.3.") from error
-
-
-def _column(flag: str, text: str) -> Callable[[F], F]:
-    return click.option(flag, metavar="COL", help=text)
+def _declared(name: str, default: object) -> Callable[[F], F]:
+    declared = OPTIONS[name]
+    if declared.values is SWITCH:
+        return click.option(flag(name), is_flag=True, help=declared.help)
+    return click.option(
+        flag(name),
+        type=click.Choice(declared.choices) if declared.choices else _Parsed(declared.values),
+        metavar=declared.metavar or None,
+        multiple=declared.repeats,
+        help=declared.help + (f"  [default: {default}]" if default else ""),
+    )
 
 
 _FLAGS: dict[str, Callable[[Any], Any]] = {
+    **{field.name: _declared(field.name, field.default) for group in GROUPS for field in fields(group)},
     "file": click.argument("file", required=False, type=PATH),
     "demo": click.option("--demo", is_flag=True, help="Use the built-in sample in place of FILE."),
-    "score": click.option(
-        "--score", metavar="COL", multiple=True, help="A binary model's scores. Repeat to compare models."
-    ),
-    "classes": click.option(
-        "--classes", metavar="A,B,C", callback=_names, help="A column per class; COL=LABEL or a prefix, p_*."
-    ),
-    "label": _column("--label", "The outcome."),
-    "positive": click.option("--positive", metavar="VALUE", help="The label that is the event."),
-    "predicted": _column("--predicted", "The predicted class, where the score is the confidence in it."),
-    "kind": click.option("--kind", type=click.Choice(KINDS), help="The scores' scale; score is any other."),
-    "weight": _column("--weight", "Importance weights."),
-    "count": _column("--count", "How many identical rows a row stands for."),
-    "where": click.option("--where", metavar="EXPR", help="Keep the rows that meet this SQL condition."),
-    "drop_invalid": click.option("--drop-invalid", is_flag=True, help="Go on without rows that hold bad values."),
-    "encoding": click.option("--encoding", metavar="NAME", help="The text encoding.  [default: utf-8]"),
-    "holdout": click.option(
-        "--holdout", metavar="F", default=0.5, show_default=True, help="Share of rows to fit on; 0 and 1 too."
-    ),
-    "split": _column("--split", "The file's own split: calibration, test, train."),
-    "split_by_time": click.option(
-        "--split-by-time", is_flag=True, help="Fit on the past of --time, test on the future."
-    ),
-    "group": _column("--group", "Keep each group on one side of the split."),
-    "seed": click.option(
-        "--seed", metavar="N", default=42, show_default=True, help="Seeds the split and the intervals."
-    ),
-    "methods": click.option("--methods", metavar="A,B|all", callback=_names, help="Fit only these methods."),
-    "metrics": click.option("--metrics", metavar="A,B", callback=_names, help="Compute only these metrics."),
-    "bins": click.option("--bins", metavar="N", default=10, show_default=True, help="Bins of the diagram and of ECE."),
-    "binning": click.option(
-        "--binning", type=click.Choice(BINNINGS), default="uniform", help="Equal widths, or equal rows."
-    ),
-    "no_intervals": click.option("--no-intervals", is_flag=True, help="Point values only."),
-    "by": _column("--by", "Measure each subgroup."),
-    "time": _column("--time", "Look for drift, period by period."),
-    "prevalence": click.option("--prevalence", metavar="P", type=float, help="The production share of positives."),
-    "coverage": click.option("--coverage", metavar="C", type=float, help="Conformal prediction sets at this level."),
-    "per_class": click.option("--per-class", is_flag=True, help="Reach --coverage within each class."),
-    "cost_fp": click.option("--cost-fp", metavar="A", type=float, help="What a false alarm costs."),
-    "cost_fn": click.option("--cost-fn", metavar="B", type=float, help="What a miss costs."),
-    "bands": click.option(
-        "--bands", metavar="X,Y", callback=_edges, help="Edges of the score bands.  [default: deciles]"
-    ),
     "calibrator": click.option("--calibrator", metavar="PATH", type=PATH, help="Measure this saved calibrator too."),
     "ascii_only": click.option("--ascii", "ascii_only", is_flag=True, help="7-bit output."),
     "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
@@ -93,8 +61,6 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
         required=True,
         help="Ends in .json, .py, .sql, .csv or .onnx. Repeat for several.",
     ),
-    "dialect": click.option("--dialect", type=click.Choice(DIALECTS), default=DIALECTS[0], help="For .sql."),
-    "table": click.option("--table", metavar="NAME", default="scores", help="The table that a multiclass .sql reads."),
 }
 
 READING = "file demo score classes label positive predicted kind weight count group where drop_invalid encoding"
@@ -123,28 +89,23 @@ def _mind_repeats(option: click.Option) -> None:
     Two ways to read a file are refused: dropping one would measure other rows or columns than were asked for.
     For any other option the last value holds, as a script that overrides its own defaults expects.
     """
-    callback = option.callback
 
-    def single(context: click.Context, parameter: click.Parameter, values: tuple[Any, ...]) -> Any:
+    def single(_: click.Context, __: click.Parameter, values: tuple[Any, ...]) -> Any:
         if len(distinct := list(dict.fromkeys(values))) > 1:
             got = f"{option.opts[-1]} takes one value, but got {listing(map(str, distinct))}."
-            if option.name in {field.name for field in fields(Reading)}:
+            if option.name in declarations(Reading):
                 raise click.UsageError(f"{got} Give it once.")
             say(f"Warning: {got} The last one is used.")
-        value = values[-1] if values else None
-        return callback(context, parameter, value) if callback else value
+        return values[-1] if values else None
 
     option.multiple, option.callback = True, single
     if isinstance(option.default, str | int | float):
         option.default = (option.default,)
 
 
-def reading_of(given: dict[str, Any]) -> Reading:
-    return Reading(**{field.name: given[field.name] for field in fields(Reading) if field.name in given})
-
-
-def settings_of(given: dict[str, Any]) -> Settings:
-    return Settings(**{field.name: given[field.name] for field in fields(Settings) if field.name in given})
+def options_of(group: type[T], given: dict[str, Any]) -> T:
+    """`Reading`, `Settings` or another group of options, from the flags that were given."""
+    return group(**{name: given[name] for name in declarations(group) if given.get(name) is not None})
 
 
 def source_of(given: dict[str, Any]) -> Source:

@@ -20,7 +20,7 @@ from tui_calib.cli.fit import fit
 from tui_calib.cli.output import say
 from tui_calib.cli.report import report
 from tui_calib.crash import CRASHED, crash_message
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import CalibrationError, out_of_memory
 from tui_calib.files import leave
 
 _OWN_FLAGS = ("--help", "-h", "--version")
@@ -79,10 +79,10 @@ def main(arguments: Sequence[str]) -> int:
             error.show()
         return 2
     except CalibrationError as error:
-        say(f"Error: {error}")
+        say(f"Error: {error.message}")
         return 2
     except MemoryError:
-        say("Error: this does not fit in memory. Reduce the table with GROUP BY and --count, or name fewer --methods.")
+        say(f"Error: {out_of_memory().message}")
         return 2
     except OSError as error:
         say(f"Error: cannot write the output: {error.strerror}.")

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from tui_calib.mention import worded
+from tui_calib.options.faces import as_flag
+
 if TYPE_CHECKING:
     from tui_calib.views.blocks import Section
 
@@ -13,7 +16,7 @@ if TYPE_CHECKING:
 def say(message: str) -> None:
     """A message that cannot be delivered changes neither the work nor the exit status."""
     with suppress(OSError):
-        print(message, file=sys.stderr)
+        print(worded(message, as_flag), file=sys.stderr)
 
 
 @contextmanager
@@ -35,19 +38,19 @@ def progress() -> Iterator[Callable[[str], None]]:
 
 
 def print_json(document: dict[str, Any]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+    print(json.dumps(worded(document, as_flag), indent=2, allow_nan=False))
 
 
 def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
     from rich.console import Console
 
-    from tui_calib.views.seven_bit import needs_ascii, to_ascii
-    from tui_calib.views.terminal import render
+    from tui_calib.views.terminal.render import render
+    from tui_calib.views.terminal.seven_bit import needs_ascii, to_ascii
 
     console, ascii_only = Console(highlight=False), ascii_only or needs_ascii()
     with console.capture() as captured:
         for index, section in enumerate(sections):
             console.line(index > 0)
-            console.print(render(section, console.width, 20, ascii_only=ascii_only))
+            console.print(render(section.worded(as_flag), console.width, 20, ascii_only=ascii_only))
     text = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
     sys.stdout.write(to_ascii(text) if ascii_only else text)

@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import EXPLORING, PATH, flags, reading_of, settings_of, source_of
+from tui_calib.cli.flags import EXPLORING, PATH, flags, options_of, source_of
 from tui_calib.cli.output import print_json, print_sections, progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.text import printable
 
 
@@ -18,18 +20,18 @@ from tui_calib.text import printable
 @click.option("--bands-csv", metavar="PATH", type=PATH, help="Also write the score bands as CSV.")
 def report(html: Path | None = None, bands_csv: Path | None = None, as_json: bool = False, **given: Any) -> None:
     """Print the diagram, the metrics and the verdict."""
-    from tui_calib.analysis.bands import bands
-    from tui_calib.analysis.document import report_document
-    from tui_calib.analysis.opening import open_dataset
-    from tui_calib.analysis.report import analyse
+    from tui_calib.analyses.bands import bands
+    from tui_calib.analyses.document import report_document
+    from tui_calib.analyses.results import analyse
+    from tui_calib.study.opening import open_dataset
 
-    source, settings = source_of(given), settings_of(given)
+    source, settings = source_of(given), options_of(Settings, given)
     outputs = [path for path in (html, bands_csv) if path]
     check_outputs(outputs, [source.path, given["calibrator"]])
     source.hashed = bool(outputs or given["calibrator"])
     with progress() as show:
         show("Reading")
-        dataset, saved = open_dataset(source, reading_of(given), given["calibrator"])
+        dataset, saved = open_dataset(source, options_of(Reading, given), given["calibrator"])
         if outputs and source.path is None:
             check_not_piped_in(outputs, source.sha256)
         if bands_csv and len(dataset.models) > 1:
@@ -42,7 +44,7 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
         write_file(bands_csv, as_csv(findings.bands or bands(findings.study, findings.method, settings.bands)))
         say(f"Wrote {printable(str(bands_csv))}.")
     if html:
-        from tui_calib.views.page import page
+        from tui_calib.views.html.page import page
 
         write_file(html, page(results, given["calibrator"]))
         say(f"Wrote {printable(str(html))}.")

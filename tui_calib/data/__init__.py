@@ -1,1 +1,1 @@
-"""From a file or arrays to predictions: reading, column roles, the split."""
+"""Predictions in memory: the rows, their valid scores and labels, the split and the sorted tally."""

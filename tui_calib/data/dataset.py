@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tui_calib.data import hints
-from tui_calib.data.cells import words
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.source import Source
 from tui_calib.numerics import Mask
-from tui_calib.options import Reading
+from tui_calib.options.reading import Reading
 
 DROPPED = ("missing", "invalid", "weightless")
 """The reasons in `left_out` that count as dropped. The others, `filtered` and `train`, were asked for."""
@@ -34,16 +32,6 @@ class Dataset:
     @property
     def rows(self) -> int:
         return self.models[0].rows
-
-    def columns_for(self, role: str) -> list[str]:
-        """The columns that could be `by` or `time`, the likeliest first."""
-        used = {self.reading.label, *(name for rows in self.models for name in rows.model.columns)}
-
-        def unlikely(name: str) -> tuple[bool, bool]:
-            named = words(name)
-            return bool(named & hints.TIME) != (role == "time"), bool(named & (hints.BOOKKEEPING | hints.SCORE))
-
-        return sorted((name for name in self.columns if name not in used), key=unlikely)
 
     @property
     def dropped(self) -> int:

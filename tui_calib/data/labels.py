@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from os.path import commonprefix
 
-from tui_calib.data.cells import folded, spelling, words
+from tui_calib.data.names import folded, spelling, words
 from tui_calib.errors import UnclearColumnsError
 from tui_calib.text import listing, printable, quoted
 

@@ -14,10 +14,11 @@ from tui_calib.export.lookup_file import LOOKUP
 from tui_calib.export.onnx_file import ONNX
 from tui_calib.export.probes import probes
 from tui_calib.export.python_file import PYTHON
-from tui_calib.export.sql_file import SQL
-from tui_calib.export.target import Format, Options
+from tui_calib.export.sql.file import SQL
+from tui_calib.export.target import Format
 from tui_calib.files import check_outputs, write_file
 from tui_calib.numerics import Floats
+from tui_calib.options.exporting import Exporting
 from tui_calib.text import quoted
 
 FORMATS = {each.extension: each for each in (JSON, PYTHON, SQL, LOOKUP, ONNX)}
@@ -51,7 +52,7 @@ def check_targets(paths: Sequence[Path], inputs: Sequence[Path | None], model: M
         format_for(path, model)
 
 
-def write(calibrator: Calibrator, paths: Sequence[Path], options: Options, scores: Floats | None = None) -> list[str]:
+def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, scores: Floats | None = None) -> list[str]:
     """Every file is proven before any is written. Returns the proofs."""
     check_outputs(paths)
     exports = [_build(calibrator, path, options, scores) for path in paths]
@@ -60,7 +61,7 @@ def write(calibrator: Calibrator, paths: Sequence[Path], options: Options, score
     return [export.proof for export in exports]
 
 
-def _build(calibrator: Calibrator, path: Path, options: Options, scores: Floats | None) -> _Export:
+def _build(calibrator: Calibrator, path: Path, options: Exporting, scores: Floats | None) -> _Export:
     """The file's bytes, once they have been run on `scores` and on the extremes."""
     target = format_for(path, calibrator.model)
     content, tried = target.render(calibrator, options), probes(calibrator, scores)

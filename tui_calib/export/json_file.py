@@ -2,15 +2,16 @@
 
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.target import Format, Options
+from tui_calib.export.target import Format
 from tui_calib.numerics import Floats
+from tui_calib.options.exporting import Exporting
 
 
-def _render(calibrator: Calibrator, _: Options) -> bytes:
+def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     return saved.dumps(calibrator).encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Options, scores: Floats) -> dict[str, Floats]:
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
     return {"a fresh load": saved.loads(content, "the export").predict(scores)}
 
 

@@ -10,15 +10,16 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import crossings, domain, scalar_steps
-from tui_calib.export.target import Format, Options
+from tui_calib.export.target import Format
 from tui_calib.numerics import Floats, sigmoid
+from tui_calib.options.exporting import Exporting
 
 _TAIL = sigmoid(np.arange(-14, -3, 0.05))
 _LEVELS = np.unique(np.concatenate([np.arange(1, 1000) / 1000, _TAIL, 1 - _TAIL]))
 """A row for every 0.001 of probability and, toward 0 and 1, for every 5% of the distance left."""
 
 
-def _render(calibrator: Calibrator, _: Options) -> bytes:
+def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     chain, (low, high) = scalar_steps(calibrator), domain(calibrator)
     span = (max(low, -1e300), min(high, 1e300))
     starts = np.unique(np.concatenate([span[:1], crossings(chain, _LEVELS, span)]))
@@ -38,7 +39,7 @@ def _render(calibrator: Calibrator, _: Options) -> bytes:
     return text.getvalue().encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Options, scores: Floats) -> dict[str, Floats]:
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
     # Not the csv module, whose reader refuses a note as long as a --where can be.
     starts, p = np.loadtxt(content.decode().splitlines(), delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
     values = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]

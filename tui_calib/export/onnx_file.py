@@ -12,8 +12,9 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain
-from tui_calib.export.target import Format, Options
+from tui_calib.export.target import Format
 from tui_calib.numerics import LARGEST, Floats
+from tui_calib.options.exporting import Exporting
 
 _OPSET, _IR_VERSION = 17, 8
 Value = str | ArrayLike
@@ -117,7 +118,7 @@ class _Graph:
                 return self("Min", self("Sum", *parts), 1.0)
 
 
-def _render(calibrator: Calibrator, _: Options) -> bytes:
+def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     if not (find_spec("onnx") and find_spec("onnxruntime")):
         raise CalibrationError("ONNX export is an optional extra. Install it with: pip install onnx onnxruntime")
     from onnx import TensorProto, helper, numpy_helper
@@ -150,7 +151,7 @@ def _render(calibrator: Calibrator, _: Options) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _run(_: Calibrator, content: bytes, __: Options, scores: Floats) -> dict[str, Floats]:
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

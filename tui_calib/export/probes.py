@@ -7,7 +7,7 @@ import numpy as np
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import Chain, descends, evaluate
-from tui_calib.data.arrays import UPPER_LIMITS
+from tui_calib.data.scales import UPPER_LIMITS
 from tui_calib.numerics import Floats, Ints, sigmoid
 
 SOFTPLUS_FLAT = 40.0

@@ -10,8 +10,9 @@ from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain
-from tui_calib.export.target import Format, Options
+from tui_calib.export.target import Format
 from tui_calib.numerics import Floats
+from tui_calib.options.exporting import Exporting
 
 _HELPERS = {
     "_finite": "def _finite(x):\n    return max(-1e300, min(x, 1e300))",
@@ -127,7 +128,7 @@ def _entry(calibrator: Calibrator) -> str:
 '''
 
 
-def _render(calibrator: Calibrator, _: Options) -> bytes:
+def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     writer = _Writer(multiclass=calibrator.model.multiclass)
     functions = [_entry(calibrator) + writer.body(calibrator.steps), *writer.parts]
     called = set(re.findall(r"\b_\w+(?=\()", "\n".join(functions)))
@@ -137,7 +138,7 @@ def _render(calibrator: Calibrator, _: Options) -> bytes:
     return f"{header}\n{imports}\n\n{code}\n".encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Options, scores: Floats) -> dict[str, Floats]:
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
     module: dict[str, Any] = {}
     exec(compile(content, "export", "exec"), module)
     return {"Python": np.array([module["calibrate"](score) for score in scores.tolist()])}

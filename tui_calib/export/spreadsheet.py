@@ -4,7 +4,7 @@ import csv
 import io
 from dataclasses import astuple, fields
 
-from tui_calib.analysis.bands import Band
+from tui_calib.analyses.bands import Band
 
 
 def bands_csv(bands: list[Band]) -> str:

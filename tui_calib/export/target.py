@@ -5,14 +5,7 @@ from dataclasses import dataclass
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.numerics import Floats
-
-
-@dataclass(frozen=True)
-class Options:
-    """The SQL dialect, and the table that a multiclass query reads."""
-
-    dialect: str = "standard"
-    table: str = "scores"
+from tui_calib.options.exporting import Exporting
 
 
 @dataclass(frozen=True)
@@ -21,8 +14,8 @@ class Format:
 
     extension: str
     description: str
-    render: Callable[[Calibrator, Options], bytes]
-    run: Callable[[Calibrator, bytes, Options, Floats], dict[str, Floats]]
+    render: Callable[[Calibrator, Exporting], bytes]
+    run: Callable[[Calibrator, bytes, Exporting, Floats], dict[str, Floats]]
     max_classes: int | None = None
     exact: bool = True
     text: bool = True

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tui_calib.calibrators.newton import logistic_terms, minimise
+from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
 from tui_calib.data.tally import Tally
 from tui_calib.measures.forecast import Forecast
 from tui_calib.numerics import Floats, logit, sum_chunks

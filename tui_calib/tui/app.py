@@ -14,7 +14,7 @@ from textual.reactive import Reactive
 from tui_calib.crash import CRASHED, crash_message
 from tui_calib.tui.screens.main import MainScreen
 from tui_calib.tui.state import Request
-from tui_calib.views.seven_bit import to_ascii
+from tui_calib.views.terminal.seven_bit import to_ascii
 
 
 class _SevenBit(LineFilter):

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
-from tui_calib.options import Reading, Settings
+from tui_calib.mention import worded
+from tui_calib.options.faces import as_flag
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.text import plural
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.screens.choice import Choice
@@ -17,6 +20,7 @@ from tui_calib.tui.screens.files import FilePicker
 from tui_calib.tui.screens.form import Form
 from tui_calib.tui.screens.page import Page
 from tui_calib.tui.state import Request
+from tui_calib.tui.widgets import in_app
 
 if TYPE_CHECKING:
     from tui_calib.tui.session import Session
@@ -47,7 +51,7 @@ class Dialogs:
             if self._picked_file and error:
                 self.open()
             else:
-                self._app.exit(error and f"Error: {error}", 2 if error else 0)
+                self._app.exit(error and f"Error: {worded(error.message, as_flag)}", 2 if error else 0)
 
     def problem(self, request: Request, error: CalibrationError) -> None:
         give_up = partial(self._give_up, error)
@@ -61,11 +65,11 @@ class Dialogs:
             }
             rows = plural(error.rows, "invalid row")
             question = Question(
-                rows, error.first, ("d", f"drop {rows}"), ("c", "choose other columns"), ("q", "give up")
+                rows, in_app(error.first), ("d", f"drop {rows}"), ("c", "choose other columns"), ("q", "give up")
             )
             self._ask(question, lambda key: answers[key](), give_up)
         elif self._session.loaded or self._picked_file:
-            self._tell("That does not work", str(error), give_up)
+            self._tell("That does not work", in_app(error.message), give_up)
         else:
             give_up()
 
@@ -87,7 +91,9 @@ class Dialogs:
         from tui_calib.tui.screens.columns import ColumnPicker
 
         picker = ColumnPicker(
-            request, reading, getattr(error, "first", str(error or "")).split(" Say which, as in --")[0]
+            request,
+            reading,
+            in_app(getattr(error, "first", error.message).split(" Say which, as in ")[0]) if error else "",
         )
         self._ask(
             picker, lambda chosen: self._session.load(replace(request, reading=chosen)), partial(self._give_up, error)
@@ -133,7 +139,7 @@ class Dialogs:
             if shown:
                 topic.check(shown.study.model)
         except CalibrationError as error:
-            self._tell("Not for this model", str(error))
+            self._tell("Not for this model", in_app(error.message))
             return
         given = [getattr(request.settings, each) for each in topic.settings] + (
             [getattr(request.reading, topic.role)] if topic.role else []
@@ -165,7 +171,9 @@ class Dialogs:
             self._ask(form, lambda settings: session.change(settings, reopen))
             return
 
-        columns = dataset.columns_for(topic.role)
+        from tui_calib.reading.guessing.preview import columns_for
+
+        columns = columns_for(dataset, topic.role)
 
         if not columns:
             self._tell(

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tui_calib.analysis.bands import bands
-from tui_calib.analysis.report import Findings, Results
-from tui_calib.analysis.shipping import calibrator_of, example_scores, sketch
+from tui_calib.analyses.bands import bands
+from tui_calib.analyses.results import Findings, Results
 from tui_calib.errors import CalibrationError
 from tui_calib.export.formats import FORMATS, format_for, write
 from tui_calib.export.spreadsheet import bands_csv
-from tui_calib.export.sql_dialects import DIALECTS
-from tui_calib.export.sql_file import SQL
-from tui_calib.export.target import Options
+from tui_calib.export.sql.dialects import DIALECTS
+from tui_calib.export.sql.file import SQL
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
+from tui_calib.options.exporting import Exporting
+from tui_calib.study.calibrator import calibrator_of, example_scores, sketch
 from tui_calib.text import printable
 from tui_calib.tui.state import Shown
-from tui_calib.views.page import page
-from tui_calib.views.summary import command_line
+from tui_calib.views.html.page import page
+from tui_calib.views.sections.summary import command_line
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def preview(order: Order) -> str:
             else "The verdict, charts and tables, in one file that needs no network."
         )
     calibrator, target = sketch(order.shown.study, order.shown.method), format_for(Path("x" + order.target.ending))
-    content = target.render(calibrator, Options(order.target.dialect))
+    content = target.render(calibrator, Exporting(order.target.dialect))
     if not target.text:
         return f"{len(content):,} bytes. Input `score`, output `probability`, both double."
     lines = content[:20_000].decode(errors="replace").splitlines()
@@ -100,5 +100,5 @@ def save(order: Order) -> str:
         write_file(order.path, _bands(shown))
     else:
         calibrator = calibrator_of(loaded.dataset, study, shown.method, refit=order.refit)
-        (proof,) = write(calibrator, [order.path], Options(order.target.dialect), example_scores(study))
+        (proof,) = write(calibrator, [order.path], Exporting(order.target.dialect), example_scores(study))
     return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

@@ -8,7 +8,7 @@ from textual.widget import Widget
 from textual.worker import get_current_worker
 
 from tui_calib.crash import CRASHED, crash_message
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import CalibrationError, out_of_memory
 
 T = TypeVar("T")
 Progress = Callable[[str], None]
@@ -44,11 +44,7 @@ def start(
             except CalibrationError as error:
                 post(partial(on_error, error))
             except MemoryError:
-                post(
-                    partial(
-                        on_error, CalibrationError("This does not fit in memory. Reduce it with GROUP BY and --count.")
-                    )
-                )
+                post(partial(on_error, out_of_memory()))
             post(partial(on_progress, ""))
         except _ReplacedError:
             pass

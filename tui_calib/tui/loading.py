@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tui_calib.analysis.opening import open_dataset
-from tui_calib.analysis.partition import partitions
-from tui_calib.analysis.report import check_options
-from tui_calib.analysis.study import Progress, Study, stages
+from tui_calib.analyses.results import check_options
+from tui_calib.study.opening import open_dataset
+from tui_calib.study.partition import partitions
+from tui_calib.study.study import Progress, Study, stages
 from tui_calib.tui.state import Loaded, Request
 
 

@@ -4,23 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tui_calib.analysis.bands import bands, check_bands
-from tui_calib.analysis.cautions import all_method_cautions, cautions
-from tui_calib.analysis.conformal import conformal
-from tui_calib.analysis.decision import check_costs, decide
-from tui_calib.analysis.drift import drift
-from tui_calib.analysis.report import shared_warnings
-from tui_calib.analysis.subgroups import subgroups
-from tui_calib.analysis.verdict import verdict
+from tui_calib.analyses.bands import bands, check_bands
+from tui_calib.analyses.costs import check_costs, decide
+from tui_calib.analyses.drift import drift
+from tui_calib.analyses.results import shared_warnings
+from tui_calib.analyses.sets import conformal
+from tui_calib.analyses.subgroups import subgroups
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import METRICS
+from tui_calib.study.verdict.advice import verdict
+from tui_calib.study.verdict.warnings import all_method_cautions, cautions
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.state import Shown
-from tui_calib.views import breakdowns, decisions, summary, tables
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
 from tui_calib.views.report import comparison_section
+from tui_calib.views.sections import breakdowns, decisions, summary, tables
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from textual.screen import Screen
 
 from tui_calib.errors import CalibrationError
-from tui_calib.options import Settings
+from tui_calib.options.settings import Settings
 from tui_calib.tui import jobs
 from tui_calib.tui.state import Loaded, Request, Shown
 from tui_calib.views.style import Style
@@ -81,7 +81,7 @@ class Session:
             then()
 
     def _arrived(self, loaded: Loaded) -> None:
-        from tui_calib.analysis.curves import is_rare
+        from tui_calib.study.curves import is_rare
 
         if self.loaded is None or loaded.dataset.models[0].model != self.loaded.dataset.models[0].model:
             self._model, self._method, self.style = 0, "", replace(self.style, log_odds=is_rare(loaded.studies[0]))

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tui_calib.data.source import Source
-from tui_calib.options import Reading, Settings
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.views.style import Style
 
 if TYPE_CHECKING:
-    from tui_calib.analysis.study import Study
     from tui_calib.calibrators.calibrator import Calibrator
     from tui_calib.data.dataset import Dataset
+    from tui_calib.study.study import Study
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,14 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
+from tui_calib.mention import worded
+from tui_calib.options.faces import as_key
+
+
+def in_app(text: str) -> str:
+    """The engine's text, with the options that it mentions named by their keys."""
+    return worded(text, as_key)
+
 
 class Words(Static):
     """Text that is never read as markup, and is sent again only if it has changed."""

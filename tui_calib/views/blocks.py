@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from tui_calib.mention import Face, worded
+
 Role = Literal["guide", "raw", "chosen", "other"]
 
 
@@ -71,3 +73,13 @@ Block = str | Note | Table | Chart
 class Section:
     title: str
     blocks: Sequence[Block]
+
+    def worded(self, face: Face) -> "Section":
+        """With the options that its sentences mention in the words of this face."""
+
+        def in_words(block: Block) -> Block:
+            if isinstance(block, Note):
+                return Note(worded(block.text, face))
+            return worded(block, face) if isinstance(block, str) else block
+
+        return Section(worded(self.title, face), [in_words(block) for block in self.blocks])

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tui_calib.analysis import curves
-from tui_calib.analysis.study import Study
-from tui_calib.calibrators.raw import RAW
+from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.measures.bins import Bins
-from tui_calib.measures.noise import Noise
+from tui_calib.measures.uncertainty.noise_floor import Noise
 from tui_calib.numerics import Floats
+from tui_calib.study import curves
+from tui_calib.study.study import Study
 from tui_calib.views.axes import centred_axis, linear_axis, odds, odds_axis, unit_axis
 from tui_calib.views.blocks import Axis, Chart, Role, Series
 from tui_calib.views.style import Style

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from tui_calib.analysis.check import LIMITS, Check
-from tui_calib.analysis.curves import is_rare
-from tui_calib.analysis.drift import Drift
-from tui_calib.analysis.report import Findings, Results
-from tui_calib.analysis.study import Study
+from tui_calib.analyses.drift import Drift
+from tui_calib.analyses.gate.check import LIMITS, Check
+from tui_calib.analyses.results import Findings, Results
 from tui_calib.measures.metrics import METRICS
+from tui_calib.study.curves import is_rare
+from tui_calib.study.study import Study
 from tui_calib.text import figure, p_value, percent, places_for, plural, shorten
-from tui_calib.views import breakdowns, decisions, summary, tables
 from tui_calib.views.blocks import Block, Section, Table
 from tui_calib.views.diagram import diagram
+from tui_calib.views.sections import breakdowns, decisions, summary, tables
 from tui_calib.views.style import Style
 
 

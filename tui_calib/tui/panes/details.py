@@ -5,13 +5,14 @@ from rich.text import Text
 
 from tui_calib.tui.panes.pane import Pane
 from tui_calib.tui.state import Shown
+from tui_calib.tui.widgets import in_app
 
 
 class DetailsPane(Pane):
     def draw(self, shown: Shown) -> RenderableType:
-        from tui_calib.analysis.cautions import method_cautions
-        from tui_calib.views import summary, tables
-        from tui_calib.views.terminal import column_widths, render_block
+        from tui_calib.study.verdict.warnings import method_cautions
+        from tui_calib.views.sections import summary, tables
+        from tui_calib.views.terminal.render import column_widths, render_block
 
         study, name, (width, height) = shown.study, shown.method, self.size
         span, changed = summary.output_range(study, name), study.changed_rows(name)
@@ -24,7 +25,7 @@ class DetailsPane(Pane):
         notes = [Text(f"{method} is {reason}.", "dim") for method, reason in study.off.items()]
         notes += [
             Text(summary.purpose(study, name), "dim"),
-            *(Text(f"! {each}") for each in method_cautions(study, name)),
+            *(Text(f"! {in_app(each)}") for each in method_cautions(study, name)),
         ]
         notes.append(Text(tables.noise_line(study, name), "dim"))
         lines: list[Text] = []

@@ -28,8 +28,8 @@ class DiagramPane(Pane):
 
     def draw(self, shown: Shown) -> RenderableType:
         from tui_calib.views.diagram import bins_of, diagram
-        from tui_calib.views.tables import bin_table
-        from tui_calib.views.terminal import render_block
+        from tui_calib.views.sections.tables import bin_table
+        from tui_calib.views.terminal.render import render_block
 
         width, height = self.size
         bins = bins_of(shown.study, shown.method, shown.style)

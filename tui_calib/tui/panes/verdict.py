@@ -6,6 +6,7 @@ from rich.text import Text
 
 from tui_calib.tui.panes.pane import Pane
 from tui_calib.tui.state import Shown
+from tui_calib.tui.widgets import in_app
 
 
 class VerdictPane(Pane):
@@ -13,13 +14,13 @@ class VerdictPane(Pane):
         return shown.study, len(shown.loaded.studies)
 
     def draw(self, shown: Shown) -> Text:
-        from tui_calib.analysis.cautions import cautions
-        from tui_calib.analysis.report import shared_warnings
-        from tui_calib.analysis.verdict import verdict
+        from tui_calib.analyses.results import shared_warnings
+        from tui_calib.study.verdict.advice import verdict
+        from tui_calib.study.verdict.warnings import cautions
 
         (width, height), found, console = self.size, verdict(shown.study), self.app.console
         warnings = [*cautions(shown.study), *shared_warnings(shown.loaded.dataset, list(shown.loaded.studies))]
-        sentences = [Text(sentence) for sentence in (found.sentences if found else ())]
+        sentences = [Text(in_app(sentence)) for sentence in (found.sentences if found else ())]
         if sentences:
             sentences[0].stylize("bold", 0, sentences[0].plain.find(":") + 1)
         room = height - bool(warnings)
@@ -28,7 +29,7 @@ class VerdictPane(Pane):
             lines = list(Text(" ").join(sentences).wrap(console, width))
         shown_warnings = warnings[: max(height - len(lines), 1)]
         cut = len(lines) > room or len(shown_warnings) < len(warnings)
-        lines = lines[:room] + [Text.assemble(("! ", "bold red"), warning) for warning in shown_warnings]
+        lines = lines[:room] + [Text.assemble(("! ", "bold red"), in_app(warning)) for warning in shown_warnings]
         for line in lines:
             line.rstrip()
             if line.cell_len > width or (cut and line is lines[-1]):

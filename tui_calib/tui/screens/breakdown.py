@@ -13,11 +13,11 @@ from textual.widget import Widget
 from tui_calib.errors import CalibrationError
 from tui_calib.tui.field import Field
 from tui_calib.tui.screens.page import MethodPage
-from tui_calib.tui.widgets import Menu, Words
+from tui_calib.tui.widgets import Menu, Words, in_app
 from tui_calib.views.blocks import Chart
-from tui_calib.views.breakdowns import Breakdown
-from tui_calib.views.plot import draw
-from tui_calib.views.terminal import column_widths
+from tui_calib.views.sections.breakdowns import Breakdown
+from tui_calib.views.terminal.plot import draw
+from tui_calib.views.terminal.render import column_widths
 
 
 class _ChartView(Widget):
@@ -58,7 +58,7 @@ class BreakdownPage(MethodPage[Breakdown]):
 
     def failed(self, error: CalibrationError) -> None:
         self.set_title("Not available")
-        self.query_one("#summary", Words).show(str(error))
+        self.query_one("#summary", Words).show(in_app(error.message))
 
     def _list(self) -> None:
         if self._content is None:

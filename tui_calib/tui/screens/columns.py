@@ -8,14 +8,15 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
-from tui_calib.data.preview import Preview, preview
-from tui_calib.options import KINDS, Reading, as_flags
+from tui_calib.options.option import as_flags
+from tui_calib.options.reading import KINDS, Reading
+from tui_calib.reading.guessing.preview import Preview, preview
 from tui_calib.text import printable, shorten
 from tui_calib.tui import jobs
 from tui_calib.tui.screens.dialog import Dialog
 from tui_calib.tui.state import Request
-from tui_calib.tui.widgets import Hints, Menu, Words
-from tui_calib.views.summary import command_line
+from tui_calib.tui.widgets import Hints, Menu, Words, in_app
+from tui_calib.views.sections.summary import command_line
 
 _ROLES = {
     "s": "score",
@@ -55,7 +56,9 @@ class ColumnPicker(Dialog[Reading]):
             assert self._request.source
             yield preview(self._request.source, self._reading)
 
-        jobs.start(self, work, self._previewed, lambda error: self.query_one("#problem", Words).show(str(error)))
+        jobs.start(
+            self, work, self._previewed, lambda error: self.query_one("#problem", Words).show(in_app(error.message))
+        )
 
     def _previewed(self, found: tuple[list[Preview], Reading]) -> None:
         self._columns, self._reading = found

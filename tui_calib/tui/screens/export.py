@@ -19,7 +19,7 @@ from tui_calib.tui.field import Field
 from tui_calib.tui.paths import completed, typed_path
 from tui_calib.tui.screens.dialog import Dialog, Question
 from tui_calib.tui.state import Shown
-from tui_calib.tui.widgets import Hints, Menu, Words
+from tui_calib.tui.widgets import Hints, Menu, Words, in_app
 
 
 class ExportDialog(Dialog[str]):
@@ -63,7 +63,7 @@ class ExportDialog(Dialog[str]):
             yield preview(order)
 
         if changed:
-            jobs.start(self, work, self._preview, lambda error: self._preview(str(error)), group="preview")
+            jobs.start(self, work, self._preview, lambda error: self._preview(in_app(error.message)), group="preview")
 
     def _status(self, text: Text) -> None:
         self.query_one("#status", Words).show(text)
@@ -128,4 +128,4 @@ class ExportDialog(Dialog[str]):
 
     def _failed(self, error: CalibrationError) -> None:
         self._busy = False
-        self._status(Text(str(error), "red"))
+        self._status(Text(in_app(error.message), "red"))

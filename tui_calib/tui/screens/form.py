@@ -1,8 +1,7 @@
 """A few settings to edit."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from rich.text import Text
 from textual import events
@@ -10,52 +9,16 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from tui_calib.errors import CalibrationError
-from tui_calib.options import Settings
+from tui_calib.options.faces import OPTIONS
+from tui_calib.options.settings import Settings
 from tui_calib.text import quoted
 from tui_calib.tui.field import Field
 from tui_calib.tui.screens.dialog import Dialog
-from tui_calib.tui.widgets import Hints, Words
+from tui_calib.tui.widgets import Hints, Words, in_app
 
 
-class Entry(NamedTuple):
-    label: str
-    parse: Callable[[str], Any]
-    expected: str
-
-
-def _optional(text: str) -> float | None:
-    return float(text) if text else None
-
-
-def _yes(text: str) -> bool:
-    return bool(["no", "n", "", "yes", "y"].index(text.lower()) > 2)
-
-
-_ENTRIES = {
-    "holdout": Entry("Share of rows to fit on", float, "a share such as 0.5"),
-    "seed": Entry("Seed", int, "a whole number"),
-    "prevalence": Entry("Production prevalence", _optional, "a share such as 0.02, or nothing"),
-    "split_by_time": Entry("Fit on the past only", _yes, "yes or no"),
-    "cost_fp": Entry("Cost of a false alarm", float, "a number"),
-    "cost_fn": Entry("Cost of a miss", float, "a number"),
-    "bands": Entry(
-        "Edges, in raw scores",
-        lambda text: tuple(map(float, text.replace(",", " ").split())),
-        "numbers, or nothing for deciles",
-    ),
-    "coverage": Entry("Coverage", _optional, "a share such as 0.9"),
-    "per_class": Entry("Within each class", _yes, "yes or no"),
-}
-
-
-def _typed(value: object) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(map(_typed, value))
-    return (
-        {None: "", True: "yes", False: "no"}[value]
-        if value is None or isinstance(value, bool)
-        else f"{value}".removesuffix(".0")
-    )
+def _typed(name: str, value: object) -> str:
+    return "" if value is None else OPTIONS[name].values.write(value).removesuffix(".0")
 
 
 class Form(Dialog[Settings]):
@@ -69,8 +32,8 @@ class Form(Dialog[Settings]):
         with self.frame(self._title):
             for name in self._names:
                 with Horizontal(classes="entry"):
-                    yield Words(_ENTRIES[name].label)
-                    yield Field(_typed(getattr(self._settings, name)), _ENTRIES[name].expected)
+                    yield Words(OPTIONS[name].label)
+                    yield Field(_typed(name, getattr(self._settings, name)), OPTIONS[name].values.expected)
             yield Words(id="fault")
             yield Hints(("enter", "apply"), *([("tab", "next")] if len(self._names) > 1 else []), ("esc", "back"))
 
@@ -82,15 +45,17 @@ class Form(Dialog[Settings]):
         try:
             self.answer(replace(self._settings, **self._values()))
         except CalibrationError as error:
-            self.query_one("#fault", Words).show(Text(str(error), "red"))
+            self.query_one("#fault", Words).show(Text(in_app(error.message), "red"))
 
     def _values(self) -> dict[str, Any]:
         values = {}
         for name, field in zip(self._names, self.query(Field), strict=True):
-            entry = _ENTRIES[name]
+            declared, text = OPTIONS[name], field.value.strip()
             try:
-                values[name] = entry.parse(field.value.strip())
+                values[name] = declared.values.parse(text) if text else getattr(Settings(), name)
             except ValueError as error:
                 field.focus()
-                raise CalibrationError(f"{entry.label}: give {entry.expected}, not {quoted(field.value)}.") from error
+                raise CalibrationError(
+                    f"{declared.label}: give {declared.values.expected}, not {quoted(text)}."
+                ) from error
         return values

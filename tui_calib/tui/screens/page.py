@@ -12,11 +12,12 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from tui_calib.errors import CalibrationError
+from tui_calib.options.faces import as_key
 from tui_calib.text import printable
 from tui_calib.tui import jobs
 from tui_calib.tui.screens.dialog import Dialog
 from tui_calib.tui.state import Shown
-from tui_calib.tui.widgets import Hints, Words
+from tui_calib.tui.widgets import Hints, Words, in_app
 from tui_calib.views.blocks import Section
 
 T = TypeVar("T")
@@ -89,15 +90,15 @@ class Page(MethodPage[Section]):
         yield self.hints(("up/down", "scroll"))
 
     def built(self, content: Section) -> None:
-        self._section = content
+        self._section = content.worded(as_key)
         self.set_title(content.title)
         self.on_resize()
 
     def failed(self, error: CalibrationError) -> None:
-        self.built(Section("Not available", [str(error)]))
+        self.built(Section("Not available", [in_app(error.message)]))
 
     def on_resize(self) -> None:
-        from tui_calib.views.terminal import render
+        from tui_calib.views.terminal.render import render
 
         body: RenderableType = ""
         if self._section:

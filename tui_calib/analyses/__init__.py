@@ -1,0 +1,1 @@
+"""The questions that follow a study, a file each, and their registry."""

@@ -1,0 +1,79 @@
+"""Score bands: predictions beside outcomes for ranges of the raw score."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tui_calib.data.predictions import Model
+from tui_calib.errors import CalibrationError
+from tui_calib.measures.forecast import Forecast
+from tui_calib.measures.uncertainty.noise_floor import design_effect, holm, rate_intervals, rate_tests
+from tui_calib.numerics import Floats, Ints
+from tui_calib.study.study import Study
+from tui_calib.study.verdict.diagnosis import LEVEL
+
+DECILES = np.arange(1, 10) / 10
+
+
+@dataclass(frozen=True)
+class Band:
+    """Scores above `above` and up to `up_to`; None is open. `p_value` allows for the number of bands."""
+
+    above: float | None
+    up_to: float | None
+    rows: int
+    events: int
+    raw_predicted: float | None
+    predicted: float
+    observed: float
+    observed_low: float
+    observed_high: float
+    p_value: float
+    disagrees: bool
+
+
+def check_bands(model: Model) -> None:
+    if model.multiclass:
+        raise CalibrationError(f"Score bands need one score, and this model has {len(model.classes)} classes.")
+
+
+def _means(forecast: Forecast, starts: Ints) -> Floats:
+    """The mean probability of runs that are given in the order of the raw score."""
+    means = forecast.cells(forecast.own_starts(starts)).scores
+    return means[::-1] if forecast.descending else means
+
+
+def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band]:
+    """Deciles, or the bands between `edges`, which are in the file's unit. Empty bands are left out."""
+    check_bands(study.model)
+    outcome, raw = study.outcomes[method], study.raw
+    if not (outcome.probabilities and outcome.scored and raw.scored):
+        raise CalibrationError("Bands need probabilities and test rows: fit a method, with --holdout between 0 and 1.")
+    tally, unit = study.examiner.tally, 0.01 if study.model.kind == "percent" else 1.0
+    if edges and not any(tally.scores[0] <= edge * unit < tally.scores[-1] for edge in edges):
+        span = f"{tally.scores[0] / unit:g} to {tally.scores[-1] / unit:g}"
+        raise CalibrationError(f"--bands: no edge lies among the scores, which run from {span}.")
+    cuts = np.array(edges) * unit if edges else np.unique(tally.scores[tally.quantile_entries(DECILES)])
+    starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
+    filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
+    starts, bounds = starts[filled], [None, *(edges or (float(f"{cut / unit:.15g}") for cut in cuts)), None]
+    cells = replace(tally.pooled(starts, cuts), scores=_means(outcome.scored.forecast, starts))
+    inflation = 1.0 if study.rows.test.groups is None else design_effect(study.examiner.as_events(outcome))
+    raw_means = _means(raw.scored.forecast, starts) if raw.probabilities else None
+    (low, high), p_values = rate_intervals(cells, inflation), holm(rate_tests(cells, inflation))
+    return [
+        Band(
+            bounds[band],
+            bounds[band + 1],
+            round(cells.rows[0][at] + cells.rows[1][at]),
+            round(cells.rows[0][at]),
+            None if raw_means is None else float(raw_means[at]),
+            float(cells.scores[at]),
+            float(cells.pos[at] / cells.mass[at]),
+            float(low[at]),
+            float(high[at]),
+            p_values[at],
+            p_values[at] <= LEVEL,
+        )
+        for at, band in enumerate(filled)
+    ]

@@ -1,0 +1,135 @@
+"""What a calibrator is worth to someone who acts above a threshold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.calibrators.steps import Chain, descends, evaluate
+from tui_calib.data.predictions import Model
+from tui_calib.errors import CalibrationError
+from tui_calib.measures.bins import Bins
+from tui_calib.measures.forecast import Forecast
+from tui_calib.measures.uncertainty.bootstrap import CellReplicates
+from tui_calib.measures.uncertainty.intervals import interval, recentred
+from tui_calib.numerics import Floats, sums_by
+from tui_calib.study.evidence import Change
+from tui_calib.study.study import Study
+
+ALWAYS, NEVER = "always act", "never act"
+PER = 1000
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Confusion counts on the test rows (weighted rows are scaled to their number), and the cost per 1,000."""
+
+    true_positives: float
+    false_positives: float
+    false_negatives: float
+    true_negatives: float
+    cost: float
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """Act when the probability is above `threshold`, which is when the raw score is beyond `raw_score`.
+
+    `saving` is against `baseline`, per 1,000 cases. `costs` and `benefits` are curves over `thresholds`.
+    """
+
+    method: str
+    cost_fp: float
+    cost_fn: float
+    threshold: float
+    raw_score: float | None
+    acts_below: bool
+    baseline: str
+    policies: Mapping[str, Policy]
+    saving: float | None
+    saving_interval: Change | None
+    thresholds: Floats
+    costs: Mapping[str, Floats]
+    benefits: Mapping[str, Floats]
+
+
+def check_costs(model: Model) -> None:
+    if model.multiclass:
+        raise CalibrationError(
+            f"Two costs describe a yes-or-no decision, and this model has {len(model.classes)} classes."
+        )
+
+
+def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decision:
+    check_costs(study.model)
+    outcome, baseline, threshold = study.outcomes[method], study.baseline, cost_fp / (cost_fp + cost_fn)
+    if not (outcome.probabilities and outcome.scored):
+        raise CalibrationError("Costs need probabilities and test rows: fit a method, with --holdout between 0 and 1.")
+    forecasts = {each.name: each.scored.forecast for each in (baseline, outcome) if each.scored and each.probabilities}
+    tally = outcome.scored.forecast.tally
+    counts = {name: forecast.confusion(threshold) for name, forecast in forecasts.items()}
+    counts |= {ALWAYS: (tally.events, tally.non_events, 0, 0), NEVER: (0, 0, tally.events, tally.non_events)}
+    scale = study.rows.test.rows / tally.total
+    policies = {
+        name: Policy(tp * scale, fp * scale, fn * scale, tn * scale, PER * (cost_fp * fp + cost_fn * fn) / tally.total)
+        for name, (tp, fp, fn, tn) in counts.items()
+    }
+    saving = policies[baseline.name].cost - policies[method].cost if len(forecasts) == 2 else None
+    bounds = None
+    if saving is not None and not study.settings.no_intervals:
+        bounds = _saving_interval(study, list(forecasts.values()), saving, (cost_fp, cost_fn))
+    thresholds = np.arange(1, 100) / 100 * min(1.0, max(4 * threshold, 2 * tally.base_rate))
+    shares = {name: _shares_above(forecast, thresholds) for name, forecast in forecasts.items()}
+    shares |= {ALWAYS: np.outer([tally.base_rate, 1 - tally.base_rate], np.ones(99)), NEVER: np.zeros((2, 99))}
+    return Decision(
+        method,
+        cost_fp,
+        cost_fn,
+        threshold,
+        _crossing(study, outcome.fit.chain, threshold),
+        descends(outcome.fit.chain),
+        baseline.name,
+        policies,
+        saving,
+        bounds,
+        thresholds,
+        {name: PER * (cost_fp * fp + cost_fn * (tally.base_rate - tp)) for name, (tp, fp) in shares.items()},
+        {name: tp - fp * thresholds / (1 - thresholds) for name, (tp, fp) in shares.items()},
+    )
+
+
+def _shares_above(forecast: Forecast, thresholds: Floats) -> Floats:
+    """(2, thresholds): the shares of all rows that are true and false positives."""
+    bins = Bins.between(forecast, np.concatenate([[0.0], thresholds, [1.0]]))
+    share = bins.mass / bins.mass.sum()
+    by_bin = [sums_by(bins.index, share * rate, len(thresholds) + 1) for rate in (bins.observed, 1 - bins.observed)]
+    return np.cumsum(np.array(by_bin)[:, :0:-1], axis=1)[:, ::-1]
+
+
+def _saving_interval(study: Study, pair: list[Forecast], saving: float, costs: tuple[float, float]) -> Change | None:
+    size, threshold = len(pair[0].p), costs[0] / sum(costs)
+    cuts = [int(np.searchsorted(forecast.p, threshold, side="right")) for forecast in pair]
+    cuts = [size - cut if forecast.descending else cut for cut, forecast in zip(cuts, pair, strict=True)]
+    rng = np.random.default_rng([study.settings.seed, 5])
+    cells = CellReplicates.of(study.rows.test, study.examiner.tally, rng, study.rows.stratum, np.array(cuts))
+    before, after = (1.0 * ((cells.starts >= cut) != each.descending) for cut, each in zip(cuts, pair, strict=True))
+    saved = PER * (costs[0] * cells.neg - costs[1] * cells.pos) @ (before - after) / (cells.pos + cells.neg).sum(axis=1)
+    bounds = interval(recentred(saved, saving, cells.widening))
+    return bounds and Change(saving, *bounds)
+
+
+def _crossing(study: Study, chain: Chain, threshold: float) -> float | None:
+    """The score, in the file's unit, beyond which the probability is above the threshold. None if it never crosses."""
+    scores, kind = study.rows.every.scores, study.model.kind
+    ends = [0.0, 1.0] if kind in ("probability", "percent") else [float(scores.min()), float(scores.max())]
+    idle, acting = ends[::-1] if descends(chain) else ends
+
+    def acts(score: float) -> bool:
+        return bool(evaluate(chain, np.array([score]))[0] > threshold)
+
+    if acts(idle) or not acts(acting):
+        return None
+    for _ in range(200):
+        middle = idle / 2 + acting / 2
+        idle, acting = (idle, middle) if acts(middle) else (middle, acting)
+    return idle * (100 if kind == "percent" else 1)

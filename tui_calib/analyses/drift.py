@@ -1,0 +1,126 @@
+"""Period by period: has anything changed? That is another question than whether it is calibrated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.analyses.subgroups import Subgroup, examine
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.methods.raw import RAW, raw_chain
+from tui_calib.data.predictions import Predictions
+from tui_calib.errors import CalibrationError
+from tui_calib.measures import ties
+from tui_calib.measures.uncertainty import change
+from tui_calib.measures.uncertainty.change import Counts
+from tui_calib.options.settings import Settings
+from tui_calib.study.outcome import SAVED
+from tui_calib.study.verdict.diagnosis import LEVEL
+
+
+@dataclass(frozen=True, eq=False)
+class Period:
+    """`changes` names the aspects that differ beyond chance. `calibration` needs labels and probabilities."""
+
+    name: str
+    rows: int
+    labelled_rows: int
+    base_rate: float | None
+    mean_score: float
+    calibration: Subgroup | None
+    changes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    """`method` is what is in use, raw or saved. Nothing is fitted here, so every row is measured."""
+
+    column: str
+    method: str
+    against_reference: bool
+    periods: list[Period]
+
+    @property
+    def changed(self) -> list[Period]:
+        return [period for period in self.periods if period.changes]
+
+
+def drift(
+    rows: Predictions,
+    settings: Settings,
+    saved: Calibrator | None = None,
+    *,
+    labelled: bool = True,
+    scored: Predictions | None = None,
+) -> Drift:
+    """`scored` holds `rows` and also those whose label is missing, which count wherever only scores are needed."""
+    levels, reference = rows.periods, saved and saved.reference
+    if levels is None:
+        raise CalibrationError("Name the column of the times with --time.")
+    ranked = change.as_ranked(rows if scored is None else scored)
+    parts = dict(ranked.by_level(ranked.periods or levels))
+    known = {} if not labelled else parts if scored is None else dict(change.as_ranked(rows).by_level(levels))
+    assert known.keys() <= parts.keys()
+    edges = np.array(reference.edges) if reference else change.band_edges(ranked)
+    aspects = change.ASPECTS if labelled else change.ASPECTS[:1]
+    level, stored = LEVEL / len(aspects) / len(parts), Counts.stored(reference) if reference else None
+    of_scores = {name: Counts.of(part, edges) for name, part in parts.items()}
+    of_labels = of_scores if known is parts else {name: Counts.of(part, edges) for name, part in known.items()}
+    marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, level) for a in aspects}
+    examined: dict[str, Subgroup] = {}
+    if labelled and (saved or rows.model.kind != "score"):
+        events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
+        examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
+    unit = 100 if rows.model.kind == "percent" and not rows.model.multiclass else 1
+    periods = [
+        Period(
+            name,
+            part.rows,
+            known[name].rows if name in known else 0,
+            float(known[name].class_shares[1]) if name in known else None,
+            float(np.average(part.scores, weights=part.mass)) * unit,
+            examined.get(name),
+            tuple(aspect for aspect in aspects if name in marked[aspect]),
+        )
+        for name, part in parts.items()
+    ]
+    return Drift(levels.column, SAVED if saved else RAW.name, reference is not None, periods)
+
+
+def _changed(aspect: str, counts: dict[str, Counts], stored: Counts | None, level: float) -> set[str]:
+    """The periods that differ from the stored reference or, without one, from the others."""
+    if stored:
+        return {name for name, each in counts.items() if change.p_value(aspect, each, stored) <= level}
+    names = list(counts)
+    return {names[at] for at in _odd_ones(aspect, list(counts.values()), level)}
+
+
+def _odd_ones(aspect: str, counts: list[Counts], level: float) -> set[int]:
+    """The periods that differ from the rest. The oddest leave first, or they would make all others look odd."""
+    usual = list(range(len(counts)))
+    while True:
+        rows, events = np.sum([(counts[at].rows, counts[at].events) for at in usual], axis=0)
+
+        def p_value(at: int, rows: np.ndarray = rows, events: np.ndarray = events) -> float:
+            ours = counts[at]
+            rest = Counts(np.maximum(rows - ours.rows, 0), np.maximum(events - ours.events, 0))
+            return change.p_value(aspect, ours, rest if at in usual else Counts(rows, events))
+
+        # Ties at a p-value of 0 are broken by the size of the difference, then toward the later period.
+        odd = sorted(
+            (p, -_distance(aspect, counts[at], Counts(rows, events)), -at)
+            for at in usual
+            if (p := p_value(at)) <= level
+        )
+        if not odd or len(usual) == 1:
+            return {at for at in range(len(counts)) if at not in usual and p_value(at) <= level}
+        for *_, at in odd[: max(1, len(odd) // 4)]:
+            usual.remove(-at)
+
+
+def _distance(aspect: str, ours: Counts, pool: Counts) -> float:
+    if aspect == "scores":
+        return round(change.stability_index(ours, pool), 9)
+    rates = (
+        pool.events / np.maximum(pool.rows, 1e-300) if aspect == "calibration" else pool.events.sum() / pool.rows.sum()
+    )
+    return round(float(np.abs(np.sum(ours.events - ours.rows * rates)) / ours.rows.sum()), 9)

@@ -1,0 +1,1 @@
+"""`check`: a batch of rows against limits."""

@@ -1,0 +1,72 @@
+"""The rows that `check` judges. A row whose label has not arrived still has a score."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.saved import load
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.source import Source
+from tui_calib.errors import UnclearColumnsError
+from tui_calib.options.reading import Reading
+from tui_calib.reading.cast import Cast
+from tui_calib.reading.reader import read
+from tui_calib.reading.table import Table
+from tui_calib.study.opening import read_for, reading_for
+from tui_calib.text import quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """`dataset` has the whole rows. `dated` adds those that lack a label, and `scored` also those that lack a time.
+
+    Where no row is left out, the three are one.
+    """
+
+    dataset: Dataset
+    dated: Dataset
+    scored: Dataset
+    saved: Calibrator | None
+
+    @property
+    def unlabelled_rows(self) -> int:
+        return self.dated.rows - self.dataset.rows
+
+
+def open_batch(source: Source, reading: Reading, calibrator: Path | None, *, needs_labels: bool) -> Batch:
+    """Unless it `needs_labels`, a file whose label column is missing or empty is read for its scores alone."""
+    saved, table = load(calibrator) if calibrator else None, Table(source, reading.encoding)
+    if saved is None:
+        dataset = read(table, reading)
+    elif needs_labels:
+        dataset = read_for(saved, table, reading_for(saved, table, reading))
+    else:
+        dataset = _with_any_labels(saved, table, reading_for(saved, table, reading))
+    scores_alone = replace(dataset.reading, label=None, predicted=None, kind=dataset.models[0].model.kind)
+    dated = read(table, scores_alone, labelled=False) if dataset.labelled and lost_lines(dataset) else dataset
+    undated = reading.time is not None and lost_lines(dated)
+    scored = read(table, replace(scores_alone, time=None), labelled=False) if undated else dated
+    return Batch(dataset, dated, scored, saved)
+
+
+def lost_lines(dataset: Dataset) -> int:
+    """The lines of the file that were left out for a missing or a bad value."""
+    return dataset.left_out.get("missing", 0) + dataset.left_out.get("invalid", 0)
+
+
+def _with_any_labels(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
+    if reading.label is None:
+        name = saved.origin.get("label")
+        column = f"The calibrator's label column {quoted(name)}" if isinstance(name, str) else "A label column"
+        cause = f"{column} was not found"
+    else:
+        try:
+            return read_for(saved, table, reading)
+        except UnclearColumnsError:
+            cast = Cast(table, reading)
+            if cast.rows_by_level(cast.levels("label")):
+                raise
+        cause = f"The label column {quoted(reading.label)} is empty"
+    dataset = read(table, replace(reading, label=None, predicted=None), labelled=False)
+    warning = f"{cause}, so only the scores were checked. If the outcomes are in another column, name it with --label."
+    return replace(dataset, warnings=(*dataset.warnings, warning))

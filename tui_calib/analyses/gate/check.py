@@ -1,0 +1,188 @@
+"""A gate for cron and CI: every row of a batch, measured against limits."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import final
+
+import numpy as np
+
+from tui_calib.analyses.drift import Drift, drift
+from tui_calib.analyses.gate import sufficiency
+from tui_calib.analyses.gate.batch import Batch
+from tui_calib.analyses.results import shared_warnings
+from tui_calib.calibrators.calibrator import Calibrator, Reference
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.predictions import Predictions
+from tui_calib.errors import CalibrationError
+from tui_calib.measures.uncertainty import change
+from tui_calib.measures.uncertainty.change import Counts
+from tui_calib.measures.uncertainty.noise_floor import Noise
+from tui_calib.options.settings import Settings
+from tui_calib.study.calibrator import range_warning
+from tui_calib.study.outcome import Outcome
+from tui_calib.study.partition import partitions
+from tui_calib.study.study import run
+from tui_calib.study.verdict.diagnosis import LEVEL
+from tui_calib.text import figure, listing, places_for, plural
+
+LIMITS = {"max_ece": "ece", "max_log_loss": "log_loss", "min_auc": "auc", "max_psi": "psi"}
+# The periods have 5% of their own. At 5% more for the whole batch, the gate's false alarms passed 8% in simulation.
+_LEVEL_BESIDE_PERIODS = 0.01
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`name` is a key of `LIMITS`. A value that is NaN is within no limit."""
+
+    name: str
+    limit: float
+    value: float
+
+    @property
+    def broken(self) -> bool:
+        return not (self.value >= self.limit if self.name.startswith("min") else self.value <= self.limit)
+
+
+@final
+@dataclass(frozen=True)
+class Shift:
+    """The batch against the calibrator's reference. The p-values allow for their number."""
+
+    psi: float
+    p_values: Mapping[str, float]
+    level: float
+
+    @property
+    def changes(self) -> list[str]:
+        return [aspect for aspect, p_value in self.p_values.items() if not p_value > self.level]
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """`insufficient` says why the batch is too little to judge by. `scored_rows` count, labelled or not."""
+
+    dataset: Dataset
+    prevalence: float | None
+    outcome: Outcome | None
+    noise: Noise | None
+    limits: list[Limit]
+    shift: Shift | None
+    drift: Drift | None
+    fail_on_change: bool
+    scored_rows: int
+    insufficient: list[str]
+    warnings: list[str]
+
+    @property
+    def changed(self) -> bool:
+        """In a period or in the batch as a whole, where a shift shows that small periods would hide."""
+        return bool((self.drift and self.drift.changed) or (self.shift and self.shift.changes))
+
+    @property
+    def passed(self) -> bool:
+        broken = any(limit.broken for limit in self.limits)
+        return not (broken or self.insufficient or (self.fail_on_change and self.changed))
+
+
+def check(batch: Batch, settings: Settings, limits: Mapping[str, float], *, fail_on_change: bool) -> Check:
+    dataset, saved, reference = batch.dataset, batch.saved, batch.saved.reference if batch.saved else None
+    _refuse_misuse(dataset, saved, limits, fail_on_change)
+    settings = replace(settings, holdout=0, metrics=("ece", "auc", "log_loss", "brier"))
+    (partition,) = partitions(replace(dataset, calibration=None), settings)
+    rows, outcome, noise = partition.every, None, None
+    # A prevalence weights each row by its label, so a row without one has no weight.
+    dated, scored = (rows if settings.prevalence else each.models[0] for each in (batch.dated, batch.scored))
+    if dataset.labelled:
+        study = run(partition, settings, saved)
+        outcome, warnings = study.outcomes[study.featured], shared_warnings(dataset, [study], scored.scores)
+        noise = study.evidence and study.evidence.noise.get(outcome.name)
+    else:
+        warnings = [*dataset.warnings, *filter(None, [saved and range_warning(saved, scored.scores)])]
+    level = _LEVEL_BESIDE_PERIODS if rows.periods else LEVEL
+    shift = _shift(scored, rows if dataset.labelled else None, reference, level) if reference else None
+    values = {**(outcome.metrics if outcome else {}), "psi": shift and shift.psi}
+    checked = [_limit(name, limit, values.get(LIMITS[name])) for name, limit in limits.items()]
+    periods = None
+    if rows.periods:
+        wider = dated if len(dated) > len(rows) else None
+        periods = drift(rows, settings, saved, labelled=dataset.labelled, scored=wider)
+
+    insufficient = list(sufficiency.of_file(batch)) if limits or fail_on_change else []
+    if outcome and set(limits) - {"max_psi"}:
+        insufficient += sufficiency.of_metrics(batch, rows, outcome, limits)
+    if reference and (fail_on_change or "max_psi" in limits):
+        insufficient += sufficiency.of_reference(batch, scored, reference)
+    elif fail_on_change:
+        insufficient += sufficiency.of_periods(batch, dated)
+
+    if batch.unlabelled_rows:
+        use = "are left out" if settings.prevalence else "count only where the scores are compared"
+        warnings.append(f"Rows without a usable label ({batch.unlabelled_rows:,} of {batch.dated.rows:,}) {use}.")
+    if "min_auc" in limits and outcome and not outcome.probabilities and not insufficient:
+        warnings.append("Higher scores are taken to mean the event. With --calibrator, its direction is used.")
+    if fail_on_change and periods:
+        warnings += _small_period_warnings(periods)
+    warnings += _ece_warnings(checked, rows, noise, periods)
+    found = (outcome, noise, checked, shift, periods)
+    return Check(dataset, settings.prevalence, *found, fail_on_change, scored.rows, insufficient, warnings)
+
+
+def _shift(scored: Predictions, labelled: Predictions | None, reference: Reference, level: float) -> Shift:
+    theirs, edges = Counts.stored(reference), np.array(reference.edges)
+    ours = {"scores": Counts.of(change.as_ranked(scored), edges)}
+    if labelled is not None:
+        counts = ours["scores"] if labelled is scored else Counts.of(change.as_ranked(labelled), edges)
+        ours |= dict.fromkeys(change.ASPECTS[1:], counts)
+    p_values = {aspect: min(change.p_value(aspect, each, theirs) * len(ours), 1.0) for aspect, each in ours.items()}
+    return Shift(change.stability_index(ours["scores"], theirs), p_values, level)
+
+
+def _limit(name: str, limit: float, value: float | None) -> Limit:
+    if value is None:
+        cause = "the batch holds one class" if name == "min_auc" else "the scores are not probabilities"
+        raise CalibrationError(f"--{name.replace('_', '-')} cannot be checked: {cause}.")
+    return Limit(name, limit, value)
+
+
+def _small_period_warnings(periods: Drift) -> Iterator[str]:
+    if small := [each.name for each in periods.periods if each.rows < sufficiency.LEAST_ROWS]:
+        yield f"Only a gross change can show in a period of under {sufficiency.LEAST_ROWS} rows: {listing(small, 6)}."
+
+
+def _ece_warnings(limits: list[Limit], rows: Predictions, noise: Noise | None, periods: Drift | None) -> Iterator[str]:
+    most = next((each.limit for each in limits if each.name == "max_ece"), math.inf)
+    if noise and noise.ceiling > most:
+        yield (
+            f"The batch is too small for --max-ece {most:g} to mean anything: on "
+            f"{plural(rows.rows, 'row')}, a perfect model exceeds "
+            f"{figure(noise.ceiling, places_for(noise.ceiling))} one time in twenty."
+        )
+    measured = [each.calibration for each in periods.periods if each.calibration] if periods else []
+    beyond = [each.name for each in measured if each.bins.ece > max(most, each.noise.ceiling)]
+    if beyond and not any(limit.broken for limit in limits):
+        yield f"The limits apply to all rows together. On their own, {listing(beyond, 6)} exceed --max-ece."
+
+
+def _refuse_misuse(
+    dataset: Dataset, saved: Calibrator | None, limits: Mapping[str, float], fail_on_change: bool
+) -> None:
+    if len(dataset.models) > 1:
+        raise CalibrationError("check takes one model. Give one --score.")
+    for name, limit in limits.items():
+        flag, top = f"--{name.replace('_', '-')}", 1 if name in ("max_ece", "min_auc") else math.inf
+        if not (math.isfinite(limit) and 0 <= limit <= top):
+            raise CalibrationError(
+                f"{flag} is a number {'from 0 to 1' if top == 1 else 'of 0 or more'}; got {limit:g}."
+            )
+        if name == "max_psi" and not saved:
+            raise CalibrationError(f"{flag} compares the scores with a calibrator's own. Add --calibrator PATH.")
+        if name != "max_psi" and not dataset.labelled:
+            raise CalibrationError(
+                f"{flag} needs labels. Name their column with --label, or use --max-psi without them."
+            )
+    compares = "max_psi" in limits or (fail_on_change and not dataset.models[0].periods)
+    if compares and saved and not saved.reference:
+        raise CalibrationError("The calibrator holds no reference to compare the batch with. Fit it again.")
+    if compares and not saved:
+        raise CalibrationError("--fail-on-change needs something to compare with: --calibrator PATH or --time COL.")

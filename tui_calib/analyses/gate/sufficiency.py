@@ -1,0 +1,94 @@
+"""Whether a batch holds enough to judge by. Each function yields a sentence for each thing that it lacks."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from tui_calib.analyses.gate.batch import Batch, lost_lines
+from tui_calib.calibrators.calibrator import Reference
+from tui_calib.data.predictions import Predictions
+from tui_calib.data.tally import Tally
+from tui_calib.study.outcome import Outcome
+from tui_calib.text import percent, plural, quoted
+
+# On fewer rows a rate's 95% interval can be wider than 18 points on each side.
+LEAST_ROWS = 30
+# The usual least count for a test of counts. Where 5 events are due, none comes in under 1% of batches.
+_LEAST_EVENTS = 5
+# Labels arrive late in the normal course of things and scores do not, so more of them may be missing.
+_MOST_LOST, _MOST_UNLABELLED = 0.2, 0.5
+
+
+def independent_rows(rows: Predictions) -> int:
+    """What the rows are worth, given their weights."""
+    return round(rows.effective_rows)
+
+
+def _size(rows: Predictions) -> str:
+    count = plural(independent_rows(rows), "row")
+    return count if rows.weights is None else f"the worth of {count}, given the weights"
+
+
+def of_file(batch: Batch) -> Iterator[str]:
+    """Rows that could not be used may be the very ones that went wrong."""
+    lines = len(batch.scored.models[0]) + lost_lines(batch.scored)
+    lost = max(lost_lines(batch.scored), batch.dataset.left_out.get("invalid", 0))
+    if lost > _MOST_LOST * lines:
+        yield (
+            f"{lost:,} of {plural(lines, 'row')} were dropped for a missing or invalid value; "
+            f"at most {percent(_MOST_LOST)} may be."
+        )
+
+
+def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mapping[str, float]) -> Iterator[str]:
+    """For the limits that need labels."""
+    if batch.scored.rows - rows.rows > _MOST_UNLABELLED * batch.scored.rows:
+        needed = "a label and a time" if rows.periods else "a label"
+        yield (
+            f"Only {rows.rows:,} of {plural(batch.scored.rows, 'row')} have {needed}; half must. "
+            "Choose those whose outcomes are in with --where."
+        )
+    if independent_rows(rows) < LEAST_ROWS:
+        yield f"A limit on a metric needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
+        return
+    # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.
+    if "max_ece" in limits and independent_rows(rows) * limits["max_ece"] < 3:
+        yield f"--max-ece X needs 3/X rows with labels, and the batch has {_size(rows)}."
+    if "min_auc" in limits and np.sort(rows.class_rows)[-2] < _LEAST_EVENTS:
+        yield f"--min-auc needs {_LEAST_EVENTS} rows of each of two classes."
+    if "min_auc" in limits and not outcome.probabilities and (Tally.of(rows).auc or 0) < 0.5:
+        yield (
+            "Higher scores go with fewer events, and nothing says that they should: the labels may be inverted. "
+            "Add --calibrator PATH, which knows the scores' direction."
+        )
+    if outcome.scored and outcome.probabilities and not rows.model.of_top_label and not rows.class_rows.all():
+        absent, bins = int(np.argmin(rows.class_rows)), outcome.scored.bins
+        predicted = float(np.average(bins.predicted, weights=bins.mass))
+        expected = independent_rows(rows) * (predicted if absent else 1 - predicted)
+        if expected >= _LEAST_EVENTS:
+            yield f"No row has the label {quoted(rows.model.classes[absent])}, where about {expected:,.0f} should."
+
+
+def of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Iterator[str]:
+    """For comparing the scores with the calibrator's own."""
+    if independent_rows(scored) < LEAST_ROWS:
+        yield f"Comparing the scores needs {LEAST_ROWS} rows, and the batch has {_size(scored)}."
+    if round(sum(reference.rows)) < LEAST_ROWS:
+        yield f"The calibrator's reference is worth under {LEAST_ROWS} rows. Fit it on more."
+    if not reference.edges:
+        yield "The calibrator's reference has one band of scores, in which no shift can show."
+    if batch.scored.rows - scored.rows > _MOST_LOST * batch.scored.rows:
+        yield f"--prevalence weights a row by its label, which leaves {scored.rows:,} of {batch.scored.rows:,} rows."
+
+
+def of_periods(batch: Batch, dated: Predictions) -> Iterator[str]:
+    """For comparing the periods with each other."""
+    parts = [part for _, part in dated.by_level(dated.periods)] if dated.periods else []
+    large = [part.rows for part in parts if independent_rows(part) >= LEAST_ROWS]
+    if len(large) < 2:
+        yield (
+            f"--fail-on-change needs two periods of {LEAST_ROWS} rows, and the batch has {len(large)}. "
+            "Add --calibrator PATH to compare with its reference."
+        )
+    elif 2 * sum(large) < batch.scored.rows:
+        yield f"Under half of the rows are in periods of {LEAST_ROWS} rows or more. Give --time longer periods."

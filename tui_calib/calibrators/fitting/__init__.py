@@ -1,0 +1,1 @@
+"""What the methods share: samples, Newton's method and cross-validation."""

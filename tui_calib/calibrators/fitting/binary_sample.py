@@ -1,0 +1,161 @@
+"""A binary model's calibration rows, prepared once for every method."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tui_calib.calibrators.fitting.newton import Objective, logistic_terms, minimise
+from tui_calib.calibrators.steps import Affine, Chain, LogOdds, Sigmoid, evaluate
+from tui_calib.data.predictions import Predictions
+from tui_calib.data.split import fold_masses
+from tui_calib.data.tally import Tally
+from tui_calib.numerics import Floats, dot, sum_chunks, sums_by
+
+_COARSE_CELLS = 2048
+_FOLD_CELLS = 512
+_TINY = 1e-300
+
+Basis = Callable[[Floats], Floats]
+"""Log-odds (n,) to a design matrix (d, n)."""
+
+
+def log_odds_rule(tally: Tally) -> LogOdds:
+    """Exact 0s and 1s count as halfway to the nearest other score, so they pull no harder than it does.
+
+    Rounded scores and vote shares can be 0 or 1 later even if none is now: there, one step away is the nearest.
+    """
+    ascending, step = tally.scores, _grid_step(tally)
+    first, last = int(np.searchsorted(ascending, 0.0, side="right")), int(np.searchsorted(ascending, 1.0)) - 1
+    low = float(ascending[min(first, len(ascending) - 1)]) if first > 0 else step
+    high = 1 - float(ascending[max(last, 0)]) if ascending[-1] == 1 else step
+    return LogOdds(min(max(low, _TINY), 0.5), min(max(high, 2.0**-53), 0.5))
+
+
+def _grid_step(tally: Tally) -> float:
+    """The step of which every score is a multiple, up to 0.01; 0 if they lie on no grid."""
+    if not 10 <= len(tally) <= 100_000 or (step := float(np.diff(tally.scores).min())) < 1e-5:
+        return 0.0
+    steps = tally.scores * round(1 / step)
+    return min(1 / round(1 / step), 0.01) if np.abs(steps - steps.round()).max() < 1e-3 else 0.0
+
+
+def standardiser(tally: Tally) -> Affine:
+    """Mean 0 and spread 1, turned so that higher means more likely positive."""
+    centre, spread = moments(tally.scores, tally.mass)
+    sign = -1.0 if tally.auc is not None and tally.auc < 0.5 else 1.0
+    return Affine(sign / spread, -sign * centre / spread)
+
+
+def moments(values: Floats, mass: Floats) -> tuple[float, float]:
+    """The weighted mean and standard deviation, at any magnitude. Equal values get a spread of 1."""
+    size = float(np.abs(values).max())
+    if size < _TINY or values.min() == values.max():
+        return float(values[0]), 1.0
+    share, scaled = mass / mass.sum(), values / size
+    mean = dot(share, scaled)
+    return mean * size, max(dot(share, (scaled - mean) ** 2) ** 0.5 * size, _TINY)
+
+
+@dataclass(frozen=True, eq=False)
+class BinarySample:
+    """`head` standardises a score of no known scale; the tally, and every method, come after it.
+
+    `to_logit` leads from the tally's scores to log-odds.
+    """
+
+    tally: Tally
+    kind: str
+    head: Chain
+    to_logit: Chain
+
+    @classmethod
+    def of(cls, predictions: Predictions) -> "BinarySample":
+        tally, kind = Tally.of(predictions), predictions.model.kind
+        if kind == "logit":
+            return cls(tally, kind, (), ())
+        if kind != "score":
+            return cls(tally, kind, (), (log_odds_rule(tally),))
+        step = standardiser(tally)
+        turned = tally.reversed if step.scale < 0 else tally
+        return cls(replace(turned, scores=step(turned.scores)).without_ties(), kind, (step,), ())
+
+    @property
+    def to_probability(self) -> Chain:
+        return () if self.to_logit else (Sigmoid(),)
+
+    @cached_property
+    def z(self) -> Floats:
+        return evaluate(self.to_logit, self.tally.scores)
+
+    @cached_property
+    def coarse(self) -> "BinarySample":
+        """At most about 2,000 cells. Fits start here, and then need a pass or two over every row."""
+        if len(self.tally) <= _COARSE_CELLS:
+            return self
+        return replace(self, tally=self.tally.coarse(self.tally.cell_starts(_COARSE_CELLS)))
+
+    @cached_property
+    def z_moments(self) -> tuple[float, float]:
+        return moments(self.coarse.z, self.coarse.tally.mass)
+
+    def outcomes(self, pos: Floats, neg: Floats, *, smoothed: bool) -> tuple[Floats, Floats]:
+        """The weight of hits and of misses; `smoothed` gives Platt's targets (Platt 1999, section 2.2)."""
+        if not smoothed:
+            return pos, neg
+        moved = pos / (self.tally.events + 2) - neg / (self.tally.non_events + 2)
+        return pos - moved, neg + moved
+
+    def objective(self, basis: Basis, *, smoothed: bool) -> Objective:
+        """The log loss of sigmoid(theta . basis(z))."""
+        tally = self.tally
+        if self.coarse is self:
+            design, outcomes = basis(self.z), self.outcomes(tally.pos, tally.neg, smoothed=smoothed)
+            return lambda theta: logistic_terms(design, theta @ design, *outcomes)
+
+        def terms(theta: Floats, z: Floats, pos: Floats, neg: Floats) -> Floats:
+            design = basis(z)
+            fitted = np.einsum("i,in", theta, design)
+            return logistic_terms(design, fitted, *self.outcomes(pos, neg, smoothed=smoothed))
+
+        return lambda theta: sum_chunks(lambda *chunk: terms(theta, *chunk), self.z, tally.pos, tally.neg)
+
+    def logistic(self, basis: Basis, starts: list[list[float]], lower: Floats | None, *, smoothed: bool) -> Floats:
+        """The coefficients of least log loss on every row, searched for from the best of `starts`."""
+        objective = self.coarse.objective(basis, smoothed=smoothed)
+        with np.errstate(over="ignore", invalid="ignore"):
+            start = min(map(np.array, starts), key=lambda theta: np.nan_to_num(objective(theta)[0], nan=np.inf))
+        theta = minimise(objective, start, lower)
+        return theta if self.coarse is self else minimise(self.objective(basis, smoothed=smoothed), theta, lower)
+
+    @property
+    def base_logit(self) -> float:
+        return float(np.log((self.tally.events + 1) / (self.tally.non_events + 1)))
+
+    def folds(
+        self, predictions: Predictions, count: int, repeats: int, rng: np.random.Generator
+    ) -> Iterator[tuple["BinarySample", "BinarySample"]]:
+        """Training and held-out parts of the rows that this sample was made of, pooled into cells."""
+        starts = self.tally.cell_starts(_FOLD_CELLS)
+        scores = self.tally.coarse(starts).scores
+        slots = 2 * self.tally.cell_of(starts, evaluate(self.head, predictions.scores)) + predictions.labels
+
+        def sample(mass: Floats) -> BinarySample:
+            neg, pos = mass.reshape(-1, 2).T
+            filled = pos + neg > 0
+            return replace(self, tally=Tally.counted(scores[filled], pos[filled], neg[filled]))
+
+        for rest, held in fold_masses(
+            predictions, count, repeats, rng, lambda mass: sums_by(slots, mass, 2 * len(scores))
+        ):
+            yield sample(rest), sample(held)
+
+    @property
+    def outcome_mass(self) -> Floats:
+        return np.concatenate([self.tally.pos, self.tally.neg])
+
+    def likelihoods(self, chain: Chain) -> Floats:
+        """The probability that `chain` gives to each outcome, in the order of `outcome_mass`."""
+        p = evaluate(chain, self.tally.scores)
+        return np.concatenate([p, 1 - p])

@@ -1,0 +1,113 @@
+"""A multiclass model's calibration rows, prepared once for every method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tui_calib.calibrators.fitting.newton import minimise, pack
+from tui_calib.calibrators.steps import Chain, Log, Normalise, Softmax, evaluate
+from tui_calib.data.predictions import Predictions
+from tui_calib.data.split import fold_masses
+from tui_calib.numerics import Floats, Ints, dot, sum_chunks
+
+_START_VALUES = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class ClassSample:
+    """Scores (n, K) with their labels and mass. `to_logit` leads from the scores to logits."""
+
+    scores: Floats
+    labels: Ints
+    mass: Floats
+    to_logit: Chain
+    head: Chain = ()
+
+    @classmethod
+    def of(cls, predictions: Predictions) -> "ClassSample":
+        scores, to_logit = predictions.scores, tuple[Log, ...]()
+        if predictions.model.kind != "logit":
+            smallest = float(scores.min(where=scores > 0, initial=0.5)) if scores.min() == 0 else 0.0
+            to_logit = (Log(max(smallest, 1e-300)),)
+        return cls(scores, predictions.labels, predictions.mass, to_logit)
+
+    @property
+    def to_probability(self) -> Chain:
+        return (Normalise(),) if self.to_logit else (Softmax(),)
+
+    @cached_property
+    def z(self) -> Floats:
+        return evaluate(self.to_logit, self.scores)
+
+    @cached_property
+    def _thinned(self) -> slice:
+        return slice(None, None, max(1, self.scores.size // _START_VALUES))
+
+    @cached_property
+    def spread(self) -> float:
+        """The typical distance between a row's highest and mean logit."""
+        z = self.z[self._thinned]
+        gaps = z.max(axis=1) - z.mean(axis=1)
+        return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
+
+    @cached_property
+    def separated(self) -> bool:
+        """Whether the top class is right in every row, so that no temperature is low enough."""
+        truth = self.z[np.arange(len(self.labels)), self.labels]
+        return bool((truth >= self.z.max(axis=1)).all())
+
+    @cached_property
+    def inverse_temperature(self) -> float:
+        """The 1/T of least log loss. Under separation, one row's worth of each label goes to the rest."""
+        smoothing = 1 / (float(self.mass.sum()) + 2) if self.separated else 0.0
+
+        def solve(start: Floats, rows: slice) -> Floats:
+            arrays = self.z[rows], self.labels[rows], self.mass[rows]
+
+            def objective(theta: Floats) -> Floats:
+                terms = sum_chunks(lambda *part: _terms(theta[0] / self.spread, smoothing, *part), *arrays)
+                return terms / self.spread ** np.arange(3.0)
+
+            return minimise(objective, start, np.array([1e-6]))
+
+        theta = solve(np.ones(1), self._thinned)
+        if self._thinned.step > 1:
+            theta = solve(np.minimum(theta, 1e3), slice(None))
+        return float(theta[0]) / self.spread
+
+    def folds(
+        self, predictions: Predictions, count: int, repeats: int, rng: np.random.Generator
+    ) -> Iterator[tuple["ClassSample", "ClassSample"]]:
+        """Training and held-out parts of the rows that this sample was made of."""
+
+        def sample(mass: Floats) -> ClassSample:
+            rows = np.flatnonzero(mass)
+            return replace(self, scores=self.scores[rows], labels=self.labels[rows], mass=mass[rows])
+
+        for rest, held in fold_masses(predictions, count, repeats, rng, np.asarray):
+            yield sample(rest), sample(held)
+
+    @property
+    def outcome_mass(self) -> Floats:
+        return self.mass
+
+    def likelihoods(self, chain: Chain) -> Floats:
+        """The probability that `chain` gives to each row's true class."""
+        return evaluate(chain, self.scores)[np.arange(len(self.labels)), self.labels]
+
+
+def _terms(inverse: float, smoothing: float, z: Floats, labels: Ints, mass: Floats) -> Floats:
+    """The log loss of softmax(inverse * z), with its first and second derivatives."""
+    z = z - z.max(axis=1, keepdims=True)
+    truth = z[np.arange(len(z)), labels]
+    if smoothing:
+        truth += smoothing * (z.sum(axis=1) - z.shape[1] * truth) / (z.shape[1] - 1)
+    odds = np.exp(inverse * z)
+    total = odds.sum(axis=1)
+    odds *= z
+    mean = odds.sum(axis=1) / total
+    variance = np.einsum("nk,nk->n", odds, z) / total - mean**2
+    loss = dot(mass, np.log(total) - inverse * truth)
+    return pack(loss, np.array([dot(mass, mean - truth)]), np.array([dot(mass, variance)]))

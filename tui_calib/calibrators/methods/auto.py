@@ -1,0 +1,73 @@
+"""`auto`: a blend of methods, weighted by how well each predicts calibration rows that it did not see."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tui_calib.calibrators.fitting.crossvalidation import OutOfFold
+from tui_calib.calibrators.methods.beta import BETA
+from tui_calib.calibrators.methods.isotonic import ISOTONIC, ISOTONIC_SMOOTH
+from tui_calib.calibrators.methods.method import Fit, Method
+from tui_calib.calibrators.methods.platt import fit_line, fit_shift
+from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.methods.spline import SPLINE, fit_quadratic
+from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
+from tui_calib.calibrators.methods.temperature import TEMPERATURE
+from tui_calib.calibrators.steps import Mixture
+from tui_calib.data.predictions import Model
+
+AUTO = "auto"
+AUTO_SUITS = "Blends the methods that predict unseen calibration rows best. The default."
+
+_CANDIDATES = (
+    RAW,
+    TEMPERATURE,
+    Method("shift", "", fit_shift),
+    Method("platt", "", partial(fit_line, rising=True), any_scale=True),
+    BETA,
+    Method("quadratic", "", fit_quadratic, any_scale=True),
+    SPLINE,
+    ISOTONIC_SMOOTH,
+    VECTOR,
+    MATRIX,
+    Method("isotonic", "", None, ISOTONIC.multiclass),
+)
+_PRIORS = {"raw": 0.5, "shift": 0.5, "temperature": 2.0, "platt": 2.0, "spline": 3.0}
+"""Shares to start from, 1 for the rest: few rows are best served by the methods that are seldom far wrong."""
+_TEMPERING = 0.3
+"""Cross-validated likelihoods are noisy, so they count at this power. docs/methods.md says how it was set."""
+_LEAST_WEIGHT = 0.02
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The blend, and its cross-validated log loss."""
+
+    weights: Mapping[str, float]
+    loss: float
+
+
+def candidates(model: Model) -> list[Method]:
+    return [method for method in _CANDIDATES if method.exists_for(model) and not method.too_large(model)]
+
+
+def choose(out_of_fold: OutOfFold, methods: Sequence[Method]) -> Choice:
+    """Each method's weight is its prior times its tempered likelihood on the rows that it did not see."""
+    likelihoods = np.array([out_of_fold.likelihoods[method] for method in methods])
+    totals = np.log(likelihoods) @ out_of_fold.mass
+    weights = np.exp(_TEMPERING * (totals - totals.max())) * [_PRIORS.get(method.name, 1.0) for method in methods]
+    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
+    weights /= weights.sum()
+    shares = {
+        methods[index].name: float(weights[index]) for index in np.argsort(-weights, kind="stable") if weights[index]
+    }
+    return Choice(shares, out_of_fold.loss_of(weights @ likelihoods))
+
+
+def blend(choice: Choice, fit: Callable[[Method], Fit]) -> Fit:
+    by_name = {method.name: method for method in _CANDIDATES}
+    chains = tuple(fit(by_name[name]).chain for name in choice.weights)
+    chain = chains[0] if len(chains) == 1 else (Mixture(tuple(choice.weights.values()), chains),)
+    return Fit(chain, choice.weights)

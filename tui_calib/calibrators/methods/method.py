@@ -1,0 +1,51 @@
+"""What a method is, and what it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from tui_calib.calibrators.fitting.binary_sample import BinarySample
+from tui_calib.calibrators.fitting.class_sample import ClassSample
+from tui_calib.calibrators.steps import Chain
+from tui_calib.data.predictions import Model
+
+Sample = BinarySample | ClassSample
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Steps from the sample's scores to probabilities. `note` is a caveat that the user must see."""
+
+    chain: Chain
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to fit a calibrator. `any_scale` says that it needs no probabilities or logits to start from."""
+
+    name: str
+    suits: str
+    binary: Callable[[BinarySample], Fit] | None = None
+    multiclass: Callable[[ClassSample], Fit] | None = None
+    any_scale: bool = False
+    max_classes: int | None = None
+
+    def exists_for(self, model: Model) -> bool:
+        if model.multiclass:
+            return self.multiclass is not None
+        return self.binary is not None and (self.any_scale or model.kind != "score")
+
+    def too_large(self, model: Model) -> str:
+        """Why the method is off for this many classes, or nothing."""
+        classes = len(model.classes)
+        if self.max_classes is None or classes <= self.max_classes:
+            return ""
+        return f"off above {self.max_classes} classes: {classes:,} would need {classes**2 + classes:,} parameters"
+
+    def fit(self, sample: Sample) -> Fit:
+        if isinstance(sample, ClassSample):
+            assert self.multiclass
+            return self.multiclass(sample)
+        assert self.binary
+        return self.binary(sample)

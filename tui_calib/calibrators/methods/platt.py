@@ -1,0 +1,46 @@
+"""Platt scaling (Platt 1999): a logistic regression on the log-odds, or on the probability itself."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tui_calib.calibrators.fitting.binary_sample import BinarySample
+from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
+from tui_calib.calibrators.methods.method import Fit, Method
+from tui_calib.calibrators.steps import Affine, Sigmoid
+
+_REVERSED = "its slope is negative, so it reverses the ranking"
+
+
+def fit_line(sample: BinarySample, *, rising: bool = False) -> Fit:
+    centre, spread = sample.z_moments
+    slope, level = sample.logistic(
+        lambda z: np.stack([(z - centre) / spread, np.ones_like(z)]),
+        [[0.0, sample.base_logit], [spread, centre]],
+        np.array([0.0, -np.inf]) if rising else None,
+        smoothed=True,
+    )
+    a = float(slope) / spread if len(sample.tally) > 1 else 0.0
+    b = float(level) - a * centre
+    return Fit((*sample.to_logit, Affine(a, b), Sigmoid()), {"a": a, "b": b}, _REVERSED if a < 0 else "")
+
+
+def fit_shift(sample: BinarySample) -> Fit:
+    """The intercept alone, which is the whole repair when only the base rate has moved."""
+    coarse = sample.coarse
+    ones = np.ones((1, len(coarse.z)))
+    outcomes = coarse.outcomes(coarse.tally.pos, coarse.tally.neg, smoothed=True)
+    (b,) = minimise(lambda theta: logistic_terms(ones, coarse.z + theta[0], *outcomes), np.zeros(1))
+    return Fit((*sample.to_logit, Affine(1.0, float(b)), Sigmoid()), {"b": float(b)})
+
+
+def _on_probability(sample: BinarySample) -> Fit:
+    return fit_line(replace(sample, to_logit=sample.to_probability))
+
+
+PLATT = Method("platt", "A slope and a shift. A safe first choice from about 100 rows.", fit_line, any_scale=True)
+PLATT_PROB = Method(
+    "platt-prob",
+    "What scikit-learn does to probabilities. It cannot get near 0 or 1: for comparison only.",
+    _on_probability,
+)

@@ -1,0 +1,48 @@
+"""Every method, in the order in which they are shown. A new method needs one line here."""
+
+from collections.abc import Sequence
+
+from tui_calib.calibrators.methods.auto import AUTO, AUTO_SUITS
+from tui_calib.calibrators.methods.beta import BETA
+from tui_calib.calibrators.methods.isotonic import ISOTONIC, ISOTONIC_SMOOTH
+from tui_calib.calibrators.methods.platt import PLATT, PLATT_PROB
+from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.methods.spline import SPLINE
+from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
+from tui_calib.calibrators.methods.temperature import TEMPERATURE
+from tui_calib.data.predictions import Model
+from tui_calib.errors import CalibrationError
+from tui_calib.text import quoted
+
+METHODS = {
+    method.name: method
+    for method in (
+        RAW,
+        TEMPERATURE,
+        PLATT,
+        VECTOR,
+        MATRIX,
+        ISOTONIC,
+        BETA,
+        SPLINE,
+        ISOTONIC_SMOOTH,
+        PLATT_PROB,
+    )
+}
+
+
+def suits(name: str) -> str:
+    return AUTO_SUITS if name == AUTO else METHODS[name].suits
+
+
+def method_names(model: Model, wanted: Sequence[str]) -> list[str]:
+    """The methods to fit besides raw: those of `wanted`, or all that exist for the model."""
+    available = [name for name, method in METHODS.items() if method is not RAW and method.exists_for(model)]
+    available.append(AUTO)
+    for name in wanted:
+        if name not in (*available, RAW.name, "all"):
+            subject = "scores of the kind `score`" if model.kind == "score" else "a binary model"
+            subject = "a multiclass model" if model.multiclass else subject
+            fault = f"does not apply to {subject}" if name in METHODS else "is not a method"
+            raise CalibrationError(f"{quoted(name)} {fault}. Choose from: {', '.join(available)}.")
+    return available if not wanted or "all" in wanted else [name for name in available if name in wanted]

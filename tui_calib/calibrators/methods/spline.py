@@ -1,0 +1,103 @@
+"""A monotone spline in the log-odds: straight pieces whose slopes are shrunk toward each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.calibrators.fitting.binary_sample import BinarySample
+from tui_calib.calibrators.fitting.newton import Objective, minimise, pack, unpack
+from tui_calib.calibrators.methods.method import Fit, Method
+from tui_calib.calibrators.methods.platt import fit_line
+from tui_calib.calibrators.steps import Piecewise, Sigmoid
+from tui_calib.numerics import Floats, weighted_quantiles
+
+_PIECES = 16
+_STIFFNESS = (300.0, 60.0, 12.0, 2.4, 0.5, 0.1)
+"""Precisions to try for the change of slope between neighbouring pieces, stiffest first."""
+_LEAST_SLOPE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class _Pieces:
+    """Knots, and the design whose coefficients are the level at the first knot and each piece's slope."""
+
+    sample: BinarySample
+    knots: Floats
+    spread: float
+
+    @classmethod
+    def of(cls, sample: BinarySample) -> "_Pieces":
+        coarse = sample.coarse
+        tally = coarse.tally
+        # Each class places half of the knots, so that rare events get pieces of their own.
+        mass = tally.pos / max(tally.events, 1e-300) + tally.neg / max(tally.non_events, 1e-300)
+        knots = np.unique(weighted_quantiles(coarse.z, mass, np.linspace(0, 1, _PIECES + 1)))
+        return cls(coarse, knots, sample.z_moments[1])
+
+    def basis(self, z: Floats) -> Floats:
+        starts, widths = self.knots[:-1, None], np.diff(self.knots)[:, None]
+        return np.vstack([np.ones_like(z), np.clip(z - starts, 0, widths) / self.spread])
+
+    def objective(self, mix: Floats) -> Objective:
+        """The log loss by the parameters that `mix` turns into the level and the slopes."""
+        return self.sample.objective(lambda z: mix.T @ self.basis(z), smoothed=True)
+
+    def fit(self, theta: Floats, parameters: dict[str, float]) -> Fit:
+        slopes = theta[1:] / self.spread
+        heights = theta[0] + np.concatenate([[0.0], np.cumsum(slopes * np.diff(self.knots))])
+        curve = Piecewise(tuple(self.knots.tolist()), tuple(heights.tolist()), float(slopes[0]), float(slopes[-1]))
+        return Fit((*self.sample.to_logit, curve, Sigmoid()), parameters)
+
+
+def _floor(slopes: int) -> Floats:
+    return np.array([-np.inf] + [_LEAST_SLOPE] * slopes)
+
+
+def _fit(sample: BinarySample) -> Fit:
+    """The stiffness is the one of highest marginal likelihood, by Laplace's approximation."""
+    pieces = _Pieces.of(sample)
+    size = len(pieces.knots)
+    if size < 3:
+        return fit_line(sample, rising=True)
+    objective = pieces.objective(np.eye(size))
+    bends = np.diff(np.eye(size)[1:], axis=0)
+    roughness = bends.T @ bends
+    theta, tried = np.array([sample.base_logit] + [_LEAST_SLOPE] * (size - 1)), []
+    for stiffness in _STIFFNESS:
+        penalised = _with_penalty(objective, stiffness * roughness)
+        theta = minimise(penalised, theta, _floor(size - 1))
+        loss, _, hessian = unpack(penalised(theta), size)
+        hessian = hessian + 1e-9 * np.eye(size)
+        cost = loss + (np.linalg.slogdet(hessian)[1] - (size - 2) * np.log(stiffness)) / 2
+        freedom = size - float(np.trace(np.linalg.solve(hessian, stiffness * roughness)))
+        tried.append((cost, freedom, theta))
+        if cost > min(entry[0] for entry in tried) + 2:
+            break
+    _, freedom, theta = min(tried, key=lambda entry: entry[0])
+    return pieces.fit(theta, {"knots": size, "freedom": freedom})
+
+
+def _with_penalty(objective: Objective, penalty: Floats) -> Objective:
+    return lambda theta: objective(theta) + pack(float(theta @ penalty @ theta) / 2, penalty @ theta, penalty)
+
+
+def fit_quadratic(sample: BinarySample) -> Fit:
+    """A parabola in the log-odds, drawn through the knots: the slope runs evenly from one end to the other."""
+    pieces = _Pieces.of(sample)
+    knots = pieces.knots
+    if len(knots) < 3:
+        return fit_line(sample, rising=True)
+    middles = (knots[1:] + knots[:-1]) / 2
+    along = (middles - middles[0]) / (middles[-1] - middles[0])
+    mix = np.zeros((len(knots), 3))
+    mix[0, 0], mix[1:, 1], mix[1:, 2] = 1, 1 - along, along
+    theta = minimise(pieces.objective(mix), np.array([sample.base_logit, 0, 0]), _floor(2))
+    return pieces.fit(mix @ theta, {})
+
+
+SPLINE = Method(
+    "spline",
+    "A smooth curve that stays a straight line until the rows show a bend.",
+    _fit,
+    any_scale=True,
+)

@@ -1,0 +1,189 @@
+"""`apply`: a table's rows with their calibrated probabilities, a batch at a time."""
+
+import csv
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from types import SimpleNamespace
+from typing import IO, Any
+
+import duckdb
+import numpy as np
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.scales import far_from_whole, missing_rows, out_of_range, range_rule, to_scores
+from tui_calib.errors import CalibrationError, InvalidRowsError
+from tui_calib.files import atomic, scratch_folder
+from tui_calib.numerics import Floats, Mask
+from tui_calib.reading.cells import identifier, literal
+from tui_calib.reading.database import connect, first_line
+from tui_calib.reading.formats.layout import MAX_LINE_BYTES
+from tui_calib.reading.table import Table
+from tui_calib.study.calibrator import count_outside, outside_warning
+from tui_calib.text import plural, printable, quoted
+
+_BATCH_CELLS = 100_000
+
+
+def _csv_text(rows: Iterable[Sequence[Any]]) -> str:
+    """Lines that end in a line feed. The csv module quotes a carriage return only if that is in its line end."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    return "".join([line[:-2] + "\n" for line in lines])
+
+
+class Scoring:
+    """Making one checks every row, so that a bad one stops the run before anything is written."""
+
+    def __init__(
+        self,
+        calibrator: Calibrator,
+        table: Table,
+        columns: list[int],
+        name: str,
+        *,
+        drop_invalid: bool,
+        progress: Callable[[str], object],
+    ) -> None:
+        self._calibrator, self._table, self._columns, self._progress = calibrator, table, columns, progress
+        model = calibrator.model
+        self._added = [f"{name}_{label}" for label in model.classes] if model.multiclass else [name]
+        self._added += [f"{name}_set"] if calibrator.sets else []
+        for taken in set(self._added) & set(table.names):
+            raise CalibrationError(
+                f"{table.source.name} already has a column {quoted(taken)}. Give another with --name."
+            )
+        self._numbers = [table.number(column, percent=model.kind == "percent") for column in columns]
+        self.rows: int = table.rows("count(*)")[0][0]
+        self.warnings = self._check(drop_invalid=drop_invalid)
+
+    def _batches(self, cells: list[str], doing: str) -> Iterator[tuple[Floats, list[tuple[Any, ...]]]]:
+        """The scores, and the rows of `cells`."""
+        width, done = len(self._numbers), 0
+        for batch in self._table.batches(
+            ", ".join(self._numbers + cells), max(_BATCH_CELLS // (width + len(cells)), 100)
+        ):
+            # None for the first batch, which `| head` may be printing on the same line.
+            self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")
+            done += len(batch)
+            columns = list(zip(*batch, strict=True))
+            yield (
+                np.array(columns[:width], dtype=np.float64).T if width > 1 else np.array(columns[0], dtype=np.float64),
+                columns[width:],
+            )
+
+    def _invalid(self, scores: Floats) -> Mask:
+        kind = self._calibrator.kind
+        bad = out_of_range(scores, kind)
+        if scores.ndim == 1:
+            return bad
+        return np.asarray(bad.any(axis=1) | (kind != "logit" and far_from_whole(scores, kind)))
+
+    def _check(self, *, drop_invalid: bool) -> list[str]:
+        calibrator, (ragged, first) = self._calibrator, self._table.ragged_rows()
+        seen = invalid = missing = outside = off_scale = 0
+        lowest, highest = np.inf, -np.inf
+        for scores, _ in self._batches([], "Checking"):
+            bad, gaps = self._invalid(scores), missing_rows(scores)
+            if bad.any() and not (first or invalid):
+                row = int(np.argmax(bad))
+                fault = seen + row, np.atleast_1d(scores[row])
+            good = scores[~bad & ~gaps]
+            outside += count_outside(calibrator, to_scores(calibrator.model, good))
+            off_scale += int(np.count_nonzero(np.isfinite(scores[bad]).reshape(-1, len(self._columns)).all(axis=1)))
+            lowest, highest = min(lowest, good.min(initial=np.inf)), max(highest, good.max(initial=-np.inf))
+            seen, invalid, missing = seen + len(scores), invalid + int(bad.sum()), missing + int((gaps & ~bad).sum())
+        if invalid and not first:
+            first = self._fault(*fault)
+        if off_scale > max(seen - missing, 4) / 4:
+            raise CalibrationError(
+                f"{first} These look like logits or another scale, and the calibrator was fitted on the kind "
+                f"`{calibrator.kind}`. Give it scores of that kind, or fit it on these."
+            )
+        if (invalid or ragged) and not drop_invalid:
+            raise InvalidRowsError(first, invalid + ragged)
+        warnings = [outside_warning(calibrator, outside, seen)]
+        reference = calibrator.reference
+        wider = reference and (reference.lowest < -1 or reference.highest > 2 or calibrator.kind == "percent")
+        if wider and calibrator.kind != "probability" and seen - missing >= 10 and 0 <= lowest < highest <= 1:
+            warnings.append(f"Every score lies within 0 to 1, but the calibrator takes the kind `{calibrator.kind}`.")
+        for count, fate in ((missing, "with no score"), (invalid, "with an invalid score")):
+            warnings.append(f"{plural(count, 'row')} {fate}: {quoted(self._added[0])} is empty there." if count else "")
+        warnings.append(f"{plural(ragged, 'row')} with the wrong number of cells left out." if ragged else "")
+        return list(filter(None, warnings))
+
+    def _fault(self, row: int, scores: Floats) -> str:
+        bad = out_of_range(scores, self._calibrator.kind)
+        place = self._table.place(row, self._columns[int(np.argmax(bad))])
+        return (
+            f"{place} is not {range_rule(self._calibrator.kind)}."
+            if bad.any()
+            else f"{place} and the other classes sum to {scores.sum():.4g}."
+        )
+
+    def _rows(self) -> Iterator[Iterable[Sequence[Any]]]:
+        table, calibrator = self._table, self._calibrator
+        for scores, cells in self._batches([table.text(index) for index in range(len(table.names))], "Writing"):
+            scores[self._invalid(scores)] = np.nan
+            gaps = missing_rows(scores)
+            added = calibrator.predict(scores).reshape(len(scores), -1).astype(object)
+            if calibrator.sets:
+                patterns, pattern = np.unique(calibrator.predict_sets(scores), axis=0, return_inverse=True)
+                texts = [
+                    json.dumps(np.array(calibrator.classes)[each].tolist(), ensure_ascii=False) for each in patterns
+                ]
+                added = np.column_stack([added, np.array(texts, dtype=object)[pattern]])
+            added[gaps] = None
+            yield zip(*cells, *added.T.tolist(), strict=True)
+        if table.source.changed_while_read():
+            raise CalibrationError(
+                f"{table.source.name} changed while it was being read. Run this again, or pipe the file to -."
+            )
+
+    def write_csv(self, stream: IO[str]) -> None:
+        header = [*(self._table.layout.header if self._table.layout else self._table.names), *self._added]
+        terminal = stream.isatty()
+        for rows in chain([[header]], self._rows()):
+            if terminal:
+                rows = ([printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+            stream.write(_csv_text(rows))
+
+    def write(self, path: Path) -> None:
+        with atomic(path) as draft:
+            if path.suffix.lower() == ".parquet":
+                self._write_parquet(draft)
+            else:
+                with draft.open("w", encoding="utf-8", newline="") as stream:
+                    self.write_csv(stream)
+
+    def _write_parquet(self, path: Path) -> None:
+        """DuckDB streams a CSV to Parquet, so the rows pass through one. A Parquet input keeps its types."""
+        names = [*self._table.names, *self._added]
+        if repeated := [name for name, count in Counter(map(str.lower, names)).items() if count > 1]:
+            raise CalibrationError(
+                f"Two columns are named {quoted(repeated[0])}, case aside, and Parquet output would rename one. "
+                "Write CSV, or rename it."
+            )
+        table, rows_file, null = self._table, scratch_folder() / "rows", os.urandom(6).hex()
+        with rows_file.open("w", encoding="utf-8", newline="") as stream:
+            writer = csv.writer(stream)
+            for rows in self._rows():
+                writer.writerows([null if cell is None else cell for cell in row] for row in rows)
+        types = table.types or ["VARCHAR"] * len(table.names)
+        types = [*types, *["DOUBLE"] * (len(self._added) - 1), "VARCHAR" if self._calibrator.sets else "DOUBLE"]
+        columns = ", ".join(f"c{at}: {literal(each)}" for at, each in enumerate(types))
+        named = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate(names))
+        self._progress("Writing Parquet")
+        try:
+            with connect(rows_file, path) as database:
+                database.execute(
+                    f"SET threads = 1; COPY (SELECT {named} FROM read_csv({literal(str(rows_file))}, "
+                    """auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\r\\n', """
+                    f"nullstr = '{null}', max_line_size = {2 * MAX_LINE_BYTES}, columns = {{{columns}}})) "
+                    f"TO {literal(str(path))} (FORMAT parquet, USE_TMP_FILE false)"
+                )
+        except duckdb.Error as error:
+            raise CalibrationError(f"Cannot write the Parquet file: {first_line(error)}") from error

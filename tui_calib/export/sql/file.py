@@ -1,0 +1,84 @@
+"""`.sql`: for SQLite, DuckDB and PostgreSQL as they are, or in the dialect of Spark or MySQL."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import duckdb
+import numpy as np
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.scales import UPPER_LIMITS
+from tui_calib.errors import CalibrationError
+from tui_calib.export.origin import origin_lines
+from tui_calib.export.probes import domain, scalar_steps
+from tui_calib.export.sql.dialects import DIALECTS
+from tui_calib.export.sql.expression import expression, number
+from tui_calib.export.sql.query import Query
+from tui_calib.export.target import Format
+from tui_calib.numerics import LARGEST, Floats
+from tui_calib.options.exporting import Exporting
+from tui_calib.reading.cells import identifier
+from tui_calib.reading.database import connect, first_line
+
+MAX_CLASSES = 50
+
+
+def _table(options: Exporting) -> str:
+    return ".".join(map(DIALECTS[options.dialect].name, options.table.split(".")))
+
+
+def _added_columns(calibrator: Calibrator) -> list[str]:
+    return [f"calibrated_{name}" for name in calibrator.classes] if calibrator.model.multiclass else []
+
+
+def _sql(calibrator: Calibrator, options: Exporting) -> str:
+    model, dialect = calibrator.model, DIALECTS[options.dialect]
+    names = [dialect.name(column) for column in model.columns]
+    if model.multiclass:
+        query = Query(_table(options), names, UPPER_LIMITS.get(model.kind), dialect)
+        columns = query.run(calibrator.steps, query.inputs, [])
+        return query.text(dict(zip(map(dialect.name, _added_columns(calibrator)), columns, strict=True)))
+    span, scores = domain(calibrator), [dialect.value(name) for name in names]
+    low, high = span if len(scores) == 1 else (-LARGEST, LARGEST)
+    in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
+    valid = "\n  AND ".join(dialect.guards(names) + in_range)
+    score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"
+    return f"CASE WHEN {valid} THEN\n{expression(scalar_steps(calibrator), score, span)}\nEND"
+
+
+def _render(calibrator: Calibrator, options: Exporting) -> bytes:
+    dialect = DIALECTS[options.dialect]
+    dialect.check_distinct([*calibrator.model.columns, *_added_columns(calibrator)])
+    lines = [*origin_lines(calibrator), f"For {dialect.engines}. A score that is NULL or out of range gives NULL."]
+    return ("".join(f"-- {line}\n" for line in lines) + _sql(calibrator, options) + "\n").encode()
+
+
+def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats) -> dict[str, Floats]:
+    """The dialects share their arithmetic, so the standard twin of Spark's or MySQL's is what runs here."""
+    model, plain = calibrator.model, replace(options, dialect="standard", table=options.table.split(".")[-1])
+    sql, table = content.decode() if plain == options else _sql(calibrator, plain), _table(plain)
+    order = identifier(max(model.columns, key=len) + " row")
+    query = f"{sql} ORDER BY t.{order}" if model.multiclass else f"SELECT {sql} FROM {table} ORDER BY {order}"
+    values = np.column_stack([np.arange(len(scores)), scores])
+    create = (
+        f"CREATE TABLE {table} ({', '.join(f'{name} DOUBLE' for name in [order, *map(identifier, model.columns)])})"
+    )
+    found = {}
+    try:
+        with connect() as database:
+            database.register("probe rows", {f"c{at}": column.copy() for at, column in enumerate(values.T)})
+            database.execute(f'{create}; INSERT INTO {table} FROM "probe rows"')
+            found["DuckDB"] = database.execute(query).fetchall()
+        with closing(sqlite3.connect(":memory:")) as lite:
+            if ("ENABLE_MATH_FUNCTIONS",) in lite.execute("PRAGMA compile_options").fetchall():
+                lite.execute(create)
+                lite.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * values.shape[1])})", values.tolist())
+                found["SQLite"] = lite.execute(query).fetchall()
+    except (duckdb.Error, sqlite3.Error) as error:
+        raise CalibrationError(f"The SQL does not run, so it is not written: {first_line(error)}") from error
+    outputs = slice(-len(model.classes), None) if model.multiclass else 0
+    return {engine: np.array(rows, dtype=np.float64)[:, outputs] for engine, rows in found.items()}
+
+
+SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES)

@@ -1,0 +1,1 @@
+"""What chance can do: the bootstrap, intervals, the noise floor and tests of change."""

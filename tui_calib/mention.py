@@ -1,0 +1,34 @@
+"""How the engine names an option in a sentence, without knowing whether it is a flag, an argument or a key.
+
+`option` leaves a mark in the text, and the face that shows the text replaces it: see options/faces.py. The marks
+are Unicode noncharacters, which are reserved for a program's own use.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from tui_calib.text import printable
+
+T = TypeVar("T")
+Face = Callable[[str, Any], str]
+"""From an option's name and a value, or None, to the words for them."""
+
+MARK = re.compile("\ufdd0(\\w+) (.*?)\ufdd1")
+
+
+def option(name: str, value: str | float | list[str] | None = None) -> str:
+    """A mention of the option, or of giving it this value. `name` is that of its field, such as `drop_invalid`."""
+    return f"\ufdd0{name} {json.dumps(printable(value) if isinstance(value, str) else value)}\ufdd1"
+
+
+def worded(value: T, face: Face) -> T:
+    """Text, or the lists and dictionaries that hold it, with every mention in the words of this face."""
+    if isinstance(value, str):
+        return cast(T, MARK.sub(lambda found: face(found[1], json.loads(found[2])), value))
+    if isinstance(value, list):
+        return cast(T, [worded(item, face) for item in value])
+    if isinstance(value, dict):
+        return cast(T, {key: worded(item, face) for key, item in value.items()})
+    return value

@@ -1,0 +1,16 @@
+"""The options of an exported file."""
+
+from dataclasses import dataclass
+
+from tui_calib.options.option import TEXT, Option, check_rules, declare
+
+DIALECTS = ("standard", "spark", "mysql")
+
+
+@dataclass(frozen=True)
+class Exporting:
+    dialect: str = declare("standard", Option(TEXT, "", "For .sql.", choices=DIALECTS, argument="dialect"))
+    table: str = declare("scores", Option(TEXT, "NAME", "The table that a multiclass .sql reads.", argument="table"))
+
+    def __post_init__(self) -> None:
+        check_rules(self)

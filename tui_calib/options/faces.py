@@ -1,0 +1,42 @@
+"""Each face's words for an option: a flag, a Python argument, or the app's key."""
+
+import shlex
+from typing import Any
+
+from tui_calib.options.exporting import Exporting
+from tui_calib.options.limits import Limits
+from tui_calib.options.option import NAMES, SWITCH, Option, declarations, flag
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
+from tui_calib.text import printable
+
+GROUPS = (Reading, Settings, Exporting, Limits)
+OPTIONS: dict[str, Option] = {name: declared for group in GROUPS for name, declared in declarations(group).items()}
+
+
+def _text(value: Any) -> str:
+    return printable(
+        NAMES.write(value) if isinstance(value, list) else value if isinstance(value, str) else f"{value:g}"
+    )
+
+
+def as_flag(name: str, value: Any) -> str:
+    """Ready to paste into a shell."""
+    return flag(name) if value is None else f"{flag(name)} {shlex.quote(_text(value))}"
+
+
+def as_argument(name: str, value: Any) -> str:
+    declared = OPTIONS.get(name)
+    argument = (declared and declared.argument) or name
+    if declared and declared.values is SWITCH and "=" not in argument:
+        return f"{argument}=True"
+    return argument if value is None else f"{argument}={value!r}"
+
+
+def as_key(name: str, value: Any) -> str:
+    """An option that the app has no place for is a flag to start it with."""
+    declared = OPTIONS.get(name)
+    if not (declared and declared.key):
+        return as_flag(name, value)
+    given = "" if value is None else f" = {_text(value)}"
+    return f"{name.replace('_', ' ')}{given} (key {declared.key})"

@@ -1,0 +1,125 @@
+"""What an option is: one declaration, from which the flag, the Python argument and the app's field all follow."""
+
+import csv
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+
+T = TypeVar("T")
+
+
+def _names(text: str) -> tuple[str, ...]:
+    """A list with commas. A name that holds a comma goes in double quotes."""
+    return tuple(filter(None, next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])))
+
+
+def _list_item(value: object) -> str:
+    text = str(value)
+    return '"' + text.replace('"', '""') + '"' if "," in text or text.startswith('"') else text
+
+
+def _listed(values: tuple[object, ...]) -> str:
+    return ",".join(map(_list_item, values))
+
+
+def _switch(text: str) -> bool:
+    return ["no", "n", "", "yes", "y"].index(text.lower()) > 2
+
+
+@dataclass(frozen=True)
+class Values:
+    """How an option's value is read from text, which raises ValueError, and written back."""
+
+    expected: str
+    parse: Callable[[str], Any]
+    write: Callable[[Any], str] = str
+
+
+TEXT = Values("text", str)
+NUMBER = Values("a number", float)
+WHOLE = Values("a whole number", int)
+SWITCH = Values("yes or no", _switch, lambda on: "yes" if on else "no")
+NAMES = Values("names with commas between them", _names, _listed)
+NUMBERS = Values(
+    "numbers with commas between them, as in 0.05,0.1,0.3",
+    lambda text: tuple(map(float, text.replace(",", " ").split())),
+    _listed,
+)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a value must be, in words that follow the option's name, and as a test."""
+
+    words: str
+    holds: Callable[[Any], bool]
+
+
+@dataclass(frozen=True)
+class Option:
+    """`metavar` and `help` are for --help. An option that `repeats` holds a tuple, with a flag for each item.
+
+    `argument` is its name in the Python API, if it is there. In the app, `key` leads to it, and a form shows it
+    as `label`.
+    """
+
+    values: Values
+    metavar: str
+    help: str
+    rule: Rule | None = None
+    choices: tuple[str, ...] = ()
+    repeats: bool = False
+    argument: str = ""
+    key: str = ""
+    label: str = ""
+
+
+def declare(default: T, declared: Option) -> T:
+    """A field of a dataclass of options."""
+    return field(default=default, metadata={"option": declared})
+
+
+def declarations(options: Any) -> Mapping[str, Option]:
+    """By name, the options of such a dataclass."""
+    return {each.name: each.metadata["option"] for each in fields(options)}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def check_rules(options: Any) -> None:
+    """Refuse the first value that breaks its option's rule. An option that was left out breaks none."""
+    for each in fields(options):
+        value, declared = getattr(options, each.name), each.metadata["option"]
+        rule = (
+            Rule(f"is one of {', '.join(declared.choices)}", declared.choices.__contains__)
+            if declared.choices
+            else declared.rule
+        )
+        if rule is None or (value is None and each.default is None):
+            continue
+        try:
+            holds = rule.holds(value)
+        except TypeError:
+            holds = False
+        if not holds:
+            raise CalibrationError(f"{option(each.name)} {rule.words}; got {value!r}.")
+
+
+def as_flags(options: Any) -> list[str]:
+    """The command-line words that give these options."""
+    words: list[str] = []
+    for each in fields(options):
+        value, declared = getattr(options, each.name), each.metadata["option"]
+        if value == each.default:
+            continue
+        if declared.values is SWITCH:
+            words.append(flag(each.name))
+        else:
+            items = value if declared.repeats else [value]
+            words += [word for item in items for word in (flag(each.name), declared.values.write(item))]
+    return words

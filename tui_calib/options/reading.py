@@ -1,0 +1,41 @@
+"""The options that say how to read a table."""
+
+from dataclasses import dataclass
+
+from tui_calib.options.option import NAMES, SWITCH, TEXT, Option, check_rules, declare
+
+KINDS = ("probability", "percent", "logit", "score")
+
+
+def _column(text: str, *, argument: str = "", key: str = "c") -> str | None:
+    return declare(None, Option(TEXT, "COL", text, argument=argument, key=key))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What is left out is guessed."""
+
+    score: tuple[str, ...] = declare(
+        (), Option(TEXT, "COL", "A binary model's scores. Repeat to compare models.", repeats=True, key="c")
+    )
+    classes: tuple[str, ...] = declare(
+        (), Option(NAMES, "A,B,C", "A column per class; COL=LABEL or a prefix, p_*.", argument="classes", key="c")
+    )
+    label: str | None = _column("The outcome.")
+    positive: str | None = declare(None, Option(TEXT, "VALUE", "The label that is the event.", key="c"))
+    predicted: str | None = _column("The predicted class, where the score is the confidence in it.")
+    kind: str | None = declare(
+        None, Option(TEXT, "", "The scores' scale; score is any other.", choices=KINDS, argument="kind", key="c")
+    )
+    weight: str | None = _column("Importance weights.", argument="weights")
+    count: str | None = _column("How many identical rows a row stands for.")
+    group: str | None = _column("Keep each group on one side of the split.", argument="groups")
+    split: str | None = _column("The file's own split: calibration, test, train.")
+    by: str | None = _column("Measure each subgroup.", argument="by", key="3")
+    time: str | None = _column("Look for drift, period by period.", key="4")
+    where: str | None = declare(None, Option(TEXT, "EXPR", "Keep the rows that meet this SQL condition."))
+    drop_invalid: bool = declare(False, Option(SWITCH, "", "Go on without rows that hold bad values."))
+    encoding: str | None = declare(None, Option(TEXT, "NAME", "The text encoding.  [default: utf-8]"))
+
+    def __post_init__(self) -> None:
+        check_rules(self)

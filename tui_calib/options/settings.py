@@ -1,0 +1,116 @@
+"""The options that say how to split, fit and measure."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+from tui_calib.options.option import NAMES, NUMBER, NUMBERS, SWITCH, TEXT, WHOLE, Option, Rule, check_rules, declare
+
+MAX_BINS = 1000
+
+_SHARE = Rule("is a share from 0 to 1", lambda share: 0 <= share <= 1)
+_INNER_SHARE = Rule("is a share above 0 and below 1", lambda share: 0 < share < 1)
+_COST = Rule("is a finite number above 0", lambda cost: 0 < cost < 1e100)
+_SEED = Rule("is a whole number, 0 or more", lambda seed: hasattr(seed, "__index__") and seed >= 0)
+_BINS = Rule(f"runs from 1 to {MAX_BINS}", lambda bins: hasattr(bins, "__index__") and 1 <= bins <= MAX_BINS)
+_EDGES = Rule(
+    "takes finite edges in rising order",
+    lambda edges: all(map(math.isfinite, edges)) and all(a < b for a, b in pairwise(edges)),
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An empty `methods` or `metrics` means all that apply."""
+
+    holdout: float = declare(
+        0.5,
+        Option(
+            NUMBER,
+            "F",
+            "Share of rows to fit on; 0 and 1 too.",
+            _SHARE,
+            argument="holdout",
+            key="s",
+            label="Share of rows to fit on",
+        ),
+    )
+    seed: int = declare(
+        42, Option(WHOLE, "N", "Seeds the split and the intervals.", _SEED, argument="seed", key="s", label="Seed")
+    )
+    split_by_time: bool = declare(
+        False,
+        Option(SWITCH, "", "Fit on the past of --time, test on the future.", key="s", label="Fit on the past only"),
+    )
+    methods: tuple[str, ...] = declare((), Option(NAMES, "A,B|all", "Fit only these methods.", argument="methods"))
+    metrics: tuple[str, ...] = declare((), Option(NAMES, "A,B", "Compute only these metrics.", argument="metrics"))
+    bins: int = declare(10, Option(WHOLE, "N", "Bins of the diagram and of ECE.", _BINS, argument="bins", key="+"))
+    binning: str = declare(
+        "uniform",
+        Option(TEXT, "", "Equal widths, or equal rows.", choices=("uniform", "quantile"), argument="binning", key="u"),
+    )
+    no_intervals: bool = declare(False, Option(SWITCH, "", "Point values only.", argument="intervals=False"))
+    prevalence: float | None = declare(
+        None,
+        Option(
+            NUMBER,
+            "P",
+            "The production share of positives.",
+            _INNER_SHARE,
+            argument="prevalence",
+            key="s",
+            label="Production prevalence",
+        ),
+    )
+    coverage: float | None = declare(
+        None,
+        Option(
+            NUMBER,
+            "C",
+            "Conformal prediction sets at this level.",
+            _INNER_SHARE,
+            argument="coverage",
+            key="5",
+            label="Coverage",
+        ),
+    )
+    per_class: bool = declare(
+        False,
+        Option(
+            SWITCH, "", "Reach --coverage within each class.", argument="per_class", key="5", label="Within each class"
+        ),
+    )
+    cost_fp: float | None = declare(
+        None,
+        Option(
+            NUMBER, "A", "What a false alarm costs.", _COST, argument="cost_fp", key="1", label="Cost of a false alarm"
+        ),
+    )
+    cost_fn: float | None = declare(
+        None, Option(NUMBER, "B", "What a miss costs.", _COST, argument="cost_fn", key="1", label="Cost of a miss")
+    )
+    bands: tuple[float, ...] = declare(
+        (),
+        Option(
+            NUMBERS,
+            "X,Y",
+            "Edges of the score bands.  [default: deciles]",
+            _EDGES,
+            argument="edges",
+            key="2",
+            label="Edges, in raw scores",
+        ),
+    )
+
+    def __post_init__(self) -> None:
+        check_rules(self)
+        if (self.cost_fp is None) != (self.cost_fn is None):
+            raise CalibrationError(
+                f"Give both costs: {option('cost_fp')} for a false alarm and {option('cost_fn')} for a miss."
+            )
+        if self.per_class and self.coverage is None:
+            raise CalibrationError(
+                f"{option('per_class')} is an option of the prediction sets. Add {option('coverage', 0.9)}."
+            )

@@ -1,0 +1,67 @@
+"""The columns of a reading, found and read, by role."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from tui_calib.data.names import spelling
+from tui_calib.data.predictions import Levels
+from tui_calib.errors import UnclearColumnsError
+from tui_calib.numerics import Ints, Mask, look_up
+from tui_calib.options.reading import Reading
+from tui_calib.reading.columns import MAX_LEVELS, Columns
+from tui_calib.reading.guessing import roles
+from tui_calib.reading.table import Table
+from tui_calib.text import quoted
+
+
+class Cast:
+    """`at` and `keys` give each single role's place in the table and in `columns`."""
+
+    def __init__(self, table: Table, reading: Reading) -> None:
+        self.table, self.reading = table, reading
+        self.columns = columns = Columns(table, reading.where)
+        self.classes = roles.class_columns(table, reading.classes)
+        self.scores = [index for index, _ in self.classes] or [table.find(name, "--score") for name in reading.score]
+        self.at = {
+            role: table.find(name, f"--{role}") for role in roles.SINGLE if (name := getattr(reading, role)) is not None
+        }
+        used = Counter([*self.scores, *(self.at[role] for role in ("label", "predicted") if role in self.at)])
+        if (repeated := used.most_common(1)[0])[1] > 1:
+            raise UnclearColumnsError(f"{quoted(table.names[repeated[0]])} is named twice among the scores and labels.")
+        self.score_keys = [columns.want_numbers(index, percent=reading.kind == "percent") for index in self.scores]
+        self.keys = {role: self._want(role, column) for role, column in self.at.items()}
+        columns.read()
+        self.missing: Mask = np.zeros(len(columns.kept), np.bool_)
+
+    def _want(self, role: str, column: int) -> int:
+        columns, profile = self.columns, self.columns.profile(column)
+        # Numbers that name periods are text. Those that run on, as timestamps do, show it in the first rows.
+        repeating = role == "time" and profile.numeric and len(profile.values) <= 1000
+        if repeating and self.table.distinct(column, MAX_LEVELS) is not None:
+            return columns.want_levels(column)
+        if role in ("weight", "count") or (role == "time" and profile.numeric):
+            return columns.want_numbers(column)
+        if role == "time" and profile.dates:
+            return columns.want_seconds(column)
+        return columns.want_identities(column) if role == "group" else columns.want_levels(column)
+
+    def levels(self, role: str, spell: Callable[[str], str] = spelling) -> Levels:
+        levels = self.columns.levels(self.keys[role], spell=spell)
+        self.missing |= levels.codes < 0
+        return levels
+
+    def recode(self, levels: Levels, role: str, codes: list[int | None], fault: str) -> Ints:
+        """Each row's code. A value that has none makes its rows invalid."""
+        table = np.array([-1 if code is None else code for code in codes] + [0])
+        recoded = look_up(table.astype(np.int8) if table.max() < 127 else table.astype(np.int16), levels.codes)
+        if None in codes:
+            self.columns.reject(recoded < 0, self.at[role], fault)
+        return recoded
+
+    def rows_by_level(self, levels: Levels) -> Counter[str]:
+        codes = levels.codes if self.columns.kept.all() else levels.codes[self.columns.kept]
+        few = len(levels.names) <= 4
+        rows = [np.count_nonzero(codes == at) for at in range(4)] if few else np.bincount(codes + 1)[1:]
+        return Counter({name: int(count) for name, count in zip(levels.names, rows, strict=False) if count})

@@ -1,0 +1,1 @@
+"""The file formats, an adapter each."""

@@ -1,0 +1,1 @@
+"""What the columns are, where the user has not said."""

@@ -1,0 +1,74 @@
+"""Recognising a score that is the confidence in the predicted class, and not the probability of one class."""
+
+import numpy as np
+
+from tui_calib.data.labels import match_predictions
+from tui_calib.numerics import Mask
+from tui_calib.reading.guessing import hints
+from tui_calib.reading.guessing.evidence import CLEAR, separates, signal
+from tui_calib.reading.guessing.profile import Profile
+
+_LEANING = 2.0
+"""Standard errors that count as support for, or as a veto on, a reading that the rest of the evidence suggests."""
+
+
+def lowest_share(score: Profile) -> float:
+    """The lowest score as a share of 1 or of 100, or 0 if the scores are no shares."""
+    if not len(score.finite) or (highest := score.finite.max()) > 100:
+        return 0.0
+    return float(score.finite.min() / (100 if highest > 1 else 1))
+
+
+def may_be_predicted(column: Profile) -> bool:
+    """Whether its name is one that tools give to the predicted class."""
+    return bool(column.words & hints.PREDICTED or column.just_label) and not column.fractional and bool(column.values)
+
+
+def predicted_classes(columns: list[Profile], label: Profile, score: Profile, *, proven: bool = False) -> list[Profile]:
+    """The columns that the score may be the confidence in. If `proven`, a fitting name is not enough."""
+    if label.words & hints.CORRECT or not len(score.finite):
+        return []
+    if len(label.values) <= 2 and lowest_share(score) < 0.5:
+        return []
+    others = [each for each in columns if each not in (label, score) and not each.fractional and each.values]
+    found = [each for each in others if _is_prediction(each, label, score, proven)]
+    named = [each for each in found if may_be_predicted(each)]
+    return [each for each in named if score.subject and each.subject == score.subject] or named or found
+
+
+def _is_prediction(column: Profile, label: Profile, score: Profile, proven: bool) -> bool:
+    named, binary = may_be_predicted(column), len(label.values) <= 2
+    # A plain score cut at some threshold also predicts both classes, but their scores do not overlap.
+    if (binary and (len(column.values) > 2 or separates(score, column))) or not (named or column.shares_classes(label)):
+        return False
+    if not (meaning := _meaning(column, label, named=named)):
+        return False
+    if len(column.values) == 1:
+        # Where the event is always predicted, the confidence is its probability.
+        pair = label.pair
+        return binary and bool(column.words & hints.PREDICTED) and not (pair and pair[1] in meaning.values())
+    both = column.present & label.present
+    said = np.array([meaning.get(cell, "") for cell in column.classes[both]], dtype=object)
+    truth, values = label.classes[both], score.numbers[both]
+    right: Mask = said == truth
+    # A confidence makes every prediction more often right as it rises. A class's probability does so for one only.
+    common = [value for value, _ in label.values.most_common(10)]
+    rises = [signal(values[said == each], right[said == each]).z for each in common]
+    if binary and min(rises, default=0) < -_LEANING:
+        return False
+    if named and not proven:
+        return binary or len(column.values) > 2
+    agrees = max((signal((said == each) * 1.0, truth == each).z for each in common), default=0)
+    if column.words & hints.PREDICTED or (named and label.surely_truth):
+        return agrees > _LEANING
+    return bool(agrees > CLEAR and sum(rises) / np.sqrt(len(rises)) > _LEANING)
+
+
+def _meaning(column: Profile, label: Profile, *, named: bool) -> dict[str, str]:
+    """The label that each predicted value stands for. Two classes that are spelled otherwise go by the rows."""
+    truth, said = list(label.values), list(column.values)
+    found = {value: truth[at] for value, at in zip(said, match_predictions(truth, said), strict=True) if at is not None}
+    if found or not named or not len(truth) == len(said) == 2:
+        return found
+    together = signal((column.classes == said[0]) * 1.0, label.classes == truth[0])
+    return dict(zip(said, truth if together.lift > 0 else truth[::-1], strict=True)) if together.clear else {}

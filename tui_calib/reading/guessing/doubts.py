@@ -1,0 +1,82 @@
+"""Warnings where the values speak against the columns that are read."""
+
+from tui_calib.reading.cast import Cast
+from tui_calib.reading.guessing.candidates import possible_scores
+from tui_calib.reading.guessing.confidence import lowest_share, predicted_classes
+from tui_calib.reading.guessing.evidence import best_signal, is_decision, separates
+from tui_calib.reading.guessing.pairing import LabelEvidence, score_rivals
+from tui_calib.reading.guessing.profile import Profile, profiles
+from tui_calib.reading.guessing.questions import flag, unread_probabilities
+from tui_calib.reading.table import Sample
+from tui_calib.text import quoted
+
+
+def doubts_about_roles(cast: Cast) -> list[str]:
+    """A doubt that the first rows raise must hold on rows from all over the file."""
+    if "label" not in cast.at or not _doubt(cast, cast.table.head):
+        return []
+    return list(filter(None, [_doubt(cast, cast.table.spread)]))
+
+
+def _doubt(cast: Cast, sample: Sample) -> str:
+    every = profiles(cast.table.names, sample)
+    label, scores = every[cast.at["label"]], [every[index] for index in cast.scores]
+    taken = {*cast.scores, *cast.at.values()}
+    free = [column for column in every if column.index not in taken and not column.bookkeeping]
+    if "predicted" in cast.at:
+        return _not_a_confidence(label, scores[0], every[cast.at["predicted"]])
+    if not cast.classes and (doubt := _not_a_probability(free, label, scores)):
+        return doubt
+    # Rows that are counted, weighted or filtered are not the rows of the sample.
+    if not free or {"count", "weight"} & set(cast.at) or cast.reading.where:
+        return ""
+    return _another_label(free, label, scores) or ("" if len(scores) > 1 else _another_score(free, label, scores[0]))
+
+
+def _not_a_confidence(label: Profile, score: Profile, predicted: Profile) -> str:
+    if len(label.values) == 2 and lowest_share(score) < 0.5 and separates(score, predicted, 5):
+        return (
+            f"{quoted(predicted.name)} is a cut of {quoted(score.name)}, which looks like one class's probability "
+            "and not the confidence in the predicted class. If so, leave out --predicted."
+        )
+    return ""
+
+
+def _not_a_probability(free: list[Profile], label: Profile, scores: list[Profile]) -> str:
+    for score in scores:
+        if predicted := predicted_classes(free, label, score):
+            return (
+                f"{quoted(score.name)} looks like the confidence in {quoted(predicted[0].name)}, but is read as the "
+                f"event's probability. If so, drop any --positive and add {flag('predicted', predicted[0].name)}."
+            )
+        if score.unit and lowest_share(score) >= 0.5 and label.just_label and len(label.values) == 2:
+            rare = min(label.values.values()) < label.values.total() / 4
+            if not rare and best_signal([score.numbers], label).absent:
+                return (
+                    f"{quoted(score.name)} is never below 0.5 and says nothing of {quoted(label.name)}. If that is "
+                    "the predicted class, the file needs a column with the true one."
+                )
+    return "" if possible_scores(scores) else unread_probabilities(free)
+
+
+def _another_label(free: list[Profile], label: Profile, scores: list[Profile]) -> str:
+    evidence = LabelEvidence(free, scores)
+    if is_decision(label, scores) and (others := evidence.outcomes(label)):
+        cause = "follows from the scores without one exception, as a decision does"
+    elif label.subject not in {score.subject for score in scores} and label.subject and evidence.own_outcomes():
+        others, cause = evidence.own_outcomes(), "is not the column that is named after the score"
+    elif evidence.signal(label).absent and (others := evidence.rivals(label)):
+        cause = "shows no link to the scores"
+    else:
+        return ""
+    other = evidence.ranked(others)[0].name
+    return f"The label {quoted(label.name)} {cause}. If the outcome is {quoted(other)}, use {flag('label', other)}."
+
+
+def _another_score(free: list[Profile], label: Profile, score: Profile) -> str:
+    if best_signal([score.numbers], label).absent and (rivals := score_rivals(free, label, score)):
+        return (
+            f"The score {quoted(score.name)} shows no link to {quoted(label.name)}. If the model's output is "
+            f"{quoted(rivals[0].name)}, use {flag('score', rivals[0].name)}."
+        )
+    return ""

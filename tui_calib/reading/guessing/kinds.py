@@ -1,0 +1,93 @@
+"""What scale a model's scores are on, judged from all of them."""
+
+import numpy as np
+
+from tui_calib.data.names import words
+from tui_calib.errors import UnclearColumnsError
+from tui_calib.numerics import Floats
+from tui_calib.reading.guessing import hints
+from tui_calib.text import quoted
+
+
+def _few_values(values: Floats, most: int) -> bool:
+    return len(np.unique(values[:1000])) <= most and len(np.unique(values)) <= most
+
+
+def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tuple[str, str]:
+    """The kind of one column, and a warning if the user should check it.
+
+    Probabilities with strays are still probabilities, so that the strays are reported as bad values.
+    """
+    named = words(name)
+    if named & hints.LOGIT or {"log", "odds"} <= named:
+        return "logit", ""
+    if not named & hints.PERCENT and (not len(scores) or (scores.min() >= 0 and scores.max() <= 1)):
+        return "probability", ""
+    values = scores[np.isfinite(scores)]
+    inside = (values >= 0) & (values <= 1)
+    outside, negative = values[~inside], values[values < 0]
+    if not len(outside):
+        doubt = f"{quoted(name)} is named like percentages but lies within 0 to 1, so it is read as probabilities."
+        return "probability", f"{doubt} If 1 means 1%, add --kind percent." if named & hints.PERCENT else ""
+    coded = _few_values(outside, 1) or (_few_values(outside, 3) and not _few_values(values[inside], 5))
+    up_to_100 = np.mean((values >= 0) & (values <= 100)) >= 0.95 or (_few_values(negative, 1) and values.max() <= 100)
+    if named & hints.PERCENT and up_to_100:
+        return "percent", ""
+    if coded or inside.mean() >= 0.75:
+        return "probability", ""
+    if values.max() <= 0:
+        raise UnclearColumnsError(
+            f"No value of {quoted(name)} is above 0. If they are log-odds, add --kind logit. If they are "
+            "log-probabilities of one class, add --kind score, or name both classes' columns with --classes."
+        )
+    code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
+    if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
+        return "logit", ""
+    if named & hints.PROBABILITY and up_to_100 and 2 < values.max() <= 20:
+        return _rating_or_percent(name, values, base_rate)
+    if named & hints.PROBABILITY:
+        return ("percent" if up_to_100 and values.max() > 2 else "probability"), ""
+    if up_to_100 and values.max() > 20 and "points" not in named and np.mean(values > 100) < 0.01:
+        return "percent", f"{quoted(name)} is read as percentages. If it is another scale, add --kind score."
+    doubt = f"{quoted(name)} holds {negative[0]:g}. If that means missing, filter it with --where." if code else ""
+    return "score", doubt
+
+
+def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tuple[str, str]:
+    """Values up to 10 or 20 are a rating, unless the event is about as rare as they would say as percentages."""
+    if base_rate is None:
+        rating = bool(words(name) & hints.CONFIDENCE) or not (values % 1).any()
+    else:
+        # A rating out of 10 implies ten times the rate that a percentage does; 3 is midway on a log scale.
+        rating = base_rate > 3 * values[values >= 0].mean() / 100
+    reaches = f"{quoted(name)} reaches only {values.max():g}"
+    if rating:
+        return "score", f"{reaches}, so it is read as a rating. If 1 means 1%, add --kind percent."
+    return "percent", f"{reaches} and is read as percentages. If it is another scale, add --kind score."
+
+
+def doubt_about(name: str, scores: Floats, kind: str) -> str:
+    """A warning if the values do not look like the kind that they are read as."""
+    if kind == "probability" or len(values := scores[np.isfinite(scores)]) < 10 or _few_values(values, 5):
+        return ""
+    low, high = float(values.min()), float(values.max())
+    if kind != "score" and low >= 0 and high <= 1:
+        return f"Every value of {quoted(name)} lies within 0 to 1, but it is read as the kind `{kind}`."
+    inner = [float(values.min(where=values > low, initial=high)), float(values.max(where=values < high, initial=low))]
+    for end, nearest in zip((low, high), inner, strict=True):
+        if abs(end / 2 - nearest / 2) > inner[1] - inner[0]:
+            return f"{quoted(name)} holds {end:g}, far from its other values. If that means missing, use --where."
+    return ""
+
+
+def guess_class_kind(scores: Floats) -> str:
+    sample = scores[:: max(1, len(scores) // 2000)]
+    values = sample[np.isfinite(sample)]
+    if not len(values) or np.mean((values >= 0) & (values <= 1)) >= 0.9:
+        return "probability"
+    sample = np.where(np.isfinite(sample), sample, 0)
+    totals = sample.sum(axis=1)
+    if np.mean(np.abs(totals - 100) < 2) > 0.5:
+        return "percent"
+    coded = _few_values(values[(values < 0) | (values > 1)], 1)
+    return "probability" if coded or np.mean((np.abs(totals - 1) < 0.02) & (sample.min(axis=1) >= 0)) > 0.5 else "logit"

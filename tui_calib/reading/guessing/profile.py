@@ -1,0 +1,124 @@
+"""What a sample of each column looks like."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tui_calib.data.labels import known_pair
+from tui_calib.data.names import folded, spelling, words
+from tui_calib.numerics import Floats, Mask
+from tui_calib.reading import cells
+from tui_calib.reading.guessing import hints
+from tui_calib.reading.table import Sample
+
+_ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    index: int
+    name: str
+    sample: tuple[str | None, ...]
+
+    @cached_property
+    def words(self) -> set[str]:
+        found = words(self.name)
+        # Azure ML's name for the predicted class.
+        return found | {"predicted"} if found == {"scored", "labels"} else found
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        """What the name says besides a role: `p_a` and `y_a` are both about a, `prob1` and `result1` about 1."""
+        return frozenset(self.words - _ROLE_WORDS) | frozenset(re.findall(r"\d+", self.name))
+
+    @property
+    def just_label(self) -> bool:
+        """Whether it is named `label` and no more, which some tools call the predicted class."""
+        return bool(self.words) and self.words <= hints.LABEL
+
+    @property
+    def surely_truth(self) -> bool:
+        return bool(self.words & (hints.TRUTH - hints.LABEL))
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return np.array([cells.to_number(cell) for cell in self.sample], dtype=np.float64)
+
+    @cached_property
+    def finite(self) -> Floats:
+        return self.numbers[np.isfinite(self.numbers)]
+
+    @cached_property
+    def values(self) -> Counter[str]:
+        """How often each value occurs, missing ones aside."""
+        found: Counter[str] = Counter()
+        for cell, count in Counter(self.sample).items():
+            if cell is not None and not cells.is_missing(cell):
+                found[folded(cell)] += count
+        return found
+
+    @property
+    def pair(self) -> tuple[str, str] | None:
+        """Its negative and positive value, if they are of a pair that needs no --positive."""
+        return known_pair(self.values)
+
+    @cached_property
+    def classes(self) -> NDArray[np.object_]:
+        """Each row's entry of `values`, or "" where it is missing."""
+        known = {cell: folded(cell) for cell in set(self.sample) if cell and not cells.is_missing(cell)}
+        return np.array([known.get(cell or "", "") for cell in self.sample], dtype=object)
+
+    @cached_property
+    def present(self) -> Mask:
+        return np.asarray(self.classes != "", dtype=np.bool_)
+
+    def spelled(self, value: str) -> str:
+        """One of `values` as the file writes it."""
+        return spelling(self.sample[int(np.argmax(self.classes == value))] or "")
+
+    def shares_classes(self, other: "Profile") -> bool:
+        """Whether over half of the rows of each hold a value that the other has, and two values or all are shared."""
+        if self.fractional or other.fractional:
+            return False
+        shared = self.values.keys() & other.values.keys()
+        return len(shared) >= min(2, len(self.values), len(other.values)) and all(
+            2 * sum(each.values[value] for value in shared) > each.values.total() for each in (self, other)
+        )
+
+    @property
+    def numeric(self) -> bool:
+        return len(self.finite) > 0 and len(self.finite) >= np.isinf(self.numbers).sum()
+
+    @cached_property
+    def fractional(self) -> bool:
+        return self.numeric and bool((self.finite % 1).any())
+
+    @cached_property
+    def unit(self) -> bool:
+        """Whether it looks like probabilities."""
+        return self.fractional and float(np.mean((self.finite >= 0) & (self.finite <= 1))) >= 0.75
+
+    @property
+    def dates(self) -> bool:
+        present = [cell for cell in self.sample[:200] if cell and not cells.is_missing(cell)]
+        return 2 * sum(bool(cells.DATE.fullmatch(cell)) for cell in present) > len(present)
+
+    @property
+    def bookkeeping(self) -> bool:
+        """Whether it numbers, weighs or sorts the rows, and so is neither score nor label."""
+        counts_up = len(self.finite) > 2 and not self.fractional and bool((np.diff(self.finite) == 1).all())
+        if self.words & (hints.SCORE | hints.TRUTH):
+            return False
+        return counts_up or bool(self.words & hints.BOOKKEEPING) or (self.name == "column1" and self._row_names)
+
+    @property
+    def _row_names(self) -> bool:
+        return not self.fractional and len(self.values) == len(self.sample) > 2
+
+
+def profiles(names: tuple[str, ...], sample: Sample) -> list[Profile]:
+    return [Profile(index, name, column) for index, (name, column) in enumerate(zip(names, sample, strict=True))]

@@ -1,0 +1,163 @@
+"""The models in a table: their scores, checked against their kind, and the labels as their classes."""
+
+import numpy as np
+
+from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes
+from tui_calib.data.names import spelling
+from tui_calib.data.predictions import Model
+from tui_calib.data.scales import far_from_whole, out_of_range, range_rule
+from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.numerics import Floats, Ints
+from tui_calib.reading.cast import Cast
+from tui_calib.reading.columns import Columns
+from tui_calib.reading.guessing.doubts import doubts_about_roles
+from tui_calib.reading.guessing.evidence import favoured
+from tui_calib.reading.guessing.kinds import doubt_about, guess_class_kind, guess_kind
+from tui_calib.reading.guessing.profile import profiles
+from tui_calib.text import listing, quoted
+
+MAX_CLASSES = 2000
+_KIND_HINT = " (for other scales, add --kind logit or --kind score)"
+
+Scored = tuple[Model, Floats]
+
+
+class Models:
+    """`scored` pairs each model with the values in its columns."""
+
+    def __init__(self, cast: Cast) -> None:
+        self.cast = cast
+        self.warnings: list[str] = []
+        self.scored, self.labels = self._multiclass() if cast.classes else self._binary()
+        self.warnings += doubts_about_roles(cast)
+
+    def _binary(self) -> tuple[list[Scored], Ints]:
+        names = [self.cast.table.names[index] for index in self.cast.scores]
+        classes, labels = self._top_label() if "predicted" in self.cast.at else self._two_labels(names)
+        scored = []
+        for name, index, key in zip(names, self.cast.scores, self.cast.score_keys, strict=True):
+            values, kind = self.cast.columns.take(key), self.cast.reading.kind
+            kept, warning = values if self.cast.columns.kept.all() else values[self.cast.columns.kept], ""
+            if kind is None and any("%" in cell for cell in self.cast.table.head[index] if cell):
+                kind = "probability"
+            elif kind is None:
+                kind, warning = guess_kind(name, kept, self._base_rate(labels))
+            self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
+            _check_scores(self.cast.columns, [index], values, kind, "" if self.cast.reading.kind else _KIND_HINT)
+            scored.append((Model(name, kind, (name,), classes, "predicted" in self.cast.at), values))
+        return scored, labels
+
+    def _base_rate(self, labels: Ints) -> float | None:
+        """The share of events, where each row is one labelled case."""
+        if "label" not in self.cast.at or {"weight", "count"} & set(self.cast.at):
+            return None
+        rows = self.cast.columns.kept & ~self.cast.missing
+        return np.count_nonzero(rows & (labels == 1)) / np.count_nonzero(rows) if rows.any() else None
+
+    def _likely_event(self) -> str | None:
+        """The label that high scores point to, unless they are points, which may fall as risk rises."""
+        every = profiles(self.cast.table.names, self.cast.table.spread)
+        score, label = every[self.cast.scores[0]], every[self.cast.at["label"]]
+        points = self.cast.reading.kind == "score" or not len(score.finite) or score.finite.max() > 100
+        return None if points or len(label.values) != 2 else favoured(score, label)
+
+    def _no_labels(self) -> Ints:
+        return np.zeros(len(self.cast.missing), np.int8)
+
+    def _two_labels(self, scores: list[str]) -> tuple[tuple[str, str], Ints]:
+        levels = self.cast.levels("label") if "label" in self.cast.at else None
+        if levels is None or not (rows := self.cast.rows_by_level(levels)):
+            return ("0", "1"), self._no_labels()
+        classes = binary_classes(levels.column, rows, self.cast.reading.positive, scores, self._likely_event)
+        fault = f"is neither {quoted(classes[0])} nor {quoted(classes[1])}"
+        return classes, self.cast.recode(levels, "label", class_index(classes, levels.names), fault)
+
+    def _top_label(self) -> tuple[tuple[str, str], Ints]:
+        if self.cast.reading.positive is not None:
+            raise CalibrationError(
+                "--positive does not apply with --predicted, or where the score is the confidence in the predicted "
+                "class: the event is a right prediction. Leave it out."
+            )
+        truth, predicted = self.cast.levels("label"), self.cast.levels("predicted")
+        codes = match_predictions(truth.names, predicted.names)
+        if truth.names and not set(codes) - {None}:
+            raise UnclearColumnsError(
+                f"{quoted(predicted.column)} ({listing(predicted.names, 3)}) shares no value with "
+                f"{quoted(truth.column)} ({listing(truth.names, 3)}). Spell the classes alike in both."
+            )
+        recoded = np.array([-1 if code is None else code for code in codes] + [-1])[predicted.codes]
+        return ("wrong", "right"), (recoded == truth.codes).view(np.int8)
+
+    def _multiclass(self) -> tuple[list[Scored], Ints]:
+        if not 2 <= len(self.cast.scores) <= MAX_CLASSES:
+            raise UnclearColumnsError(f"--classes takes 2 to {MAX_CLASSES:,} columns; got {len(self.cast.scores):,}.")
+        if self.cast.reading.kind == "score":
+            raise CalibrationError("--kind score is for one column. Class columns hold probabilities or logits.")
+        names = [self.cast.table.names[index] for index in self.cast.scores]
+        levels = self.cast.levels("label") if "label" in self.cast.at else None
+        classes = self._class_labels(names, list(self.cast.rows_by_level(levels)) if levels else [])
+        values = self.cast.columns.matrix(self.cast.score_keys)
+        kind = self.cast.reading.kind or guess_class_kind(values)
+        _check_scores(
+            self.cast.columns,
+            self.cast.scores,
+            values,
+            kind,
+            "" if self.cast.reading.kind else " (logits need --kind logit)",
+        )
+        if self._first_is_positive(classes):
+            names, classes, values = names[::-1], classes[::-1], values[:, ::-1]
+        labels = self._no_labels()
+        if levels:
+            fault = f"has no score column; the classes are {listing(classes, 8)} (match them with --classes COL=LABEL)"
+            labels = self.cast.recode(levels, "label", class_index(classes, levels.names), fault)
+        if len(names) == 2 and kind != "logit":
+            return [(Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy())], labels
+        title = ",".join(names) if len(names) <= 4 else f"{names[0]}..{names[-1]}"
+        return [(Model(title, kind, tuple(names), tuple(classes)), values)], labels
+
+    def _class_labels(self, names: list[str], labels: list[str]) -> list[str]:
+        given = [label for _, label in self.cast.classes]
+        classes = [
+            name if label is None else spelling(label)
+            for name, label in zip(name_classes(names, labels), given, strict=True)
+        ]
+        positions = [str(at) for at in range(len(names))]
+        unmatched = not any(given) and not set(class_index(classes, labels)) - {None}
+        if unmatched and "0" in labels and set(labels) <= set(positions):
+            self.warnings.append(f"The labels are taken as positions in --classes: 0 is {quoted(names[0])}, and so on.")
+            return positions
+        if len(set(classes)) < len(classes):
+            raise UnclearColumnsError("Two class columns stand for the same label. Write each as --classes COL=LABEL.")
+        return classes
+
+    def _first_is_positive(self, classes: list[str]) -> bool:
+        positive = self.cast.reading.positive
+        if positive is None:
+            return False
+        (index,) = class_index(classes, [positive])
+        if len(classes) > 2 or index is None:
+            raise UnclearColumnsError(f"--positive picks one of two classes; these are {listing(classes, 8)}.")
+        return index == 0
+
+
+def _check_scores(columns: Columns, indexes: list[int], values: Floats, kind: str, hint: str) -> None:
+    """Reject the rows that scores of this kind cannot hold. `hint` follows a value that is out of range."""
+    bad = out_of_range(values, kind).reshape(len(values), len(indexes))
+
+    def at(row: int) -> int:
+        return int(np.argmax(bad[row]))
+
+    def fault(row: int) -> str:
+        value = values.reshape(bad.shape)[row, at(row)]
+        return "is not a finite number" if np.isinf(value) else f"is not {range_rule(kind)}{hint}"
+
+    rows = np.asarray(bad.any(axis=1)) if len(indexes) > 1 else bad[:, 0]
+    columns.reject(rows, lambda row: indexes[at(row)], fault)
+    if len(indexes) > 1 and kind != "logit":
+        whole = 100 if kind == "percent" else 1
+        columns.reject(
+            far_from_whole(values, kind) & ~rows,
+            indexes[0],
+            lambda row: f"and the other classes sum to {values[row].sum():.4g}, not to {whole}{hint}",
+        )

@@ -1,0 +1,171 @@
+"""From a table to a dataset: every column in its role, every row used or accounted for."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.names import folded, name_of
+from tui_calib.data.predictions import Levels, Predictions
+from tui_calib.data.scales import missing_rows, to_scores
+from tui_calib.data.split import dense_codes
+from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.numerics import Floats, Ints
+from tui_calib.options.reading import Reading
+from tui_calib.reading import periods
+from tui_calib.reading.cast import Cast
+from tui_calib.reading.cells import to_number
+from tui_calib.reading.guessing import roles
+from tui_calib.reading.models import Models
+from tui_calib.reading.table import Table
+from tui_calib.text import percent, quoted
+
+_SIDES = {"test": 0, "train": 2, "training": 2} | dict.fromkeys(("calibration", "cal", "val", "valid", "validation"), 1)
+
+
+def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
+    if reading.classes and (reading.score or reading.predicted):
+        raise CalibrationError("--classes names the columns of one model, so it cannot go with --score or --predicted.")
+    if not len(table.head[0]) and not table.ragged_rows()[0]:
+        raise CalibrationError(f"{table.source.name} has a header but no rows.")
+    table.source.begin_hashing()
+    dataset = _Reader(Cast(table, roles.complete(table, reading) if labelled else reading)).dataset()
+    if table.source.changed_while_read():
+        return read(Table(table.source.copied(), reading.encoding), reading, labelled=labelled)
+    return dataset
+
+
+def _many_dropped(left_out: dict[str, int], used: int) -> list[str]:
+    """Rows of weight 0 do not count here: the user's own weights say that they stand for nothing."""
+    lost = {reason: left_out[reason] for reason in ("missing", "invalid") if reason in left_out}
+    dropped = sum(lost.values())
+    if dropped <= (dropped + used) / 10:
+        return []
+    return [
+        f"{percent(dropped / (dropped + used))} of the rows ({dropped:,}) are dropped for {' or '.join(lost)} "
+        "values. If they differ from the others, these results do not hold for them."
+    ]
+
+
+class _Reader:
+    def __init__(self, cast: Cast) -> None:
+        self.cast = cast
+        self.warnings: list[str] = []
+
+    def dataset(self) -> Dataset:
+        columns = self.cast.columns
+        filtered = len(columns.kept) - int(np.count_nonzero(columns.kept))
+        side, train = self._sides()
+        found = Models(self.cast)
+        scored, labels = found.scored, found.labels
+        self.cast.missing |= np.logical_and.reduce([missing_rows(values) for _, values in scored])
+        weights, counts = self._amounts("weight"), self._amounts("count")
+        groups, subgroups, times = self._groups(), self._subgroups(), self._periods()
+        left_out = {"filtered": filtered, "train": train}
+        left_out["invalid"] = columns.settle(drop_invalid=self.cast.reading.drop_invalid)
+        usable = columns.kept & ~columns.invalid
+        empty = [amounts == 0 for amounts in (weights, counts) if amounts is not None]
+        for reason, masks in (("missing", [self.cast.missing]), ("weightless", empty)):
+            before = np.count_nonzero(usable)
+            for mask in masks:
+                usable &= ~mask
+            left_out[reason] = int(before - np.count_nonzero(usable))
+        left_out = {reason: rows for reason, rows in left_out.items() if rows}
+        if not usable.any():
+            reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
+            raise UnclearColumnsError(f"No row of {self.cast.table.source.name} is left to use ({reasons}).")
+
+        def keep(values: NDArray[Any]) -> NDArray[Any]:
+            return values[usable] if left_out else values
+
+        shared = Predictions(
+            scored[0][0],
+            np.empty(0),
+            keep(labels),
+            None if weights is None else keep(weights),
+            None if counts is None else keep(counts).astype(np.int64),
+            None if groups is None else dense_codes(keep(groups)),
+            subgroups and replace(subgroups, codes=keep(subgroups.codes)),
+            times and replace(times, codes=keep(times.codes)),
+        )
+        models = tuple(replace(shared, model=model, scores=to_scores(model, keep(values))) for model, values in scored)
+        calibration = None if side is None else keep(side) == 1
+        warnings = (*_many_dropped(left_out, len(shared)), *found.warnings, *self.warnings, *self._unused_columns())
+        if len(models) > 1 and "invalid" in left_out:
+            warnings += (
+                "A row that is invalid for one model is left out for all. Open a model alone to keep its rows.",
+            )
+        source, labelled = self.cast.table.source, "label" in self.cast.at
+        return Dataset(
+            models, source, self.cast.reading, calibration, left_out, warnings, labelled, self.cast.table.names
+        )
+
+    def _sides(self) -> tuple[Ints | None, int]:
+        if "split" not in self.cast.at:
+            return None, 0
+        levels = self.cast.levels("split")
+        codes = [_SIDES.get(folded(name)) for name in levels.names]
+        side = self.cast.recode(levels, "split", codes, "is not test, train or calibration (also cal, val, valid)")
+        train = self.cast.columns.kept & (side == 2)
+        self.cast.columns.kept &= ~train
+        return side, int(np.count_nonzero(train))
+
+    def _amounts(self, role: str) -> Floats | None:
+        if role not in self.cast.at:
+            return None
+        values: Floats = self.cast.columns.take(self.cast.keys[role])
+        self.cast.missing |= np.isnan(values)
+        bad = (values < 0) | (values > (1e100 if role == "weight" else 1e13))
+        if role == "count":
+            bad |= np.floor(values) < values
+        rule = "a whole number from 0 to 1e13 (for shares, use --weight)" if role == "count" else "a number, 0 or more"
+        self.cast.columns.reject(bad, self.cast.at[role], f"is not {rule}")
+        return values
+
+    def _groups(self) -> Ints | None:
+        if "group" not in self.cast.at:
+            return None
+        hashes: Ints = self.cast.columns.take(self.cast.keys["group"])
+        self.cast.missing |= hashes == 0
+        return hashes
+
+    def _subgroups(self) -> Levels | None:
+        if "by" not in self.cast.at:
+            return None
+        # NA may be North America, so only an empty cell is missing here, and its rows are a subgroup too.
+        levels = self.cast.columns.levels(self.cast.keys["by"], spell=name_of, missing=lambda text: not text.strip())
+        codes = np.where(levels.codes < 0, len(levels.names), levels.codes)
+        return Levels(levels.column, (*levels.names, "(empty)"), codes)
+
+    def _periods(self) -> Levels | None:
+        if "time" not in self.cast.at:
+            return None
+        profile, key = self.cast.columns.profile(self.cast.at["time"]), self.cast.keys["time"]
+        if self.cast.columns.has_levels(key):
+            levels = self.cast.levels("time", name_of)
+            if not profile.numeric:
+                return periods.from_names(levels)
+            values = np.array([*map(to_number, levels.names), np.nan])
+            if np.isfinite(values[:-1]).all() and periods.are_numerals(levels.names):
+                ordered, doubt = periods.from_numerals(levels)
+                self.warnings += filter(None, [doubt])
+                return ordered
+            times = values[levels.codes]
+        else:
+            times = self.cast.columns.take(key)
+        self.cast.missing |= np.isnan(times)
+        self.cast.columns.reject(np.isinf(times), profile.index, "is not a time like the others in its column")
+        times = np.where(self.cast.columns.kept, times, np.nan)
+        return (periods.from_numbers if profile.numeric else periods.from_seconds)(profile.name, times)
+
+    def _unused_columns(self) -> list[str]:
+        """Columns whose names say that leaving them out changes the result."""
+        flags = {"split": "split"} | dict.fromkeys(("weight", "weights", "sample_weight", "w"), "weight")
+        flags |= dict.fromkeys(("count", "counts", "cnt", "n", "freq"), "count")
+        return [
+            f"The column {quoted(name)} is not used. To use it, add --{flags[folded(name)]} {quoted(name)}."
+            for index, name in enumerate(self.cast.table.names)
+            if folded(name) in flags and flags[folded(name)] not in self.cast.at and index not in self.cast.at.values()
+        ]

@@ -1,0 +1,54 @@
+"""A row filter: the user's SQL condition, over the columns that it names, each in the type that it needs."""
+
+import re
+
+import duckdb
+import numpy as np
+
+from tui_calib.errors import CalibrationError
+from tui_calib.reading import cells
+from tui_calib.reading.database import first_line
+from tui_calib.reading.guessing.profile import Profile
+from tui_calib.reading.table import Condition, Table
+from tui_calib.text import quoted
+
+_LONG_INTEGER = re.compile(r"(?<![.\d])\d{16,}")
+"""A double holds every whole number of 15 digits, and merges some of 16."""
+_EQUALS_TEXT = r""""?\s*(==?|!=|<>|(not\s+)?(in|i?like))\s*(any\s*)?[(\[\s]*'"""
+
+
+def condition(table: Table, where: str) -> Condition:
+    definitions, numeric = [], []
+    for column, name in enumerate(table.names):
+        mention = rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)"
+        if not re.search(mention, where, re.IGNORECASE):
+            continue
+        profile, value = Profile(column, name, table.head[column]), f"trim({table.text(column)})"
+        # In a text file, `version = '2.10'` asks for that text, where `version = 2.10` asks for a number.
+        as_text = not table.types and re.search(mention + _EQUALS_TEXT, where, re.IGNORECASE)
+        if len(profile.finite) and not np.isinf(profile.numbers).any() and not as_text:
+            numeric.append(column)
+            value = _number(table, profile, where)
+        elif profile.dates:
+            value = f"try_cast({value} AS TIMESTAMP)"
+        definitions.append(f"{value} AS {cells.identifier(name)}")
+    try:
+        sql = f"coalesce(({duckdb.SQLExpression(where)})::BOOLEAN, false)"
+        found = Condition(sql, tuple(definitions), tuple(numeric))
+        table.arrays([], found, limit=1)
+        # As a filter, DuckDB refuses what would change the number of rows, such as unnest or an aggregate.
+        named = ", ".join(["*", *definitions])
+        table.rows(f"1 FROM (SELECT {named}", f"LIMIT 0) QUALIFY count(*) OVER () > 0 AND {sql}")
+    except (duckdb.Error, CalibrationError) as error:
+        cause = first_line(error.__cause__ or error)
+        hint = """Write a SQL condition on the columns, as in --where "region = 'EU' and age >= 18"."""
+        raise CalibrationError(f"--where {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
+    return found
+
+
+def _number(table: Table, profile: Profile, where: str) -> str:
+    """A double or, where the column or the condition holds long ids, an exact integer."""
+    texts = [where, *filter(None, profile.sample)]
+    if not profile.fractional and any(map(_LONG_INTEGER.search, texts)):
+        return f"try_cast({table.text(profile.index)} AS HUGEINT)"
+    return f"nullif({table.number(profile.index)}, 'nan'::DOUBLE)"

@@ -1,0 +1,1 @@
+"""One model through the job: split, fit, measure, and record how."""

@@ -1,0 +1,99 @@
+"""From a study to a calibrator that knows where it came from, and can tell when scores are unlike its own."""
+
+from typing import Any
+
+import numpy as np
+
+from tui_calib import __version__
+from tui_calib.analyses.sets import set_rule
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.fitter import Fitter
+from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.data.dataset import Dataset
+from tui_calib.errors import CalibrationError
+from tui_calib.measures.uncertainty.change import reference_of
+from tui_calib.numerics import Floats
+from tui_calib.study.outcome import SAVED, Outcome
+from tui_calib.study.provenance import fitting_command
+from tui_calib.study.study import Study
+from tui_calib.text import percent
+
+
+def _exportable(study: Study, method: str) -> Outcome:
+    outcome = study.outcomes[method]
+    if not outcome.probabilities:
+        raise CalibrationError("Raw scores of this kind are not probabilities. Choose a fitted method.")
+    return outcome
+
+
+def sketch(study: Study, method: str) -> Calibrator:
+    """The mapping alone, without its origin."""
+    outcome = _exportable(study, method)
+    return Calibrator(method, dict(outcome.fit.parameters), study.model, outcome.fit.chain)
+
+
+def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
+    """With `refit`, the method is fitted again on every row. The metrics stay those of the split."""
+    outcome, rows, settings = _exportable(study, method), study.rows, study.settings
+    if method == SAVED and study.saved:
+        return study.saved
+    refit = refit and method != RAW.name and len(rows.test) > 0
+    fitted = rows.for_refit() if refit else rows.fitting
+    fit = Fitter(fitted, settings.seed).fit(method) if refit else outcome.fit
+    origin: dict[str, Any] = {
+        "tool": f"tui-calib {__version__}",
+        "file": dataset.source and dataset.source.name,
+        "sha256": dataset.source and dataset.source.sha256,
+        "label": dataset.reading.label,
+        "predicted": dataset.reading.predicted,
+        "where": dataset.reading.where,
+        "command": fitting_command(dataset, study, method, refit=refit),
+        "fitted_rows": fitted.rows,
+        "test_rows": rows.test.rows,
+        "fitted_on": "all rows, but the test metrics come from a fit on the split" if refit else "the calibration rows",
+        "seed": int(settings.seed),
+        "prevalence": settings.prevalence and float(settings.prevalence),
+        "test_metrics": {name: value for name, value in outcome.metrics.items() if value is not None},
+        "raw_test_metrics": {name: value for name, value in study.raw.metrics.items() if value is not None},
+    }
+    sets = None
+    if rows.reserved is not None and settings.coverage is not None:
+        sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)
+    return Calibrator(method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets)
+
+
+def example_scores(study: Study, count: int = 2000) -> Floats:
+    """Some of the user's scores, from all over the file, as the model's columns hold them."""
+    scores, model = study.rows.every.scores, study.model
+    some = scores[:: max(1, len(scores) // count)]
+    if model.kind == "percent":
+        return np.minimum(some * 100, 100)
+    return np.stack([np.zeros(len(some)), some], axis=1) if len(model.columns) == 2 else some
+
+
+def range_warning(calibrator: Calibrator, scores: Floats) -> str:
+    """A warning if scores lie well outside those that were fitted."""
+    if calibrator.reference is None or not len(scores):
+        return ""
+    return outside_warning(calibrator, count_outside(calibrator, scores), len(scores))
+
+
+def count_outside(calibrator: Calibrator, scores: Floats) -> int:
+    """The rows that lie beyond the fitted range by more than a tenth of it."""
+    if calibrator.reference is None:
+        return 0
+    low, high = calibrator.reference.lowest, calibrator.reference.highest
+    margin = high / 10 - low / 10
+    outside = (scores < low - margin) | (scores > high + margin)
+    return int(np.count_nonzero(outside.any(axis=1) if outside.ndim == 2 else outside))
+
+
+def outside_warning(calibrator: Calibrator, outside: int, rows: int) -> str:
+    reference = calibrator.reference
+    if reference is None or outside <= rows / 1000:
+        return ""
+    unit = 100 if calibrator.kind == "percent" else 1
+    return (
+        f"{percent(outside / rows)} of the rows ({outside:,}) have scores well outside those that were fitted, "
+        f"{reference.lowest * unit:.4g} to {reference.highest * unit:.4g}. Their probabilities are extrapolated."
+    )

@@ -1,0 +1,83 @@
+"""Reading a file, for a fresh study or as a saved calibrator expects it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.saved import load
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
+from tui_calib.data.names import folded
+from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError
+from tui_calib.options.reading import Reading
+from tui_calib.reading.guessing.roles import class_columns
+from tui_calib.reading.reader import read
+from tui_calib.reading.table import Table
+from tui_calib.text import listing, quoted
+
+
+def open_dataset(source: Source, reading: Reading, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
+    saved, table = load(calibrator) if calibrator else None, Table(source, reading.encoding)
+    if saved is None:
+        return read(table, reading), None
+    return read_for(saved, table, reading_for(saved, table, reading)), saved
+
+
+def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
+    """The reading with the calibrator's kind and classes, and with its columns where no others are named."""
+    model, columns = saved.model, [table.names[index] for index in score_columns(saved, table, reading)]
+    reading = replace(reading, kind=model.kind, score=tuple(columns), classes=())
+    if len(columns) > 1:
+        pairs = tuple(f"{column}={label}" for column, label in zip(columns, model.classes, strict=True))
+        reading = replace(reading, score=(), classes=pairs)
+    elif reading.positive is None and not model.top_label and tuple(map(folded, model.classes)) not in KNOWN_PAIRS:
+        reading = replace(reading, positive=model.classes[1])
+    label, predicted = (_own_column(saved, table, role) for role in ("label", "predicted"))
+    return replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
+
+
+def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
+    """The labelled rows, if their outcome is the one that the calibrator predicts."""
+    dataset, model = read(table, reading), saved.model
+    found = dataset.models[0].model
+    if model.top_label != found.top_label:
+        raise CalibrationError(f"The calibrator was fitted {'with' if model.top_label else 'without'} --predicted.")
+    if not model.multiclass and folded(found.classes[1]) == folded(model.classes[0]):
+        raise CalibrationError(
+            f"The calibrator gives the probability of {listing(model.classes[1:])}. Make that --positive."
+        )
+    if reading.label is None and isinstance(own := saved.origin.get("label"), str):
+        guess = quoted(dataset.reading.label or "")
+        warning = (
+            f"The calibrator's label column {quoted(own)} was not found, so {guess} is used. Name it with --label."
+        )
+        return replace(dataset, warnings=(*dataset.warnings, warning))
+    return dataset
+
+
+def _own_column(calibrator: Calibrator, table: Table, role: str) -> str | None:
+    name = calibrator.origin.get(role)
+    return name if isinstance(name, str) and folded(name) in map(folded, table.names) else None
+
+
+def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> list[int]:
+    """The table's columns that the calibrator takes, in its order: its own names, unless others are given."""
+    model = calibrator.model
+    if reading.kind not in (None, model.kind):
+        raise CalibrationError(f"The calibrator was fitted on the kind `{model.kind}`, not `{reading.kind}`.")
+    flag = "--score" if len(model.columns) == 1 else "--classes"
+    if not (reading.score or reading.classes):
+        return [table.find(name, f"The calibrator's input (name another with {flag})") for name in model.columns]
+    if len(model.columns) == len(reading.score) == 1:
+        return [table.find(reading.score[0], flag)]
+    given = class_columns(table, reading.classes)
+    if len(given) != len(model.classes) or reading.score:
+        raise CalibrationError(f"This calibrator takes {len(model.columns):,} of the columns, named with {flag}.")
+    guessed = name_classes([table.names[index] for index, _ in given], model.classes)
+    order = class_index([label or guess for (_, label), guess in zip(given, guessed, strict=True)], model.classes)
+    if None in order or len(set(order)) < len(order):
+        raise CalibrationError(
+            f"Match the columns to the classes {listing(model.classes, 8)} with --classes COL=LABEL."
+        )
+    return [given[at][0] for at in order if at is not None][-len(model.columns) :]

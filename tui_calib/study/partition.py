@@ -1,0 +1,107 @@
+"""Which rows calibrate, which set the conformal threshold, and which test."""
+
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.predictions import Predictions, Selection
+from tui_calib.data.split import deal, deal_by_time
+from tui_calib.errors import CalibrationError
+from tui_calib.numerics import in_parallel
+from tui_calib.options.settings import Settings
+from tui_calib.text import quoted
+
+_RESERVED_SHARE = 1 / 3
+# Weights that differ by much more than this lose the lighter class to rounding in sums of squares.
+_LEAST_PREVALENCE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """One model's rows. `reserved` are calibration rows that no fit and no selection sees.
+
+    `stratum` is the test rows' share of all rows if a stratified split tied their base rate to that of all, else 1.
+    A given prevalence makes it 0.
+    """
+
+    every: Predictions
+    fitting: Predictions
+    reserved: Predictions | None
+    test: Predictions
+    stratum: float
+    unreserved: Selection | None = None
+
+    @property
+    def calibration_rows(self) -> int:
+        return self.fitting.rows + (self.reserved.rows if self.reserved else 0)
+
+    def for_refit(self) -> Predictions:
+        return self.every if self.unreserved is None else self.every.take(self.unreserved)
+
+
+def _sides(dataset: Dataset, settings: Settings) -> list[Selection]:
+    rows = dataset.models[0]
+    if dataset.calibration is not None:
+        if settings.split_by_time:
+            raise CalibrationError("--split and --split-by-time are two ways to split. Give one.")
+        return [dataset.calibration, ~dataset.calibration]
+    if settings.holdout in (0, 1):
+        return [np.full(len(rows), side == settings.holdout) for side in (1, 0)]
+    if settings.split_by_time:
+        return deal_by_time(rows, settings.holdout)
+    return deal(rows, [settings.holdout, 1 - settings.holdout], np.random.default_rng(settings.seed))
+
+
+def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
+    """One split for all the models, each of which then leaves out the rows that it has no score for."""
+    calibration, test = _sides(dataset, settings)
+    reserved = None
+    if settings.coverage is not None:
+        if not calibration.any():
+            raise CalibrationError("--coverage needs calibration rows to set its threshold. Raise --holdout above 0.")
+        shares, rng = [1 - _RESERVED_SHARE, _RESERVED_SHARE], np.random.default_rng([settings.seed, 2])
+        parts = deal(dataset.models[0].take(calibration), shares, rng)
+        calibration, reserved = (_within(calibration, part) for part in parts)
+    return [_partition(rows, dataset, settings, (calibration, reserved, test)) for rows in dataset.models]
+
+
+def _within(outer: Selection, inner: Selection) -> Selection:
+    part = np.zeros_like(inner, shape=len(outer))
+    part[np.flatnonzero(outer)] = inner
+    return cast(Selection, part)
+
+
+def _partition(
+    rows: Predictions, dataset: Dataset, settings: Settings, parts: tuple[Selection, Selection | None, Selection]
+) -> Partition:
+    calibration, reserved, test = parts
+    stratified = dataset.calibration is None and rows.groups is None and not settings.split_by_time
+    stratum = 0.0 if settings.prevalence else 1 - settings.holdout if stratified else 1.0
+    if len(dataset.models) > 1 and not (present := ~np.isnan(rows.scores)).all():
+        if not present.any():
+            raise CalibrationError(f"The score column {quoted(rows.model.name)} has no value in the rows used.")
+        rows, calibration, test = rows.take(present), calibration[present], test[present]
+        reserved = None if reserved is None else reserved[present]
+    if settings.prevalence is not None:
+        rows = _at_prevalence(rows, settings.prevalence)
+    fitting, tested = in_parallel(
+        lambda part: rows if part.dtype == np.bool_ and part.all() else rows.take(part), [calibration, test]
+    )
+    if reserved is None:
+        return Partition(rows, fitting, None, tested, stratum)
+    rest = ~reserved if reserved.dtype == np.bool_ else rows.copies.astype(np.int64) - reserved
+    return Partition(rows, fitting, rows.take(reserved), tested, stratum, rest)
+
+
+def _at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
+    """The rows weighted by class, so that they stand for a population with this share of positives."""
+    if rows.model.of_top_label:
+        raise CalibrationError("--prevalence is the share of one positive class, so it needs a binary model.")
+    if not _LEAST_PREVALENCE <= prevalence <= 1 - _LEAST_PREVALENCE:
+        raise CalibrationError(f"--prevalence must be at least {_LEAST_PREVALENCE:g} from 0 and 1; got {prevalence!r}.")
+    if not rows.class_rows.all():
+        raise CalibrationError("--prevalence needs rows of both classes.")
+    factors = np.array([1 - prevalence, prevalence]) / rows.class_shares
+    return replace(rows, weights=rows.importance * factors[rows.labels])

@@ -1,0 +1,152 @@
+"""One model through the whole job: fit on the calibration rows, choose there, measure on the test rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.fitter import Fitter, Selection
+from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.methods.method import Fit
+from tui_calib.calibrators.methods.raw import RAW, raw_chain
+from tui_calib.calibrators.methods.registry import METHODS, method_names
+from tui_calib.data.predictions import Model
+from tui_calib.errors import CalibrationError
+from tui_calib.measures.metrics import METRICS, metric_names
+from tui_calib.numerics import dot, in_parallel
+from tui_calib.options.settings import Settings
+from tui_calib.study.evidence import Evidence, weigh
+from tui_calib.study.outcome import BASE_RATE, SAVED, Examiner, Outcome
+from tui_calib.study.partition import Partition
+from tui_calib.text import quoted
+
+Progress = Callable[[str], None]
+"""Told what begins next. It may raise to stop the work."""
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`outcomes` begins with raw. `pending` methods are still to come, and `off` says why others will not."""
+
+    settings: Settings
+    rows: Partition
+    examiner: Examiner
+    metrics: tuple[str, ...]
+    outcomes: Mapping[str, Outcome]
+    pending: tuple[str, ...] = ()
+    off: Mapping[str, str] = field(default_factory=dict)
+    saved: Calibrator | None = None
+    base_rate: Outcome | None = None
+    selection: Selection | None = None
+    evidence: Evidence | None = None
+    done: bool = False
+
+    @property
+    def model(self) -> Model:
+        return self.rows.every.model
+
+    @property
+    def raw(self) -> Outcome:
+        return self.outcomes[RAW.name]
+
+    @property
+    def baseline(self) -> Outcome:
+        """What gains are measured against."""
+        return self.base_rate or self.raw
+
+    @property
+    def recommended(self) -> str | None:
+        return self.selection and self.selection.recommended
+
+    @property
+    def featured(self) -> str:
+        """The method to show when the user has named none."""
+        fitted = [name for name in self.outcomes if name != RAW.name]
+        return self.recommended or (SAVED if self.saved else fitted[0] if fitted else RAW.name)
+
+    def best(self, metric: str) -> list[str]:
+        """The methods nearest to the metric's ideal on the test rows, unless all are."""
+        ideal = METRICS[metric].ideal
+        if ideal is None:
+            return []
+        gaps = {n: abs(v - ideal) for n, each in self.outcomes.items() if (v := each.metrics.get(metric)) is not None}
+        best = [name for name, gap in gaps.items() if gap <= min(gaps.values()) + 1e-12]
+        return best if len(best) < len(gaps) else []
+
+    def changed_rows(self, method: str) -> int | None:
+        """How many test rows of a multiclass model get another class than raw gave them."""
+        ours, raw = (each.scored and each.scored.classes for each in (self.outcomes[method], self.raw))
+        return round(dot(self.rows.test.copies, np.not_equal(ours.predicted, raw.predicted))) if ours and raw else None
+
+    def with_evidence(self) -> "Study":
+        if self.settings.no_intervals or not len(self.rows.test):
+            return self
+        outcomes = [*self.outcomes.values(), *filter(None, [self.base_rate])]
+        return replace(self, evidence=weigh(self.examiner, outcomes, self.settings.seed, self.rows.stratum))
+
+    def remeasured(self, settings: Settings) -> "Study":
+        """Under settings that leave the split and the fits alone. New bins drop the evidence until `with_evidence`."""
+        if (settings.bins, settings.binning) == (self.settings.bins, self.settings.binning):
+            return replace(self, settings=settings)
+        outcomes = in_parallel(lambda outcome: self.examiner.rebinned(outcome, settings), self.outcomes.values())
+        base_rate = self.base_rate and self.examiner.rebinned(self.base_rate, settings)
+        by_name = {outcome.name: outcome for outcome in outcomes}
+        return replace(self, settings=settings, outcomes=by_name, base_rate=base_rate, evidence=None)
+
+
+def _methods(model: Model, settings: Settings) -> tuple[list[str], dict[str, str]]:
+    names = method_names(model, settings.methods)
+    off = {name: reason for name in names if name != AUTO and (reason := METHODS[name].too_large(model))}
+    for name in off.keys() & settings.methods:
+        raise CalibrationError(f"The method {quoted(name)} is {off[name]}. Use vector.")
+    return [name for name in names if name not in off], off
+
+
+def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progress: Progress) -> Iterator[Study]:
+    """The study as it grows: raw, each method, the recommendation, then the intervals."""
+    model, examiner = rows.every.model, Examiner(rows.test)
+    metrics = tuple(metric_names(model, settings.metrics))
+    names, off = _methods(model, settings)
+    fitting = rows.calibration_rows > 0 or (settings.holdout > 0 and len(rows.every) < 2)
+    names, off = (names, off) if fitting else ([], {})
+
+    def measured(name: str, fit: Fit) -> Outcome:
+        return examiner.outcome(name, fit, settings, metrics)
+
+    progress("Sorting the scores")
+    with ThreadPoolExecutor(1) as beside:
+        beside.submit(examiner.prepare)
+        fitter = Fitter(rows.fitting, settings.seed) if fitting else None
+    base_rate = None
+    if model.kind == "score":
+        raw = examiner.ranking(RAW.name, fitter.head if fitter else (), settings, metrics)
+        base_rate = measured(BASE_RATE, Fit(fitter.baseline)) if fitter else None
+    else:
+        raw = measured(RAW.name, Fit(raw_chain(model)))
+    outcomes = {RAW.name: raw} | ({SAVED: measured(SAVED, Fit(saved.chain, saved.parameters))} if saved else {})
+    study = Study(settings, rows, examiner, metrics, outcomes, tuple(names), off, saved, base_rate)
+    yield study
+
+    def select(fitter: Fitter) -> Selection:
+        return fitter.select(names, lambda share: progress(f"Cross-validating, {share:.0%}"))
+
+    for name in names:
+        assert fitter
+        if name == AUTO:
+            study = replace(study, selection=select(fitter))
+        progress(f"Fitting {name}")
+        outcomes = {**study.outcomes, name: measured(name, fitter.fit(name))}
+        yield (study := replace(study, outcomes=outcomes, pending=study.pending[1:]))
+    if fitter and names and study.selection is None and not settings.no_intervals:
+        study = replace(study, selection=select(fitter))
+    progress("Resampling for the intervals")
+    yield replace(study.with_evidence(), done=True)
+
+
+def run(
+    rows: Partition, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
+) -> Study:
+    *_, study = stages(rows, settings, saved, progress)
+    return study

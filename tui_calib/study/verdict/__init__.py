@@ -1,0 +1,1 @@
+"""What is wrong, what to do about it, and what to be wary of."""

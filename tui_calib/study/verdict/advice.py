@@ -1,0 +1,130 @@
+"""The verdict: what is wrong, what to use, and what that gains."""
+
+from dataclasses import dataclass, replace
+from typing import final
+
+from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.data.predictions import Model
+from tui_calib.measures.uncertainty.signal import signal
+from tui_calib.study.evidence import Change, Evidence
+from tui_calib.study.outcome import SAVED
+from tui_calib.study.study import Study
+from tui_calib.study.verdict.diagnosis import FAULTS, Diagnosis, diagnose, no_signal, unproven_signal
+from tui_calib.text import figure, places_for
+
+_WORTHWHILE = 0.002
+"""A gain below this share of the log loss is called little, however sure it is."""
+
+
+@final
+@dataclass(frozen=True)
+class Verdict:
+    """`advice` is calibrate, leave, unclear, refit or keep. `tied` cannot be told from the recommended method."""
+
+    finding: str | None
+    advice: str
+    sentences: tuple[str, ...]
+    tied: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.sentences)
+
+
+def verdict(study: Study) -> Verdict | None:
+    """None until there is a recommendation or evidence to base one on."""
+    evidence, method = study.evidence, study.recommended
+    if evidence is None and (method is None or not study.done):
+        return None
+    found = signal(study.rows.every)
+    if diagnosis := no_signal(study, found):
+        return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, _without_signal(study.model)))
+    if evidence is None:
+        lacking = "No intervals were asked for" if len(study.rows.test) else "No rows are left to test on"
+        favours = "leaving it as it is" if method == RAW.name else method
+        return Verdict(None, "unclear", (f"Cross-validation favours {favours}. {lacking}, so that is not tested.",))
+    diagnosis = diagnose(study, evidence, found)
+    tested = _tested(study, evidence, diagnosis)
+    if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
+        if tested.advice == "calibrate":
+            return Verdict(tested.finding, "unclear", (doubt, diagnosis.sentence, _without_signal(study.model)))
+        return replace(tested, sentences=(doubt, *tested.sentences))
+    return tested
+
+
+def _without_signal(model: Model) -> str:
+    rate = "the overall accuracy" if model.top_label else "the classes' shares" if model.multiclass else "the base rate"
+    return (
+        f"Calibration can do little more than give every row {rate}. "
+        "Check that these are the right columns, and that each score is beside its own label."
+    )
+
+
+def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
+    method = study.recommended
+    if diagnosis.finding == "reversed":
+        return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
+    if method is None:
+        lacking = "name a method" if study.rows.calibration_rows else "hold out rows with --holdout"
+        fix = f"Nothing was fitted: {lacking} to see what calibration gains."
+        needed = diagnosis.finding in (*FAULTS, "unscaled")
+        sentences = (diagnosis.sentence, fix) if needed and not study.saved else (diagnosis.sentence,)
+        return Verdict(diagnosis.finding, "leave" if diagnosis.finding == "none" else "unclear", sentences)
+    advice, sentence = _advice(study, evidence, diagnosis, method)
+    others = [name for name in study.outcomes if name not in (method, RAW.name, SAVED)]
+    tied = tuple(name for name in others if evidence.tied(name, method, "log_loss"))
+    gaps = {name: evidence.change(name, method, "log_loss") for name in others if name not in tied}
+    better = [name for name, gap in gaps.items() if gap and gap.value < 0]
+    rivals = [name for name in others if name in (*tied, *better)]
+    names = "every other method" if len(rivals) == len(others) > 2 else ", ".join(rivals)
+    last = f"Tied with it{', or better on the test rows' if better else ''}: {names}."
+    if study.saved:
+        advice, last = _against_saved(evidence, method)
+    elif AUTO not in study.outcomes and diagnosis.finding in FAULTS and (method == RAW.name or not others):
+        tried = [name for name in study.outcomes if name != RAW.name]
+        last = f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
+    elif not rivals or advice != "calibrate":
+        return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence), tied)
+    return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence, last), tied)
+
+
+def _gain(change: Change) -> str:
+    places = places_for(max(abs(change.low), abs(change.high)))
+    value, low, high = (figure(-each + 0.0, places) for each in (change.value, change.high, change.low))
+    return f"{value} (95% interval {low} to {high})"
+
+
+def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str) -> tuple[str, str]:
+    faulty, baseline = diagnosis.finding in FAULTS, study.baseline.name
+    if method == RAW.name:
+        if faulty:
+            more = ": it may take more rows" if AUTO in study.outcomes else ""
+            return "unclear", f"Yet no method clearly beats raw in cross-validation{more}."
+        if diagnosis.finding == "too_few":
+            return "unclear", "No method clearly beats raw in cross-validation, so leave it as it is for now."
+        return "leave", "Leave it as it is: cross-validation finds little or nothing to gain."
+    change, before = evidence.change(method, baseline, "log_loss"), evidence.values[baseline]["log_loss"] or 0.0
+    if change is None:
+        return "unclear", f"Cross-validation favours {method}, but the test rows hold too few groups to check that."
+    start = f"the base rate's {figure(before)}" if study.base_rate else figure(before)
+    if change.high < 0 and -change.value >= _WORTHWHILE * before:
+        return (
+            "calibrate",
+            f"Use {method}: it cuts log loss from {start} by {_gain(change)}.",
+        )
+    if change.low > 0:
+        return (
+            "unclear",
+            f"Cross-validation favours {method}, but on the test rows it loses: the gain is {_gain(change)}.",
+        )
+    if study.base_rate or (diagnosis.finding != "none" and -change.low >= _WORTHWHILE * before * 2):
+        return "unclear", f"Cross-validation favours {method}, but its gain in log loss is not proven: {_gain(change)}."
+    return "leave", f"Little or nothing to gain: with {method} the gain is {_gain(change)}."
+
+
+def _against_saved(evidence: Evidence, method: str) -> tuple[str, str]:
+    change = evidence.change(method, SAVED, "log_loss")
+    if change and change.high < 0 and -change.value >= _WORTHWHILE * (evidence.values[SAVED]["log_loss"] or 0.0):
+        return "refit", f"Time to replace the saved calibrator: {method} beats it by {_gain(change)}."
+    return "keep", f"Keep the saved calibrator: {method} is not clearly better."

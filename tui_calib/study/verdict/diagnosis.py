@@ -1,0 +1,171 @@
+"""What is wrong with a model's probabilities, and where, in one sentence."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.calibrators.methods.temperature import TEMPERATURE
+from tui_calib.calibrators.steps import descends
+from tui_calib.measures.classes import OneClass
+from tui_calib.measures.metrics import Scored
+from tui_calib.measures.uncertainty.noise_floor import Noise
+from tui_calib.measures.uncertainty.signal import Signal
+from tui_calib.study.evidence import Evidence
+from tui_calib.study.study import Study
+from tui_calib.text import figure, percent, places_for, plural, probability, quoted
+
+LEVEL = 0.05
+_FEW_ROWS, _FEW_EVENTS = 100, 10
+FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`finding` is one of `FAULTS`, or none, too_few, unscaled, reversed or no_signal."""
+
+    finding: str
+    sentence: str
+
+
+def reversal(study: Study) -> str:
+    """A warning if the AUC is clearly below 0.5."""
+    scored = study.raw.scored
+    if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
+        return ""
+    events, non_events = study.rows.test.class_rows
+    if 0.5 - auc <= max(0.02, 2.5 * math.sqrt((events + non_events + 1) / (12 * events * non_events))):
+        return ""
+    return (
+        f"AUC is {figure(auc)}, below 0.5: the positive class is probably the other one. Try --positive "
+        f"{quoted(study.model.classes[0])}, or --kind score if high scores mean low risk."
+    )
+
+
+def _auc_and_chance(found: Signal) -> str:
+    low, high = (figure(min(max(0.5 + side * found.chance, 0), 1), 3) for side in (-1, 1))
+    return f"AUC is {figure(found.auc, 3)} on {plural(found.rows, 'row')}, and chance alone gives {low} to {high}"
+
+
+def no_signal(study: Study, found: Signal | None) -> Diagnosis | None:
+    if found is None or found.kind not in ("constant", "absent") or reversal(study):
+        return None
+    if found.kind == "constant":
+        same = "scores" if study.model.multiclass else "score"
+        return Diagnosis("no_signal", f"No signal: every row has the same {same}.")
+    fault = "the scores do not tell the classes apart"
+    if study.model.top_label:
+        fault = "the confidence does not tell right predictions from wrong ones"
+    return Diagnosis("no_signal", f"No signal found: {fault}. {_auc_and_chance(found)}.")
+
+
+def unproven_signal(found: Signal | None) -> str:
+    """A sentence if the rows neither show a signal nor rule out a weak one."""
+    if found is None or found.kind != "unproven":
+        return ""
+    return f"These rows cannot tell whether the scores carry any signal: {_auc_and_chance(found)}."
+
+
+def _unscaled(study: Study, found: Signal | None) -> str:
+    if found and found.kind == "trend":
+        trend = "falls" if descends(study.raw.fit.chain) else "rises"
+        return f"Not probabilities yet: the rate of positives {trend} as the score rises."
+    if found and found.kind == "shape":
+        return "Not probabilities yet: the rate of positives varies with the score, but with no clear direction."
+    return "Not probabilities yet."
+
+
+def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosis:
+    raw = study.raw
+    assert raw.scored
+    if not raw.probabilities:
+        return Diagnosis("unscaled", _unscaled(study, found))
+    if reversal(study):
+        return Diagnosis("reversed", "The scores run the wrong way: rows with higher scores are less often positive.")
+    noise, level = evidence.noise[raw.name], LEVEL / (2 if study.model.multiclass else 1)
+    fault = _fault(study, evidence, noise) if noise.p_value <= level else None
+    bias = _class_bias(study, evidence, level)
+    if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
+        shown = next(each for each in raw.classes if each.name == bias[0].name)
+        shares = f"{percent(shown.predicted_share)} of the probability but is {percent(shown.true_share)} of the rows"
+        return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} gets {shares}.")
+    if fault is None:
+        return _nothing_found(study, raw.scored, noise)
+    side = "low" if noise.level > 0 else "high"
+    title = {"shifted": f"Too {side} on the whole", "uneven": "Miscalibrated in places"}
+    if fault.endswith("confident") and not study.model.of_top_label and abs(noise.level) > max(3, abs(noise.slope)):
+        title |= {fault: f"{fault.capitalize()} and too {side}", "shifted": f"Too {side}, and {fault}"}
+        fault = fault if _temperature_repairs(evidence, raw.name) else "shifted"
+    sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
+    if fault.endswith("confident") and (fitted := study.outcomes.get(TEMPERATURE.name)):
+        temperature = fitted.fit.parameters["temperature"]
+        if (temperature > 1) == (fault == "overconfident") and not fitted.fit.note:
+            sentence += f"; T = {figure(temperature, 2)}"
+    return Diagnosis(fault, sentence + (f"; {quoted(bias[0].name)} is also biased." if bias else "."))
+
+
+def _fault(study: Study, evidence: Evidence, noise: Noise) -> str:
+    if study.model.of_top_label:
+        return "uneven" if abs(noise.level) < 2 else "underconfident" if noise.level > 0 else "overconfident"
+    slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
+    if slope is None or bounds is None:
+        slope, tilted = (2.0 if noise.slope > 0 else 0.5), abs(noise.slope) > max(2, abs(noise.level))
+    else:
+        tilted = not bounds[0] <= 1 <= bounds[1] and (abs(noise.slope) > abs(noise.level) or not 0.8 < slope < 1.25)
+    if tilted:
+        return "overconfident" if slope < 1 else "underconfident"
+    return "shifted" if abs(noise.level) >= 2 else "uneven"
+
+
+def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
+    """Whether temperature, if it was fitted, gains at least three quarters of what the best method gains."""
+    losses = {name: values.get("log_loss") or 0.0 for name, values in evidence.values.items()}
+    return losses.get(TEMPERATURE.name, 0.0) <= 0.25 * losses[raw] + 0.75 * min(losses.values())
+
+
+def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:
+    """The bin that adds most to the ECE, among those that err in the direction of the fault."""
+    crowded = scored.bins.mass.max() > 0.8 * scored.bins.mass.sum()
+    bins = scored.equal_bins if crowded else scored.bins
+    about_top = study.model.of_top_label
+    if fault == "shifted" or (about_top and fault != "uneven"):
+        direction = np.full(len(bins.gaps), noise.level)
+    else:
+        outward = bins.predicted - np.average(bins.predicted, weights=bins.mass)
+        direction = {"overconfident": -outward, "underconfident": outward}.get(fault, bins.gaps)
+    # Too much or too little confidence shows in the bins that are far from the middle.
+    weight = bins.mass * np.abs(bins.gaps * (direction if fault.endswith("confident") else 1))
+    at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
+    outcome = f"{percent(bins.observed[at])} are {'right' if about_top else 'positive'}"
+    near = float(bins.predicted[at])
+    return f"of the rows scored near {f'{near:.2f}' if 0.05 < near < 0.985 else probability(near)}, {outcome}"
+
+
+def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClass, float] | None:
+    """The class whose share is furthest off once temperature has done its part, and the total share misplaced."""
+    classes = study.outcomes.get(TEMPERATURE.name, study.raw).classes
+    rows = study.rows.test.rows
+    testable = [
+        each for each in classes if each.share_error and max(each.predicted_share, each.true_share) * rows >= 20
+    ]
+    if not testable:
+        return None
+
+    def distance(each: OneClass) -> float:
+        # On the square-root scale a count's tail is near normal, even where the count is small.
+        gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
+        return gap / each.share_error / math.sqrt(evidence.inflation)
+
+    biased = [each for each in testable if math.erfc(distance(each) / 2**0.5) * len(testable) <= level]
+    worst = max(biased, key=lambda each: abs(each.true_share - each.predicted_share), default=None)
+    return worst and (worst, sum(abs(each.true_share - each.predicted_share) for each in classes) / 2)
+
+
+def _nothing_found(study: Study, scored: Scored, noise: Noise) -> Diagnosis:
+    rows, rarer = study.rows.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
+    floor = figure(noise.floor, places := places_for(noise.floor))
+    if rows < _FEW_ROWS or rarer < _FEW_EVENTS:
+        held = plural(rows, "test row") + (f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS else "")
+        return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model shows an ECE near {floor}.")
+    ece = figure(scored.bins.ece, places)
+    return Diagnosis("none", f"No miscalibration detected: ECE is {ece}, and chance alone gives {floor}.")

@@ -1,0 +1,69 @@
+"""What the user should know before trusting a study's numbers."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tui_calib.calibrators.methods.isotonic import ISOTONIC
+from tui_calib.study.study import Study
+from tui_calib.study.verdict.diagnosis import reversal
+from tui_calib.text import figure, plural, quoted
+
+_SMALL = 200
+_FEW_EVENTS = 30
+_FEW_GROUPS = 30
+_ISOTONIC_ROWS = 1000
+
+
+def cautions(study: Study) -> list[str]:
+    """Those about the data, most serious first."""
+    return [*filter(None, [reversal(study)]), *_size(study)]
+
+
+def all_method_cautions(study: Study) -> list[str]:
+    return [text for name in study.outcomes for text in method_cautions(study, name)]
+
+
+def method_cautions(study: Study, name: str) -> list[str]:
+    outcome, found = study.outcomes[name], []
+    if outcome.fit.note:
+        found.append(f"{name}: {outcome.fit.note}.")
+    if name == ISOTONIC.name and study.rows.fitting.rows < _ISOTONIC_ROWS:
+        found.append(
+            f"{name} overfits on {plural(study.rows.fitting.rows, 'row')}; it needs {_ISOTONIC_ROWS:,} or more."
+        )
+    span, raw_span = outcome.output_range, study.raw.output_range
+    if span and raw_span and span[0] > 0.98 * span[1] and raw_span[0] < 0.5 * raw_span[1] and span[1] < 0.9:
+        found.append(f"{name} gives every row nearly the same probability, {figure(span[1], 2)}.")
+    if outcome.scored and outcome.probabilities:
+        certain, floored = outcome.scored.forecast.certain_rows, outcome.scored.floored_rows
+        if outcome.scored.classes and floored:
+            found.append(f"{name} gives the true class a probability of 0 in {plural(floored, 'test row')}.")
+        elif not outcome.scored.classes and (floored or (certain and outcome is not study.raw)):
+            wrong = f", {floored:,} of them wrongly" if floored else ""
+            found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.")
+    return found
+
+
+def _size(study: Study) -> Iterator[str]:
+    sides = [
+        (name, rows) for name, rows in (("calibration", study.rows.fitting), ("test", study.rows.test)) if len(rows)
+    ]
+    side, rows = min(sides, key=lambda each: each[1].rows)
+    if rows.rows < _SMALL:
+        yield f"Only {plural(rows.rows, side + ' row')}: too few to trust small differences. Aim for 1,000 or more."
+    elif not study.model.multiclass and rows.class_rows.min() < _FEW_EVENTS:
+        rarer = quoted(study.model.classes[int(rows.class_rows.argmin())])
+        yield f"Only {plural(rows.class_rows.min(), side + ' row')} of class {rarer}: too few events for firm numbers."
+    if rows.groups is not None and (groups := len(np.flatnonzero(np.bincount(rows.groups)))) < _FEW_GROUPS:
+        yield f"Only {plural(groups, 'group')} on the {side} side: the intervals are rough."
+    if (
+        study.model.multiclass
+        and len(study.rows.fitting)
+        and (absent := int((study.rows.fitting.class_rows == 0).sum()))
+    ):
+        yield f"No calibration row for {plural(absent, 'class', 'classes')}: per-class methods push those toward 0."
+    if rows.weights is not None and study.settings.prevalence is None:
+        effective = rows.effective_rows
+        if effective < min(_SMALL, rows.rows / 2):
+            yield f"The weights are so uneven that the {side} rows tell as much as {plural(effective, 'row')}."

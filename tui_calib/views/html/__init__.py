@@ -1,0 +1,1 @@
+"""Sections as one HTML page."""

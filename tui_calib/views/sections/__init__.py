@@ -1,0 +1,1 @@
+"""Results as titled blocks of text, tables and charts."""

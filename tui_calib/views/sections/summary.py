@@ -1,0 +1,124 @@
+"""How a file was read and split, and what each method is, in words."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tui_calib.analyses.sets import shortage
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.methods.registry import suits
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.predictions import Predictions
+from tui_calib.options.settings import Settings
+from tui_calib.study.outcome import SAVED
+from tui_calib.study.provenance import argument_words
+from tui_calib.study.study import Study
+from tui_calib.study.verdict.advice import verdict
+from tui_calib.study.verdict.warnings import cautions, method_cautions
+from tui_calib.text import figure, percent, places_for, plural, printable, probability, shorten
+
+_KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
+_LEFT_OUT = {"missing": "missing", "invalid": "invalid", "weightless": "of weight 0"}
+_SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
+
+
+def command_line(words: Iterable[str]) -> str:
+    return printable(shlex.join(["tui-calib", *words]))
+
+
+def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | None) -> list[str]:
+    """The file and the flags that give the same results again."""
+    saved = ["--calibrator", str(calibrator)] if calibrator else []
+    return [*argument_words(dataset, dataset.reading, settings), *saved]
+
+
+def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
+    """The columns, the kind, the positive class and its rate. Names are cut at `limit`."""
+    model, reading = rows.model, dataset.reading
+    score = f"{shorten(model.name, limit)} ({_KINDS[model.kind]})"
+    if not dataset.labelled:
+        return f"{score}, no labels"
+    label = shorten(reading.label or "label", limit)
+    if model.multiclass:
+        return f"{score} vs {label}, {len(model.classes):,} classes"
+    event = shorten(reading.predicted or "" if model.top_label else model.classes[1], limit)
+    rate = f"{percent(float(rows.class_shares[1]))} {'right' if model.top_label else 'of rows'}"
+    return f"{score} vs {label} = {event} ({rate})"
+
+
+def left_out_line(dataset: Dataset) -> str:
+    left_out = dataset.left_out
+    reasons = [(left_out[key], word) for key, word in _LEFT_OUT.items() if left_out.get(key)]
+    why = reasons[0][1] if len(reasons) == 1 else ", ".join(f"{rows:,} {word}" for rows, word in reasons)
+    parts = [f"{dataset.dropped:,} dropped" + (f" ({why})" if why else "")]
+    parts += [
+        f"{left_out[key]:,} {word}" for key, word in (("filtered", "filtered"), ("train", "train")) if left_out.get(key)
+    ]
+    return ", ".join(parts)
+
+
+def split_line(dataset: Dataset, study: Study) -> str:
+    rows, settings, reading = study.rows, study.settings, dataset.reading
+    how = f"seed {settings.seed}" + (f", by {shorten(reading.group, 12)}" if reading.group else "")
+    how = "the file's split" if reading.split else "by time" if settings.split_by_time else how
+    reserved = f" + {rows.reserved.rows:,} for sets" if rows.reserved else ""
+    sides = f"{rows.fitting.rows:,} calibration{reserved} + {rows.test.rows:,} test rows"
+    if not (rows.calibration_rows and rows.test.rows):
+        sides, how = (
+            plural(rows.every.rows, "row"),
+            "all measured, none fitted" if rows.test.rows else "all fitted, none tested",
+        )
+    gaps = f", {dataset.rows - rows.every.rows:,} with no score" if rows.every.rows < dataset.rows else ""
+    weights = (
+        f", weighted to {percent(settings.prevalence)}"
+        if settings.prevalence
+        else ", weighted"
+        if reading.weight
+        else ""
+    )
+    return f"{sides} ({how}){weights}, {left_out_line(dataset)}{gaps}"
+
+
+def _value(value: float) -> str:
+    return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e7 else f"{value:.3g}"
+
+
+def describe(method: str, fitted: Mapping[str, float]) -> str:
+    if method == AUTO:
+        return " + ".join(f"{share:.0%} {printable(part)}" for part, share in fitted.items())
+    return ", ".join(f"{_SYMBOLS.get(key, printable(key))} = {_value(value)}" for key, value in fitted.items())
+
+
+def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator) -> list[str]:
+    """What `fit` read, what it fitted, and whether that helps."""
+    method, found = calibrator.method, verdict(study)
+    fitted = f"Fitted {method} on {plural(calibrator.origin['fitted_rows'], 'row')}"
+    lines = [reading_line(dataset, study.rows.every), split_line(dataset, study), *(found.sentences if found else ())]
+    lines.append(": ".join(filter(None, [fitted, describe(method, calibrator.parameters)])) + ".")
+    warnings = [*dataset.warnings, *cautions(study), *method_cautions(study, method)]
+    warnings.append(shortage(calibrator.sets, calibrator.classes) if calibrator.sets else "")
+    return lines + [f"Warning: {warning}" for warning in warnings if warning]
+
+
+def parameters(study: Study, name: str) -> str:
+    return describe(study.saved.method if name == SAVED and study.saved else name, study.outcomes[name].fit.parameters)
+
+
+def output_range(study: Study, name: str) -> str:
+    span = study.outcomes[name].output_range
+    return "" if span is None else f"{probability(span[0])} to {probability(span[1])}"
+
+
+def purpose(study: Study, name: str) -> str:
+    """When the method suits or, for auto, why it chose as it did."""
+    if name == SAVED and study.saved:
+        file = shorten(study.saved.origin.get("file") or "other data", 255)
+        return f"{printable(study.saved.method)}, fitted on {file}."
+    if not study.outcomes[name].probabilities:
+        return "Not probabilities: only their ranking is measured."
+    if name == AUTO and study.selection:
+        losses = study.selection.losses
+        blend, before = (figure(losses[each], places_for(losses[AUTO])) for each in (AUTO, "raw"))
+        return f"Chosen by cross-validated log loss: {blend}, {study.baseline.name} {before}."
+    return suits(name)

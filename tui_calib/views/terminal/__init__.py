@@ -1,0 +1,1 @@
+"""Sections drawn with Rich and plotext."""

@@ -1,0 +1,61 @@
+"""Sections as Rich renderables."""
+
+from collections.abc import Iterator, Sequence
+
+from rich import table as rich_table
+from rich.cells import cell_len
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from tui_calib.text import printable
+from tui_calib.views.blocks import Block, Chart, Note, Section, Table
+
+
+def _grid(table: Table, columns: list[int]) -> rich_table.Table:
+    grid, widths = rich_table.Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold"), column_widths(table)
+
+    def cell(row: Sequence[str], column: int) -> Text:
+        # Rich would drop the space that stands in for a mark, and the digits would no longer line up.
+        text = printable(row[column])
+        return Text(text if column == 0 or column in table.text else " " * (widths[column] - cell_len(text)) + text)
+
+    for column in columns:
+        grid.add_column(cell(table.header, column), no_wrap=True)
+    for index, row in enumerate(table.rows):
+        grid.add_row(*(cell(row, column) for column in columns), style="bold" if index in table.marked else None)
+    return grid
+
+
+def column_widths(table: Table) -> list[int]:
+    return [max(map(cell_len, cells)) for cells in zip(table.header, *table.rows, strict=True)]
+
+
+def _tables(table: Table, width: int) -> Iterator[RenderableType]:
+    """A table too wide for the screen goes on below, with its first column again: no number is ever cut."""
+    widths, columns = column_widths(table), [0]
+    for column in range(1, len(widths)):
+        if len(columns) > 1 and sum(widths[each] + 2 for each in columns) + widths[column] > width:
+            yield from (_grid(table, columns), Text())
+            columns = [0]
+        columns.append(column)
+    yield _grid(table, columns)
+
+
+def render_block(block: Block, width: int, chart_height: int, *, ascii_only: bool) -> RenderableType:
+    if isinstance(block, Chart):
+        from tui_calib.views.terminal.plot import draw
+
+        return draw(block, min(width, 110), chart_height, ascii_only=ascii_only)
+    if isinstance(block, Table):
+        return Group(*_tables(block, width))
+    return Text(printable(block.text), "dim") if isinstance(block, Note) else Text(printable(block))
+
+
+def render(section: Section, width: int, chart_height: int, *, ascii_only: bool, titled: bool = True) -> Group:
+    parts: list[RenderableType] = [Text(printable(section.title), "bold")] if titled and section.title else []
+    for block, following in zip(section.blocks, [*section.blocks[1:], None], strict=True):
+        parts.append(render_block(block, width, chart_height, ascii_only=ascii_only))
+        words = isinstance(block, str) and isinstance(following, str)
+        if following is not None and not (words or isinstance(following, Note)):
+            parts.append(Text())
+    return Group(*parts)
