@@ -25,11 +25,11 @@ test-engines: .venv/.installed-engines
 	ls /usr/lib/postgresql/*/bin/initdb || { $(APT) postgresql; }
 	test -x /usr/sbin/mariadbd || { $(APT) mariadb-server; }
 	command -v java || { $(APT) default-jre-headless; }
-	$(BIN)/pytest -q -m engines tests/test_engines.py
+	$(BIN)/pytest -q -m engines tests/export/test_engines.py
 
 test-ssh: .venv/.installed-dev
 	test -x /usr/sbin/sshd && command -v ssh || { $(APT) openssh-server openssh-client; }
-	$(BIN)/pytest -q -m ssh tests/test_ssh.py
+	$(BIN)/pytest -q -m ssh tests/tui/test_ssh.py
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

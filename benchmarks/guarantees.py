@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 import tui_calib
 from benchmarks.common import overconfident, show, sigmoid
 from tui_calib.analyses.drift import drift
-from tui_calib.analyses.sets import set_rule
 from tui_calib.calibrators.fitting import binary_sample
+from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.predictions import Levels
 from tui_calib.options.settings import Settings
 from tui_calib.reading.arrays import from_arrays

@@ -1,10 +1,14 @@
 """The rule that turns calibrated probabilities into conformal prediction sets."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.numerics import Floats, Mask
+from tui_calib.calibrators.steps import Chain, descends, evaluate
+from tui_calib.data.predictions import Predictions
+from tui_calib.numerics import Floats, Ints, Mask
+from tui_calib.text import listing, percent, plural
 
 
 @dataclass(frozen=True)
@@ -33,3 +37,38 @@ def class_evidence(probabilities: Floats, scores: Floats, *, descending: bool) -
         return probabilities, scores
     signed = -scores if descending else scores
     return np.stack([1 - probabilities, probabilities], axis=1), np.stack([-signed, signed], axis=1)
+
+
+def row_evidence(chain: Chain, rows: Predictions) -> tuple[Floats, Floats]:
+    return class_evidence(evaluate(chain, rows.scores), rows.scores, descending=descends(chain))
+
+
+def set_rule(chain: Chain, rows: Predictions, level: float, *, per_class: bool) -> SetRule:
+    p, evidence = (each[np.arange(len(rows)), rows.labels] for each in row_evidence(chain, rows))
+
+    def threshold(members: Ints) -> tuple[float, float] | None:
+        """The ceil((n + 1) level)-th best row. With weights, the row to come has the weight to be expected."""
+        if not len(members):
+            return None
+        order = members[np.lexsort((-evidence[members], -p[members]))]
+        reached = np.cumsum(rows.mass[order])
+        coming = float(rows.mass[order] @ rows.importance[order]) / reached[-1]
+        at = int(np.searchsorted(reached, level * (reached[-1] + coming) * (1 - 1e-12)))
+        return (float(p[order[at]]), float(evidence[order[at]])) if at < len(order) else None
+
+    classes = range(len(rows.model.classes))
+    if per_class:
+        return SetRule(level, True, rows.rows, tuple(threshold(np.flatnonzero(rows.labels == at)) for at in classes))
+    return SetRule(level, False, rows.rows, (threshold(np.arange(len(rows))),) * len(classes))
+
+
+def shortage(rule: SetRule, classes: tuple[str, ...]) -> str:
+    """A warning if there were too few rows for the level."""
+    short = [name for name, limit in zip(classes, rule.thresholds, strict=True) if limit is None]
+    least = math.ceil(rule.coverage / (1 - rule.coverage) - 1e-9)
+    needed = f"{percent(rule.coverage)} coverage takes {plural(least, 'row')}"
+    if not short:
+        return ""
+    if rule.per_class:
+        return f"Too few rows: {needed} of each class, so every set holds {listing(short, 6)}."
+    return f"Too few rows: {needed} and {rule.rows:,} are reserved, so every set holds every class."

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from tui_calib import __version__
-from tui_calib.analyses.sets import set_rule
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tui_calib.analyses.sets import shortage
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.registry import suits
+from tui_calib.calibrators.sets import shortage
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.options.settings import Settings

@@ -10,7 +10,7 @@ from tests.made import binary, scores_file
 from tui_calib import CalibrationError, fit, load, save
 from tui_calib.calibrators import saved
 
-KEPT = sorted((Path(__file__).parent / "saved").glob("v*.json"))
+KEPT = sorted((Path(__file__).parents[1] / "saved").glob("v*.json"))
 
 
 @pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
