@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
-from tests.test_measures import measured, plain_gaps
+from tests.measures.test_measures import measured, plain_gaps
 from tui_calib import evaluate, fit
 from tui_calib.calibrators.steps import Affine, Log, Softmax
 from tui_calib.options.settings import Settings

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
+
+from textual.screen import Screen
 
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
@@ -19,18 +21,16 @@ from tui_calib.tui.screens.dialog import Dialog, Question
 from tui_calib.tui.screens.files import FilePicker
 from tui_calib.tui.screens.form import Form
 from tui_calib.tui.screens.page import Page
+from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import in_app
-
-if TYPE_CHECKING:
-    from tui_calib.tui.session import Session
 
 T = TypeVar("T")
 
 
 class Dialogs:
-    def __init__(self, session: "Session") -> None:
-        self._session, self._app = session, session.screen.app
+    def __init__(self, screen: Screen[None], session: Session, *, ascii_only: bool) -> None:
+        self._screen, self._app, self._session, self._ascii_only = screen, screen.app, session, ascii_only
         self._picked_file = False
 
     def _ask(self, dialog: Dialog[T], then: Callable[[T], object], otherwise: Callable[[], object] = str) -> None:
@@ -107,7 +107,7 @@ class Dialogs:
             self._ask(Form("Split", self._session.request.settings, names), self._session.change)
 
     def palette(self) -> None:
-        screen, choice = self._session.screen, Choice("Commands", [(each.title, each.shown) for each in ACTIONS])
+        screen, choice = self._screen, Choice("Commands", [(each.title, each.shown) for each in ACTIONS])
         self._ask(choice, lambda at: screen.call_later(screen.run_action, ACTIONS[at].action))
 
     def export(self) -> None:
@@ -150,7 +150,7 @@ class Dialogs:
         kind = BreakdownPage if topic.is_list else Page
         build: Callable[..., Any] = topic.build
         page = kind(
-            shown, build, edits=topic.edits.split(" of ")[0], by_method=topic.by_method, ascii_only=session.ascii_only
+            shown, build, edits=topic.edits.split(" of ")[0], by_method=topic.by_method, ascii_only=self._ascii_only
         )
 
         def closed() -> None:

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
 
-from textual.screen import Screen
+from textual.widget import Widget
 
 from tui_calib.errors import CalibrationError
 from tui_calib.options.settings import Settings
@@ -13,28 +11,23 @@ from tui_calib.tui import jobs
 from tui_calib.tui.state import Loaded, Request, Shown
 from tui_calib.views.style import Style
 
-if TYPE_CHECKING:
-    from tui_calib.tui.dialogs import Dialogs
-
 
 class Session:
     """`request` is the latest one, which `loaded` may not have caught up with. `written` is told on leaving."""
 
     def __init__(
-        self, screen: Screen[None], request: Request, changed: Callable[[], None], *, ascii_only: bool
+        self,
+        owner: Widget,
+        request: Request,
+        changed: Callable[[], None],
+        failed: Callable[[Request, CalibrationError], None],
     ) -> None:
-        self.screen, self.request, self.ascii_only, self._changed = screen, request, ascii_only, changed
+        self.request, self._owner, self._changed, self._tell_failure = request, owner, changed, failed
         self.loaded: Loaded | None = None
         self.style, self.doing = Style(), "Starting"
         self.written: list[str] = []
         self._model, self._method = 0, ""
         self._then: Callable[[], None] | None = None
-
-    @cached_property
-    def dialogs(self) -> "Dialogs":
-        from tui_calib.tui.dialogs import Dialogs
-
-        return Dialogs(self)
 
     @property
     def shown(self) -> Shown | None:
@@ -54,7 +47,6 @@ class Session:
             self.load(self.request)
         else:
             self._progressed("")
-            self.dialogs.open()
 
     def change(self, settings: Settings, then: Callable[[], None] | None = None) -> None:
         if self.loaded:
@@ -70,7 +62,7 @@ class Session:
 
         self._progressed(self.doing or "Working")
         jobs.start(
-            self.screen, work, self._arrived, lambda error: self._failed(request, known, error), self._progressed
+            self._owner, work, self._arrived, lambda error: self._failed(request, known, error), self._progressed
         )
 
     def when_done(self, then: Callable[[], None]) -> None:
@@ -98,4 +90,4 @@ class Session:
     def _failed(self, request: Request, known: Loaded | None, error: CalibrationError) -> None:
         self.loaded, self._then = known, None
         self.request = known.request if known else request
-        self.dialogs.problem(request, error)
+        self._tell_failure(request, error)

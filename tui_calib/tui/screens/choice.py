@@ -7,8 +7,8 @@ from textual import events
 from textual.app import ComposeResult
 
 from tui_calib.text import printable
-from tui_calib.tui.field import Field
 from tui_calib.tui.screens.dialog import Dialog
+from tui_calib.tui.screens.field import Field
 from tui_calib.tui.widgets import Hints, Menu
 
 

@@ -15,9 +15,9 @@ from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 from tui_calib.tui import jobs
 from tui_calib.tui.exporting import Order, Target, check, preview, save, targets, usage
-from tui_calib.tui.field import Field
-from tui_calib.tui.paths import completed, typed_path
 from tui_calib.tui.screens.dialog import Dialog, Question
+from tui_calib.tui.screens.field import Field
+from tui_calib.tui.screens.paths import completed, typed_path
 from tui_calib.tui.state import Shown
 from tui_calib.tui.widgets import Hints, Menu, Words, in_app
 

@@ -7,9 +7,9 @@ from textual import events
 from textual.app import ComposeResult
 
 from tui_calib.text import printable
-from tui_calib.tui.field import Field
-from tui_calib.tui.paths import completed, matches, typed_path
 from tui_calib.tui.screens.dialog import Dialog
+from tui_calib.tui.screens.field import Field
+from tui_calib.tui.screens.paths import completed, matches, typed_path
 from tui_calib.tui.widgets import Hints, Menu
 
 _TABLES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".jsonl", ".ndjson", "/")

@@ -12,8 +12,8 @@ from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import OPTIONS
 from tui_calib.options.settings import Settings
 from tui_calib.text import quoted
-from tui_calib.tui.field import Field
 from tui_calib.tui.screens.dialog import Dialog
+from tui_calib.tui.screens.field import Field
 from tui_calib.tui.widgets import Hints, Words, in_app
 
 

@@ -1,7 +1,8 @@
 """The main screen: the three panes and the verdict, for what the session holds."""
 
 from dataclasses import replace
-from typing import ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -20,6 +21,9 @@ from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import Hints, Words
 
+if TYPE_CHECKING:
+    from tui_calib.tui.dialogs import Dialogs
+
 _LEAST_WIDTH, _LEAST_HEIGHT = 72, 20
 _BIN_COUNTS = (2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 
@@ -29,8 +33,15 @@ class MainScreen(Screen[None]):
 
     def __init__(self, request: Request, *, ascii_only: bool) -> None:
         super().__init__()
-        self.session = Session(self, request, self._redraw, ascii_only=ascii_only)
-        self._rows = 0
+        self.session = Session(self, request, self._redraw, lambda failed, error: self.dialogs.problem(failed, error))
+        self._ascii_only, self._rows = ascii_only, 0
+
+    @cached_property
+    def dialogs(self) -> "Dialogs":
+        """They load on first use: the first frame needs none."""
+        from tui_calib.tui.dialogs import Dialogs
+
+        return Dialogs(self, self.session, ascii_only=self._ascii_only)
 
     def compose(self) -> ComposeResult:
         yield Words(id="notice")
@@ -43,10 +54,12 @@ class MainScreen(Screen[None]):
     async def _begin(self) -> None:
         """The panes have nothing to show yet, so the first frame does not wait for them."""
         side = Vertical(Horizontal(MethodsPane(), MetricsPane(), id="table"), DetailsPane(), id="side")
-        panes = Horizontal(DiagramPane(ascii_only=self.session.ascii_only), side, id="panes")
+        panes = Horizontal(DiagramPane(ascii_only=self._ascii_only), side, id="panes")
         await self.mount(Vertical(HeaderPane(), panes, VerdictPane(), id="all"), before=self.query_one(Hints))
         self.on_resize()
         self.session.begin()
+        if self.session.request.source is None:
+            self.dialogs.open()
 
     def on_resize(self) -> None:
         width, height = self.size
@@ -124,19 +137,19 @@ class MainScreen(Screen[None]):
         self.on_resize()
 
     def action_page(self, name: str) -> None:
-        self.session.dialogs.page(name)
+        self.dialogs.page(name)
 
     def action_export(self) -> None:
-        self.session.dialogs.export()
+        self.dialogs.export()
 
     def action_split(self) -> None:
-        self.session.dialogs.split()
+        self.dialogs.split()
 
     def action_columns(self) -> None:
-        self.session.dialogs.columns()
+        self.dialogs.columns()
 
     def action_open(self) -> None:
-        self.session.dialogs.open()
+        self.dialogs.open()
 
     def action_palette(self) -> None:
-        self.session.dialogs.palette()
+        self.dialogs.palette()
