@@ -7,7 +7,9 @@ import numpy as np
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.forecast import Forecast
-from tui_calib.measures.uncertainty.noise_floor import design_effect, holm, rate_intervals, rate_tests
+from tui_calib.measures.uncertainty.design_effect import design_effect
+from tui_calib.measures.uncertainty.multiplicity import holm
+from tui_calib.measures.uncertainty.rates import rate_intervals, rate_tests
 from tui_calib.numerics import Floats, Ints
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import LEVEL
@@ -49,7 +51,7 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     outcome, raw = study.outcomes[method], study.raw
     if not (outcome.probabilities and outcome.scored and raw.scored):
         raise CalibrationError("Bands need probabilities and test rows: fit a method, with --holdout between 0 and 1.")
-    tally, unit = study.examiner.tally, 0.01 if study.model.kind == "percent" else 1.0
+    tally, unit = study.evaluator.tally, 0.01 if study.model.kind == "percent" else 1.0
     if edges and not any(tally.scores[0] <= edge * unit < tally.scores[-1] for edge in edges):
         span = f"{tally.scores[0] / unit:g} to {tally.scores[-1] / unit:g}"
         raise CalibrationError(f"--bands: no edge lies among the scores, which run from {span}.")
@@ -58,7 +60,7 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
     starts, bounds = starts[filled], [None, *(edges or (float(f"{cut / unit:.15g}") for cut in cuts)), None]
     cells = replace(tally.pooled(starts, cuts), scores=_means(outcome.scored.forecast, starts))
-    inflation = 1.0 if study.rows.test.groups is None else design_effect(study.examiner.as_events(outcome))
+    inflation = 1.0 if study.rows.test.groups is None else design_effect(study.evaluator.as_events(outcome))
     raw_means = _means(raw.scored.forecast, starts) if raw.probabilities else None
     (low, high), p_values = rate_intervals(cells, inflation), holm(rate_tests(cells, inflation))
     return [

@@ -111,7 +111,7 @@ def _saving_interval(study: Study, pair: list[Forecast], saving: float, costs: t
     cuts = [int(np.searchsorted(forecast.p, threshold, side="right")) for forecast in pair]
     cuts = [size - cut if forecast.descending else cut for cut, forecast in zip(cuts, pair, strict=True)]
     rng = np.random.default_rng([study.settings.seed, 5])
-    cells = CellReplicates.of(study.rows.test, study.examiner.tally, rng, study.rows.stratum, np.array(cuts))
+    cells = CellReplicates.of(study.rows.test, study.evaluator.tally, rng, study.rows.stratum, np.array(cuts))
     before, after = (1.0 * ((cells.starts >= cut) != each.descending) for cut, each in zip(cuts, pair, strict=True))
     saved = PER * (costs[0] * cells.neg - costs[1] * cells.pos) @ (before - after) / (cells.pos + cells.neg).sum(axis=1)
     bounds = interval(recentred(saved, saving, cells.widening))

@@ -13,7 +13,7 @@ from tui_calib.analyses.subgroups import Subgroup
 from tui_calib.data.dataset import Dataset
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.classes import OneClass
-from tui_calib.measures.uncertainty.noise_floor import Noise
+from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.study.study import Study
 
 SCHEMA = 1
@@ -124,7 +124,7 @@ def _method(study: Study, name: str) -> Json:
     return document
 
 
-def _noise(noise: Noise | None) -> Json | None:
+def _noise(noise: NoiseFloor | None) -> Json | None:
     return noise and {
         "ece": noise.floor,
         "ece_95": noise.ceiling,

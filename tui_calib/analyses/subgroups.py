@@ -9,7 +9,9 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures import line
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
-from tui_calib.measures.uncertainty.noise_floor import DRAWS, Noise, design_effect, holm, noise
+from tui_calib.measures.uncertainty.design_effect import design_effect
+from tui_calib.measures.uncertainty.multiplicity import holm
+from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
 from tui_calib.numerics import in_parallel
 from tui_calib.options.settings import Settings
 from tui_calib.study.study import Study
@@ -30,7 +32,7 @@ class Subgroup:
     base_rate: float
     predicted: float
     bins: Bins
-    noise: Noise
+    noise: NoiseFloor
     slope: float | None
     intercept: float | None
     status: str
@@ -48,7 +50,7 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
         expected = rows.rows * np.array([1 - predicted, predicted])
         small = rows.rows < _LEAST_ROWS or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS
         # Enough draws that a p-value can fall below the level once it is multiplied by the number of parts.
-        floor = noise(forecast, bins, rng, design_effect(rows), 199 if small else max(DRAWS, 40 * len(parts)))
+        floor = noise_floor(forecast, bins, rng, design_effect(rows), 199 if small else max(DRAWS, 40 * len(parts)))
         fitted = line.slope(forecast), line.intercept(forecast)
         return Subgroup(
             name,
@@ -79,6 +81,6 @@ def subgroups(study: Study, method: str) -> list[Subgroup]:
         )
     if not (outcome.probabilities and outcome.scored):
         raise CalibrationError("--by needs probabilities and test rows: fit a method, with --holdout between 0 and 1.")
-    found = examine(list(study.examiner.as_events(outcome).by_level(levels)), study.settings)
+    found = examine(list(study.evaluator.as_events(outcome).by_level(levels)), study.settings)
     order = [MISCALIBRATED, CONSISTENT, TOO_SMALL]
     return sorted(found, key=lambda each: (order.index(each.status), each.noise.floor - each.bins.ece))

@@ -9,7 +9,7 @@ from tui_calib.calibrators.steps import Chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures import ties
 from tui_calib.measures.bins import Bins, bin_of, uniform_edges
-from tui_calib.measures.forecast import Forecast, surprise
+from tui_calib.measures.forecast import Forecast, log_losses
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, in_parallel, sums_by
 
 _BLOCK = 16
@@ -52,7 +52,7 @@ class ClassForecast:
         classes = tuple(each for block in blocks for each in block[0])
         ranked = max(sum(each.auc is not None for each in classes), 1)
         per_row = {
-            "log_loss": surprise(truth),
+            "log_loss": log_losses(truth),
             "brier": np.einsum("nk,nk->n", p, p) - 2 * truth + 1,
             "accuracy": hits.astype(np.float64),
             "classwise_ece": np.sum([block[1] for block in blocks], axis=0) / len(classes),

@@ -11,7 +11,7 @@ from tui_calib.data.tally import Tally
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, sum_chunks
 
 
-def surprise(likelihood: Floats) -> Floats:
+def log_losses(likelihood: Floats) -> Floats:
     """The log loss of outcomes that were given these probabilities."""
     return -np.log(np.maximum(likelihood, EPSILON))
 
@@ -65,8 +65,8 @@ class Forecast:
     def log_loss(self) -> float:
         def total(p: Floats, pos: Floats, neg: Floats) -> float:
             if self.tally.unit_mass:
-                return float(surprise(np.abs(neg - p)).sum())
-            return dot(pos, surprise(p)) + dot(neg, surprise(1 - p))
+                return float(log_losses(np.abs(neg - p)).sum())
+            return dot(pos, log_losses(p)) + dot(neg, log_losses(1 - p))
 
         return float(sum_chunks(total, self.p, self.tally.pos, self.tally.neg)) / self.tally.total
 

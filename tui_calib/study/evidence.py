@@ -8,10 +8,11 @@ import numpy as np
 
 from tui_calib.measures.metrics import METRICS
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates, RowReplicates
+from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.intervals import Interval, interval, metric_draws
-from tui_calib.measures.uncertainty.noise_floor import DRAWS, Noise, design_effect, noise
+from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
 from tui_calib.numerics import Floats, in_parallel
-from tui_calib.study.outcome import Examiner, Outcome
+from tui_calib.study.outcome import Evaluator, Outcome
 
 _TRIFLE = 0.001
 _LIMITS = {"slope": (-np.inf, np.inf), "intercept": (-np.inf, np.inf), "log_loss": (0, np.inf), "brier": (0, 2)}
@@ -36,8 +37,8 @@ class Evidence:
 
     values: Mapping[str, Mapping[str, float | None]]
     draws: Mapping[str, Mapping[str, Floats]]
-    noise: Mapping[str, Noise]
-    odds_noise: Mapping[str, Noise]
+    noise: Mapping[str, NoiseFloor]
+    odds_noise: Mapping[str, NoiseFloor]
     inflation: float
 
     def interval(self, method: str, metric: str) -> Interval | None:
@@ -60,16 +61,16 @@ class Evidence:
         )
 
 
-def weigh(examiner: Examiner, outcomes: Sequence[Outcome], seed: int, stratum: float) -> Evidence:
+def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed: int, stratum: float) -> Evidence:
     """The log loss and the first outcome's slope are always included: the verdict rests on them."""
-    rows, rng = examiner.rows, np.random.default_rng([seed, 3])
+    rows, rng = evaluator.rows, np.random.default_rng([seed, 3])
     replicates = (
-        RowReplicates.of(rows, rng) if rows.model.multiclass else CellReplicates.of(rows, examiner.tally, rng, stratum)
+        RowReplicates.of(rows, rng) if rows.model.multiclass else CellReplicates.of(rows, evaluator.tally, rng, stratum)
     )
     probable = [outcome for outcome in outcomes if outcome.probabilities]
-    inflation = design_effect(examiner.as_events(probable[-1])) if probable and rows.groups is not None else 1.0
+    inflation = design_effect(evaluator.as_events(probable[-1])) if probable and rows.groups is not None else 1.0
 
-    def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats], list[Noise]]:
+    def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats], list[NoiseFloor]]:
         scored, values = outcome.scored, dict(outcome.metrics)
         assert scored
         needed = ["log_loss", "slope"] if outcome is outcomes[0] and not scored.classes else ["log_loss"]
@@ -77,7 +78,7 @@ def weigh(examiner: Examiner, outcomes: Sequence[Outcome], seed: int, stratum: f
             return values, metric_draws(scored, values, replicates), []
         values |= {name: METRICS[name].compute(scored) for name in needed if name not in values}
         floor = [
-            noise(scored.forecast, bins, np.random.default_rng([seed, 4]), inflation, draws)
+            noise_floor(scored.forecast, bins, np.random.default_rng([seed, 4]), inflation, draws)
             for bins, draws in ((scored.bins, DRAWS), (scored.odds_bins, 399))
         ]
         return values, metric_draws(scored, values, replicates), floor

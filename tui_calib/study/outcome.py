@@ -42,7 +42,7 @@ class Outcome:
         return float(self.scored.forecast.p[0]), float(self.scored.forecast.p[-1])
 
 
-class Examiner:
+class Evaluator:
     """Measures any chain on one set of rows, which it sorts once."""
 
     def __init__(self, rows: Predictions) -> None:

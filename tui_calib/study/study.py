@@ -17,8 +17,8 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import METRICS, metric_names
 from tui_calib.numerics import dot, in_parallel
 from tui_calib.options.settings import Settings
-from tui_calib.study.evidence import Evidence, weigh
-from tui_calib.study.outcome import BASE_RATE, SAVED, Examiner, Outcome
+from tui_calib.study.evidence import Evidence, measure_uncertainty
+from tui_calib.study.outcome import BASE_RATE, SAVED, Evaluator, Outcome
 from tui_calib.study.partition import Partition
 from tui_calib.text import quoted
 
@@ -32,7 +32,7 @@ class Study:
 
     settings: Settings
     rows: Partition
-    examiner: Examiner
+    evaluator: Evaluator
     metrics: tuple[str, ...]
     outcomes: Mapping[str, Outcome]
     pending: tuple[str, ...] = ()
@@ -84,14 +84,16 @@ class Study:
         if self.settings.no_intervals or not len(self.rows.test):
             return self
         outcomes = [*self.outcomes.values(), *filter(None, [self.base_rate])]
-        return replace(self, evidence=weigh(self.examiner, outcomes, self.settings.seed, self.rows.stratum))
+        return replace(
+            self, evidence=measure_uncertainty(self.evaluator, outcomes, self.settings.seed, self.rows.stratum)
+        )
 
     def remeasured(self, settings: Settings) -> "Study":
         """Under settings that leave the split and the fits alone. New bins drop the evidence until `with_evidence`."""
         if (settings.bins, settings.binning) == (self.settings.bins, self.settings.binning):
             return replace(self, settings=settings)
-        outcomes = in_parallel(lambda outcome: self.examiner.rebinned(outcome, settings), self.outcomes.values())
-        base_rate = self.base_rate and self.examiner.rebinned(self.base_rate, settings)
+        outcomes = in_parallel(lambda outcome: self.evaluator.rebinned(outcome, settings), self.outcomes.values())
+        base_rate = self.base_rate and self.evaluator.rebinned(self.base_rate, settings)
         by_name = {outcome.name: outcome for outcome in outcomes}
         return replace(self, settings=settings, outcomes=by_name, base_rate=base_rate, evidence=None)
 
@@ -106,27 +108,27 @@ def _methods(model: Model, settings: Settings) -> tuple[list[str], dict[str, str
 
 def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progress: Progress) -> Iterator[Study]:
     """The study as it grows: raw, each method, the recommendation, then the intervals."""
-    model, examiner = rows.every.model, Examiner(rows.test)
+    model, evaluator = rows.every.model, Evaluator(rows.test)
     metrics = tuple(metric_names(model, settings.metrics))
     names, off = _methods(model, settings)
     fitting = rows.calibration_rows > 0 or (settings.holdout > 0 and len(rows.every) < 2)
     names, off = (names, off) if fitting else ([], {})
 
     def measured(name: str, fit: Fit) -> Outcome:
-        return examiner.outcome(name, fit, settings, metrics)
+        return evaluator.outcome(name, fit, settings, metrics)
 
     progress("Sorting the scores")
     with ThreadPoolExecutor(1) as beside:
-        beside.submit(examiner.prepare)
+        beside.submit(evaluator.prepare)
         fitter = Fitter(rows.fitting, settings.seed) if fitting else None
     base_rate = None
     if model.kind == "score":
-        raw = examiner.ranking(RAW.name, fitter.head if fitter else (), settings, metrics)
+        raw = evaluator.ranking(RAW.name, fitter.head if fitter else (), settings, metrics)
         base_rate = measured(BASE_RATE, Fit(fitter.baseline)) if fitter else None
     else:
         raw = measured(RAW.name, Fit(raw_chain(model)))
     outcomes = {RAW.name: raw} | ({SAVED: measured(SAVED, Fit(saved.chain, saved.parameters))} if saved else {})
-    study = Study(settings, rows, examiner, metrics, outcomes, tuple(names), off, saved, base_rate)
+    study = Study(settings, rows, evaluator, metrics, outcomes, tuple(names), off, saved, base_rate)
     yield study
 
     def select(fitter: Fitter) -> Selection:

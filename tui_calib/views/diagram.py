@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.measures.bins import Bins
-from tui_calib.measures.uncertainty.noise_floor import Noise
+from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.numerics import Floats
 from tui_calib.study import curves
 from tui_calib.study.study import Study
@@ -87,7 +87,7 @@ def _diagonal(axis: Axis) -> Series:
 
 
 def reliability(
-    title: str, binned: Sequence[tuple[Line, Bins]], noise: Noise | None, style: Style, *, top: bool = False
+    title: str, binned: Sequence[tuple[Line, Bins]], noise: NoiseFloor | None, style: Style, *, top: bool = False
 ) -> Chart:
     """The band and the strip of rows are those of the last line."""
     every = [float(p) for _, bins in binned for values in (bins.predicted, bins.observed) for p in values]

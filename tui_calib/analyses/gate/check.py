@@ -17,7 +17,7 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty import change
 from tui_calib.measures.uncertainty.change import Counts
-from tui_calib.measures.uncertainty.noise_floor import Noise
+from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.options.settings import Settings
 from tui_calib.study.calibrator import range_warning
 from tui_calib.study.outcome import Outcome
@@ -65,7 +65,7 @@ class Check:
     dataset: Dataset
     prevalence: float | None
     outcome: Outcome | None
-    noise: Noise | None
+    noise: NoiseFloor | None
     limits: list[Limit]
     shift: Shift | None
     drift: Drift | None
@@ -150,7 +150,9 @@ def _small_period_warnings(periods: Drift) -> Iterator[str]:
         yield f"Only a gross change can show in a period of under {sufficiency.LEAST_ROWS} rows: {listing(small, 6)}."
 
 
-def _ece_warnings(limits: list[Limit], rows: Predictions, noise: Noise | None, periods: Drift | None) -> Iterator[str]:
+def _ece_warnings(
+    limits: list[Limit], rows: Predictions, noise: NoiseFloor | None, periods: Drift | None
+) -> Iterator[str]:
     most = next((each.limit for each in limits if each.name == "max_ece"), math.inf)
     if noise and noise.ceiling > most:
         yield (

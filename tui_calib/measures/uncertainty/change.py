@@ -10,7 +10,7 @@ from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.predictions import Predictions
-from tui_calib.measures.uncertainty.noise_floor import clustering
+from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.numerics import Floats, sums_by, weighted_quantiles
 
 ASPECTS = ("scores", "base rate", "calibration")

@@ -9,7 +9,7 @@ import numpy as np
 from tui_calib.data.tally import Tally
 from tui_calib.measures import line
 from tui_calib.measures.bins import Bins, bin_of, uniform_edges
-from tui_calib.measures.forecast import Forecast, surprise
+from tui_calib.measures.forecast import Forecast, log_losses
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.smooth import smoothed_error
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates, RowReplicates
@@ -124,14 +124,16 @@ class _Cells:
         return self._mean(*(self._cell_losses(self.forecast, positive=side) for side in (True, False)))
 
     def _cell_losses(self, forecast: Forecast, *, positive: bool) -> Floats:
-        losses = surprise(self.p if positive else 1 - self.p)
+        losses = log_losses(self.p if positive else 1 - self.p)
         mass, ends = forecast.tally.pos if positive else forecast.tally.neg, np.append(self.starts[1:], len(forecast.p))
-        lowest, highest = (surprise(p if positive else 1 - p) for p in (forecast.p[self.starts], forecast.p[ends - 1]))
+        lowest, highest = (
+            log_losses(p if positive else 1 - p) for p in (forecast.p[self.starts], forecast.p[ends - 1])
+        )
         for cell in np.flatnonzero(np.abs(highest - lowest) > 0.1):
             rows = slice(self.starts[cell], ends[cell])
             if mass[rows].any():
                 losses[cell] = np.average(
-                    surprise(forecast.p[rows] if positive else 1 - forecast.p[rows]), weights=mass[rows]
+                    log_losses(forecast.p[rows] if positive else 1 - forecast.p[rows]), weights=mass[rows]
                 )
         return losses
 

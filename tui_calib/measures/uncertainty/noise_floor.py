@@ -5,11 +5,11 @@ from typing import final
 
 import numpy as np
 
-from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
-from tui_calib.numerics import Z95, Floats, logit
+from tui_calib.measures.uncertainty.rates import as_sampled
+from tui_calib.numerics import Floats, logit
 
 DRAWS = 1999
 _CELLS = 64
@@ -17,7 +17,7 @@ _CELLS = 64
 
 @final
 @dataclass(frozen=True, eq=False)
-class Noise:
+class NoiseFloor:
     """`floor` is such a model's mean ECE and `ceiling` the ECE that it exceeds one time in twenty.
 
     `p_ece` is the chance that it shows an ECE as large as the one measured. `p_value` joins that test with
@@ -35,74 +35,9 @@ class Noise:
     band: tuple[Floats, Floats]
 
 
-def clustering(rows: Predictions, residuals: Floats) -> float:
-    """How many times the variance of independent rows the sum of `residuals` has, given the rows' groups."""
-    if rows.groups is None:
-        return 1.0
-    alone = float((rows.mass * rows.importance) @ residuals**2)
-    groups = int(np.count_nonzero(np.bincount(rows.groups)))
-    if alone <= 0 or groups < 2:
-        return 1.0
-    together = float(np.sum(np.bincount(rows.groups, rows.mass * residuals) ** 2)) * groups / (groups - 1)
-    return max(together / alone, 1.0)
-
-
-def design_effect(rows: Predictions) -> float:
-    """`clustering` of the outcomes, for rows whose scores are probabilities, their miscalibration set aside."""
-    if rows.groups is None:
-        return 1.0
-    slot = np.searchsorted(np.quantile(rows.scores, np.arange(1, 10) / 10), rows.scores)
-    residuals = rows.labels - rows.scores
-    residuals -= (np.bincount(slot, rows.mass * residuals) / np.maximum(np.bincount(slot, rows.mass), 1e-300))[slot]
-    return clustering(rows, residuals)
-
-
-def event_weight(cells: Tally) -> float:
-    """The weight of a positive row over that of a negative one with a like score, as downsampling leaves it."""
-    events, non_events = cells.rows
-    both = (events > 0) & (non_events > 0)
-    if not cells.weighted or not (cells.events and cells.non_events):
-        return 1.0
-    if not both.any():
-        return float(cells.events / events.sum() / (cells.non_events / non_events.sum()))
-    # Mantel and Haenszel's pooled ratio.
-    return float(
-        np.sum(cells.pos * non_events / (events + non_events)) / np.sum(cells.neg * events / (events + non_events))
-    )
-
-
-def _as_sampled(cells: Tally) -> tuple[float, Floats, Floats]:
-    """The event weight, and each cell's mass and effective rows without it."""
-    ratio = event_weight(cells)
-    plain = cells.pos / ratio + cells.neg
-    return ratio, plain, plain**2 / (cells.squares[0] / ratio**2 + cells.squares[1])
-
-
-def rate_intervals(cells: Tally, inflation: float) -> tuple[Floats, Floats]:
-    """Wilson's 95% interval for each cell's rate of positives."""
-    ratio, plain, rows = _as_sampled(cells)
-    rate, rows = cells.pos / ratio / plain, rows / inflation
-    pull = Z95**2 / rows
-    half = Z95 * np.sqrt(rate * (1 - rate) / rows + pull / (4 * rows))
-    low, high = (np.clip((rate + pull / 2 + sign * half) / (1 + pull), 0, 1) for sign in (-1, 1))
-    return ratio * low / (ratio * low + 1 - low), ratio * high / (ratio * high + 1 - high)
-
-
-def rate_tests(cells: Tally, inflation: float) -> list[float]:
-    """For each cell, the two-sided binomial p-value of its positives, were its score their true rate."""
-    from scipy.special import betainc
-
-    ratio, plain, rows = _as_sampled(cells)
-    chance, rows = cells.scores / (cells.scores + ratio * (1 - cells.scores)), rows / inflation
-    hits, misses = cells.pos / ratio / plain * rows, cells.neg / plain * rows
-    at_least = np.where(hits > 0, betainc(np.maximum(hits, 1e-300), misses + 1, chance), 1)
-    at_most = np.where(misses > 0, betainc(np.maximum(misses, 1e-300), hits + 1, 1 - chance), 1)
-    return [min(2 * float(tail), 1.0) for tail in np.minimum(at_least, at_most)]
-
-
 def _simulate(cells: Tally, rng: np.random.Generator, draws: int, inflation: float) -> tuple[Floats, Floats]:
     """(draws, cells): the weight of positives and of all rows, were each cell's score its true rate."""
-    ratio, plain, rows = _as_sampled(cells)
+    ratio, plain, rows = as_sampled(cells)
     rows, chance = np.maximum(np.round(rows), 1), cells.scores / (cells.scores + ratio * (1 - cells.scores))
     share = rng.binomial(rows.astype(np.int64), chance, (draws, len(cells))) / rows
     if inflation > 1:
@@ -110,9 +45,9 @@ def _simulate(cells: Tally, rng: np.random.Generator, draws: int, inflation: flo
     return plain * ratio * share, plain * (ratio * share + 1 - share)
 
 
-def noise(
+def noise_floor(
     forecast: Forecast, bins: Bins, rng: np.random.Generator, inflation: float = 1.0, draws: int = DRAWS
-) -> Noise:
+) -> NoiseFloor:
     bin_starts = forecast.starts_above(bins.edges)[bins.index]
     starts = np.union1d(forecast.tally.cell_starts(_CELLS), bin_starts)
     cells = forecast.cells(starts)
@@ -127,7 +62,7 @@ def noise(
     level, slope = residuals.sum(axis=1), residuals @ (z - np.average(z, weights=variance))
     tails = [_upper_tail(ece), *(2 * np.minimum(_upper_tail(each), _upper_tail(-each)) for each in (level, slope))]
     low, high = np.clip(bins.predicted + np.quantile(by_bin[1:] / bin_mass[1:], [0.025, 0.975], axis=0), 0, 1)
-    return Noise(
+    return NoiseFloor(
         float(ece[1:].mean()),
         float(np.quantile(ece[1:], 0.95)),
         float(tails[0][0]),
@@ -152,11 +87,3 @@ def _least(tails: list[Floats], statistics: list[Floats]) -> Floats:
 
 def _standard(values: Floats) -> float:
     return float((values[0] - values[1:].mean()) / (values[1:].std() + 1e-9))
-
-
-def holm(p_values: list[float]) -> list[float]:
-    """P-values adjusted for their number (Holm 1979)."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
-    return [min(float(value), 1.0) for value in adjusted]

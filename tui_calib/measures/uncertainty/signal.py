@@ -14,7 +14,7 @@ import numpy as np
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.ties import class_probabilities, with_ties
-from tui_calib.measures.uncertainty.noise_floor import clustering
+from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.numerics import Floats
 
 WEAK_AUC = 0.55

@@ -9,7 +9,7 @@ from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import descends
 from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
-from tui_calib.measures.uncertainty.noise_floor import Noise
+from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.measures.uncertainty.signal import Signal
 from tui_calib.study.evidence import Evidence
 from tui_calib.study.study import Study
@@ -104,7 +104,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
     return Diagnosis(fault, sentence + (f"; {quoted(bias[0].name)} is also biased." if bias else "."))
 
 
-def _fault(study: Study, evidence: Evidence, noise: Noise) -> str:
+def _fault(study: Study, evidence: Evidence, noise: NoiseFloor) -> str:
     if study.model.of_top_label:
         return "uneven" if abs(noise.level) < 2 else "underconfident" if noise.level > 0 else "overconfident"
     slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
@@ -123,7 +123,7 @@ def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
     return losses.get(TEMPERATURE.name, 0.0) <= 0.25 * losses[raw] + 0.75 * min(losses.values())
 
 
-def _example(study: Study, scored: Scored, fault: str, noise: Noise) -> str:
+def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str:
     """The bin that adds most to the ECE, among those that err in the direction of the fault."""
     crowded = scored.bins.mass.max() > 0.8 * scored.bins.mass.sum()
     bins = scored.equal_bins if crowded else scored.bins
@@ -161,7 +161,7 @@ def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClas
     return worst and (worst, sum(abs(each.true_share - each.predicted_share) for each in classes) / 2)
 
 
-def _nothing_found(study: Study, scored: Scored, noise: Noise) -> Diagnosis:
+def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor) -> Diagnosis:
     rows, rarer = study.rows.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
     floor = figure(noise.floor, places := places_for(noise.floor))
     if rows < _FEW_ROWS or rarer < _FEW_EVENTS:
