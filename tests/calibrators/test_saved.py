@@ -1,14 +1,17 @@
 """The saved format: files of every released version open, and damaged ones are named."""
 
 import json
+from dataclasses import fields
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
 
 from tests.made import binary, scores_file
 from tui_calib import CalibrationError, fit, load, save
-from tui_calib.calibrators import saved
+from tui_calib.calibrators import saved, steps
+from tui_calib.calibrators.sets import SetRule
 
 KEPT = sorted((Path(__file__).parents[1] / "saved").glob("v*.json"))
 
@@ -26,6 +29,36 @@ def test_the_kept_files_cover_the_format():
     text = "".join(path.read_text() for path in KEPT)
     assert f'"version": {saved.FORMAT_VERSION}' in text
     assert {name for name in saved._STEPS if f'"step": "{name}"' not in text} == {"difference"}
+
+
+def test_every_step_is_saved_with_all_its_fields():
+    kept = {step: [attribute for attribute, _ in keys.values()] for step, keys in saved._STEPS.values()}
+    assert kept == {step: [field.name for field in fields(step)] for step in get_args(steps.Step)}
+
+
+def test_what_users_pickle_keeps_its_modules_names_and_fields():
+    found = {
+        f"{each.__module__}.{each.__name__}": " ".join(field.name for field in fields(each))
+        for each in (*get_args(steps.Step), SetRule)
+    }
+    released = {
+        "steps.LogOdds": "low high",
+        "steps.Affine": "scale shift",
+        "steps.Beta": "a b c",
+        "steps.Piecewise": "x y left right",
+        "steps.Sigmoid": "",
+        "steps.Difference": "",
+        "steps.Normalise": "",
+        "steps.Log": "low",
+        "steps.Softmax": "",
+        "steps.LogSoftmax": "",
+        "steps.Diagonal": "scale shift",
+        "steps.Matrix": "weights shift",
+        "steps.PerClass": "curves",
+        "steps.Mixture": "weights chains",
+        "sets.SetRule": "coverage per_class rows thresholds",
+    }
+    assert {name: found.get(f"tui_calib.calibrators.{name}") for name in released} == released
 
 
 @pytest.mark.parametrize(

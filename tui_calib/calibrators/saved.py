@@ -1,18 +1,20 @@
-"""The `.json` form of a calibrator. docs/calibrator-format.md describes it."""
+"""The `.json` form of a calibrator. docs/calibrator-format.md describes it.
+
+Every key and step name is spelled out here, so that no renaming in the code can change a file. A later format
+version adds keys and steps to these tables, and is written only for a calibrator that needs them.
+"""
 
 import json
-import math
 import re
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any
 
+from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator, Reference
+from tui_calib.calibrators.json_forms import BOOLEAN, INTEGER, NUMBER, OBJECT, TEXT, Form, list_of, nullable, record
 from tui_calib.calibrators.origin import normalised
 from tui_calib.calibrators.sets import SetRule
-from tui_calib.calibrators.steps import Chain, Step
 from tui_calib.calibrators.validation import DamagedError, require, validate
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
@@ -20,34 +22,91 @@ from tui_calib.text import printable
 
 FORMAT = "tui-calib calibrator"
 FORMAT_VERSION = 1
+"""The newest version that can be read."""
+_FIRST_VERSION = 1
 _MAX_BYTES = 256 << 20
 
-_STEPS = {re.sub("(?<!^)(?=[A-Z])", "_", step.__name__).lower(): step for step in get_args(Step)}
-_STEP_NAMES = {step: name for name, step in _STEPS.items()}
+
+def _read_step(value: Any, key: str) -> Any:
+    require(isinstance(value, dict) and str(value.get("step")) in _STEPS, f"'{key}' holds an unknown step")
+    return record(*_STEPS[value["step"]]).read(value, key)
+
+
+def _write_step(step: steps.Step) -> dict[str, Any]:
+    name = _STEP_NAMES[type(step)]
+    return {"step": name, **record(*_STEPS[name]).write(step)}
+
+
+_NUMBERS = list_of(NUMBER)
+_CHAIN = list_of(Form(_read_step, _write_step))
+
+# Each table is {key in the file: (attribute in memory, form)}.
+_CURVE_KEYS = {"x": ("x", _NUMBERS), "y": ("y", _NUMBERS), "left": ("left", NUMBER), "right": ("right", NUMBER)}
+_CLASS_CURVE = Form(record(steps.Piecewise, _CURVE_KEYS).read, _write_step)
+_STEPS: dict[str, tuple[type, Mapping[str, tuple[str, Form]]]] = {
+    "log_odds": (steps.LogOdds, {"low": ("low", NUMBER), "high": ("high", NUMBER)}),
+    "affine": (steps.Affine, {"scale": ("scale", NUMBER), "shift": ("shift", NUMBER)}),
+    "beta": (steps.Beta, {"a": ("a", NUMBER), "b": ("b", NUMBER), "c": ("c", NUMBER)}),
+    "piecewise": (steps.Piecewise, _CURVE_KEYS),
+    "sigmoid": (steps.Sigmoid, {}),
+    "difference": (steps.Difference, {}),
+    "normalise": (steps.Normalise, {}),
+    "log": (steps.Log, {"low": ("low", NUMBER)}),
+    "softmax": (steps.Softmax, {}),
+    "log_softmax": (steps.LogSoftmax, {}),
+    "diagonal": (steps.Diagonal, {"scale": ("scale", _NUMBERS), "shift": ("shift", _NUMBERS)}),
+    "matrix": (steps.Matrix, {"weights": ("weights", list_of(_NUMBERS)), "shift": ("shift", _NUMBERS)}),
+    "per_class": (steps.PerClass, {"curves": ("curves", list_of(_CLASS_CURVE))}),
+    "mixture": (steps.Mixture, {"weights": ("weights", _NUMBERS), "chains": ("chains", list_of(_CHAIN))}),
+}
+_STEP_NAMES = {step: name for name, (step, _) in _STEPS.items()}
+
+_MODEL = record(
+    Model,
+    {
+        "name": ("name", TEXT),
+        "kind": ("kind", TEXT),
+        "columns": ("columns", list_of(TEXT)),
+        "classes": ("classes", list_of(TEXT)),
+        "top_label": ("top_label", BOOLEAN),
+    },
+)
+_SETS = record(
+    SetRule,
+    {
+        "coverage": ("coverage", NUMBER),
+        "per_class": ("per_class", BOOLEAN),
+        "rows": ("rows", INTEGER),
+        "thresholds": ("thresholds", list_of(nullable(list_of(NUMBER, length=2)))),
+    },
+)
+_REFERENCE = record(
+    Reference,
+    {
+        "lowest": ("lowest", NUMBER),
+        "highest": ("highest", NUMBER),
+        "edges": ("edges", _NUMBERS),
+        "rows": ("rows", _NUMBERS),
+        "events": ("events", _NUMBERS),
+    },
+)
 
 
 def dumps(calibrator: Calibrator) -> str:
     document = {
         "format": FORMAT,
-        "version": FORMAT_VERSION,
+        "version": _FIRST_VERSION,
         "method": calibrator.method,
         "parameters": dict(calibrator.parameters),
-        "model": _plain(calibrator.model),
-        "steps": _plain(calibrator.chain),
+        "model": _MODEL.write(calibrator.model),
+        "steps": _CHAIN.write(calibrator.chain),
         "origin": dict(calibrator.origin),
-        "sets": _plain(calibrator.sets),
-        "reference": _plain(calibrator.reference),
+        "sets": nullable(_SETS).write(calibrator.sets),
+        "reference": nullable(_REFERENCE).write(calibrator.reference),
     }
     text = json.dumps(document, indent=2, allow_nan=False)
     # One line for each list of numbers. JSON text holds no raw line break, so this cannot match in a string.
     return re.sub(r"\[\n[-+.,\de\s]+\]", lambda found: f"[{' '.join(found[0][1:-1].split())}]", text) + "\n"
-
-
-def _plain(value: Any) -> Any:
-    if is_dataclass(value):
-        name = {"step": _STEP_NAMES[type(value)]} if type(value) in _STEP_NAMES else {}
-        return name | {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    return [_plain(item) for item in value] if isinstance(value, tuple) else value
 
 
 def load(path: Path) -> Calibrator:
@@ -76,7 +135,7 @@ def loads(content: bytes, name: str) -> Calibrator:
             "Upgrade tui-calib."
         )
     try:
-        require(version == FORMAT_VERSION, "it has no valid format version")
+        require(version in range(_FIRST_VERSION, FORMAT_VERSION + 1), "it has no valid format version")
         return _calibrator(document)
     except (DamagedError, RecursionError, OverflowError) as error:
         raise CalibrationError(
@@ -85,44 +144,18 @@ def loads(content: bytes, name: str) -> Calibrator:
 
 
 def _calibrator(document: Mapping[str, Any]) -> Calibrator:
-    def part(key: str, wanted: Any) -> Any:
+    def part(key: str, form: Form) -> Any:
         require(key in document, f"'{key}' is missing")
-        return _typed(document[key], wanted, key)
+        return form.read(document[key], key)
 
     calibrator = Calibrator(
-        method=part("method", str),
-        parameters={name: _typed(value, float, name) for name, value in part("parameters", dict).items()},
-        model=part("model", Model),
-        chain=part("steps", Chain),
-        origin=normalised(part("origin", dict)),
-        reference=part("reference", Reference | None),
-        sets=part("sets", SetRule | None),
+        method=part("method", TEXT),
+        parameters={name: NUMBER.read(value, name) for name, value in part("parameters", OBJECT).items()},
+        model=part("model", _MODEL),
+        chain=part("steps", _CHAIN),
+        origin=normalised(part("origin", OBJECT)),
+        reference=part("reference", nullable(_REFERENCE)),
+        sets=part("sets", nullable(_SETS)),
     )
     validate(calibrator)
     return calibrator
-
-
-def _typed(value: Any, wanted: Any, key: str) -> Any:
-    """A JSON value as the type that a dataclass field declares."""
-    if wanted is float:
-        require(type(value) in (int, float) and math.isfinite(value), f"'{key}' must hold finite numbers")
-        return float(value)
-    options = get_args(wanted)
-    if wanted == Step:
-        known = isinstance(value, dict) and str(value.get("step")) in _STEPS
-        require(known, f"'{key}' holds an unknown step")
-        return _typed(value, _STEPS[value["step"]], key)
-    if get_origin(wanted) is UnionType and options[1] is NoneType:
-        return None if value is None else _typed(value, options[0], key)
-    if get_origin(wanted) is tuple:
-        fits = isinstance(value, list) and (options[1] is ... or len(value) == len(options))
-        require(fits, f"'{key}' must be a list of the right length")
-        return tuple(_typed(item, options[0], key) for item in value)
-    if isinstance(wanted, type) and is_dataclass(wanted):
-        require(isinstance(value, dict), f"'{key}' must be an object")
-        hints = get_type_hints(wanted)
-        for name in hints:
-            require(name in value, f"'{name}' is missing from '{key}'")
-        return wanted(**{name: _typed(value[name], hint, name) for name, hint in hints.items()})
-    require(type(value) is wanted, f"'{key}' has the wrong type")
-    return value

@@ -1,0 +1,69 @@
+"""The kinds of value in a saved calibrator: how each is written as JSON, and checked as it is read back."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tui_calib.calibrators.validation import require
+
+
+@dataclass(frozen=True)
+class Form:
+    """`read` takes a JSON value and the key that it stands under, which a message about damage names."""
+
+    read: Callable[[Any, str], Any]
+    write: Callable[[Any], Any] = lambda value: value
+
+
+def _number(value: Any, key: str) -> float:
+    require(type(value) in (int, float) and math.isfinite(value), f"'{key}' must hold finite numbers")
+    return float(value)
+
+
+def _exactly(wanted: type) -> Form:
+    def read(value: Any, key: str) -> Any:
+        require(type(value) is wanted, f"'{key}' has the wrong type")
+        return value
+
+    return Form(read)
+
+
+NUMBER = Form(_number)
+TEXT, INTEGER, BOOLEAN, OBJECT = _exactly(str), _exactly(int), _exactly(bool), _exactly(dict)
+
+
+def list_of(item: Form, length: int | None = None) -> Form:
+    """A JSON list, which is a tuple in memory."""
+
+    def read(value: Any, key: str) -> tuple[Any, ...]:
+        fits = isinstance(value, list) and length in (None, len(value))
+        require(fits, f"'{key}' must be a list of the right length")
+        return tuple(item.read(each, key) for each in value)
+
+    return Form(read, lambda values: [item.write(each) for each in values])
+
+
+def nullable(form: Form) -> Form:
+    return Form(
+        lambda value, key: None if value is None else form.read(value, key),
+        lambda value: None if value is None else form.write(value),
+    )
+
+
+def record(build: type, keys: Mapping[str, tuple[str, Form]]) -> Form:
+    """A JSON object. Each key, in the order written, has the attribute that holds it in memory and its form.
+
+    Every one of `keys` is required, and any other key is ignored.
+    """
+
+    def read(value: Any, key: str) -> Any:
+        require(isinstance(value, dict), f"'{key}' must be an object")
+        for name in keys:
+            require(name in value, f"'{name}' is missing from '{key}'")
+        return build(**{attribute: form.read(value[name], name) for name, (attribute, form) in keys.items()})
+
+    def write(value: Any) -> dict[str, Any]:
+        return {name: form.write(getattr(value, attribute)) for name, (attribute, form) in keys.items()}
+
+    return Form(read, write)
