@@ -5,13 +5,19 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import sklearn.utils
 from sklearn.ensemble import AdaBoostClassifier
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats
+
+try:
+    from sklearn.frozen import FrozenEstimator
+
+    _FROZEN: tuple[type[Any], ...] = (FrozenEstimator,)
+except ImportError:  # It came with scikit-learn 1.6.
+    _FROZEN = ()
 
 
 def refitted_steps(last_step: object) -> list[str]:
@@ -31,19 +37,27 @@ def refitted_steps(last_step: object) -> list[str]:
 
 
 def _learns(step: Any) -> bool:
-    if step is None or isinstance(step, str | FrozenEstimator):
+    if step is None or isinstance(step, (str, *_FROZEN)):
         return False
     for attribute in ("steps", "transformer_list", "transformers"):
         if isinstance(parts := getattr(step, attribute, None), list):
             return any(_learns(part[1]) for part in parts) or _learns(getattr(step, "remainder", None))
-    return not hasattr(step, "__sklearn_tags__") or bool(get_tags(step).requires_fit)
+    return _requires_fit(step)
+
+
+def _requires_fit(step: Any) -> bool:
+    """By the step's tags, which have been public since scikit-learn 1.6. A step with none may learn."""
+    if hasattr(sklearn.utils, "get_tags"):
+        return not hasattr(step, "__sklearn_tags__") or bool(sklearn.utils.get_tags(step).requires_fit)
+    tags = step._get_tags() if hasattr(step, "_get_tags") else {}
+    return bool(tags.get("requires_fit", True)) and not tags.get("stateless")
 
 
 def _gives_pairs(classifier: Any) -> bool:
     """Whether `decision_function` comes from a one-against-one SVM, through any wrappers that pass it on."""
     if isinstance(classifier, Pipeline):
         return _gives_pairs(classifier.steps[-1][1])
-    if isinstance(classifier, FrozenEstimator):
+    if isinstance(classifier, _FROZEN):
         return _gives_pairs(classifier.estimator)
     if isinstance(classifier, AdaBoostClassifier):  # Its margins are votes, whatever it boosts.
         return False

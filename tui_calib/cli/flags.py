@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -19,8 +19,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 PATH = click.Path(path_type=Path, readable=False)
 
+if TYPE_CHECKING:
+    _ParamType = click.ParamType[Any]
+else:  # Older releases of click take no type parameter.
+    _ParamType = click.ParamType
 
-class _Parsed(click.ParamType[Any]):
+
+class _Parsed(_ParamType):
     def __init__(self, values: Values) -> None:
         self.values, self.name = values, values.expected
 
