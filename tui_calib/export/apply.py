@@ -144,7 +144,7 @@ class Scoring:
             )
 
     def write_csv(self, stream: IO[str]) -> None:
-        header = [*(self._table.layout.header if self._table.layout else self._table.names), *self._added]
+        header = [*self._table.header, *self._added]
         terminal = stream.isatty()
         for rows in chain([[header]], self._rows()):
             if terminal:

@@ -1,0 +1,80 @@
+"""What a `Table` needs of a file format."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import duckdb
+
+from tui_calib.reading.database import connect
+from tui_calib.reading.formats.file import File
+
+
+class Adapter(ABC):
+    """One file's rows, as SQL. A format gives `recognises`, `read_names` and `scan`; the rest have defaults.
+
+    Column i is `__i` in SQL, so that no name from the file is ever part of a query.
+    """
+
+    types: Sequence[str] = ()
+    """The columns' SQL types, where the format has any. Without them, every column of `scan` is VARCHAR."""
+    columns_per_pass: int | None = None
+    """The most columns that one query should read, where memory grows with their number."""
+
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.names = self.read_names()
+
+    @staticmethod
+    @abstractmethod
+    def recognises(file: File) -> bool:
+        """Whether the file is of this format, by its first bytes: a pipe has no name to go by."""
+
+    @abstractmethod
+    def read_names(self) -> tuple[str, ...]:
+        """Open the file, and give its columns' names."""
+
+    @property
+    @abstractmethod
+    def scan(self) -> str:
+        """The rows for a FROM clause, with `aliases` for columns.
+
+        Every query must find the same rows in the same order, since a row is known by its position.
+        A scan that joins or groups must therefore end in ORDER BY.
+        """
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The only files that `database` can open."""
+        return (self.file.source.file, self.file.copy)
+
+    @cached_property
+    def database(self) -> duckdb.DuckDBPyConnection:
+        return connect(*self.paths)
+
+    @property
+    def aliases(self) -> list[str]:
+        return [f"__{index}" for index in range(len(self.names))]
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        """The names as the file spells them, for writing them back."""
+        return self.names
+
+    def before_query(self) -> None:
+        """Forget what the last query left behind."""
+        return
+
+    def recover(self, error: duckdb.Error) -> bool:
+        """Mend the cause of a failed query, if that can be done, and say whether to try it again."""
+        return False
+
+    def ragged_rows(self) -> tuple[int, str]:
+        """How many rows the last whole pass skipped for their number of cells, and a message on the first."""
+        return 0, ""
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        """Where a cell is, in the terms of someone who opens the file, and its text."""
+        query = f"SELECT __{column}::VARCHAR FROM {self.scan} LIMIT 1 OFFSET {row}"
+        return f"{self.file.source.name}, row {row + 1}", self.database.execute(query).fetchall()[0][0] or ""

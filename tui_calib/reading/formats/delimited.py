@@ -1,0 +1,95 @@
+"""CSV, and other text with a separator between its cells."""
+
+import csv
+from itertools import islice
+
+import duckdb
+
+from tui_calib.errors import CalibrationError
+from tui_calib.reading.cells import literal
+from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.file import File
+from tui_calib.reading.formats.layout import MAX_LINE_BYTES, find_layout, with_plain_ends
+from tui_calib.text import plural, quoted
+
+
+class Delimited(Adapter):
+    @staticmethod
+    def recognises(file: File) -> bool:
+        """Any text may be a table of one column."""
+        return True
+
+    def read_names(self) -> tuple[str, ...]:
+        lines = self.file.first_lines
+        layout = find_layout(lines)
+        if layout is None:
+            raise CalibrationError(f"{self.file.source.name} is empty.")
+        self._layout = layout
+        # DuckDB's `skip` loses its place in an unpaired quote.
+        unpaired = any(line.count('"') % 2 for line in lines[: layout.skip])
+        if not self.file.utf8 or unpaired or layout.padded:
+            self._rewrite()
+        return layout.names
+
+    def _rewrite(self) -> None:
+        """Go on with a plain copy: UTF-8, with one kind of line end, and blank above its first row."""
+        with self.file.text() as text, self.file.rewritten() as copy:
+            copy.writelines("\n" for _ in islice(text, self._layout.skip))
+            if self._layout.padded:
+                rows = csv.reader(map(str.strip, text), delimiter=" ", skipinitialspace=True)
+                csv.writer(copy, delimiter=" ", lineterminator="\n").writerows(rows)
+            else:
+                copy.writelines(with_plain_ends(text, self._layout.separator))
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return self._layout.header
+
+    @property
+    def scan(self) -> str:
+        columns = ", ".join(f"{literal(alias)}: 'VARCHAR'" for alias in self.aliases)
+        return self.file.text_reader(
+            "read_csv",
+            f"auto_detect = false, header = false, skip = {self._layout.skip}, columns = {{{columns}}}",
+            f"""delim = {literal(self._layout.separator)}, quote = '"', escape = '"', store_rejects = true""",
+            f"max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES}",
+        )
+
+    def before_query(self) -> None:
+        self.database.execute("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
+
+    def recover(self, error: duckdb.Error) -> bool:
+        # These are DuckDB's words for a file whose line ends are mixed.
+        mixed_ends = isinstance(error, duckdb.InvalidInputException) and "invalid state" in str(error)
+        if not mixed_ends or self.file.copied:
+            return False
+        self._rewrite()
+        return True
+
+    def ragged_rows(self) -> tuple[int, str]:
+        name = self.file.source.name
+        faults = self.database.execute(
+            "SELECT error_type::VARCHAR, count(DISTINCT line), min(line) FROM reject_errors "
+            "WHERE trim(csv_line, e' \\t\\r\\n') != '' GROUP BY ALL ORDER BY 3"
+        ).fetchall()
+        for fault, _, line in faults:
+            if "ENCODING" in fault:
+                raise UnicodeError
+            if "COLUMNS" not in fault:
+                cause = "a quote that is not closed, or a quote inside quotes that is not doubled"
+                cause = f"more than the limit of {MAX_LINE_BYTES:,} bytes" if "SIZE" in fault else cause
+                raise CalibrationError(f"{name}, line {line:,}: it has {cause}. Fix that line.")
+        if not faults:
+            return 0, ""
+        with self.file.text("replace") as text:
+            odd = ((line, row) for line, row, fits in self._layout.rows(text) if not fits)
+            line, row = next(odd, (faults[0][2], []))
+        found = f"{plural(len(row), 'cell')} where the header has {len(self.names)}"
+        message = f"{name}, line {line}: {quoted(self._layout.separator.join(row))} has {found}."
+        return sum(count for _, count, _ in faults), message
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        with self.file.text("replace") as text:
+            fitting = ((line, cells) for line, cells, fits in self._layout.rows(text) if fits)
+            line, cells = next(islice(fitting, row, None), (row + self._layout.skip + 1, []))
+        return f"{self.file.source.name}, line {line}", cells[column] if cells else ""

@@ -1,0 +1,49 @@
+"""JSON with an object for each row: one to a line, or all in an array."""
+
+import re
+import shutil
+
+from tui_calib.errors import CalibrationError
+from tui_calib.reading.cells import literal
+from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.file import File
+
+
+class JsonObjects(Adapter):
+    @staticmethod
+    def recognises(file: File) -> bool:
+        return bool(re.match(r'\s*(\[\s*)?\{\s*"', "".join(file.first_lines[:3])))
+
+    @property
+    def _objects(self) -> str:
+        return self.file.text_reader("read_json_objects")
+
+    def read_names(self) -> tuple[str, ...]:
+        """Every key of every object, in order of first appearance."""
+        # DuckDB's JSON reader takes only UTF-8, and refuses a byte-order mark.
+        if not self.file.utf8 or not self.file.source.magic[:1].isascii():
+            with self.file.text() as text, self.file.rewritten() as copy:
+                shutil.copyfileobj(text, copy)
+        shapes = self.database.execute(
+            "SELECT CASE WHEN starts_with(json, '{') THEN json_keys(json) END AS keys, min(n) "
+            f"FROM (SELECT json, row_number() OVER () AS n FROM {self._objects}) GROUP BY 1 ORDER BY 2"
+        ).fetchall()
+        for keys, row in shapes:
+            if keys is None or len(set(keys)) < len(keys):
+                fault = "is not a JSON object" if keys is None else "has the same key twice"
+                raise CalibrationError(f"{self.file.source.name}, row {row} {fault}. Fix that row.")
+        return tuple(dict.fromkeys(key for keys, _ in shapes for key in keys))
+
+    @property
+    def scan(self) -> str:
+        if len(set(map(str.lower, self.names))) < len(self.names) or not all(self.names):
+            return self._scan_by_pointer()
+        columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in self.names)
+        reader = self.file.text_reader("read_json", "records = true", f"columns = {{{columns}}}")
+        return f"{reader} AS t({', '.join(self.aliases)})"
+
+    def _scan_by_pointer(self) -> str:
+        """For keys that are empty or differ only in case. As columns, they would be renamed and read as empty."""
+        pointers = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in self.names)
+        picked = ", ".join(f"cells[{at + 1}] AS {alias}" for at, alias in enumerate(self.aliases))
+        return f"(SELECT {picked} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM {self._objects}))"
