@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from tui_calib.analyses import document
-from tui_calib.analyses.bands import bands
-from tui_calib.analyses.costs import decide
+from tui_calib.analyses.bands import band_document, bands
+from tui_calib.analyses.costs import decide, decision_document
+from tui_calib.analyses.document import report_document, strict
 from tui_calib.analyses.results import Results, analyse, fit_one
-from tui_calib.analyses.sets import conformal
-from tui_calib.analyses.subgroups import subgroups
+from tui_calib.analyses.sets import conformal, conformal_document
+from tui_calib.analyses.subgroups import subgroup_document, subgroups
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
@@ -114,20 +114,22 @@ class Report:
 
     def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
         replace(self._study.settings, cost_fp=cost_fp, cost_fn=cost_fn)
-        return document.decision_document(decide(self._study, self._method(method), cost_fp, cost_fn))
+        decision = decide(self._study, self._method(method), cost_fp, cost_fn)
+        document: dict[str, Any] = strict(decision_document(decision))
+        return document
 
     def bands(self, edges: Sequence[float] = (), method: str | None = None) -> list[dict[str, Any]]:
         checked = replace(self._study.settings, bands=tuple(map(float, edges))).bands
-        return [asdict(band) for band in bands(self._study, self._method(method), checked)]
+        return [band_document(band) for band in bands(self._study, self._method(method), checked)]
 
     def subgroups(self, method: str | None = None) -> list[dict[str, Any]]:
-        return [document.subgroup_document(each) for each in subgroups(self._study, self._method(method))]
+        return [subgroup_document(each) for each in subgroups(self._study, self._method(method))]
 
     def conformal(self, method: str | None = None) -> dict[str, Any]:
-        return document.conformal_document(conformal(self._study, self._method(method)))
+        return conformal_document(conformal(self._study, self._method(method)))
 
     def to_dict(self) -> dict[str, Any]:
-        return worded(document.report_document(self._results), as_argument)
+        return worded(report_document(self._results), as_argument)
 
     def to_html(self) -> str:
         from tui_calib.views.html.page import page

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tui_calib.data.predictions import Model
+from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
 from tui_calib.measures.uncertainty.rates import rate_intervals, rate_tests
+from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import LEVEL
@@ -34,11 +35,6 @@ class Band:
     disagrees: bool
 
 
-def check_bands(model: Model) -> None:
-    if model.multiclass:
-        raise CalibrationError(f"Score bands need one score, and this model has {len(model.classes)} classes.")
-
-
 def _means(forecast: Forecast, starts: Ints) -> Floats:
     """The mean probability of runs that are given in the order of the raw score."""
     means = forecast.cells(forecast.own_starts(starts)).scores
@@ -46,20 +42,24 @@ def _means(forecast: Forecast, starts: Ints) -> Floats:
 
 
 def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band]:
-    """Deciles, or the bands between `edges`, which are in the file's unit. Empty bands are left out."""
-    check_bands(study.model)
+    """Deciles, or the bands between `edges`, which are in the file's unit. Empty bands are left out.
+
+    Each band's rate has Wilson's interval and a two-sided binomial test against its mean probability, adjusted
+    for the number of bands by Holm's (1979) method. Groups widen both by their design effect.
+    """
+    BANDS.check(study.model)
     outcome, raw = study.outcomes[method], study.raw
-    if not (outcome.probabilities and outcome.scored and raw.scored):
-        raise CalibrationError("Bands need probabilities and test rows: fit a method, with --holdout between 0 and 1.")
+    scored = require_test_probabilities(study, method, "Bands need")
+    assert raw.scored
     tally, unit = study.evaluator.tally, 0.01 if study.model.kind == "percent" else 1.0
     if edges and not any(tally.scores[0] <= edge * unit < tally.scores[-1] for edge in edges):
         span = f"{tally.scores[0] / unit:g} to {tally.scores[-1] / unit:g}"
-        raise CalibrationError(f"--bands: no edge lies among the scores, which run from {span}.")
+        raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")
     cuts = np.array(edges) * unit if edges else np.unique(tally.scores[tally.quantile_entries(DECILES)])
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
     starts, bounds = starts[filled], [None, *(edges or (float(f"{cut / unit:.15g}") for cut in cuts)), None]
-    cells = replace(tally.pooled(starts, cuts), scores=_means(outcome.scored.forecast, starts))
+    cells = replace(tally.pooled(starts, cuts), scores=_means(scored.forecast, starts))
     inflation = 1.0 if study.rows.test.groups is None else design_effect(study.evaluator.as_events(outcome))
     raw_means = _means(raw.scored.forecast, starts) if raw.probabilities else None
     (low, high), p_values = rate_intervals(cells, inflation), holm(rate_tests(cells, inflation))
@@ -79,3 +79,37 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
         )
         for at, band in enumerate(filled)
     ]
+
+
+def band_document(band: Band) -> Json:
+    """Its keys are also the header of the bands' CSV."""
+    return {
+        "above": band.above,
+        "up_to": band.up_to,
+        "rows": band.rows,
+        "events": band.events,
+        "raw_predicted": band.raw_predicted,
+        "predicted": band.predicted,
+        "observed": band.observed,
+        "observed_low": band.observed_low,
+        "observed_high": band.observed_high,
+        "p_value": band.p_value,
+        "disagrees": band.disagrees,
+    }
+
+
+def _asked(study: Study, method: str) -> bool:
+    """Deciles come unasked, unless the user wants point values only."""
+    outcome, settings = study.outcomes[method], study.settings
+    return bool(settings.bands or (outcome.scored and outcome.probabilities and not settings.no_intervals))
+
+
+BANDS: Analysis[list[Band]] = Analysis(
+    "bands",
+    lambda study, method: bands(study, method, study.settings.bands),
+    asked=_asked,
+    document=lambda found, method: {"bands": {"method": method, "bands": [band_document(band) for band in found]}},
+    refusal=needs_one_score("Score bands need one score"),
+    settings={"bands": ()},
+    needs="edges",
+)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
 from tui_calib.calibrators.steps import Chain, descends, evaluate
-from tui_calib.data.predictions import Model
-from tui_calib.errors import CalibrationError
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates
@@ -18,6 +17,8 @@ from tui_calib.study.study import Study
 
 ALWAYS, NEVER = "always act", "never act"
 PER = 1000
+_BISECTIONS = 200
+"""These narrow a range by 1e-60: to neighbouring floats, for any scores met in practice."""
 
 
 @dataclass(frozen=True)
@@ -53,20 +54,15 @@ class Decision:
     benefits: Mapping[str, Floats]
 
 
-def check_costs(model: Model) -> None:
-    if model.multiclass:
-        raise CalibrationError(
-            f"Two costs describe a yes-or-no decision, and this model has {len(model.classes)} classes."
-        )
-
-
 def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decision:
-    check_costs(study.model)
+    """Expected cost is least when acting above t = cost_fp / (cost_fp + cost_fn) (Elkan 2001).
+
+    Net benefit is (TP - FP t / (1 - t)) / n, over a range of t (Vickers and Elkin 2006).
+    """
+    COSTS.check(study.model)
+    tally = require_test_probabilities(study, method, "Costs need").forecast.tally
     outcome, baseline, threshold = study.outcomes[method], study.baseline, cost_fp / (cost_fp + cost_fn)
-    if not (outcome.probabilities and outcome.scored):
-        raise CalibrationError("Costs need probabilities and test rows: fit a method, with --holdout between 0 and 1.")
     forecasts = {each.name: each.scored.forecast for each in (baseline, outcome) if each.scored and each.probabilities}
-    tally = outcome.scored.forecast.tally
     counts = {name: forecast.confusion(threshold) for name, forecast in forecasts.items()}
     counts |= {ALWAYS: (tally.events, tally.non_events, 0, 0), NEVER: (0, 0, tally.events, tally.non_events)}
     scale = study.rows.test.rows / tally.total
@@ -78,6 +74,7 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
     bounds = None
     if saving is not None and not study.settings.no_intervals:
         bounds = _saving_interval(study, list(forecasts.values()), saving, (cost_fp, cost_fn))
+    # The curves reach well past the threshold and the base rate, but no further: a rare event's would be a sliver.
     thresholds = np.arange(1, 100) / 100 * min(1.0, max(4 * threshold, 2 * tally.base_rate))
     shares = {name: _shares_above(forecast, thresholds) for name, forecast in forecasts.items()}
     shares |= {ALWAYS: np.outer([tally.base_rate, 1 - tally.base_rate], np.ones(99)), NEVER: np.zeros((2, 99))}
@@ -107,6 +104,7 @@ def _shares_above(forecast: Forecast, thresholds: Floats) -> Floats:
 
 
 def _saving_interval(study: Study, pair: list[Forecast], saving: float, costs: tuple[float, float]) -> Change | None:
+    """A paired bootstrap: only rows on which the two policies differ add to the saving."""
     size, threshold = len(pair[0].p), costs[0] / sum(costs)
     cuts = [int(np.searchsorted(forecast.p, threshold, side="right")) for forecast in pair]
     cuts = [size - cut if forecast.descending else cut for cut, forecast in zip(cuts, pair, strict=True)]
@@ -129,7 +127,50 @@ def _crossing(study: Study, chain: Chain, threshold: float) -> float | None:
 
     if acts(idle) or not acts(acting):
         return None
-    for _ in range(200):
+    for _ in range(_BISECTIONS):
         middle = idle / 2 + acting / 2
         idle, acting = (idle, middle) if acts(middle) else (middle, acting)
     return idle * (100 if kind == "percent" else 1)
+
+
+def decision_document(decision: Decision) -> Json:
+    bounds = decision.saving_interval
+    policies = {
+        name: {
+            "true_positives": policy.true_positives,
+            "false_positives": policy.false_positives,
+            "false_negatives": policy.false_negatives,
+            "true_negatives": policy.true_negatives,
+            "cost": policy.cost,
+        }
+        for name, policy in decision.policies.items()
+    }
+    return {
+        "method": decision.method,
+        "cost_fp": decision.cost_fp,
+        "cost_fn": decision.cost_fn,
+        "threshold": decision.threshold,
+        "raw_score": decision.raw_score,
+        "acts_below": decision.acts_below,
+        "baseline": decision.baseline,
+        "policies": policies,
+        "saving": decision.saving,
+        "saving_interval": bounds and [bounds.low, bounds.high],
+    }
+
+
+def _decide_as_set(study: Study, method: str) -> Decision:
+    settings = study.settings
+    assert settings.cost_fp and settings.cost_fn
+    return decide(study, method, settings.cost_fp, settings.cost_fn)
+
+
+COSTS: Analysis[Decision] = Analysis(
+    "costs",
+    _decide_as_set,
+    asked=lambda study, _: study.settings.cost_fp,
+    document=lambda found, _: {"decision": decision_document(found)},
+    refusal=needs_one_score("Two costs describe a yes-or-no decision"),
+    settings={"cost_fp": 1.0, "cost_fn": 4.0},
+    needs="costs",
+)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.analyses.subgroups import Subgroup, examine
+from tui_calib.analyses.analysis import Analysis, Json
+from tui_calib.analyses.subgroups import Subgroup, examine, subgroup_document
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.raw import RAW, raw_chain
 from tui_calib.data.predictions import Predictions
@@ -12,6 +13,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures import ties
 from tui_calib.measures.uncertainty import change
 from tui_calib.measures.uncertainty.change import Counts
+from tui_calib.mention import option
 from tui_calib.options.settings import Settings
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.verdict.diagnosis import LEVEL
@@ -55,13 +57,14 @@ def drift(
     """`scored` holds `rows` and also those whose label is missing, which count wherever only scores are needed."""
     levels, reference = rows.periods, saved and saved.reference
     if levels is None:
-        raise CalibrationError("Name the column of the times with --time.")
+        raise CalibrationError(f"Name the column of the times with {option('time')}.")
     ranked = change.as_ranked(rows if scored is None else scored)
     parts = dict(ranked.by_level(ranked.periods or levels))
     known = {} if not labelled else parts if scored is None else dict(change.as_ranked(rows).by_level(levels))
     assert known.keys() <= parts.keys()
     edges = np.array(reference.edges) if reference else change.band_edges(ranked)
     aspects = change.ASPECTS if labelled else change.ASPECTS[:1]
+    # Bonferroni: every aspect of every period shares the level.
     level, stored = LEVEL / len(aspects) / len(parts), Counts.stored(reference) if reference else None
     of_scores = {name: Counts.of(part, edges) for name, part in parts.items()}
     of_labels = of_scores if known is parts else {name: Counts.of(part, edges) for name, part in known.items()}
@@ -113,14 +116,44 @@ def _odd_ones(aspect: str, counts: list[Counts], level: float) -> set[int]:
         )
         if not odd or len(usual) == 1:
             return {at for at in range(len(counts)) if at not in usual and p_value(at) <= level}
+        # A quarter at a time: one by one takes a round for each odd period, and all at once takes the innocent too.
         for *_, at in odd[: max(1, len(odd) // 4)]:
             usual.remove(-at)
 
 
 def _distance(aspect: str, ours: Counts, pool: Counts) -> float:
+    """The stability index for scores; else |observed - expected| events per row. Rounded, so that equals tie."""
     if aspect == "scores":
         return round(change.stability_index(ours, pool), 9)
     rates = (
         pool.events / np.maximum(pool.rows, 1e-300) if aspect == "calibration" else pool.events.sum() / pool.rows.sum()
     )
     return round(float(np.abs(np.sum(ours.events - ours.rows * rates)) / ours.rows.sum()), 9)
+
+
+def drift_document(found: Drift) -> Json:
+    periods = [
+        {
+            "name": period.name,
+            "rows": period.rows,
+            "labelled_rows": period.labelled_rows,
+            "base_rate": period.base_rate,
+            "mean_score": period.mean_score,
+            "changes": list(period.changes),
+            "calibration": period.calibration and subgroup_document(period.calibration),
+        }
+        for period in found.periods
+    ]
+    against = "reference" if found.against_reference else "other periods"
+    return {"column": found.column, "method": found.method, "against": against, "periods": periods}
+
+
+DRIFT: Analysis[Drift] = Analysis(
+    "drift",
+    lambda study, _: drift(study.rows.every, study.settings, study.saved),
+    asked=lambda study, _: study.rows.every.periods,
+    document=lambda found, _: {"drift": drift_document(found)},
+    column="time",
+    needs="column of the times",
+    by_method=False,
+)

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tui_calib.analyses.analysis import Analysis, Json
 from tui_calib.calibrators.sets import SetRule, row_evidence, set_rule, shortage
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats
+from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 
 
@@ -26,18 +29,19 @@ class Conformal:
         return None if self.sizes is None else float(self.sizes @ np.arange(len(self.sizes)))
 
 
-def conformal(study: Study, method: str) -> Conformal:
-    outcome, reserved, test, level = (
-        study.outcomes[method],
-        study.rows.reserved,
-        study.rows.test,
-        study.settings.coverage,
-    )
+@remembered
+def _rule(study: Study, method: str) -> SetRule:
+    outcome, reserved, level = study.outcomes[method], study.rows.reserved, study.settings.coverage
     if reserved is None or level is None:
-        raise CalibrationError("Give the level of the prediction sets with --coverage.")
+        raise CalibrationError(f"Give the level of the prediction sets with {option('coverage')}.")
     if not outcome.probabilities:
         raise CalibrationError("Prediction sets need probabilities: choose a fitted method.")
-    rule = set_rule(outcome.fit.chain, reserved, level, per_class=study.settings.per_class)
+    return set_rule(outcome.fit.chain, reserved, level, per_class=study.settings.per_class)
+
+
+def conformal(study: Study, method: str) -> Conformal:
+    """A set holds each class whose probability reaches the rule's threshold (Sadinle et al. 2019)."""
+    outcome, test, rule = study.outcomes[method], study.rows.test, _rule(study, method)
     note = shortage(rule, study.model.classes)
     if not len(test):
         return Conformal(method, rule, None, [None] * len(rule.thresholds), None, note)
@@ -52,3 +56,37 @@ def conformal(study: Study, method: str) -> Conformal:
         np.bincount(members.sum(axis=1), test.mass, members.shape[1] + 1) / total,
         note,
     )
+
+
+def conformal_document(sets: Conformal) -> Json:
+    sizes = sets.sizes
+    return {
+        "method": sets.method,
+        "level": sets.rule.coverage,
+        "per_class": sets.rule.per_class,
+        "rows": sets.rule.rows,
+        "enough_rows": not sets.note,
+        "coverage": sets.coverage,
+        "class_coverage": sets.class_coverage,
+        "mean_size": sets.mean_size,
+        "empty": None if sizes is None else float(sizes[0]),
+        "ambiguous": None if sizes is None else float(sizes[2:].sum()),
+    }
+
+
+def _warnings(study: Study, method: str) -> list[str]:
+    if not study.outcomes[method].probabilities:
+        return []
+    note = shortage(_rule(study, method), study.model.classes)
+    return [note] if note else []
+
+
+SETS: Analysis[Conformal] = Analysis(
+    "sets",
+    conformal,
+    asked=lambda study, _: study.settings.coverage,
+    document=lambda found, _: {"conformal": conformal_document(found)},
+    warnings=_warnings,
+    settings={"coverage": 0.9, "per_class": False},
+    needs="coverage",
+)

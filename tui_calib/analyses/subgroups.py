@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import line
@@ -12,15 +13,22 @@ from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
 from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
+from tui_calib.mention import option
 from tui_calib.numerics import in_parallel
 from tui_calib.options.settings import Settings
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import LEVEL
 from tui_calib.text import quoted
 
+# The draws for each subgroup grow with their number, so the time grows with its square.
 MAX_SUBGROUPS = 500
 MISCALIBRATED, CONSISTENT, TOO_SMALL = "miscalibrated", "within noise", "too small"
+# Five expected or seen is the usual least count for a test of counts; under 50 rows only a gross fault could show.
 _LEAST_ROWS, _LEAST_EVENTS = 50, 5
+# A subgroup that is not tested needs only its floor, which is a mean and settles quickly.
+_UNTESTED_DRAWS = 199
+# Enough that the least p-value, 1 / draws, is half of the level once it is multiplied by the number of parts.
+_DRAWS_PER_PART = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +48,7 @@ class Subgroup:
 
 
 def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Subgroup]:
-    """For named sets of rows whose scores are probabilities."""
+    """For named sets of rows whose scores are probabilities: each one's noise-floor test, adjusted by Holm (1979)."""
 
     def one(part: tuple[str, Predictions]) -> Subgroup:
         name, rows = part
@@ -49,8 +57,8 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
         predicted = float(np.average(bins.predicted, weights=bins.mass))
         expected = rows.rows * np.array([1 - predicted, predicted])
         small = rows.rows < _LEAST_ROWS or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS
-        # Enough draws that a p-value can fall below the level once it is multiplied by the number of parts.
-        floor = noise_floor(forecast, bins, rng, design_effect(rows), 199 if small else max(DRAWS, 40 * len(parts)))
+        draws = _UNTESTED_DRAWS if small else max(DRAWS, _DRAWS_PER_PART * len(parts))
+        floor = noise_floor(forecast, bins, rng, design_effect(rows), draws)
         fitted = line.slope(forecast), line.intercept(forecast)
         return Subgroup(
             name,
@@ -74,13 +82,42 @@ def subgroups(study: Study, method: str) -> list[Subgroup]:
     """Worst first: the miscalibrated by their ECE above the floor, then the others, then those too small."""
     outcome, levels = study.outcomes[method], study.rows.test.subgroups
     if levels is None:
-        raise CalibrationError("Name the column of the subgroups with --by.")
+        raise CalibrationError(f"Name the subgroups with {option('by')}.")
     if len(levels.names) - 1 > MAX_SUBGROUPS:
         raise CalibrationError(
-            f"--by: {quoted(levels.column)} has {len(levels.names) - 1:,} values; the limit is {MAX_SUBGROUPS}."
+            f"{option('by')}: {quoted(levels.column)} has {len(levels.names) - 1:,} values; "
+            f"the limit is {MAX_SUBGROUPS}."
         )
-    if not (outcome.probabilities and outcome.scored):
-        raise CalibrationError("--by needs probabilities and test rows: fit a method, with --holdout between 0 and 1.")
+    require_test_probabilities(study, method, f"{option('by')} needs")
     found = examine(list(study.evaluator.as_events(outcome).by_level(levels)), study.settings)
     order = [MISCALIBRATED, CONSISTENT, TOO_SMALL]
     return sorted(found, key=lambda each: (order.index(each.status), each.noise.floor - each.bins.ece))
+
+
+def subgroup_document(group: Subgroup) -> Json:
+    return {
+        "name": group.name,
+        "rows": group.rows,
+        "base_rate": group.base_rate,
+        "predicted": group.predicted,
+        "slope": group.slope,
+        "intercept": group.intercept,
+        "status": group.status,
+        "p_value": group.p_value,
+        "ece": group.bins.ece,
+        "noise_floor": group.noise.floor,
+    }
+
+
+def _document(groups: list[Subgroup], method: str) -> Json:
+    return {"subgroups": {"method": method, "groups": [subgroup_document(group) for group in groups]}}
+
+
+SUBGROUPS = Analysis(
+    "subgroups",
+    subgroups,
+    asked=lambda study, _: study.rows.every.subgroups,
+    document=_document,
+    column="by",
+    needs="column of the subgroups",
+)

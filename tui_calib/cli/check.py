@@ -21,17 +21,17 @@ def check(as_json: bool, **given: Any) -> None:
     from tui_calib.analyses.document import check_document
     from tui_calib.analyses.gate import check as gate
     from tui_calib.analyses.gate.batch import open_batch
-    from tui_calib.views.report import check_sections
+    from tui_calib.views.check import check_sections
 
     source, settings = source_of(given), options_of(Settings, given)
     asked = options_of(Limits, given)
-    limits = {name: getattr(asked, name) for name in gate.LIMITS if getattr(asked, name) is not None}
     with progress() as show:
         show("Reading")
-        needs_labels = bool(set(limits) - {"max_psi"})
-        batch = open_batch(source, options_of(Reading, given), given["calibrator"], needs_labels=needs_labels)
+        batch = open_batch(
+            source, options_of(Reading, given), given["calibrator"], needs_labels=gate.needs_labels(asked)
+        )
         show("Measuring")
-        result = gate.check(batch, settings, limits, fail_on_change=asked.fail_on_change)
+        result = gate.check(batch, settings, asked)
     # The status is the verdict, whether or not anybody reads the reasons.
     with suppress(BrokenPipeError):
         if as_json:

@@ -20,7 +20,7 @@ from tui_calib.text import printable
 @click.option("--bands-csv", metavar="PATH", type=PATH, help="Also write the score bands as CSV.")
 def report(html: Path | None = None, bands_csv: Path | None = None, as_json: bool = False, **given: Any) -> None:
     """Print the diagram, the metrics and the verdict."""
-    from tui_calib.analyses.bands import bands
+    from tui_calib.analyses.bands import BANDS
     from tui_calib.analyses.document import report_document
     from tui_calib.analyses.results import analyse
     from tui_calib.study.opening import open_dataset
@@ -41,7 +41,7 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
         from tui_calib.export.spreadsheet import bands_csv as as_csv
 
         (findings,) = results.models
-        write_file(bands_csv, as_csv(findings.bands or bands(findings.study, findings.method, settings.bands)))
+        write_file(bands_csv, as_csv(findings.analyses.get(BANDS.name) or BANDS.run(findings.study, findings.method)))
         say(f"Wrote {printable(str(bands_csv))}.")
     if html:
         from tui_calib.views.html.page import page

@@ -10,9 +10,11 @@ from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of
 from tui_calib.numerics import Floats
+from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import SAVED, Outcome
 from tui_calib.study.provenance import fitting_command
 from tui_calib.study.study import Study
@@ -71,24 +73,33 @@ def example_scores(study: Study, count: int = 2000) -> Floats:
     return np.stack([np.zeros(len(some)), some], axis=1) if len(model.columns) == 2 else some
 
 
-def range_warning(calibrator: Calibrator, scores: Floats) -> str:
+def range_warning(calibrator: Calibrator, rows: Predictions) -> str:
     """A warning if scores lie well outside those that were fitted."""
-    if calibrator.reference is None or not len(scores):
+    reference = calibrator.reference
+    if reference is None or not len(rows):
         return ""
-    return outside_warning(calibrator, count_outside(calibrator, scores), len(scores))
+    return outside_warning(calibrator, _rows_beyond(rows, reference.lowest, reference.highest), len(rows))
 
 
 def count_outside(calibrator: Calibrator, scores: Floats) -> int:
-    """The rows that lie beyond the fitted range by more than a tenth of it."""
-    if calibrator.reference is None:
-        return 0
-    low, high = calibrator.reference.lowest, calibrator.reference.highest
+    reference = calibrator.reference
+    return 0 if reference is None else _count_beyond(scores, reference.lowest, reference.highest)
+
+
+@remembered
+def _rows_beyond(rows: Predictions, low: float, high: float) -> int:
+    return _count_beyond(rows.scores, low, high)
+
+
+def _count_beyond(scores: Floats, low: float, high: float) -> int:
+    """The rows beyond the range by more than a tenth of it: a new sample's extremes often pass it by a little."""
     margin = high / 10 - low / 10
     outside = (scores < low - margin) | (scores > high + margin)
     return int(np.count_nonzero(outside.any(axis=1) if outside.ndim == 2 else outside))
 
 
 def outside_warning(calibrator: Calibrator, outside: int, rows: int) -> str:
+    """Up to one row in a thousand passes in silence, since any large file has a few strays."""
     reference = calibrator.reference
     if reference is None or outside <= rows / 1000:
         return ""

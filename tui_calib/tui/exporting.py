@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tui_calib.analyses.bands import bands
+from tui_calib.analyses.bands import BANDS
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.errors import CalibrationError
 from tui_calib.export.formats import FORMATS, format_for, write
@@ -48,7 +48,7 @@ def targets(shown: Shown) -> list[Target]:
             found += [Target(each.extension, f"for {dialect.engines}", name) for name, dialect in DIALECTS.items()]
         else:
             found.append(Target(each.extension, each.description))
-    return [*found, _REPORT, *([] if model.multiclass else [_BANDS])]
+    return [*found, _REPORT, *([_BANDS] if BANDS.applies(model) else [])]
 
 
 def usage(order: Order) -> str:
@@ -66,7 +66,7 @@ def check(order: Order) -> None:
 
 
 def _bands(shown: Shown) -> str:
-    return bands_csv(bands(shown.study, shown.method, shown.study.settings.bands))
+    return bands_csv(BANDS.run(shown.study, shown.method))
 
 
 def preview(order: Order) -> str:

@@ -9,6 +9,7 @@ from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.numerics import Floats
 from tui_calib.study import curves
 from tui_calib.study.study import Study
+from tui_calib.study.task import BINARY, Task, task_of
 from tui_calib.views.axes import centred_axis, linear_axis, odds, odds_axis, unit_axis
 from tui_calib.views.blocks import Axis, Chart, Role, Series
 from tui_calib.views.style import Style
@@ -42,10 +43,10 @@ def diagram(study: Study, method: str, style: Style) -> Chart | str:
         return "These scores are not probabilities, so they have no diagram of their own. Choose a fitted method."
     if style.view == "mapping" or not len(study.rows.test):
         return _mapping(study, shown, style)
-    top = study.model.of_top_label
+    task = task_of(study.model)
     if style.view == "bin-free":
         drawn = [_traced(line, curves.bin_free(study, line.name)) for line in shown]
-        x, y, place = _square([p for _, xs, _ in drawn for p in xs], style.log_odds, top)
+        x, y, place = _square([p for _, xs, _ in drawn for p in xs], style.log_odds, task)
         series = [
             Series(line.name, [*map(place, xs)], [*map(place, ys)], line.role, line.glyph, dense=True)
             for line, xs, ys in drawn
@@ -54,7 +55,7 @@ def diagram(study: Study, method: str, style: Style) -> Chart | str:
     binned = [(line, bins) for line in shown if (bins := bins_of(study, line.name, style))]
     evidence = study.evidence
     noise = (evidence.odds_noise if style.log_odds else evidence.noise).get(shown[-1].name) if evidence else None
-    return reliability(title(study, style), binned, noise, style, top=top)
+    return reliability(title(study, style), binned, noise, style, task=task)
 
 
 def bins_of(study: Study, method: str, style: Style) -> Bins | None:
@@ -72,8 +73,8 @@ def title(study: Study, style: Style) -> str:
     return f"{subject}, bin-free (CORP)" if style.view == "bin-free" else f"{subject}, {study.settings.bins} {bins}"
 
 
-def _square(probabilities: list[float], log_odds: bool, top: bool) -> tuple[Axis, Axis, Callable[[float], float]]:
-    across, up = ("confidence", "share right") if top else ("prediction", "observed rate")
+def _square(probabilities: list[float], log_odds: bool, task: Task) -> tuple[Axis, Axis, Callable[[float], float]]:
+    across, up = task.axes
     x = odds_axis(across, probabilities) if log_odds else unit_axis(across)
     return x, replace(x, title=up), odds if log_odds else float
 
@@ -87,11 +88,11 @@ def _diagonal(axis: Axis) -> Series:
 
 
 def reliability(
-    title: str, binned: Sequence[tuple[Line, Bins]], noise: NoiseFloor | None, style: Style, *, top: bool = False
+    title: str, binned: Sequence[tuple[Line, Bins]], noise: NoiseFloor | None, style: Style, *, task: Task = BINARY
 ) -> Chart:
     """The band and the strip of rows are those of the last line."""
     every = [float(p) for _, bins in binned for values in (bins.predicted, bins.observed) for p in values]
-    x, y, place = _square(every, style.log_odds, top)
+    x, y, place = _square(every, style.log_odds, task)
     last, gaps = binned[-1][1], style.view == "gaps"
 
     def height(rate: float, predicted: float) -> float:

@@ -8,6 +8,7 @@ from tui_calib.calibrators.saved import load
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.source import Source
 from tui_calib.errors import UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.cast import Cast
 from tui_calib.reading.reader import read
@@ -68,5 +69,8 @@ def _with_any_labels(saved: Calibrator, table: Table, reading: Reading) -> Datas
                 raise
         cause = f"The label column {quoted(reading.label)} is empty"
     dataset = read(table, replace(reading, label=None, predicted=None), labelled=False)
-    warning = f"{cause}, so only the scores were checked. If the outcomes are in another column, name it with --label."
+    warning = (
+        f"{cause}, so only the scores were checked. "
+        f"If the outcomes are in another column, name it with {option('label')}."
+    )
     return replace(dataset, warnings=(*dataset.warnings, warning))

@@ -10,7 +10,7 @@ import numpy as np
 from tui_calib.analyses.drift import Drift, drift
 from tui_calib.analyses.gate import sufficiency
 from tui_calib.analyses.gate.batch import Batch
-from tui_calib.analyses.results import shared_warnings
+from tui_calib.analyses.warnings import file_warnings, unlabelled_warnings
 from tui_calib.calibrators.calibrator import Calibrator, Reference
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
@@ -18,8 +18,9 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty import change
 from tui_calib.measures.uncertainty.change import Counts
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
+from tui_calib.mention import option
+from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
-from tui_calib.study.calibrator import range_warning
 from tui_calib.study.outcome import Outcome
 from tui_calib.study.partition import partitions
 from tui_calib.study.study import run
@@ -85,7 +86,22 @@ class Check:
         return not (broken or self.insufficient or (self.fail_on_change and self.changed))
 
 
-def check(batch: Batch, settings: Settings, limits: Mapping[str, float], *, fail_on_change: bool) -> Check:
+def _given(asked: Limits) -> dict[str, float]:
+    limits = {
+        "max_ece": asked.max_ece,
+        "max_log_loss": asked.max_log_loss,
+        "min_auc": asked.min_auc,
+        "max_psi": asked.max_psi,
+    }
+    return {name: limit for name, limit in limits.items() if limit is not None}
+
+
+def needs_labels(asked: Limits) -> bool:
+    return bool(_given(asked).keys() - {"max_psi"})
+
+
+def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
+    limits, fail_on_change = _given(asked), asked.fail_on_change
     dataset, saved, reference = batch.dataset, batch.saved, batch.saved.reference if batch.saved else None
     _refuse_misuse(dataset, saved, limits, fail_on_change)
     settings = replace(settings, holdout=0, metrics=("ece", "auc", "log_loss", "brier"))
@@ -95,10 +111,10 @@ def check(batch: Batch, settings: Settings, limits: Mapping[str, float], *, fail
     dated, scored = (rows if settings.prevalence else each.models[0] for each in (batch.dated, batch.scored))
     if dataset.labelled:
         study = run(partition, settings, saved)
-        outcome, warnings = study.outcomes[study.featured], shared_warnings(dataset, [study], scored.scores)
+        outcome, warnings = study.outcomes[study.featured], file_warnings(dataset, [study], scored)
         noise = study.evidence and study.evidence.noise.get(outcome.name)
     else:
-        warnings = [*dataset.warnings, *filter(None, [saved and range_warning(saved, scored.scores)])]
+        warnings = unlabelled_warnings(dataset, saved, scored)
     level = _LEVEL_BESIDE_PERIODS if rows.periods else LEVEL
     shift = _shift(scored, rows if dataset.labelled else None, reference, level) if reference else None
     values = {**(outcome.metrics if outcome else {}), "psi": shift and shift.psi}
@@ -109,7 +125,7 @@ def check(batch: Batch, settings: Settings, limits: Mapping[str, float], *, fail
         periods = drift(rows, settings, saved, labelled=dataset.labelled, scored=wider)
 
     insufficient = list(sufficiency.of_file(batch)) if limits or fail_on_change else []
-    if outcome and set(limits) - {"max_psi"}:
+    if outcome and needs_labels(asked):
         insufficient += sufficiency.of_metrics(batch, rows, outcome, limits)
     if reference and (fail_on_change or "max_psi" in limits):
         insufficient += sufficiency.of_reference(batch, scored, reference)
@@ -120,7 +136,9 @@ def check(batch: Batch, settings: Settings, limits: Mapping[str, float], *, fail
         use = "are left out" if settings.prevalence else "count only where the scores are compared"
         warnings.append(f"Rows without a usable label ({batch.unlabelled_rows:,} of {batch.dated.rows:,}) {use}.")
     if "min_auc" in limits and outcome and not outcome.probabilities and not insufficient:
-        warnings.append("Higher scores are taken to mean the event. With --calibrator, its direction is used.")
+        warnings.append(
+            f"Higher scores are taken to mean the event. With {option('calibrator')}, its direction is used."
+        )
     if fail_on_change and periods:
         warnings += _small_period_warnings(periods)
     warnings += _ece_warnings(checked, rows, noise, periods)
@@ -141,7 +159,7 @@ def _shift(scored: Predictions, labelled: Predictions | None, reference: Referen
 def _limit(name: str, limit: float, value: float | None) -> Limit:
     if value is None:
         cause = "the batch holds one class" if name == "min_auc" else "the scores are not probabilities"
-        raise CalibrationError(f"--{name.replace('_', '-')} cannot be checked: {cause}.")
+        raise CalibrationError(f"{option(name)} cannot be checked: {cause}.")
     return Limit(name, limit, value)
 
 
@@ -156,35 +174,36 @@ def _ece_warnings(
     most = next((each.limit for each in limits if each.name == "max_ece"), math.inf)
     if noise and noise.ceiling > most:
         yield (
-            f"The batch is too small for --max-ece {most:g} to mean anything: on "
+            f"The batch is too small for {option('max_ece', most)} to mean anything: on "
             f"{plural(rows.rows, 'row')}, a perfect model exceeds "
             f"{figure(noise.ceiling, places_for(noise.ceiling))} one time in twenty."
         )
     measured = [each.calibration for each in periods.periods if each.calibration] if periods else []
     beyond = [each.name for each in measured if each.bins.ece > max(most, each.noise.ceiling)]
     if beyond and not any(limit.broken for limit in limits):
-        yield f"The limits apply to all rows together. On their own, {listing(beyond, 6)} exceed --max-ece."
+        yield f"The limits apply to all rows together. On their own, {listing(beyond, 6)} exceed {option('max_ece')}."
 
 
 def _refuse_misuse(
     dataset: Dataset, saved: Calibrator | None, limits: Mapping[str, float], fail_on_change: bool
 ) -> None:
     if len(dataset.models) > 1:
-        raise CalibrationError("check takes one model. Give one --score.")
-    for name, limit in limits.items():
-        flag, top = f"--{name.replace('_', '-')}", 1 if name in ("max_ece", "min_auc") else math.inf
-        if not (math.isfinite(limit) and 0 <= limit <= top):
-            raise CalibrationError(
-                f"{flag} is a number {'from 0 to 1' if top == 1 else 'of 0 or more'}; got {limit:g}."
-            )
+        raise CalibrationError(f"check takes one model. Give one {option('score')}.")
+    for name in limits:
         if name == "max_psi" and not saved:
-            raise CalibrationError(f"{flag} compares the scores with a calibrator's own. Add --calibrator PATH.")
+            raise CalibrationError(
+                f"{option(name)} compares the scores with a calibrator's own. Add {option('calibrator', 'PATH')}."
+            )
         if name != "max_psi" and not dataset.labelled:
             raise CalibrationError(
-                f"{flag} needs labels. Name their column with --label, or use --max-psi without them."
+                f"{option(name)} needs labels. Name their column with {option('label')}, "
+                f"or use {option('max_psi')} without them."
             )
     compares = "max_psi" in limits or (fail_on_change and not dataset.models[0].periods)
     if compares and saved and not saved.reference:
         raise CalibrationError("The calibrator holds no reference to compare the batch with. Fit it again.")
     if compares and not saved:
-        raise CalibrationError("--fail-on-change needs something to compare with: --calibrator PATH or --time COL.")
+        raise CalibrationError(
+            f"{option('fail_on_change')} needs something to compare with: "
+            f"{option('calibrator', 'PATH')} or {option('time', 'COL')}."
+        )

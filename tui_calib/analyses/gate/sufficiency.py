@@ -8,6 +8,7 @@ from tui_calib.analyses.gate.batch import Batch, lost_lines
 from tui_calib.calibrators.calibrator import Reference
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
+from tui_calib.mention import option
 from tui_calib.study.outcome import Outcome
 from tui_calib.text import percent, plural, quoted
 
@@ -46,20 +47,20 @@ def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mappin
         needed = "a label and a time" if rows.periods else "a label"
         yield (
             f"Only {rows.rows:,} of {plural(batch.scored.rows, 'row')} have {needed}; half must. "
-            "Choose those whose outcomes are in with --where."
+            f"Choose those whose outcomes are in with {option('where')}."
         )
     if independent_rows(rows) < LEAST_ROWS:
         yield f"A limit on a metric needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
         return
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.
     if "max_ece" in limits and independent_rows(rows) * limits["max_ece"] < 3:
-        yield f"--max-ece X needs 3/X rows with labels, and the batch has {_size(rows)}."
+        yield f"{option('max_ece', 'X')} needs 3/X rows with labels, and the batch has {_size(rows)}."
     if "min_auc" in limits and np.sort(rows.class_rows)[-2] < _LEAST_EVENTS:
-        yield f"--min-auc needs {_LEAST_EVENTS} rows of each of two classes."
+        yield f"{option('min_auc')} needs {_LEAST_EVENTS} rows of each of two classes."
     if "min_auc" in limits and not outcome.probabilities and (Tally.of(rows).auc or 0) < 0.5:
         yield (
             "Higher scores go with fewer events, and nothing says that they should: the labels may be inverted. "
-            "Add --calibrator PATH, which knows the scores' direction."
+            f"Add {option('calibrator', 'PATH')}, which knows the scores' direction."
         )
     if outcome.scored and outcome.probabilities and not rows.model.of_top_label and not rows.class_rows.all():
         absent, bins = int(np.argmin(rows.class_rows)), outcome.scored.bins
@@ -78,7 +79,10 @@ def of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Ite
     if not reference.edges:
         yield "The calibrator's reference has one band of scores, in which no shift can show."
     if batch.scored.rows - scored.rows > _MOST_LOST * batch.scored.rows:
-        yield f"--prevalence weights a row by its label, which leaves {scored.rows:,} of {batch.scored.rows:,} rows."
+        yield (
+            f"{option('prevalence')} weights a row by its label, "
+            f"which leaves {scored.rows:,} of {batch.scored.rows:,} rows."
+        )
 
 
 def of_periods(batch: Batch, dated: Predictions) -> Iterator[str]:
@@ -87,8 +91,10 @@ def of_periods(batch: Batch, dated: Predictions) -> Iterator[str]:
     large = [part.rows for part in parts if independent_rows(part) >= LEAST_ROWS]
     if len(large) < 2:
         yield (
-            f"--fail-on-change needs two periods of {LEAST_ROWS} rows, and the batch has {len(large)}. "
-            "Add --calibrator PATH to compare with its reference."
+            f"{option('fail_on_change')} needs two periods of {LEAST_ROWS} rows, and the batch has {len(large)}. "
+            f"Add {option('calibrator', 'PATH')} to compare with its reference."
         )
     elif 2 * sum(large) < batch.scored.rows:
-        yield f"Under half of the rows are in periods of {LEAST_ROWS} rows or more. Give --time longer periods."
+        yield (
+            f"Under half of the rows are in periods of {LEAST_ROWS} rows or more. Give {option('time')} longer periods."
+        )

@@ -5,11 +5,14 @@ from typing import final
 
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.data.predictions import Model
-from tui_calib.measures.uncertainty.signal import signal
+from tui_calib.data.predictions import Model, Predictions
+from tui_calib.measures.uncertainty.signal import Signal, signal
+from tui_calib.mention import option
 from tui_calib.study.evidence import Change, Evidence
+from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
+from tui_calib.study.task import task_of
 from tui_calib.study.verdict.diagnosis import FAULTS, Diagnosis, diagnose, no_signal, unproven_signal
 from tui_calib.text import figure, places_for
 
@@ -32,12 +35,19 @@ class Verdict:
         return " ".join(self.sentences)
 
 
+@remembered
+def _signal(rows: Predictions) -> Signal | None:
+    """Kept by the rows, which every stage of a study shares."""
+    return signal(rows)
+
+
+@remembered
 def verdict(study: Study) -> Verdict | None:
     """None until there is a recommendation or evidence to base one on."""
     evidence, method = study.evidence, study.recommended
     if evidence is None and (method is None or not study.done):
         return None
-    found = signal(study.rows.every)
+    found = _signal(study.rows.every)
     if diagnosis := no_signal(study, found):
         return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, _without_signal(study.model)))
     if evidence is None:
@@ -54,9 +64,8 @@ def verdict(study: Study) -> Verdict | None:
 
 
 def _without_signal(model: Model) -> str:
-    rate = "the overall accuracy" if model.top_label else "the classes' shares" if model.multiclass else "the base rate"
     return (
-        f"Calibration can do little more than give every row {rate}. "
+        f"Calibration can do little more than give every row {task_of(model).constant_forecast}. "
         "Check that these are the right columns, and that each score is beside its own label."
     )
 
@@ -66,7 +75,7 @@ def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
     if diagnosis.finding == "reversed":
         return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
     if method is None:
-        lacking = "name a method" if study.rows.calibration_rows else "hold out rows with --holdout"
+        lacking = "name a method" if study.rows.calibration_rows else f"hold out rows with {option('holdout')}"
         fix = f"Nothing was fitted: {lacking} to see what calibration gains."
         needed = diagnosis.finding in (*FAULTS, "unscaled")
         sentences = (diagnosis.sentence, fix) if needed and not study.saved else (diagnosis.sentence,)
@@ -96,6 +105,7 @@ def _gain(change: Change) -> str:
 
 
 def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str) -> tuple[str, str]:
+    """Calibrate if the 95% interval of the paired change in test log loss is below 0 and the gain is worthwhile."""
     faulty, baseline = diagnosis.finding in FAULTS, study.baseline.name
     if method == RAW.name:
         if faulty:

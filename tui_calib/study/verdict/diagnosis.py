@@ -11,12 +11,23 @@ from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.measures.uncertainty.signal import Signal
+from tui_calib.mention import option
 from tui_calib.study.evidence import Evidence
 from tui_calib.study.study import Study
+from tui_calib.study.task import task_of
 from tui_calib.text import figure, percent, places_for, plural, probability, quoted
 
 LEVEL = 0.05
+# With fewer rows, or fewer of the rarer outcome, the tests have so little power that finding nothing says nothing.
 _FEW_ROWS, _FEW_EVENTS = 100, 10
+# A reversed AUC lies this many standard errors below 0.5 (by chance, under 1% of the time), and by a visible margin.
+_REVERSAL_ERRORS, _REVERSAL_MARGIN = 2.5, 0.02
+# In standard errors: the usual two name a fault, and it takes three to name a second one beside it.
+_CLEAR, _VERY_CLEAR = 2, 3
+# A calibration slope within a factor of 1.25 of 1 is mild, and yields to a stronger shift.
+_MILD_SLOPES = (0.8, 1.25)
+# The rows that a class must have, or be predicted to have, for the normal approximation to its count.
+_TESTABLE_CLASS_ROWS = 20
 FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
 
 
@@ -29,16 +40,20 @@ class Diagnosis:
 
 
 def reversal(study: Study) -> str:
-    """A warning if the AUC is clearly below 0.5."""
+    """A warning if the AUC is clearly below 0.5.
+
+    Without any signal, the AUC of m events and n non-events has variance (m + n + 1) / 12mn (Mann and Whitney 1947).
+    """
     scored = study.raw.scored
     if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
         return ""
     events, non_events = study.rows.test.class_rows
-    if 0.5 - auc <= max(0.02, 2.5 * math.sqrt((events + non_events + 1) / (12 * events * non_events))):
+    error = math.sqrt((events + non_events + 1) / (12 * events * non_events))
+    if 0.5 - auc <= max(_REVERSAL_MARGIN, _REVERSAL_ERRORS * error):
         return ""
     return (
-        f"AUC is {figure(auc)}, below 0.5: the positive class is probably the other one. Try --positive "
-        f"{quoted(study.model.classes[0])}, or --kind score if high scores mean low risk."
+        f"AUC is {figure(auc)}, below 0.5: the positive class is probably the other one. "
+        f"Try {option('positive', study.model.classes[0])}, or {option('kind', 'score')} if high scores mean low risk."
     )
 
 
@@ -50,13 +65,10 @@ def _auc_and_chance(found: Signal) -> str:
 def no_signal(study: Study, found: Signal | None) -> Diagnosis | None:
     if found is None or found.kind not in ("constant", "absent") or reversal(study):
         return None
+    task = task_of(study.model)
     if found.kind == "constant":
-        same = "scores" if study.model.multiclass else "score"
-        return Diagnosis("no_signal", f"No signal: every row has the same {same}.")
-    fault = "the scores do not tell the classes apart"
-    if study.model.top_label:
-        fault = "the confidence does not tell right predictions from wrong ones"
-    return Diagnosis("no_signal", f"No signal found: {fault}. {_auc_and_chance(found)}.")
+        return Diagnosis("no_signal", f"No signal: every row has the same {task.scores}.")
+    return Diagnosis("no_signal", f"No signal found: {task.no_signal}. {_auc_and_chance(found)}.")
 
 
 def unproven_signal(found: Signal | None) -> str:
@@ -82,7 +94,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
         return Diagnosis("unscaled", _unscaled(study, found))
     if reversal(study):
         return Diagnosis("reversed", "The scores run the wrong way: rows with higher scores are less often positive.")
-    noise, level = evidence.noise[raw.name], LEVEL / (2 if study.model.multiclass else 1)
+    noise, level = evidence.noise[raw.name], LEVEL / task_of(study.model).tests
     fault = _fault(study, evidence, noise) if noise.p_value <= level else None
     bias = _class_bias(study, evidence, level)
     if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
@@ -93,7 +105,11 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
         return _nothing_found(study, raw.scored, noise)
     side = "low" if noise.level > 0 else "high"
     title = {"shifted": f"Too {side} on the whole", "uneven": "Miscalibrated in places"}
-    if fault.endswith("confident") and not study.model.of_top_label and abs(noise.level) > max(3, abs(noise.slope)):
+    if (
+        fault.endswith("confident")
+        and not study.model.of_top_label
+        and abs(noise.level) > max(_VERY_CLEAR, abs(noise.slope))
+    ):
         title |= {fault: f"{fault.capitalize()} and too {side}", "shifted": f"Too {side}, and {fault}"}
         fault = fault if _temperature_repairs(evidence, raw.name) else "shifted"
     sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
@@ -105,16 +121,18 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
 
 
 def _fault(study: Study, evidence: Evidence, noise: NoiseFloor) -> str:
+    """Name a proven miscalibration by the slope and the level of Cox's (1958) logistic recalibration."""
     if study.model.of_top_label:
-        return "uneven" if abs(noise.level) < 2 else "underconfident" if noise.level > 0 else "overconfident"
+        return "uneven" if abs(noise.level) < _CLEAR else "underconfident" if noise.level > 0 else "overconfident"
     slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
     if slope is None or bounds is None:
-        slope, tilted = (2.0 if noise.slope > 0 else 0.5), abs(noise.slope) > max(2, abs(noise.level))
+        slope, tilted = (2.0 if noise.slope > 0 else 0.5), abs(noise.slope) > max(_CLEAR, abs(noise.level))
     else:
-        tilted = not bounds[0] <= 1 <= bounds[1] and (abs(noise.slope) > abs(noise.level) or not 0.8 < slope < 1.25)
+        mild = _MILD_SLOPES[0] < slope < _MILD_SLOPES[1]
+        tilted = not bounds[0] <= 1 <= bounds[1] and (abs(noise.slope) > abs(noise.level) or not mild)
     if tilted:
         return "overconfident" if slope < 1 else "underconfident"
-    return "shifted" if abs(noise.level) >= 2 else "uneven"
+    return "shifted" if abs(noise.level) >= _CLEAR else "uneven"
 
 
 def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
@@ -136,7 +154,7 @@ def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str
     # Too much or too little confidence shows in the bins that are far from the middle.
     weight = bins.mass * np.abs(bins.gaps * (direction if fault.endswith("confident") else 1))
     at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
-    outcome = f"{percent(bins.observed[at])} are {'right' if about_top else 'positive'}"
+    outcome = f"{percent(bins.observed[at])} are {task_of(study.model).hit}"
     near = float(bins.predicted[at])
     return f"of the rows scored near {f'{near:.2f}' if 0.05 < near < 0.985 else probability(near)}, {outcome}"
 
@@ -146,7 +164,9 @@ def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClas
     classes = study.outcomes.get(TEMPERATURE.name, study.raw).classes
     rows = study.rows.test.rows
     testable = [
-        each for each in classes if each.share_error and max(each.predicted_share, each.true_share) * rows >= 20
+        each
+        for each in classes
+        if each.share_error and max(each.predicted_share, each.true_share) * rows >= _TESTABLE_CLASS_ROWS
     ]
     if not testable:
         return None
@@ -156,6 +176,7 @@ def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClas
         gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
         return gap / each.share_error / math.sqrt(evidence.inflation)
 
+    # A two-sided normal test of each class, with Bonferroni's correction.
     biased = [each for each in testable if math.erfc(distance(each) / 2**0.5) * len(testable) <= level]
     worst = max(biased, key=lambda each: abs(each.true_share - each.predicted_share), default=None)
     return worst and (worst, sum(abs(each.true_share - each.predicted_share) for each in classes) / 2)

@@ -1,30 +1,33 @@
-"""What the user should know before trusting a study's numbers."""
+"""What the user should know before trusting a study's rows and methods. analyses/warnings.py gathers these."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from tui_calib.calibrators.methods.isotonic import ISOTONIC
+from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import reversal
 from tui_calib.text import figure, plural, quoted
 
+# On 200 rows a rate near one half is known only to within 7 points, which is more than most methods differ by.
 _SMALL = 200
+# On 30 events the base rate itself is known only to within about a third of its value.
 _FEW_EVENTS = 30
+# The usual rule of thumb: with fewer clusters, resampling them gives intervals that are too narrow.
 _FEW_GROUPS = 30
+# Below about 1,000 rows isotonic regression does worse than Platt's method (Niculescu-Mizil and Caruana 2005).
 _ISOTONIC_ROWS = 1000
 
 
-def cautions(study: Study) -> list[str]:
+@remembered
+def cautions(study: Study) -> tuple[str, ...]:
     """Those about the data, most serious first."""
-    return [*filter(None, [reversal(study)]), *_size(study)]
+    return (*filter(None, [reversal(study)]), *_size(study))
 
 
-def all_method_cautions(study: Study) -> list[str]:
-    return [text for name in study.outcomes for text in method_cautions(study, name)]
-
-
-def method_cautions(study: Study, name: str) -> list[str]:
+@remembered
+def method_cautions(study: Study, name: str) -> tuple[str, ...]:
     outcome, found = study.outcomes[name], []
     if outcome.fit.note:
         found.append(f"{name}: {outcome.fit.note}.")
@@ -33,6 +36,7 @@ def method_cautions(study: Study, name: str) -> list[str]:
             f"{name} overfits on {plural(study.rows.fitting.rows, 'row')}; it needs {_ISOTONIC_ROWS:,} or more."
         )
     span, raw_span = outcome.output_range, study.raw.output_range
+    # The outputs lie within 2% of each other, where raw ones span a factor of two, and not because all are near 1.
     if span and raw_span and span[0] > 0.98 * span[1] and raw_span[0] < 0.5 * raw_span[1] and span[1] < 0.9:
         found.append(f"{name} gives every row nearly the same probability, {figure(span[1], 2)}.")
     if outcome.scored and outcome.probabilities:
@@ -42,7 +46,7 @@ def method_cautions(study: Study, name: str) -> list[str]:
         elif not outcome.scored.classes and (floored or (certain and outcome is not study.raw)):
             wrong = f", {floored:,} of them wrongly" if floored else ""
             found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.")
-    return found
+    return tuple(found)
 
 
 def _size(study: Study) -> Iterator[str]:

@@ -14,12 +14,11 @@ class VerdictPane(Pane):
         return shown.study, len(shown.loaded.studies)
 
     def draw(self, shown: Shown) -> Text:
-        from tui_calib.analyses.results import shared_warnings
+        from tui_calib.analyses.warnings import leading_warnings
         from tui_calib.study.verdict.advice import verdict
-        from tui_calib.study.verdict.warnings import cautions
 
         (width, height), found, console = self.size, verdict(shown.study), self.app.console
-        warnings = [*cautions(shown.study), *shared_warnings(shown.loaded.dataset, list(shown.loaded.studies))]
+        warnings = leading_warnings(shown.loaded.dataset, shown.loaded.studies, shown.study)
         sentences = [Text(in_app(sentence)) for sentence in (found.sentences if found else ())]
         if sentences:
             sentences[0].stylize("bold", 0, sentences[0].plain.find(":") + 1)

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from tui_calib.analyses.warnings import fit_warnings
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.registry import suits
-from tui_calib.calibrators.sets import shortage
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.options.settings import Settings
@@ -15,7 +15,6 @@ from tui_calib.study.outcome import SAVED
 from tui_calib.study.provenance import argument_words
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import verdict
-from tui_calib.study.verdict.warnings import cautions, method_cautions
 from tui_calib.text import figure, percent, places_for, plural, printable, probability, shorten
 
 _KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
@@ -96,9 +95,7 @@ def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator) -> list[st
     fitted = f"Fitted {method} on {plural(calibrator.origin['fitted_rows'], 'row')}"
     lines = [reading_line(dataset, study.rows.every), split_line(dataset, study), *(found.sentences if found else ())]
     lines.append(": ".join(filter(None, [fitted, describe(method, calibrator.parameters)])) + ".")
-    warnings = [*dataset.warnings, *cautions(study), *method_cautions(study, method)]
-    warnings.append(shortage(calibrator.sets, calibrator.classes) if calibrator.sets else "")
-    return lines + [f"Warning: {warning}" for warning in warnings if warning]
+    return lines + [f"Warning: {warning}" for warning in fit_warnings(dataset, study, method)]
 
 
 def parameters(study: Study, name: str) -> str:

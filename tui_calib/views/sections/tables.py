@@ -118,7 +118,7 @@ def metrics_section(study: Study, method: str) -> Section:
 def methods_section(study: Study) -> Section:
     rows = [[name, summary.output_range(study, name)] for name in study.outcomes]
     header = ["method", "output"]
-    if study.model.multiclass and len(study.rows.test):
+    if study.raw.classes:
         header.append("changed class")
         rows = [[*row, f"{study.changed_rows(row[0]):,}"] for row in rows]
     fitted = {name: summary.parameters(study, name) for name in study.outcomes}
