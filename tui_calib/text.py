@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
 _BIDI_CONTROLS = {*map(chr, range(0x202A, 0x202F)), *map(chr, range(0x2066, 0x206A))}
@@ -32,6 +32,12 @@ def listing(names: Iterable[str], limit: int = 24) -> str:
     shown = [quoted(name) for name in names]
     rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + rest
+
+
+def common_prefix(texts: Sequence[str]) -> str:
+    """The longest text that they all begin with. The first and the last in sorted order differ soonest."""
+    first, last = min(texts, default=""), max(texts, default="")
+    return next((first[:at] for at, char in enumerate(first) if char != last[at]), first)
 
 
 def plural(count: float, noun: str, nouns: str = "") -> str:

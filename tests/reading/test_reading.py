@@ -174,7 +174,7 @@ def test_doubtful_readings_are_warned_of(report):
     p, y = binary(300)
     assert "-999" in report(table({"score": [-999, *logit(p[1:])], "label": y}))["warnings"][0]
     assert "within 0 to 1" in report(table({"score": p, "label": y}), "--kind", "logit")["warnings"][0]
-    assert "--count 'n'" in report(table({"score": p, "label": y, "n": y + 1}))["warnings"][0]
+    assert "--count n" in report(table({"score": p, "label": y, "n": y + 1}))["warnings"][0]
     assert report(table({"score": logit(p), "label": y}))["warnings"] == []
 
 

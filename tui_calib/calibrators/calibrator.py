@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
 from tui_calib.data.predictions import Model
-from tui_calib.data.scales import as_floats, check_column_order, check_range, missing_rows, to_scores
+from tui_calib.data.scales import as_floats, check_column_order, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
 
@@ -31,9 +31,10 @@ class Reference:
 
 
 def _entry_steps(model: Model) -> Chain:
-    if model.kind == "percent":
-        return (Affine(0.01),)
-    return (Difference(),) if len(model.columns) == 2 else ()
+    """`to_scores` as steps."""
+    if model.scale.in_percent:
+        return (Affine(1 / model.scale.unit),)
+    return (Difference(),) if model.logit_pair else ()
 
 
 @final
@@ -87,14 +88,14 @@ class Calibrator:
         return answer
 
     def _checked(self, scores: ArrayLike) -> tuple[Floats, bool]:
+        """The scores as rows, and whether a single row was given. Both columns of a binary `predict_proba` will do."""
         check_column_order(scores, self.classes)
-        values, width = as_floats(scores, "scores"), len(self.model.columns)
-        if values.ndim == 2 and width == 1 and values.shape[1] == 2 and self.kind in ("probability", "percent"):
+        values, scale, row_shape = as_floats(scores, "scores"), self.model.scale, self.model.row_shape
+        if not row_shape and scale.bounded and values.shape[1:] == (2,):
             values = values[:, 1]
-        row_shape = (width,) if width > 1 else ()
         single = values.shape == row_shape
         if not single and (values.ndim == 0 or values.shape[1:] != row_shape):
-            wanted = f"(n, {width})" if width > 1 else "(n,)"
+            wanted = f"(n, {row_shape[0]})" if row_shape else "(n,)"
             raise CalibrationError(f"This calibrator takes scores of shape {wanted}; got {values.shape}.")
-        check_range(values, self.kind, "The calibrator's input")
+        scale.check_range(values, "The calibrator's input")
         return (values[None] if single else values), single

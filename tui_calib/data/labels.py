@@ -1,14 +1,13 @@
 """From the values of a label column to classes, and from class columns to the labels that they stand for."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from os.path import commonprefix
 
 from tui_calib.data.names import folded, spelling, words
 from tui_calib.errors import UnclearColumnsError
-from tui_calib.text import listing, printable, quoted
+from tui_calib.mention import option
+from tui_calib.text import common_prefix, listing, quoted
 
 KNOWN_PAIRS = (
     ("0", "1"),
@@ -20,7 +19,9 @@ KNOWN_PAIRS = (
     ("negative", "positive"),
     ("neg", "pos"),
 )
-"""Labels that need no --positive: the negative, then the positive."""
+"""Labels that need no `positive`: the negative, then the positive."""
+_FEW_STRAYS, _ROWS_PER_STRAY = 2, 20
+"""Other values in two rows, or in one row of 20, are taken for slips. In more, they are further classes."""
 
 
 def known_pair(counts: Counter[str]) -> tuple[str, str] | None:
@@ -51,24 +52,23 @@ def binary_classes(
     if positive is not None:
         event = folded(positive)
         if event not in counts and len(counts) > 1:
-            raise UnclearColumnsError(f"--positive: {quoted(positive)} does not occur. {holds}.")
+            raise UnclearColumnsError(f"{option('positive')}: {quoted(positive)} does not occur. {holds}.")
         shown.setdefault(event, spelling(positive))
         others = [value for value in (pair if pair and event in pair else ranked) if value != event]
         pair = (others[0] if others else f"not {event}", event)
     chosen = pair or ranked[:2]
     strays = counts.total() - sum(counts[value] for value in chosen)
-    if strays > max(2, counts.total() / 20):
+    if strays > max(_FEW_STRAYS, counts.total() / _ROWS_PER_STRAY):
         raise UnclearColumnsError(
             f"{holds}: {len(counts):,} values, and one score column needs two. Name a column per class with "
-            "--classes, the predicted class with --predicted, another --label, or filter the rows with --where."
+            f"{option('classes')}, the predicted class with {option('predicted')}, another {option('label')}, "
+            f"or filter the rows with {option('where')}."
         )
     if pair is None:
         named = [value for value in chosen if all({value} <= words(name) | {folded(name)} for name in scores)]
         if len(named) != 1 or len(chosen) < 2:
             likely = shown.get(likely_event() or "", shown[chosen[-1]])
-            raise UnclearColumnsError(
-                f"{holds}. Say which is the event, as in --positive {shlex.quote(printable(likely))}."
-            )
+            raise UnclearColumnsError(f"{holds}. Say which is the event, as in {option('positive', likely)}.")
         pair = (next(value for value in chosen if value != named[0]), named[0])
     return shown.get(pair[0], pair[0]), shown.get(pair[1], pair[1])
 
@@ -94,8 +94,8 @@ def match_predictions(truth: Sequence[str], predicted: Sequence[str]) -> list[in
 
 def stems(columns: Sequence[str]) -> list[str]:
     """What tells the columns apart: `p_cat` and `p_cow` give cat and cow, `P(1)` and `P(10)` give 1 and 10."""
-    prefix = commonprefix(list(columns))
-    suffix = commonprefix([name[::-1] for name in columns])
+    prefix = common_prefix(columns)
+    suffix = common_prefix([name[::-1] for name in columns])
     if all(re.match(r"\d+\W*$", name[len(prefix.rstrip("0123456789")) :]) for name in columns):
         start = len(prefix.rstrip("0123456789"))
     else:
@@ -110,8 +110,8 @@ def name_classes(columns: Sequence[str], labels: Collection[str]) -> list[str]:
     The longer ends are for labels that begin alike, as in `p_Iris-setosa` and `p_Iris-virginica`.
     """
     values = list(labels)
-    starts = [gap.end() for gap in re.finditer(r"[\W_]", commonprefix(list(columns)))]
-    closing = len(re.sub(r"\w.*", "", commonprefix([name[::-1] for name in columns]), flags=re.DOTALL))
+    starts = [gap.end() for gap in re.finditer(r"[\W_]", common_prefix(columns))]
+    closing = len(re.sub(r"\w.*", "", common_prefix([name[::-1] for name in columns]), flags=re.DOTALL))
     options = [stems(columns), list(columns)]
     options += [[name[start : len(name) - closing] or name for name in columns] for start in [*starts[::-1], 0]]
     matched = [sum(index is not None for index in class_index(names, values)) for names in options]

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tui_calib.data.names import folded
+from tui_calib.data.scales import SCALES, Scale
 from tui_calib.numerics import Floats, Ints, Mask, compress
 
 Selection = Mask | Ints
@@ -32,6 +34,28 @@ class Model:
     @property
     def multiclass(self) -> bool:
         return len(self.classes) > 2
+
+    @property
+    def scale(self) -> Scale:
+        return SCALES[self.kind]
+
+    @property
+    def logit_pair(self) -> bool:
+        """Whether it is binary with a logit for each class."""
+        return len(self.columns) == 2
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        """The shape of the values that one row has in `columns`."""
+        return (len(self.columns),) if len(self.columns) > 1 else ()
+
+    def output_names(self, name: str) -> list[str]:
+        """A column name for each probability that it gives: the event's alone, or every class's."""
+        return [f"{name}_{label}" for label in self.classes] if self.multiclass else [name]
+
+    def opposes(self, other: "Model") -> bool:
+        """Whether it is binary, and the other's event is its own negative class."""
+        return not self.multiclass and folded(other.classes[1]) == folded(self.classes[0])
 
     @property
     def of_top_label(self) -> bool:

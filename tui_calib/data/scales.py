@@ -1,17 +1,132 @@
-"""Arrays of scores: the range of each kind, and the form in which `Predictions` holds them."""
+"""What a valid score is: the scale of each kind, and the form in which `Predictions` holds its values."""
 
+import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tui_calib.data.labels import class_index, name_classes
-from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.numerics import LARGEST, Floats, Mask
 from tui_calib.text import listing
 
-UPPER_LIMITS = {"probability": 1.0, "percent": 100.0}
+if TYPE_CHECKING:
+    from tui_calib.data.predictions import Model
+
+_SUM_TOLERANCE = 0.02
+"""How far from 1 any row of class probabilities may sum: four classes rounded to two places can be this far off."""
+_ROUNDED_SUM_TOLERANCE = 0.5
+"""The most that rounding is taken to explain, however many classes there are."""
+_ROUNDED_PLACES = range(1, 7)
+"""Finer rounding stays within `_SUM_TOLERANCE` for any number of classes that is read."""
+_SINGLE_PRECISION = 1e-7
+"""How far a rounded share moves when it is stored as a 32-bit float."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The values that scores of one kind can take, as `rule` says in words.
+
+    `top` is the score of a certain event, which a row of classes also sums to. Without one, any finite number is valid.
+    Scores are (n,), or (n, K) for K columns. NaN is a missing score, and never an invalid one.
+    """
+
+    kind: str
+    rule: str
+    top: float | None = None
+
+    @property
+    def bounded(self) -> bool:
+        """Whether the scores are probabilities, in some unit."""
+        return self.top is not None
+
+    @property
+    def unit(self) -> float:
+        """A score as the user writes it, over the same score as `Predictions` holds it: 100 for percent, else 1."""
+        return self.top or 1.0
+
+    @property
+    def in_percent(self) -> bool:
+        return self.top == 100
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The lowest and the highest valid score."""
+        return (0.0, self.top) if self.top else (-sys.float_info.max, sys.float_info.max)
+
+    def out_of_range(self, values: Floats) -> Mask:
+        return (values < 0) | (values > self.top) if self.top else np.isinf(values)
+
+    def wrong_sums(self, scores: Floats) -> Mask:
+        """The rows of class probabilities whose sum is further from 1 than the tolerance, and than rounding explains.
+
+        K shares rounded to d places may be off by K · 10^-d / 2 in all. Each row is judged alone, so that its
+        neighbours, in a file or in a batch, cannot change the answer.
+        """
+        if scores.ndim == 1 or not self.bounded:
+            return np.zeros(len(scores), np.bool_)
+        with np.errstate(invalid="ignore"):
+            # 1e-9 keeps a sum that is exactly at the tolerance from failing by floating-point error.
+            gaps = np.abs(scores.sum(axis=1) / self.unit - 1) - 1e-9
+        wrong: Mask = gaps > _SUM_TOLERANCE
+        for places in _ROUNDED_PLACES:
+            explained = min(scores.shape[1] * 0.5 * 10.0**-places, _ROUNDED_SUM_TOLERANCE)
+            rows = np.flatnonzero(wrong & (gaps <= explained))
+            shares = scores[rows] / self.unit
+            rounded = (np.abs(shares - shares.round(places)) < _SINGLE_PRECISION).all(axis=1)
+            wrong[rows[rounded]] = False
+        return wrong
+
+    def invalid_rows(self, scores: Floats) -> Mask:
+        outside = self.out_of_range(scores)
+        return outside if scores.ndim == 1 else np.asarray(outside.any(axis=1) | self.wrong_sums(scores))
+
+    def faulty_column(self, row: Floats) -> int:
+        """Of an invalid row, the first column that is out of range or, if only the sum is wrong, the first of all."""
+        return int(np.argmax(self.out_of_range(row)))
+
+    def fault(self, row: Floats) -> str:
+        """What is wrong with an invalid row, in words that follow the cell of its `faulty_column`."""
+        return (
+            f"is not {self.rule}" if self.out_of_range(row).any() else f"and the other classes sum to {row.sum():.4g}"
+        )
+
+    def fault_with_hint(self, row: Floats, hint: str) -> str:
+        """The same where the kind may be what is wrong. `hint` is left out for a cell that no kind would take."""
+        if np.isinf(row[self.faulty_column(row)]):
+            return f"is not {_FINITE}"
+        expected = "" if self.out_of_range(row).any() else f", not to {self.unit:g}"
+        return f"{self.fault(row)}{expected}{hint}"
+
+    def check_range(self, values: Floats, subject: str) -> None:
+        outside = self.out_of_range(values)
+        if outside.any():
+            raise CalibrationError(f"{subject} must be {self.rule}; got {float(values[outside][0])!r}.")
+
+    def check_all(self, scores: Floats) -> None:
+        """Refuse an array of scores unless every row is present and valid."""
+        if np.isnan(scores).any():
+            raise CalibrationError("scores hold NaN. Leave those rows out.")
+        self.check_range(scores, f"With {option('kind', self.kind)}, each score")
+        if self.wrong_sums(scores).any():
+            raise CalibrationError(f"The rows of scores do not sum to 1. For logits, pass {option('kind', 'logit')}.")
+
+
+_FINITE = "a finite number"
+SCALES = {
+    scale.kind: scale
+    for scale in (
+        Scale("probability", "a probability from 0 to 1", 1.0),
+        Scale("percent", "a percentage from 0 to 100", 100.0),
+        Scale("logit", _FINITE),
+        Scale("score", _FINITE),
+    )
+}
+UPPER_LIMITS = {kind: scale.top for kind, scale in SCALES.items() if scale.top}
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
@@ -31,52 +146,16 @@ def check_column_order(scores: object, classes: Sequence[str]) -> None:
         )
 
 
-def out_of_range(values: Floats, kind: str) -> Mask:
-    """The values that scores of this kind cannot take. NaN, a missing score, is not among them."""
-    if kind in UPPER_LIMITS:
-        return (values < 0) | (values > UPPER_LIMITS[kind])
-    return np.isinf(values)
-
-
 def missing_rows(values: Floats) -> Mask:
     missing = np.isnan(values)
     return np.asarray(missing.any(axis=1)) if values.ndim > 1 else missing
 
 
-def to_scores(model: Model, columns: Floats) -> Floats:
+def to_scores(model: "Model", columns: Floats) -> Floats:
     """From the values in a model's columns to its scores. `Calibrator.steps` begins with the same."""
-    if model.kind == "percent":
-        return columns * 0.01
-    if len(model.columns) != 2:
+    if model.scale.in_percent:
+        return columns * (1 / model.scale.unit)
+    if not model.logit_pair:
         return columns
     bounded = np.clip(columns, -LARGEST, LARGEST)
     return bounded[:, 1] - bounded[:, 0]
-
-
-def range_rule(kind: str) -> str:
-    if kind == "probability":
-        return "a probability from 0 to 1"
-    return "a percentage from 0 to 100" if kind == "percent" else "a finite number"
-
-
-def check_range(values: Floats, kind: str, subject: str) -> None:
-    bad = out_of_range(values, kind)
-    if bad.any():
-        raise CalibrationError(f"{subject} must be {range_rule(kind)}; got {float(values[bad][0])!r}.")
-
-
-def far_from_whole(scores: Floats, kind: str) -> Mask:
-    """The rows of class probabilities whose sum is further from 1 than 0.02, and than their own rounding explains.
-
-    Each row is judged alone, so that its neighbours, in a file or in a batch, cannot change the answer.
-    """
-    whole = UPPER_LIMITS[kind]
-    with np.errstate(invalid="ignore"):
-        gaps = np.abs(scores.sum(axis=1) / whole - 1) - 1e-9
-    far: Mask = gaps > 0.02
-    for places in range(1, 7):
-        rows = np.flatnonzero(far & (gaps <= min(scores.shape[1] * 0.5 * 10.0**-places, 0.5)))
-        shares = scores[rows] / whole
-        # 1e-7 lets through values that were rounded and then stored in single precision.
-        far[rows[(np.abs(shares - shares.round(places)) < 1e-7).all(axis=1)]] = False
-    return far

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, in_parallel
 
 _HYPERGEOMETRIC_LIMIT = 10**9
@@ -123,11 +124,11 @@ def deal_by_time(predictions: Predictions, holdout: float) -> list[Selection]:
     """The earliest whole periods, holding as near to `holdout` of the rows as they can, then the rest."""
     periods = predictions.periods
     if periods is None:
-        raise CalibrationError("--split-by-time needs --time COLUMN.")
+        raise CalibrationError(f"{option('split_by_time')} needs {option('time', 'COLUMN')}.")
     dated = periods.codes >= 0
     ends = np.cumsum(np.bincount(periods.codes[dated], predictions.copies[dated]))
     choices = np.flatnonzero((ends > 0) & (ends < ends[-1])) if len(ends) else ends
     if not len(choices):
-        raise CalibrationError("--split-by-time needs at least two periods in the --time column.")
+        raise CalibrationError(f"{option('split_by_time')} needs at least two periods in the {option('time')} column.")
     last = choices[np.argmin(np.abs(ends[choices] / ends[-1] - holdout))]
     return [dated & (periods.codes <= last), periods.codes > last]

@@ -14,10 +14,11 @@ import duckdb
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.data.scales import far_from_whole, missing_rows, out_of_range, range_rule, to_scores
+from tui_calib.data.scales import missing_rows, to_scores
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.files import atomic, scratch_folder
-from tui_calib.numerics import Floats, Mask
+from tui_calib.mention import option
+from tui_calib.numerics import Floats
 from tui_calib.reading.cells import identifier, literal
 from tui_calib.reading.database import connect, first_line
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES
@@ -26,6 +27,9 @@ from tui_calib.study.calibrator import count_outside, outside_warning
 from tui_calib.text import plural, printable, quoted
 
 _BATCH_CELLS = 100_000
+"""A batch is held as Python objects. This many take a few megabytes, whatever the size of the file."""
+_OFF_SCALE_SHARE = 0.25
+"""With more of the scores out of range, the scale is wrong and not a few rows, so dropping them is not offered."""
 
 
 def _csv_text(rows: Iterable[Sequence[Any]]) -> str:
@@ -50,13 +54,14 @@ class Scoring:
     ) -> None:
         self._calibrator, self._table, self._columns, self._progress = calibrator, table, columns, progress
         model = calibrator.model
-        self._added = [f"{name}_{label}" for label in model.classes] if model.multiclass else [name]
+        self._scale = model.scale
+        self._added = model.output_names(name)
         self._added += [f"{name}_set"] if calibrator.sets else []
         for taken in set(self._added) & set(table.names):
             raise CalibrationError(
-                f"{table.source.name} already has a column {quoted(taken)}. Give another with --name."
+                f"{table.source.name} already has a column {quoted(taken)}. Give another with {option('name')}."
             )
-        self._numbers = [table.number(column, percent=model.kind == "percent") for column in columns]
+        self._numbers = [table.number(column, percent=model.scale.in_percent) for column in columns]
         self.rows: int = table.rows("count(*)")[0][0]
         self.warnings = self._check(drop_invalid=drop_invalid)
 
@@ -75,19 +80,13 @@ class Scoring:
                 columns[width:],
             )
 
-    def _invalid(self, scores: Floats) -> Mask:
-        kind = self._calibrator.kind
-        bad = out_of_range(scores, kind)
-        if scores.ndim == 1:
-            return bad
-        return np.asarray(bad.any(axis=1) | (kind != "logit" and far_from_whole(scores, kind)))
-
     def _check(self, *, drop_invalid: bool) -> list[str]:
+        """One pass over the scores, which raises or gives the warnings."""
         calibrator, (ragged, first) = self._calibrator, self._table.ragged_rows()
         seen = invalid = missing = outside = off_scale = 0
         lowest, highest = np.inf, -np.inf
         for scores, _ in self._batches([], "Checking"):
-            bad, gaps = self._invalid(scores), missing_rows(scores)
+            bad, gaps = self._scale.invalid_rows(scores), missing_rows(scores)
             if bad.any() and not (first or invalid):
                 row = int(np.argmax(bad))
                 fault = seen + row, np.atleast_1d(scores[row])
@@ -98,7 +97,7 @@ class Scoring:
             seen, invalid, missing = seen + len(scores), invalid + int(bad.sum()), missing + int((gaps & ~bad).sum())
         if invalid and not first:
             first = self._fault(*fault)
-        if off_scale > max(seen - missing, 4) / 4:
+        if off_scale > max(_OFF_SCALE_SHARE * (seen - missing), 1):
             raise CalibrationError(
                 f"{first} These look like logits or another scale, and the calibrator was fitted on the kind "
                 f"`{calibrator.kind}`. Give it scores of that kind, or fit it on these."
@@ -106,28 +105,29 @@ class Scoring:
         if (invalid or ragged) and not drop_invalid:
             raise InvalidRowsError(first, invalid + ragged)
         warnings = [outside_warning(calibrator, outside, seen)]
-        reference = calibrator.reference
-        wider = reference and (reference.lowest < -1 or reference.highest > 2 or calibrator.kind == "percent")
-        if wider and calibrator.kind != "probability" and seen - missing >= 10 and 0 <= lowest < highest <= 1:
+        if self._look_like_probabilities(seen - missing, lowest, highest):
             warnings.append(f"Every score lies within 0 to 1, but the calibrator takes the kind `{calibrator.kind}`.")
         for count, fate in ((missing, "with no score"), (invalid, "with an invalid score")):
             warnings.append(f"{plural(count, 'row')} {fate}: {quoted(self._added[0])} is empty there." if count else "")
         warnings.append(f"{plural(ragged, 'row')} with the wrong number of cells left out." if ragged else "")
         return list(filter(None, warnings))
 
+    def _look_like_probabilities(self, rows: int, lowest: float, highest: float) -> bool:
+        """Whether enough scores to tell, ten, all lie within 0 to 1, where the fitted ones went well beyond."""
+        reference = self._calibrator.reference
+        if reference is None or self._calibrator.kind == "probability":
+            return False
+        wider = reference.lowest < -1 or reference.highest > 2 or self._scale.in_percent
+        return wider and rows >= 10 and 0 <= lowest < highest <= 1
+
     def _fault(self, row: int, scores: Floats) -> str:
-        bad = out_of_range(scores, self._calibrator.kind)
-        place = self._table.place(row, self._columns[int(np.argmax(bad))])
-        return (
-            f"{place} is not {range_rule(self._calibrator.kind)}."
-            if bad.any()
-            else f"{place} and the other classes sum to {scores.sum():.4g}."
-        )
+        place = self._table.place(row, self._columns[self._scale.faulty_column(scores)])
+        return f"{place} {self._scale.fault(scores)}."
 
     def _rows(self) -> Iterator[Iterable[Sequence[Any]]]:
         table, calibrator = self._table, self._calibrator
         for scores, cells in self._batches([table.text(index) for index in range(len(table.names))], "Writing"):
-            scores[self._invalid(scores)] = np.nan
+            scores[self._scale.invalid_rows(scores)] = np.nan
             gaps = missing_rows(scores)
             added = calibrator.predict(scores).reshape(len(scores), -1).astype(object)
             if calibrator.sets:
@@ -135,7 +135,7 @@ class Scoring:
                 texts = [
                     json.dumps(np.array(calibrator.classes)[each].tolist(), ensure_ascii=False) for each in patterns
                 ]
-                added = np.column_stack([added, np.array(texts, dtype=object)[pattern]])
+                added = np.column_stack([added, np.array(texts, dtype=object)[pattern.ravel()]])
             added[gaps] = None
             yield zip(*cells, *added.T.tolist(), strict=True)
         if table.source.changed_while_read():

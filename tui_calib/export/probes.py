@@ -1,34 +1,33 @@
 """The scores at which a calibrator bends, and those on which an export is tried."""
 
-import sys
-
 import numpy as np
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import Chain, descends, evaluate
-from tui_calib.data.scales import UPPER_LIMITS
 from tui_calib.numerics import Floats, Ints, sigmoid
 
 SOFTPLUS_FLAT = 40.0
 """Beyond this, ln(1 + e^z) is z or 0, and the sigmoid is 1, to the last digit that matters."""
 EXP_FLOOR = -700.0
 """Below this, e^z is taken as 0: PostgreSQL raises an error on underflow."""
+_MOST_USER_VALUES, _MOST_BENDS = 40_000, 2000
+"""Beyond these, evenly spaced ones stand for the rest, so that trying an export stays quick."""
 
 Span = tuple[float, float]
 
 
 def domain(calibrator: Calibrator) -> Span:
-    top = UPPER_LIMITS.get(calibrator.kind)
-    return (0.0, top) if top else (-sys.float_info.max, sys.float_info.max)
+    return calibrator.model.scale.span
 
 
 def scalar_steps(calibrator: Calibrator) -> Chain:
     """A binary calibrator's steps from one number: the score, or the difference of two logits."""
-    return calibrator.chain if len(calibrator.model.columns) == 2 else calibrator.steps
+    return calibrator.chain if calibrator.model.logit_pair else calibrator.steps
 
 
 def _to_order(values: Floats) -> Ints:
+    """Each double's rank among all doubles, so that 64 halvings of a span end on two neighbours."""
     bits = np.abs(values).view(np.int64)
     return np.where(values < 0, -bits, bits)
 
@@ -74,30 +73,31 @@ def probes(calibrator: Calibrator, scores: Floats | None) -> Floats:
     made = _class_probes(calibrator) if calibrator.model.multiclass else _binary_probes(calibrator)
     if scores is None:
         return made
-    return np.concatenate([scores[:: max(1, scores.size // 40_000)], made])
+    return np.concatenate([scores[:: max(1, scores.size // _MOST_USER_VALUES)], made])
 
 
 def _binary_probes(calibrator: Calibrator) -> Floats:
+    """Every order of magnitude, a grid of log-odds out to where the sigmoid rounds to 1, and the bends."""
     low, high = span = domain(calibrator)
     sizes = np.concatenate([[0, 5e-324], 10.0 ** np.array([-300, -100, -30, -16, -8, -3, 0, 1, 2, 3, 8, 30, 300])])
-    if low == 0:
+    if calibrator.model.scale.bounded:
         values = high * np.concatenate([sizes, 1 - sizes, sigmoid(np.linspace(-37, 37, 149))])
     else:
         values = np.concatenate([sizes, -sizes, np.linspace(-40, 40, 161), span])
     knots = bends(scalar_steps(calibrator), span)
-    knots = knots[:: max(1, len(knots) // 2000)]
+    knots = knots[:: max(1, len(knots) // _MOST_BENDS)]
     values = np.concatenate([values, knots, knots[1:] / 2 + knots[:-1] / 2])
     values = values[(values >= low) & (values <= high)]
-    if len(calibrator.model.columns) == 1:
+    if not calibrator.model.logit_pair:
         return values
     values = values[np.abs(values) <= 1e300]
     return np.stack([-values / 2, values / 2], axis=1)
 
 
 def _class_probes(calibrator: Calibrator) -> Floats:
+    """Random rows, from all classes tied to one class certain."""
     classes, rng = len(calibrator.classes), np.random.default_rng(0)
     spreads = np.repeat([0.0, 0.1, 1, 3, 10, 100, 1e4, 1e30], 6)[:, None]
     logits = rng.standard_normal((len(spreads), classes)) * spreads
-    if calibrator.kind == "logit":
-        return np.asarray(logits)
-    return steps.Softmax()(logits) * domain(calibrator)[1]
+    scale = calibrator.model.scale
+    return steps.Softmax()(logits) * scale.unit if scale.bounded else np.asarray(logits)

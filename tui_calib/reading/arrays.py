@@ -12,11 +12,11 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import binary_classes, class_index
 from tui_calib.data.names import name_of, spelling
 from tui_calib.data.predictions import Levels, Model, Predictions
-from tui_calib.data.scales import as_floats, check_column_order, check_range, far_from_whole, to_scores
+from tui_calib.data.scales import SCALES, as_floats, check_column_order, to_scores
 from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
-from tui_calib.options.reading import KINDS
 from tui_calib.reading.cells import is_missing
 from tui_calib.text import listing, quoted
 
@@ -65,12 +65,12 @@ def _names(values: ArrayLike, column: str, rows: int) -> Levels:
 
 
 def _groups(values: ArrayLike, rows: int) -> Ints:
-    groups = _names(values, "groups", rows)
+    groups = _names(values, option("group"), rows)
     # "nan" is what is left of a NaN in an array of text.
     missing = np.isin(groups.names, ["", "nan"])[groups.codes]
     if missing.any():
         raise CalibrationError(
-            f"groups hold a missing value, first at index {missing.argmax()}. "
+            f"{option('group')} hold a missing value, first at index {missing.argmax()}. "
             "Leave such rows out, or give each a group of its own."
         )
     return groups.codes
@@ -93,19 +93,15 @@ def from_arrays(
 ) -> Dataset:
     """Nothing is guessed and nothing is dropped here: a missing value is an error, except in `by`."""
     values = as_floats(scores, "scores")
-    if kind not in KINDS:
-        raise CalibrationError(f"kind is one of {', '.join(KINDS)}; got {kind!r}.")
+    if kind not in tuple(SCALES):
+        raise CalibrationError(f"{option('kind')} is one of {', '.join(SCALES)}; got {kind!r}.")
     if values.ndim not in (1, 2) or not len(values) or (values.ndim == 2 and (values.shape[1] < 2 or kind == "score")):
         raise CalibrationError(f"scores must have the shape (n,), or (n, K) for K classes; got {values.shape}.")
-    if np.isnan(values).any():
-        raise CalibrationError("scores hold NaN. Leave those rows out.")
-    check_range(values, kind, f"With kind={kind!r}, each score")
-    if values.ndim == 2 and kind != "logit" and far_from_whole(values, kind).any():
-        raise CalibrationError("The rows of scores do not sum to 1. For logits, pass kind='logit'.")
+    SCALES[kind].check_all(values)
     outcomes = _labels(labels, len(values))
     names = _classes(values, outcomes, classes)
     check_column_order(scores, names)
-    if values.ndim == 2 and len(names) == 2 and kind != "logit":
+    if values.ndim == 2 and len(names) == 2 and SCALES[kind].bounded:
         values = values[:, 1]
     columns = ("score",) if values.ndim == 1 else tuple(f"score_{name}" for name in names)
     model, codes = Model("score", kind, columns, names), class_index(names, outcomes.names)
@@ -114,7 +110,7 @@ def from_arrays(
         fault = (
             "is missing. Leave such rows out"
             if is_missing(stray)
-            else f"is not among the classes {listing(names, 8)}. Pass classes="
+            else f"is not among the classes {listing(names, 8)}. Name them all with {option('classes')}"
         )
         raise CalibrationError(f"The label {quoted(stray)} {fault}.")
     rows = Predictions(
@@ -134,9 +130,9 @@ def from_arrays(
 
 
 def _weights(values: ArrayLike, rows: int) -> Floats:
-    mass = _column(as_floats(values, "weights"), "weights", rows)
+    mass = _column(as_floats(values, option("weight")), option("weight"), rows)
     if not (np.isfinite(mass).all() and mass.min() >= 0 and mass.any()):
-        raise CalibrationError("weights must be finite, 0 or more, and not all 0.")
+        raise CalibrationError(f"{option('weight')} must be finite, 0 or more, and not all 0.")
     return mass
 
 
@@ -145,11 +141,13 @@ def _classes(scores: NDArray[Any], labels: Levels, given: Sequence[object] | Non
     if given is not None:
         names = tuple(spelling(str(each)) for each in given)
         if len(set(names)) != count or len(names) != count:
-            raise CalibrationError(f"classes must name {count} different labels; got {listing(names, 8)}.")
+            raise CalibrationError(f"{option('classes')} must name {count} different labels; got {listing(names, 8)}.")
         return names
     if count > 2:
         return tuple(map(str, range(count)))
     try:
         return binary_classes("labels", Counter(labels.names), None, ["score"])
     except CalibrationError as error:
-        raise CalibrationError(f"labels hold {listing(labels.names, 8)}. Pass classes=[negative, positive].") from error
+        raise CalibrationError(
+            f"labels hold {listing(labels.names, 8)}. Pass {option('classes', ['negative', 'positive'])}."
+        ) from error

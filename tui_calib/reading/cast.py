@@ -7,7 +7,9 @@ import numpy as np
 
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels
+from tui_calib.data.scales import SCALES
 from tui_calib.errors import UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
 from tui_calib.reading.columns import MAX_LEVELS, Columns
@@ -23,14 +25,19 @@ class Cast:
         self.table, self.reading = table, reading
         self.columns = columns = Columns(table, reading.where)
         self.classes = roles.class_columns(table, reading.classes)
-        self.scores = [index for index, _ in self.classes] or [table.find(name, "--score") for name in reading.score]
+        self.scores = [index for index, _ in self.classes] or [
+            table.find(name, option("score")) for name in reading.score
+        ]
         self.at = {
-            role: table.find(name, f"--{role}") for role in roles.SINGLE if (name := getattr(reading, role)) is not None
+            role: table.find(name, option(role))
+            for role in roles.SINGLE
+            if (name := getattr(reading, role)) is not None
         }
         used = Counter([*self.scores, *(self.at[role] for role in ("label", "predicted") if role in self.at)])
         if (repeated := used.most_common(1)[0])[1] > 1:
             raise UnclearColumnsError(f"{quoted(table.names[repeated[0]])} is named twice among the scores and labels.")
-        self.score_keys = [columns.want_numbers(index, percent=reading.kind == "percent") for index in self.scores]
+        percent = reading.kind is not None and SCALES[reading.kind].in_percent
+        self.score_keys = [columns.want_numbers(index, percent=percent) for index in self.scores]
         self.keys = {role: self._want(role, column) for role, column in self.at.items()}
         columns.read()
         self.missing: Mask = np.zeros(len(columns.kept), np.bool_)

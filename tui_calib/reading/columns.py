@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels
 from tui_calib.errors import CalibrationError, InvalidRowsError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, Mask, look_up
 from tui_calib.reading import cells
 from tui_calib.reading.guessing.profile import Profile
@@ -97,7 +98,7 @@ class Columns:
         for column, key in self._filter_numbers.items():
             bad = np.isinf(self._arrays.pop(key))
             self.kept |= bad
-            self.reject(bad, column, "is not a number, as --where needs it to be")
+            self.reject(bad, column, f"is not a number, as {option('where')} needs it to be")
 
     def has_levels(self, key: int) -> bool:
         return key in self._levels

@@ -5,8 +5,9 @@ import numpy as np
 from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Model
-from tui_calib.data.scales import far_from_whole, out_of_range, range_rule
+from tui_calib.data.scales import SCALES
 from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.reading.cast import Cast
 from tui_calib.reading.columns import Columns
@@ -17,7 +18,8 @@ from tui_calib.reading.guessing.profile import profiles
 from tui_calib.text import listing, quoted
 
 MAX_CLASSES = 2000
-_KIND_HINT = " (for other scales, add --kind logit or --kind score)"
+_KIND_HINT = f" (for other scales, add {option('kind', 'logit')} or {option('kind', 'score')})"
+_CLASS_KIND_HINT = f" (logits need {option('kind', 'logit')})"
 
 Scored = tuple[Model, Floats]
 
@@ -75,8 +77,8 @@ class Models:
     def _top_label(self) -> tuple[tuple[str, str], Ints]:
         if self.cast.reading.positive is not None:
             raise CalibrationError(
-                "--positive does not apply with --predicted, or where the score is the confidence in the predicted "
-                "class: the event is a right prediction. Leave it out."
+                f"{option('positive')} does not apply with {option('predicted')}, or where the score is the "
+                "confidence in the predicted class: the event is a right prediction. Leave it out."
             )
         truth, predicted = self.cast.levels("label"), self.cast.levels("predicted")
         codes = match_predictions(truth.names, predicted.names)
@@ -90,28 +92,28 @@ class Models:
 
     def _multiclass(self) -> tuple[list[Scored], Ints]:
         if not 2 <= len(self.cast.scores) <= MAX_CLASSES:
-            raise UnclearColumnsError(f"--classes takes 2 to {MAX_CLASSES:,} columns; got {len(self.cast.scores):,}.")
+            raise UnclearColumnsError(
+                f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(self.cast.scores):,}."
+            )
         if self.cast.reading.kind == "score":
-            raise CalibrationError("--kind score is for one column. Class columns hold probabilities or logits.")
+            raise CalibrationError(
+                f"{option('kind', 'score')} is for one column. Class columns hold probabilities or logits."
+            )
         names = [self.cast.table.names[index] for index in self.cast.scores]
         levels = self.cast.levels("label") if "label" in self.cast.at else None
         classes = self._class_labels(names, list(self.cast.rows_by_level(levels)) if levels else [])
         values = self.cast.columns.matrix(self.cast.score_keys)
         kind = self.cast.reading.kind or guess_class_kind(values)
-        _check_scores(
-            self.cast.columns,
-            self.cast.scores,
-            values,
-            kind,
-            "" if self.cast.reading.kind else " (logits need --kind logit)",
-        )
+        hint = "" if self.cast.reading.kind else _CLASS_KIND_HINT
+        _check_scores(self.cast.columns, self.cast.scores, values, kind, hint)
         if self._first_is_positive(classes):
             names, classes, values = names[::-1], classes[::-1], values[:, ::-1]
         labels = self._no_labels()
         if levels:
-            fault = f"has no score column; the classes are {listing(classes, 8)} (match them with --classes COL=LABEL)"
+            matching = option("classes", ["COL=LABEL"])
+            fault = f"has no score column; the classes are {listing(classes, 8)} (match them with {matching})"
             labels = self.cast.recode(levels, "label", class_index(classes, levels.names), fault)
-        if len(names) == 2 and kind != "logit":
+        if len(names) == 2 and SCALES[kind].bounded:
             return [(Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy())], labels
         title = ",".join(names) if len(names) <= 4 else f"{names[0]}..{names[-1]}"
         return [(Model(title, kind, tuple(names), tuple(classes)), values)], labels
@@ -125,10 +127,14 @@ class Models:
         positions = [str(at) for at in range(len(names))]
         unmatched = not any(given) and not set(class_index(classes, labels)) - {None}
         if unmatched and "0" in labels and set(labels) <= set(positions):
-            self.warnings.append(f"The labels are taken as positions in --classes: 0 is {quoted(names[0])}, and so on.")
+            self.warnings.append(
+                f"The labels are taken as positions in {option('classes')}: 0 is {quoted(names[0])}, and so on."
+            )
             return positions
         if len(set(classes)) < len(classes):
-            raise UnclearColumnsError("Two class columns stand for the same label. Write each as --classes COL=LABEL.")
+            raise UnclearColumnsError(
+                f"Two class columns stand for the same label. Write each as {option('classes', ['COL=LABEL'])}."
+            )
         return classes
 
     def _first_is_positive(self, classes: list[str]) -> bool:
@@ -137,27 +143,17 @@ class Models:
             return False
         (index,) = class_index(classes, [positive])
         if len(classes) > 2 or index is None:
-            raise UnclearColumnsError(f"--positive picks one of two classes; these are {listing(classes, 8)}.")
+            raise UnclearColumnsError(
+                f"{option('positive')} picks one of two classes; these are {listing(classes, 8)}."
+            )
         return index == 0
 
 
 def _check_scores(columns: Columns, indexes: list[int], values: Floats, kind: str, hint: str) -> None:
     """Reject the rows that scores of this kind cannot hold. `hint` follows a value that is out of range."""
-    bad = out_of_range(values, kind).reshape(len(values), len(indexes))
-
-    def at(row: int) -> int:
-        return int(np.argmax(bad[row]))
-
-    def fault(row: int) -> str:
-        value = values.reshape(bad.shape)[row, at(row)]
-        return "is not a finite number" if np.isinf(value) else f"is not {range_rule(kind)}{hint}"
-
-    rows = np.asarray(bad.any(axis=1)) if len(indexes) > 1 else bad[:, 0]
-    columns.reject(rows, lambda row: indexes[at(row)], fault)
-    if len(indexes) > 1 and kind != "logit":
-        whole = 100 if kind == "percent" else 1
-        columns.reject(
-            far_from_whole(values, kind) & ~rows,
-            indexes[0],
-            lambda row: f"and the other classes sum to {values[row].sum():.4g}, not to {whole}{hint}",
-        )
+    scale, rows = SCALES[kind], values.reshape(len(values), len(indexes))
+    columns.reject(
+        scale.invalid_rows(values),
+        lambda row: indexes[scale.faulty_column(rows[row])],
+        lambda row: scale.fault_with_hint(rows[row], hint),
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from tui_calib.data.predictions import Levels
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats
 from tui_calib.reading.cells import to_number
 from tui_calib.text import listing, quoted
@@ -73,8 +74,8 @@ def from_names(levels: Levels) -> Levels:
     ordered = len(shapes) <= 1 and all(len(each) == 1 or (each and each[0] > 999) for each in numbers)
     if not ordered or len(numbers) > MAX_PERIODS:
         raise CalibrationError(
-            f"--time: the order of {quoted(levels.column)} is not clear from {listing(levels.names, 3)}. Use "
-            f"numbers, dates written as 2024-03-31, or up to {MAX_PERIODS} names such as 2024-Q1."
+            f"{option('time')}: the order of {quoted(levels.column)} is not clear from {listing(levels.names, 3)}. "
+            f"Use numbers, dates written as 2024-03-31, or up to {MAX_PERIODS} names such as 2024-Q1."
         )
     return _in_order(levels, sorted(range(len(numbers)), key=numbers.__getitem__))
 

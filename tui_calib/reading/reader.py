@@ -12,6 +12,7 @@ from tui_calib.data.predictions import Levels, Predictions
 from tui_calib.data.scales import missing_rows, to_scores
 from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
@@ -27,7 +28,10 @@ _SIDES = {"test": 0, "train": 2, "training": 2} | dict.fromkeys(("calibration", 
 
 def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
     if reading.classes and (reading.score or reading.predicted):
-        raise CalibrationError("--classes names the columns of one model, so it cannot go with --score or --predicted.")
+        raise CalibrationError(
+            f"{option('classes')} names the columns of one model, "
+            f"so it cannot go with {option('score')} or {option('predicted')}."
+        )
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
     table.source.begin_hashing()
@@ -118,9 +122,10 @@ class _Reader:
         values: Floats = self.cast.columns.take(self.cast.keys[role])
         self.cast.missing |= np.isnan(values)
         bad = (values < 0) | (values > (1e100 if role == "weight" else 1e13))
+        rule = "a number, 0 or more"
         if role == "count":
             bad |= np.floor(values) < values
-        rule = "a whole number from 0 to 1e13 (for shares, use --weight)" if role == "count" else "a number, 0 or more"
+            rule = f"a whole number from 0 to 1e13 (for shares, use {option('weight')})"
         self.cast.columns.reject(bad, self.cast.at[role], f"is not {rule}")
         return values
 
@@ -162,10 +167,12 @@ class _Reader:
 
     def _unused_columns(self) -> list[str]:
         """Columns whose names say that leaving them out changes the result."""
-        flags = {"split": "split"} | dict.fromkeys(("weight", "weights", "sample_weight", "w"), "weight")
-        flags |= dict.fromkeys(("count", "counts", "cnt", "n", "freq"), "count")
+        role_of = {"split": "split"} | dict.fromkeys(("weight", "weights", "sample_weight", "w"), "weight")
+        role_of |= dict.fromkeys(("count", "counts", "cnt", "n", "freq"), "count")
         return [
-            f"The column {quoted(name)} is not used. To use it, add --{flags[folded(name)]} {quoted(name)}."
+            f"The column {quoted(name)} is not used. To use it, add {option(role_of[folded(name)], name)}."
             for index, name in enumerate(self.cast.table.names)
-            if folded(name) in flags and flags[folded(name)] not in self.cast.at and index not in self.cast.at.values()
+            if folded(name) in role_of
+            and role_of[folded(name)] not in self.cast.at
+            and index not in self.cast.at.values()
         ]

@@ -6,6 +6,7 @@ import duckdb
 import numpy as np
 
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.reading import cells
 from tui_calib.reading.database import first_line
 from tui_calib.reading.guessing.profile import Profile
@@ -41,8 +42,8 @@ def condition(table: Table, where: str) -> Condition:
         table.rows(f"1 FROM (SELECT {named}", f"LIMIT 0) QUALIFY count(*) OVER () > 0 AND {sql}")
     except (duckdb.Error, CalibrationError) as error:
         cause = first_line(error.__cause__ or error)
-        hint = """Write a SQL condition on the columns, as in --where "region = 'EU' and age >= 18"."""
-        raise CalibrationError(f"--where {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
+        hint = f"""Write a SQL condition on the columns, as in {option("where")} "region = 'EU' and age >= 18"."""
+        raise CalibrationError(f"{option('where')} {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
     return found
 
 

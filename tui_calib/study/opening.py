@@ -10,6 +10,7 @@ from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
 from tui_calib.data.names import folded
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing.roles import class_columns
 from tui_calib.reading.reader import read
@@ -42,15 +43,17 @@ def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
     dataset, model = read(table, reading), saved.model
     found = dataset.models[0].model
     if model.top_label != found.top_label:
-        raise CalibrationError(f"The calibrator was fitted {'with' if model.top_label else 'without'} --predicted.")
-    if not model.multiclass and folded(found.classes[1]) == folded(model.classes[0]):
+        fitted = "with" if model.top_label else "without"
+        raise CalibrationError(f"The calibrator was fitted {fitted} {option('predicted')}.")
+    if model.opposes(found):
         raise CalibrationError(
-            f"The calibrator gives the probability of {listing(model.classes[1:])}. Make that --positive."
+            f"The calibrator gives the probability of {listing(model.classes[1:])}. Make that {option('positive')}."
         )
     if reading.label is None and isinstance(own := saved.origin.get("label"), str):
         guess = quoted(dataset.reading.label or "")
         warning = (
-            f"The calibrator's label column {quoted(own)} was not found, so {guess} is used. Name it with --label."
+            f"The calibrator's label column {quoted(own)} was not found, so {guess} is used. "
+            f"Name it with {option('label')}."
         )
         return replace(dataset, warnings=(*dataset.warnings, warning))
     return dataset
@@ -66,18 +69,18 @@ def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> lis
     model = calibrator.model
     if reading.kind not in (None, model.kind):
         raise CalibrationError(f"The calibrator was fitted on the kind `{model.kind}`, not `{reading.kind}`.")
-    flag = "--score" if len(model.columns) == 1 else "--classes"
+    naming = option("score" if len(model.columns) == 1 else "classes")
     if not (reading.score or reading.classes):
-        return [table.find(name, f"The calibrator's input (name another with {flag})") for name in model.columns]
+        return [table.find(name, f"The calibrator's input (name another with {naming})") for name in model.columns]
     if len(model.columns) == len(reading.score) == 1:
-        return [table.find(reading.score[0], flag)]
+        return [table.find(reading.score[0], naming)]
     given = class_columns(table, reading.classes)
     if len(given) != len(model.classes) or reading.score:
-        raise CalibrationError(f"This calibrator takes {len(model.columns):,} of the columns, named with {flag}.")
+        raise CalibrationError(f"This calibrator takes {len(model.columns):,} of the columns, named with {naming}.")
     guessed = name_classes([table.names[index] for index, _ in given], model.classes)
     order = class_index([label or guess for (_, label), guess in zip(given, guessed, strict=True)], model.classes)
     if None in order or len(set(order)) < len(order):
         raise CalibrationError(
-            f"Match the columns to the classes {listing(model.classes, 8)} with --classes COL=LABEL."
+            f"Match the columns to the classes {listing(model.classes, 8)} with {option('classes', ['COL=LABEL'])}."
         )
     return [given[at][0] for at in order if at is not None][-len(model.columns) :]

@@ -1,12 +1,13 @@
 """Warnings where the values speak against the columns that are read."""
 
+from tui_calib.mention import option
 from tui_calib.reading.cast import Cast
 from tui_calib.reading.guessing.candidates import possible_scores
 from tui_calib.reading.guessing.confidence import lowest_share, predicted_classes
 from tui_calib.reading.guessing.evidence import best_signal, is_decision, separates
 from tui_calib.reading.guessing.pairing import LabelEvidence, score_rivals
 from tui_calib.reading.guessing.profile import Profile, profiles
-from tui_calib.reading.guessing.questions import flag, unread_probabilities
+from tui_calib.reading.guessing.questions import unread_probabilities
 from tui_calib.reading.table import Sample
 from tui_calib.text import quoted
 
@@ -37,7 +38,7 @@ def _not_a_confidence(label: Profile, score: Profile, predicted: Profile) -> str
     if len(label.values) == 2 and lowest_share(score) < 0.5 and separates(score, predicted, 5):
         return (
             f"{quoted(predicted.name)} is a cut of {quoted(score.name)}, which looks like one class's probability "
-            "and not the confidence in the predicted class. If so, leave out --predicted."
+            f"and not the confidence in the predicted class. If so, leave out {option('predicted')}."
         )
     return ""
 
@@ -47,7 +48,8 @@ def _not_a_probability(free: list[Profile], label: Profile, scores: list[Profile
         if predicted := predicted_classes(free, label, score):
             return (
                 f"{quoted(score.name)} looks like the confidence in {quoted(predicted[0].name)}, but is read as the "
-                f"event's probability. If so, drop any --positive and add {flag('predicted', predicted[0].name)}."
+                f"event's probability. If so, drop any {option('positive')} "
+                f"and add {option('predicted', predicted[0].name)}."
             )
         if score.unit and lowest_share(score) >= 0.5 and label.just_label and len(label.values) == 2:
             rare = min(label.values.values()) < label.values.total() / 4
@@ -70,13 +72,13 @@ def _another_label(free: list[Profile], label: Profile, scores: list[Profile]) -
     else:
         return ""
     other = evidence.ranked(others)[0].name
-    return f"The label {quoted(label.name)} {cause}. If the outcome is {quoted(other)}, use {flag('label', other)}."
+    return f"The label {quoted(label.name)} {cause}. If the outcome is {quoted(other)}, use {option('label', other)}."
 
 
 def _another_score(free: list[Profile], label: Profile, score: Profile) -> str:
     if best_signal([score.numbers], label).absent and (rivals := score_rivals(free, label, score)):
         return (
             f"The score {quoted(score.name)} shows no link to {quoted(label.name)}. If the model's output is "
-            f"{quoted(rivals[0].name)}, use {flag('score', rivals[0].name)}."
+            f"{quoted(rivals[0].name)}, use {option('score', rivals[0].name)}."
         )
     return ""

@@ -4,9 +4,13 @@ import numpy as np
 
 from tui_calib.data.names import words
 from tui_calib.errors import UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.numerics import Floats
 from tui_calib.reading.guessing import hints
 from tui_calib.text import quoted
+
+_IF_PERCENT = f"If 1 means 1%, add {option('kind', 'percent')}."
+_IF_ANOTHER_SCALE = f"If it is another scale, add {option('kind', 'score')}."
 
 
 def _few_values(values: Floats, most: int) -> bool:
@@ -28,7 +32,7 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
     outside, negative = values[~inside], values[values < 0]
     if not len(outside):
         doubt = f"{quoted(name)} is named like percentages but lies within 0 to 1, so it is read as probabilities."
-        return "probability", f"{doubt} If 1 means 1%, add --kind percent." if named & hints.PERCENT else ""
+        return "probability", f"{doubt} {_IF_PERCENT}" if named & hints.PERCENT else ""
     coded = _few_values(outside, 1) or (_few_values(outside, 3) and not _few_values(values[inside], 5))
     up_to_100 = np.mean((values >= 0) & (values <= 100)) >= 0.95 or (_few_values(negative, 1) and values.max() <= 100)
     if named & hints.PERCENT and up_to_100:
@@ -37,8 +41,9 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
         return "probability", ""
     if values.max() <= 0:
         raise UnclearColumnsError(
-            f"No value of {quoted(name)} is above 0. If they are log-odds, add --kind logit. If they are "
-            "log-probabilities of one class, add --kind score, or name both classes' columns with --classes."
+            f"No value of {quoted(name)} is above 0. If they are log-odds, add {option('kind', 'logit')}. If they are "
+            f"log-probabilities of one class, add {option('kind', 'score')}, "
+            f"or name both classes' columns with {option('classes')}."
         )
     code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
     if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
@@ -48,9 +53,13 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
     if named & hints.PROBABILITY:
         return ("percent" if up_to_100 and values.max() > 2 else "probability"), ""
     if up_to_100 and values.max() > 20 and "points" not in named and np.mean(values > 100) < 0.01:
-        return "percent", f"{quoted(name)} is read as percentages. If it is another scale, add --kind score."
-    doubt = f"{quoted(name)} holds {negative[0]:g}. If that means missing, filter it with --where." if code else ""
-    return "score", doubt
+        return "percent", f"{quoted(name)} is read as percentages. {_IF_ANOTHER_SCALE}"
+    if code:
+        return (
+            "score",
+            f"{quoted(name)} holds {negative[0]:g}. If that means missing, filter it with {option('where')}.",
+        )
+    return "score", ""
 
 
 def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tuple[str, str]:
@@ -62,8 +71,8 @@ def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tu
         rating = base_rate > 3 * values[values >= 0].mean() / 100
     reaches = f"{quoted(name)} reaches only {values.max():g}"
     if rating:
-        return "score", f"{reaches}, so it is read as a rating. If 1 means 1%, add --kind percent."
-    return "percent", f"{reaches} and is read as percentages. If it is another scale, add --kind score."
+        return "score", f"{reaches}, so it is read as a rating. {_IF_PERCENT}"
+    return "percent", f"{reaches} and is read as percentages. {_IF_ANOTHER_SCALE}"
 
 
 def doubt_about(name: str, scores: Floats, kind: str) -> str:
@@ -76,7 +85,10 @@ def doubt_about(name: str, scores: Floats, kind: str) -> str:
     inner = [float(values.min(where=values > low, initial=high)), float(values.max(where=values < high, initial=low))]
     for end, nearest in zip((low, high), inner, strict=True):
         if abs(end / 2 - nearest / 2) > inner[1] - inner[0]:
-            return f"{quoted(name)} holds {end:g}, far from its other values. If that means missing, use --where."
+            return (
+                f"{quoted(name)} holds {end:g}, far from its other values. "
+                f"If that means missing, use {option('where')}."
+            )
     return ""
 
 

@@ -63,7 +63,7 @@ class Profile:
 
     @property
     def pair(self) -> tuple[str, str] | None:
-        """Its negative and positive value, if they are of a pair that needs no --positive."""
+        """Its negative and positive value, if they are of a pair that needs no `positive`."""
         return known_pair(self.values)
 
     @cached_property

@@ -1,29 +1,19 @@
-"""What to ask where a table has no safe reading. The flags in a question are those of the likeliest one."""
+"""What to ask where a table has no safe reading. The options in a question are those of the likeliest one."""
 
 import re
-import shlex
 
 from tui_calib.errors import UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.candidates import named_as_score
 from tui_calib.reading.guessing.evidence import favoured
 from tui_calib.reading.guessing.families import add_up
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.table import Table
-from tui_calib.text import listing, printable, quoted
+from tui_calib.text import listing, quoted
 
 _LIST = re.compile(r"\s*(\[.*\d.*\]|\{.*values.*\}|\w*Vector\(.*\))\s*", re.DOTALL)
 _STARRED = re.compile(r"\s*\*[\d.]+\s*")
-
-
-def flag(role: str, value: str) -> str:
-    """A flag as it is typed in a shell."""
-    return f"--{role} {shlex.quote(printable(value))}"
-
-
-def classes_flag(entries: list[str] | tuple[str, ...]) -> str:
-    cells = ('"' + each.replace('"', '""') + '"' if "," in each or each[:1] == '"' else each for each in entries)
-    return flag("classes", ",".join(cells))
 
 
 def which_columns(table: Table, choices: dict[str, list[Profile]]) -> UnclearColumnsError:
@@ -36,8 +26,8 @@ def which_columns(table: Table, choices: dict[str, list[Profile]]) -> UnclearCol
         for role, columns in choices.items()
         if len(columns) != 1
     ]
-    flags = " ".join(flag(role, columns[0].name if columns else "COL") for role, columns in choices.items())
-    return UnclearColumnsError(f"{table.source.name}: {' '.join(parts)} Say which, as in {flags}.")
+    example = " ".join(option(role, columns[0].name if columns else "COL") for role, columns in choices.items())
+    return UnclearColumnsError(f"{table.source.name}: {' '.join(parts)} Say which, as in {example}.")
 
 
 def refuse_unnamed_classes(table: Table, scores: list[Profile], label: Profile) -> None:
@@ -54,7 +44,7 @@ def refuse_unnamed_classes(table: Table, scores: list[Profile], label: Profile) 
     entries = [f"{score.name}={value}" for score, value in zip(scores, labels, strict=True)]
     raise UnclearColumnsError(
         f"{table.source.name}: {listing(score.name for score in scores)} look like a column per class, but are not "
-        f"named after the values of {quoted(label.name)}. Match them, as in {classes_flag(entries[:20])}."
+        f"named after the values of {quoted(label.name)}. Match them, as in {option('classes', entries[:20])}."
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tui_calib.data.labels import name_classes, stems
 from tui_calib.errors import UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import hints, questions
 from tui_calib.reading.guessing.confidence import lowest_share, may_be_predicted, predicted_classes
@@ -37,29 +38,29 @@ def complete(table: Table, reading: Reading) -> Reading:
 
 
 def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str | None]]:
-    """The columns of --classes, each with its label if one is given. `p_*` is every column that begins so."""
+    """The columns of `classes`, each with its label if one is given. `p_*` is every column that begins so."""
     found: list[tuple[int, str | None]] = []
     for entry in entries:
         matches = [index for index, name in enumerate(table.names) if entry[-1:] == "*" and name.startswith(entry[:-1])]
         if entry in table.names or not (matches or "=" in entry):
-            found.append((table.find(entry, "--classes"), None))
+            found.append((table.find(entry, option("classes")), None))
         elif matches:
             found += [(index, None) for index in matches]
         else:
             column, _, label = entry.rpartition("=")
-            found.append((table.find(column, "--classes"), label))
+            found.append((table.find(column, option("classes")), label))
     return found
 
 
 def _scores(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
     indexes = [index for index, _ in class_columns(table, reading.classes)]
-    return [every[index] for index in indexes + [table.find(name, "--score") for name in reading.score]]
+    return [every[index] for index in indexes + [table.find(name, option("score")) for name in reading.score]]
 
 
 def _free(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
     """The columns that have no role yet, and could take one."""
     taken = {column.index for column in _scores(table, every, reading)}
-    taken |= {table.find(name, f"--{role}") for role in SINGLE if (name := getattr(reading, role)) is not None}
+    taken |= {table.find(name, option(role)) for role in SINGLE if (name := getattr(reading, role)) is not None}
     return [column for column in every if column.index not in taken and not column.bookkeeping]
 
 
@@ -67,7 +68,7 @@ def _may_be_top_one(table: Table, head: list[Profile], reading: Reading) -> bool
     """Whether the first rows leave open that the one score is the confidence in a predicted class."""
     if len(reading.score) != 1 or reading.predicted is not None:
         return False
-    label, score = head[table.find(reading.label or "", "--label")], _scores(table, head, reading)[0]
+    label, score = head[table.find(reading.label or "", option("label"))], _scores(table, head, reading)[0]
     if len(label.values) == 2 and lowest_share(score) < 0.5:
         return False
     free = _free(table, head, reading)
@@ -76,11 +77,11 @@ def _may_be_top_one(table: Table, head: list[Profile], reading: Reading) -> bool
 
 def _is_plain(table: Table, head: list[Profile], guess: Reading) -> bool:
     """Whether a guess from the first rows has a named label, and either a clear signal or no other column."""
-    label, scores = head[table.find(guess.label or "", "--label")], _scores(table, head, guess)
+    label, scores = head[table.find(guess.label or "", option("label"))], _scores(table, head, guess)
     if not label.words & hints.TRUTH or len(label.values) < 2 or _may_be_top_one(table, head, guess):
         return False
     if guess.predicted is not None:
-        return len(head[table.find(guess.predicted, "--predicted")].values) > 1
+        return len(head[table.find(guess.predicted, option("predicted"))].values) > 1
     return not _free(table, head, guess) or best_signal([score.numbers for score in scores], label).clear
 
 
@@ -88,7 +89,7 @@ def _guess(table: Table, every: list[Profile], reading: Reading) -> Reading:
     free, given = _free(table, every, reading), _scores(table, every, reading)
     if not given and (message := questions.unread_probabilities(free)):
         raise UnclearColumnsError(f"{table.source.name}: {message}")
-    labels = choose_label(free, given) if reading.label is None else [every[table.find(reading.label, "--label")]]
+    labels = choose_label(free, given) if reading.label is None else [every[table.find(reading.label, option("label"))]]
     if len(labels) != 1:
         raise questions.which_columns(table, {"label": labels} | ({} if given else _open_score(free, labels)))
     label = labels[0]
@@ -102,7 +103,7 @@ def _guess(table: Table, every: list[Profile], reading: Reading) -> Reading:
             questions.refuse_unnamed_classes(table, given, label)
             raise questions.which_columns(table, {"score": given})
         guess = replace(guess, score=(given[0].name,))
-    # --score with --positive says that the score is that class's probability.
+    # `score` with `positive` says that the score is that class's probability.
     if len(guess.score) != 1 or reading.predicted or (reading.score and reading.positive is not None):
         return guess
     predicted = predicted_classes(free, label, given[0], proven=bool(reading.score and reading.label))
@@ -121,14 +122,14 @@ def _open_score(free: list[Profile], labels: list[Profile]) -> dict[str, list[Pr
 
 
 def _classes(table: Table, families: list[list[Profile]], label: Profile) -> tuple[str, ...]:
-    """The entries of --classes for the one family. Of two columns, the event's comes second."""
+    """The entries of `classes` for the one family. Of two columns, the event's comes second."""
     for family in families:
         first = name_classes([column.name for column in family], label.pair or ())[0]
         if len(family) == 2 and label.pair and first.casefold() == label.pair[1]:
             family.reverse()
     if len(families) > 1:
-        flags = " or ".join(questions.classes_flag(_abbreviated(family, table)) for family in families)
-        raise UnclearColumnsError(f"{table.source.name} has more than one set of class columns. Add {flags}.")
+        choices = " or ".join(option("classes", list(_abbreviated(family, table))) for family in families)
+        raise UnclearColumnsError(f"{table.source.name} has more than one set of class columns. Add {choices}.")
     return _abbreviated(families[0], table)
 
 
