@@ -4,7 +4,7 @@ from scipy.stats import chisquare
 
 from tests.made import binary, table
 from tui_calib.data.predictions import Model, Predictions
-from tui_calib.data.split import deal
+from tui_calib.data.split import stratified_split
 
 MODEL = Model("score", "probability", ("score",), ("0", "1"))
 
@@ -16,7 +16,7 @@ def rows(size, **more):
 @pytest.mark.parametrize("shares", [[0.5, 0.5], [0.1, 0.9], [0.2] * 5])
 def test_parts_are_exact_stratified_and_cover_every_row(shares):
     every = rows(1000)
-    parts = deal(every, shares, np.random.default_rng(0))
+    parts = stratified_split(every, shares, np.random.default_rng(0))
     assert (np.sum(parts, axis=0) == 1).all()
     for part, share in zip(parts, shares, strict=True):
         assert part.sum() == 1000 * share
@@ -25,20 +25,22 @@ def test_parts_are_exact_stratified_and_cover_every_row(shares):
 
 def test_every_row_is_as_likely_in_each_part():
     every = Predictions(MODEL, np.zeros(12), np.zeros(12, np.int8))
-    counts = np.sum([deal(every, [0.25, 0.25, 0.5], np.random.default_rng(seed)) for seed in range(1500)], axis=0)
+    counts = np.sum(
+        [stratified_split(every, [0.25, 0.25, 0.5], np.random.default_rng(seed)) for seed in range(1500)], axis=0
+    )
     assert chisquare(counts, axis=1).pvalue.min() > 0.01
 
 
 def test_groups_stay_whole():
     groups = np.random.default_rng(0).integers(80, size=1000)
-    first, second = deal(rows(1000, groups=groups), [0.5, 0.5], np.random.default_rng(0))
+    first, second = stratified_split(rows(1000, groups=groups), [0.5, 0.5], np.random.default_rng(0))
     assert not set(groups[first]) & set(groups[second])
     assert first.sum() == pytest.approx(500, abs=40)
 
 
 @pytest.mark.parametrize("copies", [7, 10**11])
 def test_counts_are_split_without_expanding_them(copies):
-    first, second = deal(rows(100, counts=np.full(100, copies)), [0.5, 0.5], np.random.default_rng(0))
+    first, second = stratified_split(rows(100, counts=np.full(100, copies)), [0.5, 0.5], np.random.default_rng(0))
     assert (first + second == copies).all()
     assert first.sum() == pytest.approx(50 * copies, rel=1e-4)
 

@@ -99,6 +99,7 @@ class Predictions:
 
     @cached_property
     def class_rows(self) -> Floats:
+        """The rows of each class, counting copies and ignoring weights."""
         if self.counts is None and not self.model.multiclass:
             events = np.count_nonzero(self.labels)
             return np.array([len(self) - events, events], dtype=np.float64)
@@ -106,6 +107,7 @@ class Predictions:
 
     @cached_property
     def class_shares(self) -> Floats:
+        """Each class's share of the mass: the weighted base rates."""
         mass = self.class_rows if self.weights is None else self.per_class(self.mass)
         shares: Floats = mass / mass.sum()
         return shares
@@ -135,11 +137,12 @@ class Predictions:
 
     @cached_property
     def mass(self) -> Floats:
+        """Each row's weight in a fit or a metric: its copies times its importance."""
         return self.copies if self.weights is None else self.copies * self.importance
 
     @property
     def effective_rows(self) -> float:
-        """The number of unweighted rows that would tell as much (Kish)."""
+        """The number of unweighted rows that would tell as much: Kish's (Σw)² / Σw², summed over copies."""
         return float(self.mass.sum()) ** 2 / float(self.mass @ self.importance)
 
     def mass_in(self, part: Selection) -> Floats:

@@ -12,6 +12,9 @@ from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, in_parallel
 
 _HYPERGEOMETRIC_LIMIT = 10**9
+"""NumPy draws without replacement only from fewer items than this. Beyond it, each row gets a binomial draw."""
+_ROWS_WORTH_THREADS = 10_000
+"""Fewer rows are split in less time than threads take to start."""
 
 
 def dense_codes(keys: NDArray[Any]) -> Ints:
@@ -25,15 +28,15 @@ def dense_codes(keys: NDArray[Any]) -> Ints:
     return codes
 
 
-def deal(predictions: Predictions, shares: Sequence[float], rng: np.random.Generator) -> list[Selection]:
+def stratified_split(predictions: Predictions, shares: Sequence[float], rng: np.random.Generator) -> list[Selection]:
     """Partition the rows by `shares`, class by class, keeping every group in one part."""
     bounds = np.cumsum(shares)[:-1]
     if predictions.groups is not None:
-        part = _deal_groups(predictions, predictions.groups, bounds, rng)
+        part = _split_groups(predictions, predictions.groups, bounds, rng)
     elif predictions.counts is not None:
-        return _deal_copies(predictions, predictions.counts, bounds, rng)
+        return _split_copies(predictions, predictions.counts, bounds, rng)
     else:
-        part = _deal_rows(predictions, bounds, rng)
+        part = _split_rows(predictions, bounds, rng)
     return [part == index for index in range(len(shares))]
 
 
@@ -42,7 +45,9 @@ def fold_masses(
 ) -> Iterator[tuple[Floats, Floats]]:
     """For each fold, the rows' mass outside it and inside it, as `pool` sums it up. Empty ones are left out."""
     for _ in range(repeats):
-        held = np.array([pool(predictions.mass_in(part)) for part in deal(predictions, [1 / count] * count, rng)])
+        held = np.array(
+            [pool(predictions.mass_in(part)) for part in stratified_split(predictions, [1 / count] * count, rng)]
+        )
         for fold in range(count):
             rest = np.delete(held, fold, axis=0).sum(axis=0)
             if held[fold].any() and rest.any():
@@ -56,17 +61,22 @@ def _cuts(class_rows: Floats, bounds: Floats) -> Ints:
     return cuts
 
 
-def _deal_rows(predictions: Predictions, bounds: Floats, rng: np.random.Generator) -> Ints:
+def _split_rows(predictions: Predictions, bounds: Floats, rng: np.random.Generator) -> Ints:
+    """Each row's part. Each class has a random stream of its own, so threads cannot change the result."""
     part = np.zeros(len(predictions), dtype=np.int8)
     cuts = _cuts(predictions.class_rows, bounds)
     streams = rng.spawn(len(cuts))
 
-    def deal_class(label: int) -> None:
+    def split_class(label: int) -> None:
         size = int(predictions.class_rows[label])
         sizes = np.diff(cuts[label], prepend=0, append=size)
         part[predictions.labels == label] = _shuffled(sizes, streams[label])
 
-    in_parallel(deal_class, range(len(cuts)))
+    if len(predictions) < _ROWS_WORTH_THREADS:
+        for label in range(len(cuts)):
+            split_class(label)
+    else:
+        in_parallel(split_class, range(len(cuts)))
     return part
 
 
@@ -76,19 +86,19 @@ def _shuffled(sizes: Ints, rng: np.random.Generator) -> Ints:
     Every step treats all rows alike, so every order is equally likely, at a fifth of the cost of a shuffle.
     """
     total = int(sizes.sum())
-    keys, dealt = rng.integers(1 << 16, size=total, dtype=np.uint16), np.zeros(total, np.int8)
+    keys, part = rng.integers(1 << 16, size=total, dtype=np.uint16), np.zeros(total, np.int8)
     for limit in np.cumsum(sizes)[:-1] * (1 << 16) // max(total, 1):
-        dealt += keys >= int(limit)
-    surplus = np.array([np.count_nonzero(dealt == index) for index in range(len(sizes))]) - sizes
+        part += keys >= int(limit)
+    surplus = np.array([np.count_nonzero(part == index) for index in range(len(sizes))]) - sizes
     moved = [
-        rng.choice(np.flatnonzero(dealt == at), extra, replace=False) for at, extra in enumerate(surplus) if extra > 0
+        rng.choice(np.flatnonzero(part == at), extra, replace=False) for at, extra in enumerate(surplus) if extra > 0
     ]
     if moved:
-        dealt[np.concatenate(moved)] = rng.permutation(np.repeat(np.arange(len(sizes)), np.maximum(-surplus, 0)))
-    return dealt
+        part[np.concatenate(moved)] = rng.permutation(np.repeat(np.arange(len(sizes)), np.maximum(-surplus, 0)))
+    return part
 
 
-def _deal_copies(predictions: Predictions, counts: Ints, bounds: Floats, rng: np.random.Generator) -> list[Selection]:
+def _split_copies(predictions: Predictions, counts: Ints, bounds: Floats, rng: np.random.Generator) -> list[Selection]:
     """Draw copies without replacement, as if each had a row of its own."""
     left = counts.astype(np.int64)
     parts: list[Selection] = []
@@ -106,7 +116,7 @@ def _deal_copies(predictions: Predictions, counts: Ints, bounds: Floats, rng: np
     return [*parts, left]
 
 
-def _deal_groups(predictions: Predictions, groups: Ints, bounds: Floats, rng: np.random.Generator) -> Ints:
+def _split_groups(predictions: Predictions, groups: Ints, bounds: Floats, rng: np.random.Generator) -> Ints:
     """Stratify groups by the rarest class that they hold, and fill the parts by rows."""
     sizes = np.bincount(groups, predictions.copies)
     rarity = np.argsort(np.argsort(predictions.class_rows, kind="stable"))
@@ -120,7 +130,7 @@ def _deal_groups(predictions: Predictions, groups: Ints, bounds: Floats, rng: np
     return part[groups]
 
 
-def deal_by_time(predictions: Predictions, holdout: float) -> list[Selection]:
+def split_by_time(predictions: Predictions, holdout: float) -> list[Selection]:
     """The earliest whole periods, holding as near to `holdout` of the rows as they can, then the rest."""
     periods = predictions.periods
     if periods is None:

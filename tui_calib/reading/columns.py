@@ -18,8 +18,13 @@ from tui_calib.reading.where import condition
 from tui_calib.text import quoted
 
 MAX_LEVELS = 5000
+"""Above the most classes that are read, and within the 16 bits that a level's code has."""
+FEW_LEVELS = 4
+"""Up to this many, comparing every row with each level is quicker than indexing by the codes."""
 _UNSEEN = -2
-_FEW = 4
+"""The code of a value that the query was not told to expect."""
+_BLOCK_COLUMNS = 64
+"""Enough columns for a row of a block to fill whole cache lines, and a small part of a wide matrix."""
 
 
 class Columns:
@@ -49,6 +54,7 @@ class Columns:
         return self._want(self.table.number(column, percent=percent))
 
     def want_seconds(self, column: int) -> int:
+        """Seconds since 1970: NaN where a time is missing, and infinite where the cell is no time."""
         text = self.table.text(column)
         otherwise = f"CASE WHEN {cells.missing_sql(text)} THEN 'nan' ELSE 'inf' END::DOUBLE"
         return self._want(f"coalesce(epoch(try_cast({text} AS TIMESTAMP)), {otherwise})")
@@ -59,6 +65,7 @@ class Columns:
         return self._want(f"CASE WHEN {cells.missing_sql(text)} THEN 0 ELSE hash(trim({text})) END")
 
     def want_levels(self, column: int) -> int:
+        """A code for each cell, so that the column's text never has to reach Python."""
         key = self._want("")
         self._expect(key, column, {cell for cell in self.table.head[column] if cell is not None})
         if len(self._levels[key][1]) <= 2 and len(self.table.head[column]) == self.table.sample_size:
@@ -109,8 +116,9 @@ class Columns:
     def matrix(self, keys: list[int]) -> Floats:
         """The columns side by side. They are let go block by block, so that they are not held twice."""
         matrix = np.empty((len(self.kept), len(keys)))
-        for start in range(0, len(keys), 64):
-            matrix[:, start : start + 64] = np.array([self.take(key) for key in keys[start : start + 64]]).T
+        for start in range(0, len(keys), _BLOCK_COLUMNS):
+            block = slice(start, start + _BLOCK_COLUMNS)
+            matrix[:, block] = np.array([self.take(key) for key in keys[block]]).T
         return matrix
 
     def levels(
@@ -128,7 +136,7 @@ class Columns:
             codes = np.maximum(codes, 0)
         used = np.zeros(len(names), np.bool_)
         kept = codes if self._where is None else codes[self.kept]
-        if len(names) <= _FEW:
+        if len(names) <= FEW_LEVELS:
             used[:] = [(kept == code).any() for code in range(len(names))]
         else:
             used[kept] = True

@@ -9,15 +9,16 @@ from tui_calib.data.scales import SCALES
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
-from tui_calib.reading.cast import Cast
 from tui_calib.reading.columns import Columns
 from tui_calib.reading.guessing.doubts import doubts_about_roles
 from tui_calib.reading.guessing.evidence import favoured
 from tui_calib.reading.guessing.kinds import doubt_about, guess_class_kind, guess_kind
 from tui_calib.reading.guessing.profile import profiles
+from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.text import listing, quoted
 
 MAX_CLASSES = 2000
+"""Twice the classes of ImageNet."""
 _KIND_HINT = f" (for other scales, add {option('kind', 'logit')} or {option('kind', 'score')})"
 _CLASS_KIND_HINT = f" (logits need {option('kind', 'logit')})"
 
@@ -27,60 +28,60 @@ Scored = tuple[Model, Floats]
 class Models:
     """`scored` pairs each model with the values in its columns."""
 
-    def __init__(self, cast: Cast) -> None:
-        self.cast = cast
+    def __init__(self, roles: RoleColumns) -> None:
+        self.roles = roles
         self.warnings: list[str] = []
-        self.scored, self.labels = self._multiclass() if cast.classes else self._binary()
-        self.warnings += doubts_about_roles(cast)
+        self.scored, self.labels = self._multiclass() if roles.classes else self._binary()
+        self.warnings += doubts_about_roles(roles)
 
     def _binary(self) -> tuple[list[Scored], Ints]:
-        names = [self.cast.table.names[index] for index in self.cast.scores]
-        classes, labels = self._top_label() if "predicted" in self.cast.at else self._two_labels(names)
+        names = [self.roles.table.names[index] for index in self.roles.scores]
+        classes, labels = self._top_label() if "predicted" in self.roles.at else self._two_labels(names)
         scored = []
-        for name, index, key in zip(names, self.cast.scores, self.cast.score_keys, strict=True):
-            values, kind = self.cast.columns.take(key), self.cast.reading.kind
-            kept, warning = values if self.cast.columns.kept.all() else values[self.cast.columns.kept], ""
-            if kind is None and any("%" in cell for cell in self.cast.table.head[index] if cell):
+        for name, index, key in zip(names, self.roles.scores, self.roles.score_keys, strict=True):
+            values, kind = self.roles.columns.take(key), self.roles.reading.kind
+            kept, warning = values if self.roles.columns.kept.all() else values[self.roles.columns.kept], ""
+            if kind is None and any("%" in cell for cell in self.roles.table.head[index] if cell):
                 kind = "probability"
             elif kind is None:
                 kind, warning = guess_kind(name, kept, self._base_rate(labels))
             self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
-            _check_scores(self.cast.columns, [index], values, kind, "" if self.cast.reading.kind else _KIND_HINT)
-            scored.append((Model(name, kind, (name,), classes, "predicted" in self.cast.at), values))
+            _check_scores(self.roles.columns, [index], values, kind, "" if self.roles.reading.kind else _KIND_HINT)
+            scored.append((Model(name, kind, (name,), classes, "predicted" in self.roles.at), values))
         return scored, labels
 
     def _base_rate(self, labels: Ints) -> float | None:
         """The share of events, where each row is one labelled case."""
-        if "label" not in self.cast.at or {"weight", "count"} & set(self.cast.at):
+        if "label" not in self.roles.at or {"weight", "count"} & set(self.roles.at):
             return None
-        rows = self.cast.columns.kept & ~self.cast.missing
+        rows = self.roles.columns.kept & ~self.roles.missing
         return np.count_nonzero(rows & (labels == 1)) / np.count_nonzero(rows) if rows.any() else None
 
     def _likely_event(self) -> str | None:
         """The label that high scores point to, unless they are points, which may fall as risk rises."""
-        every = profiles(self.cast.table.names, self.cast.table.spread)
-        score, label = every[self.cast.scores[0]], every[self.cast.at["label"]]
-        points = self.cast.reading.kind == "score" or not len(score.finite) or score.finite.max() > 100
+        every = profiles(self.roles.table.names, self.roles.table.spread)
+        score, label = every[self.roles.scores[0]], every[self.roles.at["label"]]
+        points = self.roles.reading.kind == "score" or not len(score.finite) or score.finite.max() > 100
         return None if points or len(label.values) != 2 else favoured(score, label)
 
     def _no_labels(self) -> Ints:
-        return np.zeros(len(self.cast.missing), np.int8)
+        return np.zeros(len(self.roles.missing), np.int8)
 
     def _two_labels(self, scores: list[str]) -> tuple[tuple[str, str], Ints]:
-        levels = self.cast.levels("label") if "label" in self.cast.at else None
-        if levels is None or not (rows := self.cast.rows_by_level(levels)):
+        levels = self.roles.levels("label") if "label" in self.roles.at else None
+        if levels is None or not (rows := self.roles.rows_by_level(levels)):
             return ("0", "1"), self._no_labels()
-        classes = binary_classes(levels.column, rows, self.cast.reading.positive, scores, self._likely_event)
+        classes = binary_classes(levels.column, rows, self.roles.reading.positive, scores, self._likely_event)
         fault = f"is neither {quoted(classes[0])} nor {quoted(classes[1])}"
-        return classes, self.cast.recode(levels, "label", class_index(classes, levels.names), fault)
+        return classes, self.roles.recode(levels, "label", class_index(classes, levels.names), fault)
 
     def _top_label(self) -> tuple[tuple[str, str], Ints]:
-        if self.cast.reading.positive is not None:
+        if self.roles.reading.positive is not None:
             raise CalibrationError(
                 f"{option('positive')} does not apply with {option('predicted')}, or where the score is the "
                 "confidence in the predicted class: the event is a right prediction. Leave it out."
             )
-        truth, predicted = self.cast.levels("label"), self.cast.levels("predicted")
+        truth, predicted = self.roles.levels("label"), self.roles.levels("predicted")
         codes = match_predictions(truth.names, predicted.names)
         if truth.names and not set(codes) - {None}:
             raise UnclearColumnsError(
@@ -91,35 +92,35 @@ class Models:
         return ("wrong", "right"), (recoded == truth.codes).view(np.int8)
 
     def _multiclass(self) -> tuple[list[Scored], Ints]:
-        if not 2 <= len(self.cast.scores) <= MAX_CLASSES:
+        if not 2 <= len(self.roles.scores) <= MAX_CLASSES:
             raise UnclearColumnsError(
-                f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(self.cast.scores):,}."
+                f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(self.roles.scores):,}."
             )
-        if self.cast.reading.kind == "score":
+        if self.roles.reading.kind == "score":
             raise CalibrationError(
                 f"{option('kind', 'score')} is for one column. Class columns hold probabilities or logits."
             )
-        names = [self.cast.table.names[index] for index in self.cast.scores]
-        levels = self.cast.levels("label") if "label" in self.cast.at else None
-        classes = self._class_labels(names, list(self.cast.rows_by_level(levels)) if levels else [])
-        values = self.cast.columns.matrix(self.cast.score_keys)
-        kind = self.cast.reading.kind or guess_class_kind(values)
-        hint = "" if self.cast.reading.kind else _CLASS_KIND_HINT
-        _check_scores(self.cast.columns, self.cast.scores, values, kind, hint)
+        names = [self.roles.table.names[index] for index in self.roles.scores]
+        levels = self.roles.levels("label") if "label" in self.roles.at else None
+        classes = self._class_labels(names, list(self.roles.rows_by_level(levels)) if levels else [])
+        values = self.roles.columns.matrix(self.roles.score_keys)
+        kind = self.roles.reading.kind or guess_class_kind(values)
+        hint = "" if self.roles.reading.kind else _CLASS_KIND_HINT
+        _check_scores(self.roles.columns, self.roles.scores, values, kind, hint)
         if self._first_is_positive(classes):
             names, classes, values = names[::-1], classes[::-1], values[:, ::-1]
         labels = self._no_labels()
         if levels:
             matching = option("classes", ["COL=LABEL"])
             fault = f"has no score column; the classes are {listing(classes, 8)} (match them with {matching})"
-            labels = self.cast.recode(levels, "label", class_index(classes, levels.names), fault)
+            labels = self.roles.recode(levels, "label", class_index(classes, levels.names), fault)
         if len(names) == 2 and SCALES[kind].bounded:
             return [(Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy())], labels
         title = ",".join(names) if len(names) <= 4 else f"{names[0]}..{names[-1]}"
         return [(Model(title, kind, tuple(names), tuple(classes)), values)], labels
 
     def _class_labels(self, names: list[str], labels: list[str]) -> list[str]:
-        given = [label for _, label in self.cast.classes]
+        given = [label for _, label in self.roles.classes]
         classes = [
             name if label is None else spelling(label)
             for name, label in zip(name_classes(names, labels), given, strict=True)
@@ -138,7 +139,7 @@ class Models:
         return classes
 
     def _first_is_positive(self, classes: list[str]) -> bool:
-        positive = self.cast.reading.positive
+        positive = self.roles.reading.positive
         if positive is None:
             return False
         (index,) = class_index(classes, [positive])

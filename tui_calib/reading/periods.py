@@ -14,8 +14,14 @@ from tui_calib.reading.cells import to_number
 from tui_calib.text import listing, quoted
 
 MAX_PERIODS = 200
+"""About four years of weeks. More distinct values are moments in time, not names of periods."""
 _CALENDAR_PERIODS = 60
+"""Lets two months go by day, a year by week and five years by month."""
 _RANGES = 24
+"""As many as two years have months: enough to show a trend, with rows to spare in each."""
+_MOST_WEEKS = 53
+_THURSDAY = 3
+"""Day 0, 1 January 1970, counted from the Monday on which its week begins."""
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
@@ -52,7 +58,7 @@ def from_seconds(column: str, seconds: Floats) -> Levels:
     months = days.astype("datetime64[M]")
     calendar = {
         "day": days,
-        "week": days - ((numbers.astype(np.int64) + 3) % 7).astype("timedelta64[D]"),
+        "week": days - ((numbers.astype(np.int64) + _THURSDAY) % 7).astype("timedelta64[D]"),
         "month": months,
         "quarter": months - (months.astype(np.int64) % 3).astype("timedelta64[M]"),
         "year": days.astype("datetime64[Y]"),
@@ -104,7 +110,7 @@ def from_numerals(levels: Levels) -> tuple[Levels, str]:
     pairs = [tuple(map(int, name.split("."))) for name in names]
     as_counts = sorted(range(len(names)), key=pairs.__getitem__)
     counts = {count for _, count in pairs}
-    if as_counts == as_decimals or max(counts) > 53:
+    if as_counts == as_decimals or max(counts) > _MOST_WEEKS:
         return _in_order(levels, as_decimals), ""
     if any(count and count % 10 == 0 for count in counts):
         return _in_order(levels, as_counts), ""

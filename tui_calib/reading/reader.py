@@ -16,17 +16,25 @@ from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
-from tui_calib.reading.cast import Cast
 from tui_calib.reading.cells import to_number
-from tui_calib.reading.guessing import roles
+from tui_calib.reading.guessing.roles import complete
 from tui_calib.reading.models import Models
+from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Table
 from tui_calib.text import percent, quoted
 
-_SIDES = {"test": 0, "train": 2, "training": 2} | dict.fromkeys(("calibration", "cal", "val", "valid", "validation"), 1)
+_TEST, _CALIBRATION, _TRAIN = range(3)
+_SIDES = {
+    "test": _TEST,
+    **dict.fromkeys(("train", "training"), _TRAIN),
+    **dict.fromkeys(("calibration", "cal", "val", "valid", "validation"), _CALIBRATION),
+}
+_LARGEST = {"weight": 1e100, "count": 1e13}
+"""Squares of such weights still sum in a double, and hundreds of such counts still sum exactly."""
 
 
 def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
+    """The table's usable rows. Unless they are `labelled`, no column is guessed and no label is needed."""
     if reading.classes and (reading.score or reading.predicted):
         raise CalibrationError(
             f"{option('classes')} names the columns of one model, "
@@ -35,14 +43,17 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
     table.source.begin_hashing()
-    dataset = _Reader(Cast(table, roles.complete(table, reading) if labelled else reading)).dataset()
+    dataset = _Reader(RoleColumns(table, complete(table, reading) if labelled else reading)).dataset()
     if table.source.changed_while_read():
         return read(Table(table.source.copied(), reading.encoding), reading, labelled=labelled)
     return dataset
 
 
 def _many_dropped(left_out: dict[str, int], used: int) -> list[str]:
-    """Rows of weight 0 do not count here: the user's own weights say that they stand for nothing."""
+    """A warning if over a tenth of the rows are lost, the usual mark beyond which missing data may bias a result.
+
+    Rows of weight 0 do not count here: the user's own weights say that they stand for nothing.
+    """
     lost = {reason: left_out[reason] for reason in ("missing", "invalid") if reason in left_out}
     dropped = sum(lost.values())
     if dropped <= (dropped + used) / 10:
@@ -54,24 +65,24 @@ def _many_dropped(left_out: dict[str, int], used: int) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, cast: Cast) -> None:
-        self.cast = cast
+    def __init__(self, roles: RoleColumns) -> None:
+        self.roles = roles
         self.warnings: list[str] = []
 
     def dataset(self) -> Dataset:
-        columns = self.cast.columns
+        columns = self.roles.columns
         filtered = len(columns.kept) - int(np.count_nonzero(columns.kept))
         side, train = self._sides()
-        found = Models(self.cast)
+        found = Models(self.roles)
         scored, labels = found.scored, found.labels
-        self.cast.missing |= np.logical_and.reduce([missing_rows(values) for _, values in scored])
+        self.roles.missing |= np.logical_and.reduce([missing_rows(values) for _, values in scored])
         weights, counts = self._amounts("weight"), self._amounts("count")
         groups, subgroups, times = self._groups(), self._subgroups(), self._periods()
         left_out = {"filtered": filtered, "train": train}
-        left_out["invalid"] = columns.settle(drop_invalid=self.cast.reading.drop_invalid)
+        left_out["invalid"] = columns.settle(drop_invalid=self.roles.reading.drop_invalid)
         usable = columns.kept & ~columns.invalid
         empty = [amounts == 0 for amounts in (weights, counts) if amounts is not None]
-        for reason, masks in (("missing", [self.cast.missing]), ("weightless", empty)):
+        for reason, masks in (("missing", [self.roles.missing]), ("weightless", empty)):
             before = np.count_nonzero(usable)
             for mask in masks:
                 usable &= ~mask
@@ -79,7 +90,7 @@ class _Reader:
         left_out = {reason: rows for reason, rows in left_out.items() if rows}
         if not usable.any():
             reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
-            raise UnclearColumnsError(f"No row of {self.cast.table.source.name} is left to use ({reasons}).")
+            raise UnclearColumnsError(f"No row of {self.roles.table.source.name} is left to use ({reasons}).")
 
         def keep(values: NDArray[Any]) -> NDArray[Any]:
             return values[usable] if left_out else values
@@ -95,61 +106,61 @@ class _Reader:
             times and replace(times, codes=keep(times.codes)),
         )
         models = tuple(replace(shared, model=model, scores=to_scores(model, keep(values))) for model, values in scored)
-        calibration = None if side is None else keep(side) == 1
+        calibration = None if side is None else keep(side) == _CALIBRATION
         warnings = (*_many_dropped(left_out, len(shared)), *found.warnings, *self.warnings, *self._unused_columns())
         if len(models) > 1 and "invalid" in left_out:
             warnings += (
                 "A row that is invalid for one model is left out for all. Open a model alone to keep its rows.",
             )
-        source, labelled = self.cast.table.source, "label" in self.cast.at
+        source, labelled = self.roles.table.source, "label" in self.roles.at
         return Dataset(
-            models, source, self.cast.reading, calibration, left_out, warnings, labelled, self.cast.table.names
+            models, source, self.roles.reading, calibration, left_out, warnings, labelled, self.roles.table.names
         )
 
     def _sides(self) -> tuple[Ints | None, int]:
-        if "split" not in self.cast.at:
+        if "split" not in self.roles.at:
             return None, 0
-        levels = self.cast.levels("split")
+        levels = self.roles.levels("split")
         codes = [_SIDES.get(folded(name)) for name in levels.names]
-        side = self.cast.recode(levels, "split", codes, "is not test, train or calibration (also cal, val, valid)")
-        train = self.cast.columns.kept & (side == 2)
-        self.cast.columns.kept &= ~train
+        side = self.roles.recode(levels, "split", codes, "is not test, train or calibration (also cal, val, valid)")
+        train = self.roles.columns.kept & (side == _TRAIN)
+        self.roles.columns.kept &= ~train
         return side, int(np.count_nonzero(train))
 
     def _amounts(self, role: str) -> Floats | None:
-        if role not in self.cast.at:
+        if role not in self.roles.at:
             return None
-        values: Floats = self.cast.columns.take(self.cast.keys[role])
-        self.cast.missing |= np.isnan(values)
-        bad = (values < 0) | (values > (1e100 if role == "weight" else 1e13))
+        values: Floats = self.roles.columns.take(self.roles.keys[role])
+        self.roles.missing |= np.isnan(values)
+        bad = (values < 0) | (values > _LARGEST[role])
         rule = "a number, 0 or more"
         if role == "count":
             bad |= np.floor(values) < values
             rule = f"a whole number from 0 to 1e13 (for shares, use {option('weight')})"
-        self.cast.columns.reject(bad, self.cast.at[role], f"is not {rule}")
+        self.roles.columns.reject(bad, self.roles.at[role], f"is not {rule}")
         return values
 
     def _groups(self) -> Ints | None:
-        if "group" not in self.cast.at:
+        if "group" not in self.roles.at:
             return None
-        hashes: Ints = self.cast.columns.take(self.cast.keys["group"])
-        self.cast.missing |= hashes == 0
+        hashes: Ints = self.roles.columns.take(self.roles.keys["group"])
+        self.roles.missing |= hashes == 0
         return hashes
 
     def _subgroups(self) -> Levels | None:
-        if "by" not in self.cast.at:
+        if "by" not in self.roles.at:
             return None
         # NA may be North America, so only an empty cell is missing here, and its rows are a subgroup too.
-        levels = self.cast.columns.levels(self.cast.keys["by"], spell=name_of, missing=lambda text: not text.strip())
+        levels = self.roles.columns.levels(self.roles.keys["by"], spell=name_of, missing=lambda text: not text.strip())
         codes = np.where(levels.codes < 0, len(levels.names), levels.codes)
         return Levels(levels.column, (*levels.names, "(empty)"), codes)
 
     def _periods(self) -> Levels | None:
-        if "time" not in self.cast.at:
+        if "time" not in self.roles.at:
             return None
-        profile, key = self.cast.columns.profile(self.cast.at["time"]), self.cast.keys["time"]
-        if self.cast.columns.has_levels(key):
-            levels = self.cast.levels("time", name_of)
+        profile, key = self.roles.columns.profile(self.roles.at["time"]), self.roles.keys["time"]
+        if self.roles.columns.has_levels(key):
+            levels = self.roles.levels("time", name_of)
             if not profile.numeric:
                 return periods.from_names(levels)
             values = np.array([*map(to_number, levels.names), np.nan])
@@ -159,10 +170,10 @@ class _Reader:
                 return ordered
             times = values[levels.codes]
         else:
-            times = self.cast.columns.take(key)
-        self.cast.missing |= np.isnan(times)
-        self.cast.columns.reject(np.isinf(times), profile.index, "is not a time like the others in its column")
-        times = np.where(self.cast.columns.kept, times, np.nan)
+            times = self.roles.columns.take(key)
+        self.roles.missing |= np.isnan(times)
+        self.roles.columns.reject(np.isinf(times), profile.index, "is not a time like the others in its column")
+        times = np.where(self.roles.columns.kept, times, np.nan)
         return (periods.from_numbers if profile.numeric else periods.from_seconds)(profile.name, times)
 
     def _unused_columns(self) -> list[str]:
@@ -171,8 +182,8 @@ class _Reader:
         role_of |= dict.fromkeys(("count", "counts", "cnt", "n", "freq"), "count")
         return [
             f"The column {quoted(name)} is not used. To use it, add {option(role_of[folded(name)], name)}."
-            for index, name in enumerate(self.cast.table.names)
+            for index, name in enumerate(self.roles.table.names)
             if folded(name) in role_of
-            and role_of[folded(name)] not in self.cast.at
-            and index not in self.cast.at.values()
+            and role_of[folded(name)] not in self.roles.at
+            and index not in self.roles.at.values()
         ]

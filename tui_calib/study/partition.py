@@ -7,7 +7,7 @@ import numpy as np
 
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions, Selection
-from tui_calib.data.split import deal, deal_by_time
+from tui_calib.data.split import split_by_time, stratified_split
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import in_parallel
 from tui_calib.options.settings import Settings
@@ -50,8 +50,8 @@ def _sides(dataset: Dataset, settings: Settings) -> list[Selection]:
     if settings.holdout in (0, 1):
         return [np.full(len(rows), side == settings.holdout) for side in (1, 0)]
     if settings.split_by_time:
-        return deal_by_time(rows, settings.holdout)
-    return deal(rows, [settings.holdout, 1 - settings.holdout], np.random.default_rng(settings.seed))
+        return split_by_time(rows, settings.holdout)
+    return stratified_split(rows, [settings.holdout, 1 - settings.holdout], np.random.default_rng(settings.seed))
 
 
 def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
@@ -62,7 +62,7 @@ def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
         if not calibration.any():
             raise CalibrationError("--coverage needs calibration rows to set its threshold. Raise --holdout above 0.")
         shares, rng = [1 - _RESERVED_SHARE, _RESERVED_SHARE], np.random.default_rng([settings.seed, 2])
-        parts = deal(dataset.models[0].take(calibration), shares, rng)
+        parts = stratified_split(dataset.models[0].take(calibration), shares, rng)
         calibration, reserved = (_within(calibration, part) for part in parts)
     return [_partition(rows, dataset, settings, (calibration, reserved, test)) for rows in dataset.models]
 

@@ -10,8 +10,8 @@ from tui_calib.data.source import Source
 from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
-from tui_calib.reading.cast import Cast
 from tui_calib.reading.reader import read
+from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Table
 from tui_calib.study.opening import read_for, reading_for
 from tui_calib.text import quoted
@@ -64,7 +64,7 @@ def _with_any_labels(saved: Calibrator, table: Table, reading: Reading) -> Datas
         try:
             return read_for(saved, table, reading)
         except UnclearColumnsError:
-            cast = Cast(table, reading)
+            cast = RoleColumns(table, reading)
             if cast.rows_by_level(cast.levels("label")):
                 raise
         cause = f"The label column {quoted(reading.label)} is empty"

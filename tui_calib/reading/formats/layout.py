@@ -17,6 +17,7 @@ from tui_calib.reading.cells import is_missing
 from tui_calib.reading.guessing import hints
 
 MAX_LINE_BYTES = 2_000_000
+"""Room for the most columns that are read, at 400 bytes each."""
 _ROLE_WORDS = (hints.TRUTH | hints.SCORE) - {"true", "y", "p", "%", "scores", "predictions"}
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*%?\s*")

@@ -1,35 +1,35 @@
 """Warnings where the values speak against the columns that are read."""
 
 from tui_calib.mention import option
-from tui_calib.reading.cast import Cast
 from tui_calib.reading.guessing.candidates import possible_scores
 from tui_calib.reading.guessing.confidence import lowest_share, predicted_classes
 from tui_calib.reading.guessing.evidence import best_signal, is_decision, separates
 from tui_calib.reading.guessing.pairing import LabelEvidence, score_rivals
 from tui_calib.reading.guessing.profile import Profile, profiles
 from tui_calib.reading.guessing.questions import unread_probabilities
+from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Sample
 from tui_calib.text import quoted
 
 
-def doubts_about_roles(cast: Cast) -> list[str]:
+def doubts_about_roles(roles: RoleColumns) -> list[str]:
     """A doubt that the first rows raise must hold on rows from all over the file."""
-    if "label" not in cast.at or not _doubt(cast, cast.table.head):
+    if "label" not in roles.at or not _doubt(roles, roles.table.head):
         return []
-    return list(filter(None, [_doubt(cast, cast.table.spread)]))
+    return list(filter(None, [_doubt(roles, roles.table.spread)]))
 
 
-def _doubt(cast: Cast, sample: Sample) -> str:
-    every = profiles(cast.table.names, sample)
-    label, scores = every[cast.at["label"]], [every[index] for index in cast.scores]
-    taken = {*cast.scores, *cast.at.values()}
+def _doubt(roles: RoleColumns, sample: Sample) -> str:
+    every = profiles(roles.table.names, sample)
+    label, scores = every[roles.at["label"]], [every[index] for index in roles.scores]
+    taken = {*roles.scores, *roles.at.values()}
     free = [column for column in every if column.index not in taken and not column.bookkeeping]
-    if "predicted" in cast.at:
-        return _not_a_confidence(label, scores[0], every[cast.at["predicted"]])
-    if not cast.classes and (doubt := _not_a_probability(free, label, scores)):
+    if "predicted" in roles.at:
+        return _not_a_confidence(label, scores[0], every[roles.at["predicted"]])
+    if not roles.classes and (doubt := _not_a_probability(free, label, scores)):
         return doubt
     # Rows that are counted, weighted or filtered are not the rows of the sample.
-    if not free or {"count", "weight"} & set(cast.at) or cast.reading.where:
+    if not free or {"count", "weight"} & set(roles.at) or roles.reading.where:
         return ""
     return _another_label(free, label, scores) or ("" if len(scores) > 1 else _another_score(free, label, scores[0]))
 

@@ -11,6 +11,10 @@ from tui_calib.reading.guessing.profile import Profile
 
 CLEAR = 3.5
 """Standard errors. Chance reaches this once in 2,000 pairs, so a file of many columns raises few false alarms."""
+_CHANCE = 2.5
+"""Standard errors within which a signal may be chance, which exceeds this once in 80 pairs."""
+_USEFUL_LIFT = 0.2
+"""An AUC of 0.7, the customary floor of a useful model."""
 _LEAST_SIDE = 5
 """With fewer rows of a class, a good model separates the classes by luck."""
 
@@ -33,7 +37,7 @@ class Signal:
     @property
     def absent(self) -> bool:
         """Whether it is within chance, on enough rows to have shown an AUC of 0.7."""
-        return abs(self.z) < 2.5 and abs(self.lift) + 2 * self.error < 0.2
+        return abs(self.z) < _CHANCE and abs(self.lift) + 2 * self.error < _USEFUL_LIFT
 
     def beats(self, other: "Signal") -> bool:
         return self.clear and abs(self.lift) > abs(other.lift)

@@ -40,6 +40,7 @@ def _is_predicted_class(column: Profile) -> bool:
 
 
 def add_up(family: list[Profile]) -> bool:
+    """Whether the median row sums to 1 or to 100 within 0.5%, which separate models' scores would not by chance."""
     with np.errstate(invalid="ignore"):
         totals = np.sum([column.numbers for column in family], axis=0)
     totals = totals[np.isfinite(totals)]

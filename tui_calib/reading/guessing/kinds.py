@@ -7,13 +7,23 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
 from tui_calib.reading.guessing import hints
+from tui_calib.reading.guessing.profile import MOSTLY_UNIT
 from tui_calib.text import quoted
 
+_MOSTLY_PERCENT = 0.95
+"""With this share within 0 to 100, the rest are strays. It is stricter than `MOSTLY_UNIT`: many scales overlap here."""
+_TOP_RATING = 20
+"""Ratings run to 5, 10 or 20. Values that reach no further may be one, or the percentages of a rare event."""
+_MOSTLY_SHARES = 0.9
+"""With this share of class scores within 0 to 1, they are probabilities. Logits are negative far more often."""
+_SAMPLED_ROWS = 2000
+"""Enough to judge a share to about 1%."""
 _IF_PERCENT = f"If 1 means 1%, add {option('kind', 'percent')}."
 _IF_ANOTHER_SCALE = f"If it is another scale, add {option('kind', 'score')}."
 
 
 def _few_values(values: Floats, most: int) -> bool:
+    """Whether there are at most `most` distinct values. The first ones usually settle it without a full sort."""
     return len(np.unique(values[:1000])) <= most and len(np.unique(values)) <= most
 
 
@@ -33,11 +43,14 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
     if not len(outside):
         doubt = f"{quoted(name)} is named like percentages but lies within 0 to 1, so it is read as probabilities."
         return "probability", f"{doubt} {_IF_PERCENT}" if named & hints.PERCENT else ""
+    # One value out of range, or up to three beside a continuous score, are codes such as -1 and 999.
     coded = _few_values(outside, 1) or (_few_values(outside, 3) and not _few_values(values[inside], 5))
-    up_to_100 = np.mean((values >= 0) & (values <= 100)) >= 0.95 or (_few_values(negative, 1) and values.max() <= 100)
+    up_to_100 = np.mean((values >= 0) & (values <= 100)) >= _MOSTLY_PERCENT or (
+        _few_values(negative, 1) and values.max() <= 100
+    )
     if named & hints.PERCENT and up_to_100:
         return "percent", ""
-    if coded or inside.mean() >= 0.75:
+    if coded or inside.mean() >= MOSTLY_UNIT:
         return "probability", ""
     if values.max() <= 0:
         raise UnclearColumnsError(
@@ -45,14 +58,15 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
             f"log-probabilities of one class, add {option('kind', 'score')}, "
             f"or name both classes' columns with {option('classes')}."
         )
+    # One or two negative whole numbers are codes for a missing score, and no sign of logits.
     code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
     if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
         return "logit", ""
-    if named & hints.PROBABILITY and up_to_100 and 2 < values.max() <= 20:
+    if named & hints.PROBABILITY and up_to_100 and 2 < values.max() <= _TOP_RATING:
         return _rating_or_percent(name, values, base_rate)
     if named & hints.PROBABILITY:
         return ("percent" if up_to_100 and values.max() > 2 else "probability"), ""
-    if up_to_100 and values.max() > 20 and "points" not in named and np.mean(values > 100) < 0.01:
+    if up_to_100 and values.max() > _TOP_RATING and "points" not in named and np.mean(values > 100) < 0.01:
         return "percent", f"{quoted(name)} is read as percentages. {_IF_ANOTHER_SCALE}"
     if code:
         return (
@@ -82,6 +96,7 @@ def doubt_about(name: str, scores: Floats, kind: str) -> str:
     low, high = float(values.min()), float(values.max())
     if kind != "score" and low >= 0 and high <= 1:
         return f"Every value of {quoted(name)} lies within 0 to 1, but it is read as the kind `{kind}`."
+    # An end is far if its gap to the next value is over twice the range of the rest. Halving avoids overflow.
     inner = [float(values.min(where=values > low, initial=high)), float(values.max(where=values < high, initial=low))]
     for end, nearest in zip((low, high), inner, strict=True):
         if abs(end / 2 - nearest / 2) > inner[1] - inner[0]:
@@ -93,9 +108,10 @@ def doubt_about(name: str, scores: Floats, kind: str) -> str:
 
 
 def guess_class_kind(scores: Floats) -> str:
-    sample = scores[:: max(1, len(scores) // 2000)]
+    """The kind of (n, K) class scores: by their range, or else by whether most rows sum to 100 or 1, within 2%."""
+    sample = scores[:: max(1, len(scores) // _SAMPLED_ROWS)]
     values = sample[np.isfinite(sample)]
-    if not len(values) or np.mean((values >= 0) & (values <= 1)) >= 0.9:
+    if not len(values) or np.mean((values >= 0) & (values <= 1)) >= _MOSTLY_SHARES:
         return "probability"
     sample = np.where(np.isfinite(sample), sample, 0)
     totals = sample.sum(axis=1)

@@ -77,6 +77,7 @@ class LabelEvidence:
 
 
 def choose_label(free: list[Profile], given_scores: list[Profile]) -> list[Profile]:
+    """The columns that may be the outcome. One that follows from the scores is a decision, and yields to others."""
     labels = label_candidates(free)
     scores = given_scores or score_candidates([column for column in free if column not in labels])
     evidence = LabelEvidence(free, scores)
@@ -120,6 +121,7 @@ def _truths_behind_label(free: list[Profile], labels: list[Profile], score: Prof
 
 
 def choose_score(free: list[Profile], label: Profile) -> list[Profile]:
+    """The columns that may be the score. Probabilities that fall as the event grows likelier come last."""
     scores = score_candidates(free)
     scores = [score for score in scores if label.subject and score.subject == label.subject] or scores
     if len(scores) == 1 and predicted_classes(free, label, scores[0]):

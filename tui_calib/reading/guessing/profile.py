@@ -16,10 +16,14 @@ from tui_calib.reading.guessing import hints
 from tui_calib.reading.table import Sample
 
 _ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
+MOSTLY_UNIT = 0.75
+"""With this share within 0 to 1, a column is probabilities with strays. Standard normal logits have a third there."""
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
+    """A column's position, its name and some of its cells."""
+
     index: int
     name: str
     sample: tuple[str | None, ...]
@@ -91,6 +95,7 @@ class Profile:
 
     @property
     def numeric(self) -> bool:
+        """Whether at least half of the cells that are present are numbers."""
         return len(self.finite) > 0 and len(self.finite) >= np.isinf(self.numbers).sum()
 
     @cached_property
@@ -100,7 +105,7 @@ class Profile:
     @cached_property
     def unit(self) -> bool:
         """Whether it looks like probabilities."""
-        return self.fractional and float(np.mean((self.finite >= 0) & (self.finite <= 1))) >= 0.75
+        return self.fractional and float(np.mean((self.finite >= 0) & (self.finite <= 1))) >= MOSTLY_UNIT
 
     @property
     def dates(self) -> bool:

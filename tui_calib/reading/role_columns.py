@@ -12,14 +12,21 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
-from tui_calib.reading.columns import MAX_LEVELS, Columns
+from tui_calib.reading.columns import FEW_LEVELS, MAX_LEVELS, Columns
 from tui_calib.reading.guessing import roles
 from tui_calib.reading.table import Table
 from tui_calib.text import quoted
 
+_MOST_PERIODS_IN_HEAD = 1000
+"""A third of the first rows. With more distinct numbers there, a column of times is not searched for periods."""
 
-class Cast:
-    """`at` and `keys` give each single role's place in the table and in `columns`."""
+
+class RoleColumns:
+    """Making one reads the columns.
+
+    `at` and `keys` give each single role's place in the table and in `columns`; `scores` and `score_keys` do so for
+    the scores. `missing` gathers the rows that lack a value in any role that has been taken.
+    """
 
     def __init__(self, table: Table, reading: Reading) -> None:
         self.table, self.reading = table, reading
@@ -45,7 +52,7 @@ class Cast:
     def _want(self, role: str, column: int) -> int:
         columns, profile = self.columns, self.columns.profile(column)
         # Numbers that name periods are text. Those that run on, as timestamps do, show it in the first rows.
-        repeating = role == "time" and profile.numeric and len(profile.values) <= 1000
+        repeating = role == "time" and profile.numeric and len(profile.values) <= _MOST_PERIODS_IN_HEAD
         if repeating and self.table.distinct(column, MAX_LEVELS) is not None:
             return columns.want_levels(column)
         if role in ("weight", "count") or (role == "time" and profile.numeric):
@@ -55,6 +62,7 @@ class Cast:
         return columns.want_identities(column) if role == "group" else columns.want_levels(column)
 
     def levels(self, role: str, spell: Callable[[str], str] = spelling) -> Levels:
+        """Take a role's column of categories, and note the rows where it is missing."""
         levels = self.columns.levels(self.keys[role], spell=spell)
         self.missing |= levels.codes < 0
         return levels
@@ -69,6 +77,6 @@ class Cast:
 
     def rows_by_level(self, levels: Levels) -> Counter[str]:
         codes = levels.codes if self.columns.kept.all() else levels.codes[self.columns.kept]
-        few = len(levels.names) <= 4
-        rows = [np.count_nonzero(codes == at) for at in range(4)] if few else np.bincount(codes + 1)[1:]
+        few = len(levels.names) <= FEW_LEVELS
+        rows = [np.count_nonzero(codes == at) for at in range(FEW_LEVELS)] if few else np.bincount(codes + 1)[1:]
         return Counter({name: int(count) for name, count in zip(levels.names, rows, strict=False) if count})
