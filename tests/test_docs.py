@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -24,15 +25,20 @@ def examples(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page, "(?:sh|python)")], ids=lambda page: page.name
 )
-def test_the_examples_run(page):
+def test_the_examples_run(page, cli, monkeypatch):
+    """Only a line that needs a shell gets one: a new process spends most of its time on imports."""
     Path("sample_data").symlink_to(SAMPLES)
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for words in (
-        ["bash", "-eo", "pipefail", "-c", examples(page, "sh")],
-        [sys.executable, "-c", examples(page, "python")],
-    ):
-        ran = subprocess.run(words, env=environment, capture_output=True, text=True)
-        assert ran.returncode == 0, ran.stderr
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(Path.cwd())
+    for line in filter(None, examples(page, "sh").replace("\\\n", " ").splitlines()):
+        words = shlex.split(line, comments=True)
+        if words[0] == "tui-calib" and not {"|", "||", "&&", ">", ">>", "<"} & set(words):
+            ran = cli(*words[1:])
+            assert ran.status == 0, ran.err
+        else:
+            shell = subprocess.run(["bash", "-o", "pipefail", "-c", line], capture_output=True, text=True)
+            assert shell.returncode == 0, shell.stderr
+    exec(examples(page, "python"), {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

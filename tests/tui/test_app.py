@@ -1,7 +1,6 @@
 """The app, driven by keys."""
 
 import shlex
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,53 +8,10 @@ import pytest
 
 from tests.cases import HOSTILE
 from tests.made import SAMPLES, binary, classes_file, scores_file, table, text_file
+from tests.tui.user import opened
 from tui_calib import load
-from tui_calib.data.source import Source
-from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.tui.actions import ACTIONS
-from tui_calib.tui.app import CalibrationApp
-from tui_calib.tui.state import Request
-
-
-class User:
-    def __init__(self, pilot):
-        self.pilot, self.app = pilot, pilot.app
-
-    async def press(self, *keys):
-        """Waits for the work that each key starts, not for the clock."""
-        for key in (None, *keys):
-            await (self.pilot.press(key) if key else self.pilot.pause())
-            while self.app.is_running and (
-                self.app.main.session.doing or any(not w.is_finished for w in self.app.workers)
-            ):
-                await self.pilot.pause(0.01)
-            await self.pilot.pause()
-        return self.text
-
-    async def type(self, text, *keys):
-        await self.pilot.press("ctrl+u", *text)
-        return await self.press(*keys)
-
-    @property
-    def text(self):
-        return (
-            "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
-            if self.app.is_running
-            else ""
-        )
-
-    def row(self, start):
-        return next(line.split(start, 1)[1].split() for line in self.text.splitlines()[3:] if start in line)
-
-
-@asynccontextmanager
-async def opened(file, size=(80, 24), ascii_only=False, calibrator=None, settings=None, **reading):
-    request = Request(file and Source(Path(file)), Reading(**reading), settings or Settings(), calibrator)
-    async with CalibrationApp(request, ascii_only=ascii_only).run_test(size=size) as pilot:
-        user = User(pilot)
-        await user.press()
-        yield user
 
 
 async def test_the_opening_screen_has_the_reports_numbers(cli):
@@ -223,7 +179,7 @@ async def test_resizing():
 
 async def test_a_saved_calibrator_beside_fresh_fits(cli):
     cli("fit", scores_file(), "-o", "m.json")
-    async with opened(scores_file(seed=1, shift=2), calibrator=Path("m.json")) as user:
+    async with opened(scores_file(seed=1, shift=2), (80, 45), calibrator=Path("m.json")) as user:
         assert "Time to replace the saved calibrator" in user.text
         assert user.row("  saved ")
         assert "--calibrator m.json" in " ".join((await user.press("v", "end")).split())
