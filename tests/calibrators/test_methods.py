@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import isotonic_regression, minimize, minimize_scalar
 from scipy.special import expit, log_softmax, logit, softmax
-from sklearn.calibration import _sigmoid_calibration, _TemperatureScaling
+from sklearn import calibration
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -35,7 +35,7 @@ def test_extreme_temperatures_are_reached(temperature):
 def test_platt_is_scikit_learns(method, scale, weighted):
     p, y = binary(6000, shift=0.5)
     weights = np.where(y, 1.0, 3.0) if weighted else None
-    a, b = _sigmoid_calibration(scale(p), y, weights)
+    a, b = calibration._sigmoid_calibration(scale(p), y, weights)
     assert fit(p, y, method=method, weights=weights).parameters == pytest.approx({"a": -a, "b": -b}, abs=2e-4)
 
 
@@ -138,7 +138,7 @@ def test_points_that_fall_as_risk_rises(method):
 
 
 def test_refusals_name_their_cause():
-    with pytest.raises(CalibrationError, match="only the class '1'"):
+    with pytest.raises(CalibrationError, match=r"only the class '1'.* or holdout=0 to measure"):
         fit([0.2, 0.9], [1, 1])
     with pytest.raises(CalibrationError, match="does not apply to scores of the kind"):
         fit([300, 700], [1, 0], kind="score", method="temperature")
@@ -146,10 +146,16 @@ def test_refusals_name_their_cause():
         fit(*multiclass(50, 101), kind="logit", method="matrix")
 
 
-def test_multiclass_temperature_is_scikit_learns_and_keeps_the_class():
+@pytest.mark.skipif(not hasattr(calibration, "_TemperatureScaling"), reason="this scikit-learn has no such method")
+def test_multiclass_temperature_is_scikit_learns():
+    logits, y = multiclass()
+    expected = calibration._TemperatureScaling().fit(logits, y).predict(logits)
+    assert fit(logits, y, method="temperature", kind="logit").predict(logits) == pytest.approx(expected, abs=1e-6)
+
+
+def test_multiclass_temperature_keeps_the_class():
     logits, y = multiclass()
     calibrator = fit(logits, y, method="temperature", kind="logit")
-    assert calibrator.predict(logits) == pytest.approx(_TemperatureScaling().fit(logits, y).predict(logits), abs=1e-6)
     assert (calibrator.predict(logits).argmax(axis=1) == logits.argmax(axis=1)).all()
     assert fit(softmax(logits, axis=1), y, method="temperature").parameters == pytest.approx(calibrator.parameters)
 

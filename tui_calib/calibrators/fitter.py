@@ -6,7 +6,7 @@ from typing import final
 
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.class_sample import ClassSample
-from tui_calib.calibrators.fitting.crossvalidation import baseline_chain, cross_validate
+from tui_calib.calibrators.fitting.crossvalidation import cross_validate
 from tui_calib.calibrators.methods import auto
 from tui_calib.calibrators.methods.method import Fit, Method
 from tui_calib.calibrators.methods.raw import RAW
@@ -14,10 +14,13 @@ from tui_calib.calibrators.methods.registry import METHODS
 from tui_calib.calibrators.steps import Chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.text import plural, quoted
 
 _LEAST_GAIN = 1.5
-"""The log likelihood, over all the calibration rows, by which a method must beat raw to be recommended."""
+"""The log likelihood, over all the calibration rows, by which a method must beat raw to be recommended.
+
+Some method nearly always leads by a little through chance. This asks for a likelihood ratio of e^1.5, about 4.5."""
 
 
 @final
@@ -36,7 +39,7 @@ class Fitter:
             held = f"only the class {quoted(present[0])}" if present else "no class"
             raise CalibrationError(
                 f"The calibration side has {plural(predictions.rows, 'row')} and holds {held}; a fit needs two "
-                "classes. Use more rows, or --holdout 0 to measure without fitting."
+                f"classes. Use more rows, or {option('holdout', 0)} to measure without fitting."
             )
         self._predictions, self._seed = predictions, seed
         self._sample = (ClassSample if predictions.model.multiclass else BinarySample).of(predictions)
@@ -49,7 +52,7 @@ class Fitter:
 
     @property
     def baseline(self) -> Chain:
-        return self.head + baseline_chain(self._sample)
+        return self.head + self._sample.baseline
 
     def fit(self, name: str) -> Fit:
         if name != auto.AUTO:
@@ -74,7 +77,7 @@ class Fitter:
         if out_of_fold is None:
             raise CalibrationError(
                 "The calibration rows hold too few groups to cross-validate. Use more groups, or name a "
-                "method other than auto and add --no-intervals."
+                f"method other than auto and add {option('no_intervals')}."
             )
         losses = {RAW.name: out_of_fold.baseline_loss}
         losses |= {method.name: out_of_fold.loss_of(out_of_fold.likelihoods[method]) for method in methods}

@@ -44,6 +44,7 @@ def row_evidence(chain: Chain, rows: Predictions) -> tuple[Floats, Floats]:
 
 
 def set_rule(chain: Chain, rows: Predictions, level: float, *, per_class: bool) -> SetRule:
+    """Split conformal prediction, scored by the true class's probability. `rows` must not have fitted `chain`."""
     p, evidence = (each[np.arange(len(rows)), rows.labels] for each in row_evidence(chain, rows))
 
     def threshold(members: Ints) -> tuple[float, float] | None:
@@ -53,6 +54,7 @@ def set_rule(chain: Chain, rows: Predictions, level: float, *, per_class: bool) 
         order = members[np.lexsort((-evidence[members], -p[members]))]
         reached = np.cumsum(rows.mass[order])
         coming = float(rows.mass[order] @ rows.importance[order]) / reached[-1]
+        # Rounding must not push a whole (n + 1) level up to the next row.
         at = int(np.searchsorted(reached, level * (reached[-1] + coming) * (1 - 1e-12)))
         return (float(p[order[at]]), float(evidence[order[at]])) if at < len(order) else None
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tui_calib.data.predictions import Model
 from tui_calib.numerics import LARGEST, Floats, map_chunks, sigmoid, softplus
 
 
@@ -212,6 +213,11 @@ Step = (
     | Mixture
 )
 Chain = tuple[Step, ...]
+
+
+def chain_width(model: Model) -> int:
+    """How many values a row has between the steps of a fitted chain, and how many probabilities come out."""
+    return len(model.classes) if model.multiclass else 1
 
 
 def _run(chain: Chain, x: Floats) -> Floats:

@@ -32,9 +32,9 @@ def validate(calibrator: Calibrator) -> None:
     classes = len(model.classes)
     require(model.kind in KINDS, "the kind of score is unknown")
     require(classes >= 2, "it names fewer than two classes")
-    widths = [classes] if model.multiclass else [1, 2] if model.kind == "logit" else [1]
-    require(len(model.columns) in widths, "its columns do not match its classes")
-    width = classes if model.multiclass else 1
+    width = steps.chain_width(model)
+    two_logits = width == 1 and model.kind == "logit" and len(model.columns) == 2
+    require(len(model.columns) == width or two_logits, "its columns do not match its classes")
     result = _through(calibrator.chain, _Values(width, model.kind in ("probability", "percent")))
     require(result.bounded and (width == 1 or result.sum_to_one), "its steps do not end in probabilities")
     if calibrator.sets:

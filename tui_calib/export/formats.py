@@ -23,6 +23,7 @@ from tui_calib.text import quoted
 
 FORMATS = {each.extension: each for each in (JSON, PYTHON, SQL, LOOKUP, ONNX)}
 TOLERANCE = 1e-9
+"""Far above the rounding in which engines differ, and far below any difference that could matter to a decision."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting
 
 _OPSET, _IR_VERSION = 17, 8
+"""Old enough for the runtimes that people have deployed; no later operator is needed."""
 Value = str | ArrayLike
 
 
@@ -118,26 +119,31 @@ class _Graph:
                 return self("Min", self("Sum", *parts), 1.0)
 
 
+def _shape(width: int) -> list[str | int]:
+    return ["n", width] if width > 1 else ["n"]
+
+
 def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     if not (find_spec("onnx") and find_spec("onnxruntime")):
         raise CalibrationError("ONNX export is an optional extra. Install it with: pip install onnx onnxruntime")
     from onnx import TensorProto, helper, numpy_helper
 
-    width, multiclass, (low, high) = len(calibrator.model.columns), calibrator.model.multiclass, domain(calibrator)
+    width, (low, high) = len(calibrator.model.columns), domain(calibrator)
+    outputs = steps.chain_width(calibrator.model)
     op = _Graph(width)
     x = op("Reshape", "score", [-1, width])
     valid = op("And", op("GreaterOrEqual", x, low), op("LessOrEqual", x, high))
     whole = op("Greater", op.total(op("Cast", valid, to=TensorProto.DOUBLE)), width - 0.5)
     p = op("Where", whole, op.run(calibrator.steps, op("Where", valid, x, 0.0)), np.nan)
-    op.nodes.append(("Identity", [p if multiclass else op("Reshape", p, [-1])], "probability", {}))
+    op.nodes.append(("Identity", [p if outputs > 1 else op("Reshape", p, [-1])], "probability", {}))
     graph = helper.make_graph(
         [
             helper.make_node(operator, inputs, [output], **attributes)
             for operator, inputs, output, attributes in op.nodes
         ],
         "calibrator",
-        [helper.make_tensor_value_info("score", TensorProto.DOUBLE, ["n", width] if width > 1 else ["n"])],
-        [helper.make_tensor_value_info("probability", TensorProto.DOUBLE, ["n", width] if multiclass else ["n"])],
+        [helper.make_tensor_value_info("score", TensorProto.DOUBLE, _shape(width))],
+        [helper.make_tensor_value_info("probability", TensorProto.DOUBLE, _shape(outputs))],
         [numpy_helper.from_array(value, name) for name, value in op.constants.items()],
     )
     model = helper.make_model(

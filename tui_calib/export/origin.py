@@ -5,6 +5,7 @@ import re
 
 from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.steps import chain_width
 
 
 def _inert(value: object) -> str:
@@ -22,7 +23,7 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
     """Each begins with this module's own words, and holds users' text only in JSON strings."""
     model, origin = calibrator.model, calibrator.origin
     output = f"the probability of {_inert(model.classes[1])}"
-    if model.multiclass:
+    if chain_width(model) > 1:
         output = f"the probabilities of {_inert(model.classes)}"
     parameters = {name: float(f"{value:.6g}") for name, value in calibrator.parameters.items()}
     lines = [

@@ -39,8 +39,10 @@ _HELPERS = {
 
 
 class _Writer:
-    def __init__(self, *, multiclass: bool) -> None:
-        self.multiclass = multiclass
+    """In the code that it writes, `x` is a float if `width` is 1, and otherwise a list of that many."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
         self.parts: list[str] = []
         self.tables: list[str] = []
 
@@ -60,8 +62,8 @@ class _Writer:
             case steps.LogOdds(low, high):
                 return f"_log(x, {low!r}) - _log(1 - x, {high!r})"
             case steps.Affine(scale, shift):
-                line = f"_finite({'v' if self.multiclass else 'x'} * {scale!r}{_plus(shift)})"
-                return f"[{line} for v in x]" if self.multiclass else line
+                terms = f"{scale!r}{_plus(shift)}"
+                return f"_finite(x * {terms})" if self.width == 1 else f"[_finite(v * {terms}) for v in x]"
             case steps.Beta(a, b, c):
                 return f"_finite({b!r} * _softplus(x) - {a!r} * _softplus(-x){_plus(c)})"
             case steps.Piecewise(x, y, left, right):
@@ -90,7 +92,7 @@ class _Writer:
                 return f"[_curve(v, *curve) for v, curve in zip(x, {table})]"
             case steps.Mixture(weights, chains):
                 calls = [self.part(chain) for chain in chains]
-                if self.multiclass:
+                if self.width > 1:
                     blended = f"min(sum(w * v for w, v in zip({weights!r}, each)), 1.0)"
                     return f"[{blended} for each in zip({', '.join(calls)})]"
                 terms = "\n        + ".join(f"{weight!r} * {call}" for weight, call in zip(weights, calls, strict=True))
@@ -129,7 +131,7 @@ def _entry(calibrator: Calibrator) -> str:
 
 
 def _render(calibrator: Calibrator, _: Exporting) -> bytes:
-    writer = _Writer(multiclass=calibrator.model.multiclass)
+    writer = _Writer(steps.chain_width(calibrator.model))
     functions = [_entry(calibrator) + writer.body(calibrator.steps), *writer.parts]
     called = set(re.findall(r"\b_\w+(?=\()", "\n".join(functions)))
     code = "\n\n\n".join([*functions, *(text for name, text in _HELPERS.items() if name in called), *writer.tables])

@@ -7,15 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from tui_calib.calibrators.fitting.newton import Objective, logistic_terms, minimise
-from tui_calib.calibrators.steps import Affine, Chain, LogOdds, Sigmoid, evaluate
+from tui_calib.calibrators.steps import Affine, Chain, LogOdds, Piecewise, Sigmoid, evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.split import fold_masses
 from tui_calib.data.tally import Tally
-from tui_calib.numerics import Floats, dot, sum_chunks, sums_by
+from tui_calib.numerics import Floats, dot, sigmoid, sum_chunks, sums_by
 
 _COARSE_CELLS = 2048
+"""Enough for a fit to the cells to be within a Newton step or two of the fit to every row."""
 _FOLD_CELLS = 512
+"""Cross-validation fits every candidate up to 15 times, only to weigh them, so it takes fewer cells.
+docs/benchmarks.md gives the error of pooling."""
 _TINY = 1e-300
+"""Near the least normal float, with room to halve it or to divide by it."""
 
 Basis = Callable[[Floats], Floats]
 """Log-odds (n,) to a design matrix (d, n)."""
@@ -34,7 +38,10 @@ def log_odds_rule(tally: Tally) -> LogOdds:
 
 
 def _grid_step(tally: Tally) -> float:
-    """The step of which every score is a multiple, up to 0.01; 0 if they lie on no grid."""
+    """The step of which every score is a multiple, up to 0.01; 0 if they lie on no grid.
+
+    Fewer than 10 distinct scores may fall on a grid by chance, and one finer than 1e-5 is taken as no rounding.
+    """
     if not 10 <= len(tally) <= 100_000 or (step := float(np.diff(tally.scores).min())) < 1e-5:
         return 0.0
     steps = tally.scores * round(1 / step)
@@ -85,6 +92,13 @@ class BinarySample:
     def to_probability(self) -> Chain:
         return () if self.to_logit else (Sigmoid(),)
 
+    @property
+    def baseline(self) -> Chain:
+        """What calibration has to beat: the scores as they are or, if they have no known scale, the base rate."""
+        if self.kind == "score":
+            return (Piecewise((0.0,), (float(sigmoid(np.array(self.base_logit))),)),)
+        return self.to_probability
+
     @cached_property
     def z(self) -> Floats:
         return evaluate(self.to_logit, self.tally.scores)
@@ -101,7 +115,10 @@ class BinarySample:
         return moments(self.coarse.z, self.coarse.tally.mass)
 
     def outcomes(self, pos: Floats, neg: Floats, *, smoothed: bool) -> tuple[Floats, Floats]:
-        """The weight of hits and of misses; `smoothed` gives Platt's targets (Platt 1999, section 2.2)."""
+        """The weight of hits and of misses; `smoothed` gives Platt's targets (Platt 1999, section 2.2).
+
+        With N+ events and N- others, an event counts as (N+ + 1) / (N+ + 2) of a hit, and the others as 1 / (N- + 2).
+        """
         if not smoothed:
             return pos, neg
         moved = pos / (self.tally.events + 2) - neg / (self.tally.non_events + 2)
@@ -131,7 +148,17 @@ class BinarySample:
 
     @property
     def base_logit(self) -> float:
+        """The log-odds of the base rate, with one row added to each class to keep it finite."""
         return float(np.log((self.tally.events + 1) / (self.tally.non_events + 1)))
+
+    @staticmethod
+    def fold_plan(predictions: Predictions) -> tuple[int, int]:
+        """Folds and repeats.
+
+        Five folds train on 80% of the rows, near enough to the final fit. With few rows the loss depends on how
+        they fell into folds, which repeats average out; with many, repeats only cost time.
+        """
+        return 5, (3 if predictions.rows <= 1500 else 2 if predictions.rows <= 5000 else 1)
 
     def folds(
         self, predictions: Predictions, count: int, repeats: int, rng: np.random.Generator

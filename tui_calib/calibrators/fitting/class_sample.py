@@ -13,6 +13,7 @@ from tui_calib.data.split import fold_masses
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 _START_VALUES = 1 << 20
+"""The temperature is first fitted to about this many scores, so that few passes over all of them are needed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,11 @@ class ClassSample:
     @property
     def to_probability(self) -> Chain:
         return (Normalise(),) if self.to_logit else (Softmax(),)
+
+    @property
+    def baseline(self) -> Chain:
+        """What calibration has to beat: the scores as they are."""
+        return self.to_probability
 
     @cached_property
     def z(self) -> Floats:
@@ -77,6 +83,14 @@ class ClassSample:
             theta = solve(np.minimum(theta, 1e3), slice(None))
         return float(theta[0]) / self.spread
 
+    @staticmethod
+    def fold_plan(predictions: Predictions) -> tuple[int, int]:
+        """Folds and repeats. These rows cannot be pooled into cells, so each fold costs a whole fit.
+
+        Hence no repeats, and above two million scores, where half of the rows are plenty, only two folds.
+        """
+        return (5 if predictions.scores.size <= 2_000_000 else 2), 1
+
     def folds(
         self, predictions: Predictions, count: int, repeats: int, rng: np.random.Generator
     ) -> Iterator[tuple["ClassSample", "ClassSample"]]:
@@ -99,7 +113,10 @@ class ClassSample:
 
 
 def _terms(inverse: float, smoothing: float, z: Floats, labels: Ints, mass: Floats) -> Floats:
-    """The log loss of softmax(inverse * z), with its first and second derivatives."""
+    """The log loss of softmax(inverse * z), with its first and second derivatives by `inverse`.
+
+    For a row they are ln sum(exp(inverse z)) - inverse z[label], E[z] - z[label] and Var[z], under that softmax.
+    """
     z = z - z.max(axis=1, keepdims=True)
     truth = z[np.arange(len(z)), labels]
     if smoothing:

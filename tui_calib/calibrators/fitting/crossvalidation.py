@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.methods.method import Method, Sample
-from tui_calib.calibrators.steps import Chain, Piecewise
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import EPSILON, Floats, sigmoid
+from tui_calib.numerics import EPSILON, Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,20 +29,6 @@ class OutOfFold:
         return self.loss_of(self.baseline)
 
 
-def baseline_chain(sample: Sample) -> Chain:
-    """What calibration has to beat."""
-    if isinstance(sample, BinarySample) and sample.kind == "score":
-        return (Piecewise((0.0,), (float(sigmoid(np.array(sample.base_logit))),)),)
-    return sample.to_probability
-
-
-def _plan(predictions: Predictions) -> tuple[int, int]:
-    """Folds and repeats. Repeats steady a small sample; a large one needs neither them nor many folds."""
-    if predictions.model.multiclass:
-        return (5 if predictions.scores.size <= 2_000_000 else 2), 1
-    return 5, (3 if predictions.rows <= 1500 else 2 if predictions.rows <= 5000 else 1)
-
-
 def cross_validate(
     sample: Sample,
     predictions: Predictions,
@@ -52,11 +36,15 @@ def cross_validate(
     seed: int,
     progress: Callable[[float], None],
 ) -> OutOfFold | None:
-    """None when the rows, or their groups, are too few to hold any out."""
-    count, repeats = _plan(predictions)
+    """Repeated k-fold cross-validation; None when the rows, or their groups, are too few to hold any out.
+
+    Each repeat carries 1 / repeats of a row's mass, so the total is that of the rows. Likelihoods are floored at
+    machine epsilon, as in the log loss.
+    """
+    count, repeats = sample.fold_plan(predictions)
     masses, folds = [], []
     for train, held in sample.folds(predictions, count, repeats, np.random.default_rng([seed, 1])):
-        chains = [method.fit(train).chain for method in methods] + [baseline_chain(train)]
+        chains = [method.fit(train).chain for method in methods] + [train.baseline]
         occurred = held.outcome_mass > 0
         masses.append(held.outcome_mass[occurred] / repeats)
         folds.append(np.array([held.likelihoods(chain)[occurred] for chain in chains]))

@@ -10,7 +10,15 @@ Objective = Callable[[Floats], Floats]
 """Parameters (d,) to the loss, its gradient and its Hessian, flattened into one array so that chunks add up."""
 
 _TOLERANCE = 1e-9
+"""Of the squared Newton decrement, relative to the loss. Convergence is quadratic, so one more step is enough."""
 _MAX_STEPS = 200
+"""A guard for a loss with no finite minimum. Ordinary fits take a small fraction of it."""
+_SUFFICIENT_DECREASE = 1e-4
+"""Armijo's condition, at its customary value: the share of the predicted gain that a step must deliver."""
+_MAX_HALVINGS = 60
+"""A float has 53 bits, so by then the step moves nothing."""
+_RIDGE = 1e-11
+"""Added to a Hessian scaled to a unit diagonal, so that collinear parameters still give a step."""
 
 
 def pack(loss: float, gradient: Floats, hessian: Floats) -> Floats:
@@ -22,7 +30,12 @@ def unpack(terms: Floats, size: int) -> tuple[float, Floats, Floats]:
 
 
 def logistic_terms(design: Floats, z: Floats, hits: Floats, misses: Floats) -> Floats:
-    """The log loss at log-odds `z`, and its derivatives by the coefficients of `design` (d, n)."""
+    """The log loss at log-odds `z`, and its derivatives by the coefficients of `design` (d, n).
+
+    With X the design, p = sigmoid(z) and m = hits + misses, the loss is -sum(hits ln p + misses ln(1 - p)), the
+    gradient X (m p - hits) and the Hessian X diag(m p (1 - p)) X'. All are computed from `small`, the lesser of p
+    and 1 - p, which keeps its precision at any z.
+    """
     size = np.abs(z)
     odds = np.exp(-size)
     small = odds / (1 + odds)
@@ -49,11 +62,12 @@ def minimise(objective: Objective, start: Floats, lower: Floats | None = None) -
             # This close, the step is all but exact: take it without another pass over the rows.
             return np.maximum(theta + step, floor)
         falling = step < 0
+        # Stop just past the first bound in the way, so that the parameter lands exactly on it.
         length = min(1.0, float(np.min((floor - theta)[falling] / step[falling], initial=1.0)) * (1 + 1e-12))
-        for _ in range(60):
+        for _ in range(_MAX_HALVINGS):
             trial = np.maximum(theta + length * step, floor)
             terms = unpack(objective(trial), size)
-            if terms[0] <= loss - 1e-4 * length * gain:
+            if terms[0] <= loss - _SUFFICIENT_DECREASE * length * gain:
                 break
             length /= 2
         else:
@@ -63,9 +77,10 @@ def minimise(objective: Objective, start: Floats, lower: Floats | None = None) -
 
 
 def _direction(gradient: Floats, hessian: Floats, at_bound: Mask) -> Floats:
+    """The Newton step -H^-1 g, with each parameter held still that is at its bound and would cross it."""
     held = at_bound & (gradient >= 0)
     scale = np.sqrt(np.maximum(np.diag(hessian), 1e-30))
-    scaled = hessian / np.outer(scale, scale) + 1e-11 * np.eye(len(scale))
+    scaled = hessian / np.outer(scale, scale) + _RIDGE * np.eye(len(scale))
     while True:
         free, step = ~held, np.zeros(len(scale))
         step[free] = -np.linalg.solve(scaled[free][:, free], (gradient / scale)[free]) / scale[free]

@@ -35,10 +35,14 @@ _CANDIDATES = (
     Method("isotonic", "", None, ISOTONIC.multiclass),
 )
 _PRIORS = {"raw": 0.5, "shift": 0.5, "temperature": 2.0, "platt": 2.0, "spline": 3.0}
-"""Shares to start from, 1 for the rest: few rows are best served by the methods that are seldom far wrong."""
+"""Shares to start from, 1 for the rest: few rows are best served by the methods that are seldom far wrong.
+
+These and `_TEMPERING` were tuned on the models of benchmarks/models.py with seeds 0 and 1, with public files as a
+check. The reported figures use seed 2."""
 _TEMPERING = 0.3
-"""Cross-validated likelihoods are noisy, so they count at this power. docs/methods.md says how it was set."""
+"""Cross-validated likelihoods are noisy, so they count at this power: at 1, a chance lead takes the whole blend."""
 _LEAST_WEIGHT = 0.02
+"""A smaller share moves no probability by more than itself, yet would cost a fit and lengthen every export."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,11 @@ def candidates(model: Model) -> list[Method]:
 
 
 def choose(out_of_fold: OutOfFold, methods: Sequence[Method]) -> Choice:
-    """Each method's weight is its prior times its tempered likelihood on the rows that it did not see."""
+    """Each method's weight is its prior times its tempered likelihood on the rows that it did not see.
+
+    weight(m) is proportional to prior(m) exp(_TEMPERING sum_i mass_i ln p_m(y_i)), with p_m out of fold. This is
+    pseudo-Bayesian model averaging, tempered.
+    """
     likelihoods = np.array([out_of_fold.likelihoods[method] for method in methods])
     totals = np.log(likelihoods) @ out_of_fold.mass
     weights = np.exp(_TEMPERING * (totals - totals.max())) * [_PRIORS.get(method.name, 1.0) for method in methods]
@@ -67,6 +75,7 @@ def choose(out_of_fold: OutOfFold, methods: Sequence[Method]) -> Choice:
 
 
 def blend(choice: Choice, fit: Callable[[Method], Fit]) -> Fit:
+    """The weighted mean of the chosen methods' probabilities, each fitted again on all the calibration rows."""
     by_name = {method.name: method for method in _CANDIDATES}
     chains = tuple(fit(by_name[name]).chain for name in choice.weights)
     chain = chains[0] if len(chains) == 1 else (Mixture(tuple(choice.weights.values()), chains),)

@@ -9,6 +9,11 @@ from tui_calib.numerics import Floats, softplus
 
 
 def _fit(sample: BinarySample) -> Fit:
+    """sigmoid(a ln p - b ln(1 - p) + c) of least log loss, with a, b >= 0 so that it rises.
+
+    It is a logistic regression on ln p = -softplus(-z) and -ln(1 - p) = softplus(z), each divided by the largest
+    |z| to keep the problem well scaled. The search starts from the base rate or from the identity.
+    """
     size = max(float(np.abs(sample.coarse.z).max()), 1.0)
 
     def basis(z: Floats) -> Floats:

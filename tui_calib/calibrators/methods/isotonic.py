@@ -11,6 +11,7 @@ from tui_calib.numerics import in_parallel
 
 
 def _step_curve(tally: Tally) -> Piecewise:
+    """A knot at the first and the last score of each block, at the block's event rate."""
     starts, rates = tally.isotonic_blocks
     ends = np.append(starts[1:], len(tally)) - 1
     index, first = np.unique(np.stack([starts, ends], axis=1), return_index=True)
@@ -18,11 +19,13 @@ def _step_curve(tally: Tally) -> Piecewise:
 
 
 def _plain(sample: BinarySample) -> Fit:
+    """The non-decreasing f of least sum(mass (label - f(score))^2), by pooling adjacent violators."""
     curve = _step_curve(sample.tally)
     return Fit((curve,), {"levels": len(set(curve.y))})
 
 
 def _smooth(sample: BinarySample) -> Fit:
+    """Straight lines through each isotonic block's mean score and mean Platt target, flat beyond the end blocks."""
     # Platt's targets are a rising linear function of the labels, so they pool into the same blocks.
     starts, _ = sample.tally.isotonic_blocks
     blocks = sample.tally.coarse(starts)
@@ -34,6 +37,7 @@ def _smooth(sample: BinarySample) -> Fit:
 def _blunted(curve: Piecewise) -> Piecewise:
     """Without knots so close that the rounding of a softmax, which differs between engines, would show.
 
+    Rounding of about 1e-16, across a gap of 1e-5 of the knot, stays well within the exports' limit of 1e-9.
     The floor keeps a row whose classes are all at 0 from swinging between uniform and certain.
     """
     kept = [0]
@@ -45,6 +49,7 @@ def _blunted(curve: Piecewise) -> Piecewise:
 
 
 def _against_rest(sample: ClassSample) -> Fit:
+    """f_k(p_k) / sum_j f_j(p_j), where f_k is the isotonic fit of "the label is k" to that class's probability."""
     probabilities = evaluate(sample.to_probability, sample.scores)
     mass = None if (sample.mass == 1).all() else sample.mass
 

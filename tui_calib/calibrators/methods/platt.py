@@ -13,6 +13,10 @@ _REVERSED = "its slope is negative, so it reverses the ranking"
 
 
 def fit_line(sample: BinarySample, *, rising: bool = False) -> Fit:
+    """sigmoid(a z + b) of least log loss against Platt's targets; `rising` holds a >= 0.
+
+    It is fitted on standardised z, so its scale does not matter, from the base rate or from the identity.
+    """
     centre, spread = sample.z_moments
     slope, level = sample.logistic(
         lambda z: np.stack([(z - centre) / spread, np.ones_like(z)]),
@@ -26,7 +30,7 @@ def fit_line(sample: BinarySample, *, rising: bool = False) -> Fit:
 
 
 def fit_shift(sample: BinarySample) -> Fit:
-    """The intercept alone, which is the whole repair when only the base rate has moved."""
+    """sigmoid(z + b) against Platt's targets: the whole repair when only the base rate has moved."""
     coarse = sample.coarse
     ones = np.ones((1, len(coarse.z)))
     outcomes = coarse.outcomes(coarse.tally.pos, coarse.tally.neg, smoothed=True)
@@ -35,6 +39,7 @@ def fit_shift(sample: BinarySample) -> Fit:
 
 
 def _on_probability(sample: BinarySample) -> Fit:
+    """sigmoid(a p + b)."""
     return fit_line(replace(sample, to_logit=sample.to_probability))
 
 

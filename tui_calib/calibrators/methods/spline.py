@@ -12,9 +12,16 @@ from tui_calib.calibrators.steps import Piecewise, Sigmoid
 from tui_calib.numerics import Floats, weighted_quantiles
 
 _PIECES = 16
+"""More than a calibration curve has bends: the penalty, not this number, sets how smooth the fit is."""
 _STIFFNESS = (300.0, 60.0, 12.0, 2.4, 0.5, 0.1)
-"""Precisions to try for the change of slope between neighbouring pieces, stiffest first."""
+"""Precisions to try for the change of slope between neighbouring pieces, stiffest first.
+
+Slopes are in log-odds per standard deviation of z. The prior's standard deviation, 1 / sqrt(precision), runs from
+0.06, all but a line, to 3, all but free, in steps of about 5 in precision."""
 _LEAST_SLOPE = 1e-3
+"""Above 0, so that the curve rises strictly and keeps the ranking."""
+_CLEARLY_WORSE = 2
+"""The search stops once the log marginal likelihood is this far below its best: a Bayes factor of about 7."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +61,12 @@ def _floor(slopes: int) -> Floats:
 
 
 def _fit(sample: BinarySample) -> Fit:
-    """The stiffness is the one of highest marginal likelihood, by Laplace's approximation."""
+    """sigmoid(f(z)), with f piecewise linear, minimising L = log loss + (s / 2) sum((slope[j + 1] - slope[j])^2).
+
+    The log loss is against Platt's targets. The stiffness s is the one of highest marginal likelihood, whose
+    negative logarithm is, by Laplace's approximation, L + (ln det H - r ln s) / 2, with H the Hessian of L and
+    r = knots - 2 the rank of the penalty matrix R. The effective degrees of freedom are knots - trace(H^-1 s R).
+    """
     pieces = _Pieces.of(sample)
     size = len(pieces.knots)
     if size < 3:
@@ -71,7 +83,7 @@ def _fit(sample: BinarySample) -> Fit:
         cost = loss + (np.linalg.slogdet(hessian)[1] - (size - 2) * np.log(stiffness)) / 2
         freedom = size - float(np.trace(np.linalg.solve(hessian, stiffness * roughness)))
         tried.append((cost, freedom, theta))
-        if cost > min(entry[0] for entry in tried) + 2:
+        if cost > min(entry[0] for entry in tried) + _CLEARLY_WORSE:
             break
     _, freedom, theta = min(tried, key=lambda entry: entry[0])
     return pieces.fit(theta, {"knots": size, "freedom": freedom})

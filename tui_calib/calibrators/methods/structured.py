@@ -1,4 +1,9 @@
-"""Vector and matrix scaling on top of temperature, with the structured penalty of probmetrics."""
+"""Vector and matrix scaling on top of temperature, with the structured penalty of probmetrics.
+
+With x the log-probabilities after temperature scaling and K classes, the mapping is softmax((I + D) x + b). It
+minimises the summed log loss + K (|b|^2 + |diag D|^2) + K (K - 1) |offdiag D|^2, so each group of parameters is
+penalised by its size and few rows leave temperature scaling as it is. `vector` keeps D diagonal.
+"""
 
 import numpy as np
 
@@ -8,6 +13,7 @@ from tui_calib.calibrators.steps import Affine, Chain, Diagonal, LogSoftmax, Mat
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 MAX_MATRIX_CLASSES = 100
+"""The matrix has K^2 + K parameters, and each pass over a row costs as many operations."""
 
 
 def _tempered(sample: ClassSample) -> tuple[Chain, Floats]:

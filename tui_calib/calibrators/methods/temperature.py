@@ -8,6 +8,7 @@ from tui_calib.calibrators.methods.method import Fit, Method
 from tui_calib.calibrators.steps import Affine, Sigmoid, Softmax
 
 _FLATTEST = 1e-6
+"""The least size to which the log-odds are shrunk. It keeps T finite and positive when the scores have no signal."""
 _SEPARATED = (
     "the scores separate the calibration rows perfectly, so no T is best; this one is fitted to smoothed labels"
 )
@@ -15,6 +16,10 @@ _NO_SIGNAL = "the best T is infinite, so every output is near a coin toss"
 
 
 def _binary(sample: BinarySample) -> Fit:
+    """sigmoid(z / T) of least log loss, which is convex in 1 / T.
+
+    The parameter is the largest |z| over T. It starts where the largest, or the median, |z| / T is 1.
+    """
     sizes = np.abs(sample.coarse.z)
     if not sizes.any():
         return Fit((*sample.to_logit, Affine(1.0), Sigmoid()), {"temperature": 1.0})
@@ -30,6 +35,7 @@ def _binary(sample: BinarySample) -> Fit:
 
 
 def _multiclass(sample: ClassSample) -> Fit:
+    """softmax(z / T) of least log loss. The sample holds the fit, which vector and matrix scaling share."""
     inverse = sample.inverse_temperature
     flat = inverse * sample.spread <= 2 * _FLATTEST
     note = "the best T is infinite, so every class gets about the same probability" if flat else ""

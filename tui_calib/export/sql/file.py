@@ -2,12 +2,13 @@
 
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import duckdb
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.steps import chain_width
 from tui_calib.data.scales import UPPER_LIMITS
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
@@ -28,38 +29,73 @@ def _table(options: Exporting) -> str:
     return ".".join(map(DIALECTS[options.dialect].name, options.table.split(".")))
 
 
-def _added_columns(calibrator: Calibrator) -> list[str]:
-    return [f"calibrated_{name}" for name in calibrator.classes] if calibrator.model.multiclass else []
+@dataclass(frozen=True)
+class _AsExpression:
+    """One probability for a row: an expression to put in the user's own SELECT."""
+
+    calibrator: Calibrator
+
+    def added_columns(self) -> list[str]:
+        return []
+
+    def sql(self, options: Exporting) -> str:
+        dialect = DIALECTS[options.dialect]
+        names = [dialect.name(column) for column in self.calibrator.model.columns]
+        span, scores = domain(self.calibrator), [dialect.value(name) for name in names]
+        low, high = span if len(scores) == 1 else (-LARGEST, LARGEST)
+        in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
+        valid = "\n  AND ".join(dialect.guards(names) + in_range)
+        score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"
+        return f"CASE WHEN {valid} THEN\n{expression(scalar_steps(self.calibrator), score, span)}\nEND"
+
+    def ordered_query(self, sql: str, table: str, order: str) -> str:
+        return f"SELECT {sql} FROM {table} ORDER BY {order}"
+
+    def probabilities(self, rows: Floats) -> Floats:
+        return rows[:, 0]
 
 
-def _sql(calibrator: Calibrator, options: Exporting) -> str:
-    model, dialect = calibrator.model, DIALECTS[options.dialect]
-    names = [dialect.name(column) for column in model.columns]
-    if model.multiclass:
+@dataclass(frozen=True)
+class _AsQuery:
+    """Several probabilities for a row: a whole query, which adds a column for each class to the user's table."""
+
+    calibrator: Calibrator
+
+    def added_columns(self) -> list[str]:
+        return [f"calibrated_{name}" for name in self.calibrator.classes]
+
+    def sql(self, options: Exporting) -> str:
+        model, dialect = self.calibrator.model, DIALECTS[options.dialect]
+        names = [dialect.name(column) for column in model.columns]
         query = Query(_table(options), names, UPPER_LIMITS.get(model.kind), dialect)
-        columns = query.run(calibrator.steps, query.inputs, [])
-        return query.text(dict(zip(map(dialect.name, _added_columns(calibrator)), columns, strict=True)))
-    span, scores = domain(calibrator), [dialect.value(name) for name in names]
-    low, high = span if len(scores) == 1 else (-LARGEST, LARGEST)
-    in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
-    valid = "\n  AND ".join(dialect.guards(names) + in_range)
-    score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"
-    return f"CASE WHEN {valid} THEN\n{expression(scalar_steps(calibrator), score, span)}\nEND"
+        columns = query.run(self.calibrator.steps, query.inputs, [])
+        return query.text(dict(zip(map(dialect.name, self.added_columns()), columns, strict=True)))
+
+    def ordered_query(self, sql: str, table: str, order: str) -> str:
+        return f"{sql} ORDER BY t.{order}"
+
+    def probabilities(self, rows: Floats) -> Floats:
+        return rows[:, -len(self.calibrator.classes) :]
+
+
+def _form(calibrator: Calibrator) -> _AsExpression | _AsQuery:
+    return _AsExpression(calibrator) if chain_width(calibrator.model) == 1 else _AsQuery(calibrator)
 
 
 def _render(calibrator: Calibrator, options: Exporting) -> bytes:
-    dialect = DIALECTS[options.dialect]
-    dialect.check_distinct([*calibrator.model.columns, *_added_columns(calibrator)])
+    dialect, form = DIALECTS[options.dialect], _form(calibrator)
+    dialect.check_distinct([*calibrator.model.columns, *form.added_columns()])
     lines = [*origin_lines(calibrator), f"For {dialect.engines}. A score that is NULL or out of range gives NULL."]
-    return ("".join(f"-- {line}\n" for line in lines) + _sql(calibrator, options) + "\n").encode()
+    return ("".join(f"-- {line}\n" for line in lines) + form.sql(options) + "\n").encode()
 
 
 def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats) -> dict[str, Floats]:
     """The dialects share their arithmetic, so the standard twin of Spark's or MySQL's is what runs here."""
     model, plain = calibrator.model, replace(options, dialect="standard", table=options.table.split(".")[-1])
-    sql, table = content.decode() if plain == options else _sql(calibrator, plain), _table(plain)
+    form = _form(calibrator)
+    sql, table = content.decode() if plain == options else form.sql(plain), _table(plain)
     order = identifier(max(model.columns, key=len) + " row")
-    query = f"{sql} ORDER BY t.{order}" if model.multiclass else f"SELECT {sql} FROM {table} ORDER BY {order}"
+    query = form.ordered_query(sql, table, order)
     values = np.column_stack([np.arange(len(scores)), scores])
     create = (
         f"CREATE TABLE {table} ({', '.join(f'{name} DOUBLE' for name in [order, *map(identifier, model.columns)])})"
@@ -77,8 +113,7 @@ def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Flo
                 found["SQLite"] = lite.execute(query).fetchall()
     except (duckdb.Error, sqlite3.Error) as error:
         raise CalibrationError(f"The SQL does not run, so it is not written: {first_line(error)}") from error
-    outputs = slice(-len(model.classes), None) if model.multiclass else 0
-    return {engine: np.array(rows, dtype=np.float64)[:, outputs] for engine, rows in found.items()}
+    return {engine: form.probabilities(np.array(rows, dtype=np.float64)) for engine, rows in found.items()}
 
 
 SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES)
