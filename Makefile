@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
 
-.PHONY: demo test test-engines test-ssh lint check bench samples screenshot
+.PHONY: demo test test-oldest test-engines test-ssh lint check bench samples screenshot
 .PRECIOUS: .venv/.installed-%
 
 .venv/.installed: pyproject.toml
@@ -15,11 +15,21 @@ APT := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive 
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	touch $@
 
+.venv-oldest/.installed: pyproject.toml scripts/oldest_versions.py
+	$(PYTHON) -m venv .venv-oldest
+	$(PYTHON) scripts/oldest_versions.py > .venv-oldest/constraints.txt
+	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/constraints.txt --editable '.[test]'
+	touch $@
+
 demo: .venv/.installed
 	$(BIN)/tui-calib --demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto
+
+# The oldest NumPy and SciPy have no wheels beyond Python 3.12.
+test-oldest: .venv-oldest/.installed
+	.venv-oldest/bin/pytest -q -rfEs --ignore tests/tui --ignore tests/test_docs.py
 
 test-engines: .venv/.installed-engines
 	ls /usr/lib/postgresql/*/bin/initdb || { $(APT) postgresql; }

@@ -3,7 +3,6 @@ import pytest
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
-from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
@@ -14,6 +13,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import tui_calib
 from tests.made import binary, scores_file, table
+from tests.old_versions import FrozenEstimator
 from tui_calib import CalibratedClassifier, CalibrationError, evaluate, fit
 
 
