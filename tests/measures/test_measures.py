@@ -128,7 +128,7 @@ def test_multiclass_metrics(weighted):
 
     found = measured(logits.round(0), y, kind="logit", weights=w if weighted else None)
     assert found["log_loss"] == pytest.approx(metrics.log_loss(y, p, sample_weight=w))
-    assert found["brier"] == pytest.approx(metrics.brier_score_loss(y, p, sample_weight=w))
+    assert found["brier"] == pytest.approx(metrics.mean_squared_error(np.eye(20)[y], p, sample_weight=w) * 20)
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(y, p, sample_weight=w, multi_class="ovr"), abs=1e-5)
     assert found["accuracy"] == pytest.approx(metrics.accuracy_score(y, p.argmax(axis=1), sample_weight=w))
     assert found["ece"] == pytest.approx(ece(p.max(axis=1), p.argmax(axis=1) == y))

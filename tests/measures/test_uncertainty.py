@@ -27,7 +27,7 @@ def test_binary_intervals_match_the_normal_theory_and_scipys_bootstrap():
     found = model_of(p, y, holdout=0)["methods"]["raw"]["intervals"]
     assert width(found["brier"]) == pytest.approx(normal_width((p - y) ** 2), rel=0.1)
     assert width(found["log_loss"]) == pytest.approx(normal_width(np.log(np.where(y, p, 1 - p))), rel=0.1)
-    oracle = bootstrap((y, p), roc_auc_score, paired=True, n_resamples=300, method="percentile", rng=0)
+    oracle = bootstrap((y, p), roc_auc_score, paired=True, n_resamples=300, method="percentile", random_state=0)
     assert found["auc"] == pytest.approx(list(oracle.confidence_interval), abs=0.004)
 
 
