@@ -35,7 +35,7 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
         dataset, _ = open_dataset(source, options_of(Reading, given))
         check_targets(outputs, [], dataset.models[0].model)
         if source.path is None:
-            check_not_piped_in(outputs, source.sha256)
+            check_not_piped_in(outputs, (dataset.source or source).sha256)
         study = fit_one(dataset, settings, show)
         show("Checking the export")
         calibrator = calibrator_of(dataset, study, method, refit=refit)

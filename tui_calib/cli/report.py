@@ -33,7 +33,7 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
         show("Reading")
         dataset, saved = open_dataset(source, options_of(Reading, given), given["calibrator"])
         if outputs and source.path is None:
-            check_not_piped_in(outputs, source.sha256)
+            check_not_piped_in(outputs, (dataset.source or source).sha256)
         if bands_csv and len(dataset.models) > 1:
             raise CalibrationError("--bands-csv holds the bands of one model. Give one --score.")
         results = analyse(dataset, settings, saved, show)
