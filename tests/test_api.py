@@ -69,7 +69,7 @@ def test_bad_arrays(scores, labels, options, words):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize("learner", [GaussianNB(), LinearSVC()], ids=["probabilities", "margins"])
+@pytest.mark.parametrize("learner", [GaussianNB(), LinearSVC(dual="auto")], ids=["probabilities", "margins"])
 def test_the_adapter_in_a_pipeline(classes, learner):
     x, y = make_classification(4500, n_informative=4, n_redundant=10, n_classes=classes, random_state=0)
     y, scaler = np.array(["c", "a", "b"])[y], StandardScaler().fit(x[:1500])
