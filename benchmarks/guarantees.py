@@ -1,4 +1,4 @@
-"""Drift alarms, conformal coverage, the prevalence correction and the GROUP BY reduction, by simulation."""
+"""False alarms, conformal coverage, the prevalence correction and the GROUP BY reduction, by simulation."""
 
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
@@ -100,6 +100,31 @@ def conformal(pool):
     )
 
 
+def covered_from_few(seed):
+    p, y = overconfident(2060, seed=seed)
+    calibrator = tui_calib.fit(p[:60], y[:60], method="isotonic", coverage=0.8, seed=seed)
+    return calibrator.predict_sets(p[60:])[np.arange(2000), y[60:].astype(int)].mean()
+
+
+def few_reserved(pool):
+    """With 20 rows reserved and ties broken, mean coverage is exactly ceil(21 * 0.8) / 21, or 81%."""
+    coverage = 100 * np.mean(list(pool.map(covered_from_few, range(RUNS))))
+    show("Mean coverage at 80% from 20 reserved rows", coverage, least=79, most=83, unit="%")
+
+
+def accused(seed):
+    rng = np.random.default_rng(seed)
+    z = rng.normal(0, 1.4, 3000)
+    y = rng.logistic(size=len(z)) < z
+    report = tui_calib.evaluate(sigmoid(z), y, by=np.arange(len(z)) % 20, holdout=0, intervals=False)
+    return report.subgroups()[0]["status"] == "miscalibrated"
+
+
+def subgroups(pool):
+    share = 100 * np.mean(list(pool.map(accused, range(RUNS))))
+    show("Any of 20 calibrated subgroups called miscalibrated", share, most=7, unit="%")
+
+
 def downsampled():
     rng = np.random.default_rng(0)
     z = rng.normal(-4, 1.3, 1_000_000)
@@ -134,6 +159,8 @@ if __name__ == "__main__":
     with ProcessPoolExecutor() as workers:
         drifting(workers)
         conformal(workers)
+        few_reserved(workers)
+        subgroups(workers)
     downsampled()
     reduced()
     on_cells()

@@ -1,3 +1,6 @@
+import json
+import re
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -15,6 +18,7 @@ import tui_calib
 from tests.made import binary, scores_file, table
 from tests.old_versions import FrozenEstimator
 from tui_calib import CalibratedClassifier, CalibrationError, evaluate, fit
+from tui_calib.mention import MARK
 
 
 def test_the_public_names():
@@ -172,3 +176,26 @@ def test_groups_split_as_in_the_command(cli):
     command = cli("report", path, "--group", "g", "--weight", "w", "--methods", "platt", "--json").json["models"][0]
     report = evaluate(p, y, groups=groups, weights=weights, methods=["platt"])
     assert report.metrics("platt") == pytest.approx(command["methods"]["platt"]["metrics"])
+
+
+def test_python_users_are_told_of_arguments_and_never_of_flags():
+    p, y = binary(400)
+    unfitted, backward = (evaluate(each, y, holdout=0) for each in (p, 1 - p))
+    assert "hold out rows with holdout to see" in unfitted.verdict
+    assert "kind='score'" in backward.warnings[0]
+    texts = [unfitted.verdict, *backward.warnings]
+    for report, advice in ((unfitted, "with holdout"), (backward, "kind=")):
+        for text in (report.to_html(), json.dumps(report.to_dict(), ensure_ascii=False)):
+            assert advice in text
+            texts.append(text)
+    for call, argument in (
+        (unfitted.subgroups, "with by."),
+        (unfitted.conformal, "with coverage."),
+        (lambda: unfitted.bands([7]), "edges: no edge"),
+        (lambda: unfitted.decision(0, 1), "cost_fp is"),
+        (lambda: evaluate(p, y, holdout=1, methods=["platt"]).decision(1, 4), "with holdout between"),
+    ):
+        with pytest.raises(CalibrationError, match=argument) as raised:
+            call()
+        texts.append(str(raised.value))
+    assert not [found for text in texts for found in re.findall(r"--[a-z]\S*", text) + MARK.findall(text)]

@@ -20,7 +20,7 @@ def test_costs_of_one_and_four(cli):
     decision = cli("report", *flags, "--methods", "platt", "--cost-fp", 1, "--cost-fn", 4, "--json").json["models"][0][
         "decision"
     ]
-    cli("fit", *flags, "--method", "platt", "-o", "m.json")
+    cli("fit", *flags, "--method", "platt", "--no-intervals", "-o", "m.json")
     assert decision["threshold"] == 0.2
     assert load("m.json").predict(decision["raw_score"]) == pytest.approx(0.2)
     costs = {}
@@ -50,7 +50,7 @@ def test_falling_points_act_below_the_cut_and_band_in_their_own_order():
 
 def test_bands_against_scipy():
     p, y = binary(1500, stretch=1, shift=0.4)
-    bands = evaluate(p, y, holdout=0).bands([0.3, 0.6])
+    bands = evaluate(p, y, holdout=0, intervals=False).bands([0.3, 0.6])
     tests = []
     for band, members in zip(bands, [p <= 0.3, (p > 0.3) & (p <= 0.6), p > 0.6], strict=True):
         tests.append(binomtest(int(y[members].sum()), int(members.sum()), p[members].mean(), alternative="less"))
@@ -63,7 +63,7 @@ def test_bands_against_scipy():
 
 
 def test_deciles_export_to_csv(cli):
-    cli("report", scores_file(), "--bands-csv", "bands.csv")
+    cli("report", scores_file(), "--methods", "platt", "--no-intervals", "--bands-csv", "bands.csv")
     assert [row["rows"] for row in csv.DictReader(Path("bands.csv").read_text().splitlines())] == ["100"] * 10
 
 
@@ -71,19 +71,20 @@ def test_subgroups_worst_first_and_small_ones_spared():
     p, y = binary(6020, stretch=1)
     by = np.array(["fine"] * 2000 + ["off"] * 2000 + ["NA"] * 2000 + ["tiny"] * 20)
     p = expit(logit(p) + np.select([by == "off", by == "tiny"], [0.8, 4]))
-    groups = evaluate(p, y, by=by, holdout=0).subgroups()
+    groups = evaluate(p, y, by=by, holdout=0, intervals=False).subgroups()
     assert [each["status"] for each in groups] == ["miscalibrated", "within noise", "within noise", "too small"]
     assert (groups[0]["name"], groups[0]["intercept"]) == ("off", pytest.approx(-0.8, abs=0.15))
 
 
 def test_many_calibrated_subgroups_are_seldom_accused():
+    """benchmarks/guarantees.py measures how seldom."""
     accused = 0
-    for seed in range(12):
+    for seed in range(3):
         groups = evaluate(
             *binary(3000, seed, stretch=1), by=np.arange(3000) % 20, holdout=0, intervals=False
         ).subgroups()
         accused += groups[0]["status"] == "miscalibrated"
-    assert accused <= 2
+    assert accused == 0
 
 
 @pytest.mark.parametrize("method", ["platt", "isotonic", "auto"])
@@ -100,24 +101,29 @@ def test_the_conformal_threshold_is_the_corrected_quantile_of_rows_that_no_fit_s
     calibrator = fit(p, y, method="isotonic", coverage=0.9)
     assert (calibrator.origin["fitted_rows"], calibrator.sets.rows) == (2000, 1000)
     coverages = []
-    for seed in range(150):
+    for seed in range(40):
         p, y = binary(2060, seed)
         sets = fit(p[:60], y[:60], method="isotonic", coverage=0.8, seed=seed).predict_sets(p[60:])
         coverages.append(sets[np.arange(2000), y[60:]].mean())
-    # 20 rows are reserved, and ties are broken: ceil(21 * 0.8) / 21 is exact.
-    assert np.mean(coverages) == pytest.approx(17 / 21, abs=0.02)
+    # 20 rows are reserved, and ties are broken: ceil(21 * 0.8) / 21 is exact. benchmarks/guarantees.py has more runs.
+    assert np.mean(coverages) == pytest.approx(17 / 21, abs=0.03)
 
 
 def test_coverage_for_each_class():
     sets = evaluate(
-        *multiclass(24_000, bias=3), kind="logit", methods=["temperature"], coverage=0.9, per_class=True
+        *multiclass(24_000, bias=3),
+        kind="logit",
+        methods=["temperature"],
+        coverage=0.9,
+        per_class=True,
+        intervals=False,
     ).conformal()
     assert sets["class_coverage"] == pytest.approx([0.9] * 4, abs=0.03)
     assert sets["empty"] + sets["ambiguous"] < 1 < sets["mean_size"]
 
 
 def test_too_few_rows_for_the_level_is_said():
-    report = evaluate(*binary(100), coverage=0.99)
+    report = evaluate(*binary(100), coverage=0.99, methods=["platt"], intervals=False)
     assert (report.conformal()["coverage"], report.conformal()["enough_rows"]) == (1, False)
     assert any("takes 99 rows" in warning for warning in report.warnings)
 

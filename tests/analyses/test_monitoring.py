@@ -22,7 +22,7 @@ def changes(document):
 
 @pytest.fixture
 def saved(cli):
-    cli("fit", by_period(seed=99), "--method", "platt", "-o", "m.json")
+    cli("fit", by_period(seed=99), "--method", "platt", "--no-intervals", "-o", "m.json")
     return "--calibrator", "m.json"
 
 
@@ -52,15 +52,16 @@ def test_scores_are_compared_without_labels(cli, refusal, saved):
 
 @pytest.mark.parametrize("stored", [False, True])
 def test_a_change_is_found_in_its_period_and_named(cli, saved, stored):
-    flags = ["--time", "when", "--json", *(saved if stored else ())]
+    flags = ["--time", "when", "--no-intervals", "--json", *(saved if stored else ())]
     assert changes(cli("check", by_period(shift=0.7), *flags).json) == {"5": ["base rate", "calibration"]}
     assert changes(cli("check", by_period(moved=0.6), *flags).json) == {"5": ["scores", "base rate"]}
     assert cli("check", by_period(shift=0.7), *flags, "--fail-on-change").status == 1
 
 
 def test_steady_miscalibration_is_no_change(cli):
-    documents = [cli("check", by_period(seed, size=300), "--time", "when", "--json").json for seed in range(20)]
-    assert sum(bool(changes(each)) for each in documents) <= 3
+    """benchmarks/guarantees.py measures the rate of false alarms."""
+    documents = [cli("check", by_period(seed, size=300), "--time", "when", "--json").json for seed in range(4)]
+    assert sum(bool(changes(each)) for each in documents) == 0
     assert {period["calibration"]["status"] for period in documents[0]["drift"]["periods"]} == {"miscalibrated"}
 
 
@@ -86,7 +87,7 @@ def test_periods_are_in_order_of_time(cli, given, periods):
 def test_what_a_pass_or_a_failure_would_hide_is_warned_of(cli, saved):
     ran = cli("check", by_period(shift=0.7), *saved, "--time", "when", "--max-ece", "0.04", "--json")
     assert (ran.status, "'5' exceed" in ran.json["warnings"][-1]) == (0, True)
-    cli("fit", scores_file(), "--prevalence", "0.03", "-o", "rare.json")
+    cli("fit", scores_file(), "--prevalence", "0.03", "--method", "platt", "--no-intervals", "-o", "rare.json")
     assert (
         "add --prevalence 0.03"
         in cli("check", scores_file(seed=1), "--calibrator", "rare.json", "--json").json["warnings"][0]
@@ -95,7 +96,7 @@ def test_what_a_pass_or_a_failure_would_hide_is_warned_of(cli, saved):
 
 def test_is_it_time_to_refit(cli, saved):
     def advice(file):
-        return cli("report", file, *saved, "--json").json["models"][0]["verdict"]["advice"]
+        return cli("report", file, *saved, "--methods", "platt", "--json").json["models"][0]["verdict"]["advice"]
 
     assert advice(by_period()) == "keep"
     assert advice(scores_file(rows=6000, shift=1.5)) == "refit"
@@ -104,10 +105,10 @@ def test_is_it_time_to_refit(cli, saved):
 def test_text_labels_and_classes_follow_the_calibrator(cli, refusal):
     p, y = binary(3000)
     file = table({"score": p, "label": np.array(["good", "bad"])[y]})
-    cli("fit", file, "--positive", "bad", "-o", "m.json")
+    cli("fit", file, "--positive", "bad", "--method", "platt", "--no-intervals", "-o", "m.json")
     assert cli("check", file, "--calibrator", "m.json", "--max-ece", "0.04").status == 0
     assert "'bad'" in refusal("check", file, "--calibrator", "m.json", "--positive", "good")
-    cli("fit", classes_file(), "--method", "temperature", "-o", "k.json")
+    cli("fit", classes_file(), "--method", "temperature", "--no-intervals", "-o", "k.json")
     assert (
         cli("check", classes_file(seed=1), "--calibrator", "k.json", "--max-ece", "0.06", "--fail-on-change").status
         == 0

@@ -16,6 +16,7 @@ from tests.made import COMMAND, binary, classes_file, scores_file, table, text_f
 from tui_calib import __version__
 
 EVERYTHING = ["--cost-fp", "1", "--cost-fn", "4", "--coverage", "0.9", "--by", "region", "--time", "month"]
+EVERYTHING += ["--methods", "platt,isotonic"]
 
 
 @pytest.fixture
@@ -57,24 +58,31 @@ def test_the_page_is_self_contained_and_repeats_itself(cli, hostile):
     assert "nan" not in "".join(line.get("points") for chart in charts for line in chart.iter("polyline"))
 
 
+ONE_CLASS = "a fit needs two classes"
+
+
 @pytest.mark.parametrize(
-    "rows",
+    ("rows", "refusal_of_sets"),
     [
-        "0.5,0 0.5,1 0.5,0 0.5,1",
-        "0,0 0,0 1,1 1,1",
-        "1,0 1,0 0,1 0,1",
-        "0.1,0 0.9,1 0.2,0",
-        "1e-320,0 2e-320,1 3e-320,0 4e-320,1",
-        "-1e300,0 1e300,1 -5,1 7,0 1e8,1 -1e8,0",
-        "700,0 700,1 650,0 800,1",
+        ("0.5,0 0.5,1 0.5,0 0.5,1", ONE_CLASS),
+        ("0,0 0,0 1,1 1,1", ONE_CLASS),
+        ("1,0 1,0 0,1 0,1", ONE_CLASS),
+        ("0.1,0 0.9,1 0.2,0", ONE_CLASS),
+        ("1e-320,0 2e-320,1 3e-320,0 4e-320,1", ONE_CLASS),
+        ("-1e300,0 1e300,1 -5,1 7,0 1e8,1 -1e8,0", ""),
+        ("700,0 700,1 650,0 800,1", ONE_CLASS),
     ],
 )
 @pytest.mark.parametrize("holdout", ["0", "0.5", "1"])
-def test_degenerate_rows_give_a_report_or_a_message(cli, rows, holdout):
-    file = text_file("score,label\n" + "\n".join(rows.split()))
-    for flags in (["--html", "r.html"], ["--json", "--cost-fp", "1", "--cost-fn", "2", "--coverage", "0.5"]):
-        ran = cli("report", file, "--holdout", holdout, *flags)
-        assert ran.status == 0 or (ran.status == 2 and ran.err.startswith("Error: "))
+def test_degenerate_rows_give_a_report_or_a_message(cli, rows, refusal_of_sets, holdout):
+    """Each has a report. Sets take rows from the calibration side, and costs need the test side."""
+    words = ("report", text_file("score,label\n" + "\n".join(rows.split())), "--holdout", holdout)
+    costs = ("--cost-fp", "1", "--cost-fn", "2")
+    assert cli(*words, "--html", "r.html", *(costs if holdout == "0.5" else ())).status == 0
+    ran = cli(*words, "--json", *costs, "--coverage", "0.5")
+    refusal = {"0": "needs calibration rows", "0.5": refusal_of_sets, "1": "need probabilities and test rows"}[holdout]
+    assert (ran.status, ran.err.startswith("Error: ")) == ((2, True) if refusal else (0, False))
+    assert refusal in ran.err
 
 
 def test_with_no_terminal_the_app_prints_the_report():

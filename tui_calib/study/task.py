@@ -19,6 +19,8 @@ class Task:
     """What every row is given when the scores carry no signal."""
     no_signal: str
     scores: str = "score"
+    mapped: str = "score"
+    """What the fitted mapping is drawn against."""
     tests: int = 1
     """How many tests of miscalibration share the level of significance."""
 
@@ -35,7 +37,16 @@ TOP_LABEL = Task(
     "the confidence does not tell right predictions from wrong ones",
 )
 # Two tests: of the top label's confidence, and of the classes' shares.
-MULTICLASS = Task("right", "right", _CONFIDENCE_AXES, "the classes' shares", _CLASSES_ALIKE, "scores", tests=2)
+MULTICLASS = Task(
+    "right",
+    "right",
+    _CONFIDENCE_AXES,
+    "the classes' shares",
+    _CLASSES_ALIKE,
+    scores="scores",
+    mapped="raw confidence",
+    tests=2,
+)
 
 
 def task_of(model: Model) -> Task:

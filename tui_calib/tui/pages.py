@@ -59,7 +59,7 @@ def _metrics(shown: Shown) -> Section:
     return Section(section.title, [*section.blocks, *([tables.bin_table(bins, shown.method)] if bins else [])])
 
 
-def _topic(analysis: Analysis[Any]) -> Topic:
+def topic_of(analysis: Analysis[Any]) -> Topic:
     view = view_of(analysis.name)
     draw = view.breakdown or view.section
 
@@ -82,5 +82,5 @@ TOPICS = {
     "verdict": Topic(_verdict, by_method=False),
     "metrics": Topic(_metrics),
     "models": Topic(lambda shown: comparison_section(list(shown.loaded.studies)), by_method=False),
-    **{name: _topic(analysis) for name, analysis in ANALYSES.items()},
+    **{name: topic_of(analysis) for name, analysis in ANALYSES.items()},
 }

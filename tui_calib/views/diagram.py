@@ -125,7 +125,7 @@ def _mapping(study: Study, shown: list[Line], style: Style) -> Chart:
     bounded = study.model.multiclass or study.model.kind in ("probability", "percent")
     drawn = [_traced(line, curves.mapping(study, line.name, log_odds=style.log_odds)) for line in shown]
     place: Callable[[float], float] = odds if style.log_odds else float
-    across = "raw confidence" if study.model.multiclass else "score"
+    across = task_of(study.model).mapped
     y = odds_axis("output", [p for _, _, ys in drawn for p in ys]) if style.log_odds else unit_axis("output")
     x = (
         linear_axis(across, drawn[0][1])
