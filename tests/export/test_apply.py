@@ -34,8 +34,9 @@ def test_every_row_and_cell_is_kept(cli, model):
     assert "1 row with no score" in ran.err
 
 
-def test_many_batches_stay_in_order(cli, model):
-    p, _ = binary(120_000)
+def test_many_batches_stay_in_order(cli, model, monkeypatch):
+    monkeypatch.setattr("tui_calib.export.apply._BATCH_CELLS", 300)
+    p, _ = binary(1250)
     cli("apply", "m.json", table({"id": range(len(p)), "score": p}), "-o", "out.csv")
     assert (np.loadtxt("out.csv", delimiter=",", skiprows=1)[:, 2] == model.predict(p)).all()
 

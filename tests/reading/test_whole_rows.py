@@ -63,7 +63,7 @@ def test_any_mix_of_row_options_keeps_rows_whole_and_in_order(sorted_files, seed
     assert np.array_equal(np.round(rows.scores * 1e6), at)
     assert np.array_equal(rows.labels, at >= 200_000)
     checks = {
-        "group": lambda: len({*zip(rows.groups, at * 7919 % 20011, strict=True)}) == len({*rows.groups}),
+        "group": lambda: np.unique(rows.groups * 20011 + at * 7919 % 20011).size == np.unique(rows.groups).size,
         "by": lambda: np.array_equal(np.array(rows.subgroups.names[:-1], int)[rows.subgroups.codes], at % 9),
         "count": lambda: np.array_equal(rows.counts, 1 + at % 2),
         "weight": lambda: np.array_equal(rows.weights, 1 + at % 5),
