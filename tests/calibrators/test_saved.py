@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.made import binary, scores_file
-from tui_calib import CalibrationError, fit, load, save
+from tui_calib import CalibrationError, fit, load
 from tui_calib.calibrators import saved, steps
 from tui_calib.calibrators.sets import SetRule
 
@@ -75,8 +75,7 @@ def test_what_users_pickle_keeps_its_modules_names_and_fields():
     ],
 )
 def test_a_damaged_file_is_named(change, words):
-    save(fit(*binary(200), method="platt"), "m.json")
-    Path("m.json").write_text(json.dumps(json.loads(Path("m.json").read_text()) | change))
+    Path("m.json").write_text(json.dumps(json.loads(saved.dumps(fit(*binary(200), method="platt"))) | change))
     with pytest.raises(CalibrationError, match=words):
         load("m.json")
 
@@ -97,7 +96,7 @@ def test_a_damaged_file_is_named(change, words):
     ids=lambda value: value[:8],
 )
 def test_a_hand_edited_origin_stops_no_command(cli, value):
-    file, document = scores_file(), json.loads(saved.dumps(fit(*binary(200), method="platt")))
+    file, document = scores_file(rows=300), json.loads(saved.dumps(fit(*binary(200), method="platt")))
     document["origin"] = dict.fromkeys([*document["origin"], "note"], "EDITED")
     Path("m.json").write_text(json.dumps(document).replace('"EDITED"', value))
     assert cli("convert", "m.json", "-o", "n.json", "-o", "n.py", "-o", "n.sql", "-o", "n.csv").status == 0

@@ -1,5 +1,6 @@
 """An output never costs the user a file."""
 
+import io
 import os
 import stat
 import subprocess
@@ -8,14 +9,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.cases import calibrated
 from tests.made import binary, scores_file
 from tui_calib import CalibrationError, fit, save
+from tui_calib.calibrators import saved
 from tui_calib.files import atomic
 
 
 @pytest.fixture
 def file():
-    save(fit(*binary(200), method="platt"), "m.json")
+    Path("m.json").write_text(saved.dumps(calibrated("probability", "platt")[0]))
     return Path(scores_file())
 
 
@@ -30,8 +33,6 @@ def shell(line):
         "tui-calib fit - -o data.csv < data.csv",
         "tui-calib apply m.json - -o data.csv < data.csv",
         "tui-calib report - --html data.csv < data.csv",
-        "cat data.csv | tui-calib fit - -o data.csv",
-        "cat data.csv | tui-calib report - --bands-csv data.csv",
         "tui-calib apply m.json data.csv >> data.csv",
         "tui-calib report --demo --html /dev/stdout >> data.csv",
         "tui-calib report --demo --html /dev/fd/3 3>> data.csv",
@@ -43,6 +44,14 @@ def test_a_file_that_the_shell_has_opened_is_kept(file, line):
     ran = shell(line)
     assert (ran.returncode, file.read_bytes()) == (2, before)
     assert "of this run" in ran.stderr
+
+
+@pytest.mark.parametrize("words", ["fit - -o", "report - --bands-csv", "apply m.json - -o"])
+def test_a_file_that_is_piped_in_is_kept(file, refusal, monkeypatch, words):
+    before = file.read_bytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(before)))
+    assert "of this run" in refusal(*words.split(), file)
+    assert file.read_bytes() == before
 
 
 def test_apply_to_dev_stdout_appends(file):
