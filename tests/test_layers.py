@@ -1,6 +1,7 @@
 """Data flows one way, and heavy libraries load only where they are used."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -60,3 +61,19 @@ def test_late_imports(cli, code, absent):
     cli("fit", scores_file(rows=100), "-o", "m.json")
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
     assert not absent & set(loaded.split())
+
+
+def test_the_engine_spells_no_flag():
+    """It mentions an option, and each face words that. Only whole command lines, which are for a shell, hold flags."""
+    exempt = {"study/provenance.py", "data/source.py", "views/sections/summary.py"}
+    spelled = [
+        (name, node.value)
+        for path in FILES
+        if (name := path.relative_to(ROOT / "tui_calib").as_posix()) not in exempt
+        and not name.startswith(("options/", "cli/"))
+        for parent in ast.walk(ast.parse(path.read_text()))
+        if not isinstance(parent, ast.Expr)
+        for node in ast.iter_child_nodes(parent)
+        if isinstance(node, ast.Constant) and re.search(r"(?<![\w-])--[a-z]", str(node.value))
+    ]
+    assert spelled == []

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from tui_calib import api
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.labels import KNOWN_PAIRS, class_index
+from tui_calib.data.scales import SCALES
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats
 from tui_calib.sklearn_parts import class_margins, refitted_steps
@@ -79,7 +80,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             raise CalibrationError(f"A calibrator of the kind `{kind}` needs a classifier with {source}.")
         if source == "decision_function":
             return class_margins(self.estimator, X)
-        return np.asarray(self.estimator.predict_proba(X), dtype=np.float64) * (100 if kind == "percent" else 1)
+        return np.asarray(self.estimator.predict_proba(X), dtype=np.float64) * SCALES[kind].unit
 
     def _order(self, calibrator: Calibrator) -> list[int]:
         """For each of the calibrator's classes, its place in `classes_`."""

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
-_BIDI_CONTROLS = {*map(chr, range(0x202A, 0x202F)), *map(chr, range(0x2066, 0x206A))}
+# Those that turn the direction of text, and the two that mark a mention of an option.
+_OTHER_CONTROLS = {"\ufdd0", "\ufdd1", *map(chr, range(0x202A, 0x202F)), *map(chr, range(0x2066, 0x206A))}
 
 
 def printable(text: str) -> str:
@@ -13,7 +14,7 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE or char in _BIDI_CONTROLS else char
+        ascii(char)[1:-1] if unicodedata.category(char) in _UNPRINTABLE or char in _OTHER_CONTROLS else char
         for char in text
     )
 

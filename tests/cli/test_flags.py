@@ -26,5 +26,6 @@ def test_the_same_value_twice_passes(report):
 def test_two_readings_are_refused_and_a_later_setting_overrides(cli, refusal):
     file = scores_file(rows=100)
     assert "Give it once" in refusal("report", file, "--where", "score > 0.1", "--where", "score < 0.9")
+    assert "Give it once" in refusal("check", file, "--max-ece", "0.001", "--max-ece", "0.5")
     ran = cli("report", file, "--holdout", "0.5", "--holdout", "0", "--json")
     assert (ran.json["settings"]["holdout"], "The last one is used" in ran.err) == (0, True)

@@ -51,7 +51,7 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     outcome, raw = study.outcomes[method], study.raw
     scored = require_test_probabilities(study, method, "Bands need")
     assert raw.scored
-    tally, unit = study.evaluator.tally, 0.01 if study.model.kind == "percent" else 1.0
+    tally, unit = study.evaluator.tally, 1 / study.model.scale.unit
     if edges and not any(tally.scores[0] <= edge * unit < tally.scores[-1] for edge in edges):
         span = f"{tally.scores[0] / unit:g} to {tally.scores[-1] / unit:g}"
         raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")

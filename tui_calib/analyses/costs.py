@@ -118,8 +118,8 @@ def _saving_interval(study: Study, pair: list[Forecast], saving: float, costs: t
 
 def _crossing(study: Study, chain: Chain, threshold: float) -> float | None:
     """The score, in the file's unit, beyond which the probability is above the threshold. None if it never crosses."""
-    scores, kind = study.rows.every.scores, study.model.kind
-    ends = [0.0, 1.0] if kind in ("probability", "percent") else [float(scores.min()), float(scores.max())]
+    scores, scale = study.rows.every.scores, study.model.scale
+    ends = [0.0, 1.0] if scale.bounded else [float(scores.min()), float(scores.max())]
     idle, acting = ends[::-1] if descends(chain) else ends
 
     def acts(score: float) -> bool:
@@ -130,7 +130,7 @@ def _crossing(study: Study, chain: Chain, threshold: float) -> float | None:
     for _ in range(_BISECTIONS):
         middle = idle / 2 + acting / 2
         idle, acting = (idle, middle) if acts(middle) else (middle, acting)
-    return idle * (100 if kind == "percent" else 1)
+    return idle * scale.unit
 
 
 def decision_document(decision: Decision) -> Json:

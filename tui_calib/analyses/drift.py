@@ -73,7 +73,7 @@ def drift(
     if labelled and (saved or rows.model.kind != "score"):
         events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
         examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
-    unit = 100 if rows.model.kind == "percent" and not rows.model.multiclass else 1
+    unit = ranked.model.scale.unit
     periods = [
         Period(
             name,

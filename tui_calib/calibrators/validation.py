@@ -35,7 +35,7 @@ def validate(calibrator: Calibrator) -> None:
     width = steps.chain_width(model)
     two_logits = width == 1 and model.kind == "logit" and len(model.columns) == 2
     require(len(model.columns) == width or two_logits, "its columns do not match its classes")
-    result = _through(calibrator.chain, _Values(width, model.kind in ("probability", "percent")))
+    result = _through(calibrator.chain, _Values(width, model.scale.bounded))
     require(result.bounded and (width == 1 or result.sum_to_one), "its steps do not end in probabilities")
     if calibrator.sets:
         require(0 < calibrator.sets.coverage < 1, "the coverage is not between 0 and 1")

@@ -11,6 +11,7 @@ import click
 from tui_calib.cli.output import say
 from tui_calib.data.source import Source
 from tui_calib.options.faces import GROUPS, OPTIONS
+from tui_calib.options.limits import Limits
 from tui_calib.options.option import SWITCH, Values, declarations, flag
 from tui_calib.options.reading import Reading
 from tui_calib.text import listing, quoted
@@ -92,13 +93,14 @@ def _mind_repeats(option: click.Option) -> None:
     """Click keeps only the last of a repeated option, in silence.
 
     Two ways to read a file are refused: dropping one would measure other rows or columns than were asked for.
-    For any other option the last value holds, as a script that overrides its own defaults expects.
+    So are two limits or calibrators, of which `check` would heed one. For any other option the last value holds, as
+    a script that overrides its own defaults expects.
     """
 
     def single(_: click.Context, __: click.Parameter, values: tuple[Any, ...]) -> Any:
         if len(distinct := list(dict.fromkeys(values))) > 1:
             got = f"{option.opts[-1]} takes one value, but got {listing(map(str, distinct))}."
-            if option.name in declarations(Reading):
+            if option.name in (*declarations(Reading), *declarations(Limits), "calibrator"):
                 raise click.UsageError(f"{got} Give it once.")
             say(f"Warning: {got} The last one is used.")
         return values[-1] if values else None

@@ -126,7 +126,6 @@ SCALES = {
         Scale("score", _FINITE),
     )
 }
-UPPER_LIMITS = {kind: scale.top for kind, scale in SCALES.items() if scale.top}
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:

@@ -26,6 +26,9 @@ def as_flag(name: str, value: Any) -> str:
 
 
 def as_argument(name: str, value: Any) -> str:
+    if name == "positive":
+        # Arrays name both classes, the event last.
+        return "classes" if value is None else f"classes=[..., {value!r}]"
     declared = OPTIONS.get(name)
     argument = (declared and declared.argument) or name
     if declared and declared.values is SWITCH and "=" not in argument:

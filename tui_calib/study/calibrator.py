@@ -68,7 +68,7 @@ def example_scores(study: Study, count: int = 2000) -> Floats:
     """Some of the user's scores, from all over the file, as the model's columns hold them."""
     scores, model = study.rows.every.scores, study.model
     some = scores[:: max(1, len(scores) // count)]
-    if model.kind == "percent":
+    if model.scale.in_percent:
         return np.minimum(some * 100, 100)
     return np.stack([np.zeros(len(some)), some], axis=1) if len(model.columns) == 2 else some
 
@@ -103,7 +103,7 @@ def outside_warning(calibrator: Calibrator, outside: int, rows: int) -> str:
     reference = calibrator.reference
     if reference is None or outside <= rows / 1000:
         return ""
-    unit = 100 if calibrator.kind == "percent" else 1
+    unit = calibrator.model.scale.unit
     return (
         f"{percent(outside / rows)} of the rows ({outside:,}) have scores well outside those that were fitted, "
         f"{reference.lowest * unit:.4g} to {reference.highest * unit:.4g}. Their probabilities are extrapolated."

@@ -59,8 +59,8 @@ def usage(order: Order) -> str:
 def check(order: Order) -> None:
     request = order.shown.loaded.request
     check_outputs([order.path], [request.source and request.source.path, request.calibrator])
-    if request.source and request.source.path is None:
-        check_not_piped_in([order.path], request.source.sha256)
+    if (source := order.shown.loaded.dataset.source) and source.path is None:
+        check_not_piped_in([order.path], source.sha256)
     if not str(order.path).lower().endswith(order.target.ending):
         raise CalibrationError("End the name as one of the formats above does.")
 

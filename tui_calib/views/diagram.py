@@ -122,7 +122,7 @@ def reliability(
 
 
 def _mapping(study: Study, shown: list[Line], style: Style) -> Chart:
-    bounded = study.model.multiclass or study.model.kind in ("probability", "percent")
+    bounded = study.model.multiclass or study.model.scale.bounded
     drawn = [_traced(line, curves.mapping(study, line.name, log_odds=style.log_odds)) for line in shown]
     place: Callable[[float], float] = odds if style.log_odds else float
     across = task_of(study.model).mapped

@@ -9,7 +9,6 @@ import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
-from tui_calib.data.scales import UPPER_LIMITS
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain, scalar_steps
@@ -67,7 +66,7 @@ class _AsQuery:
     def sql(self, options: Exporting) -> str:
         model, dialect = self.calibrator.model, DIALECTS[options.dialect]
         names = [dialect.name(column) for column in model.columns]
-        query = Query(_table(options), names, UPPER_LIMITS.get(model.kind), dialect)
+        query = Query(_table(options), names, model.scale.top, dialect)
         columns = query.run(self.calibrator.steps, query.inputs, [])
         return query.text(dict(zip(map(dialect.name, self.added_columns()), columns, strict=True)))
 

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from tui_calib.text import common_prefix
+
 
 def typed_path(text: str) -> Path:
     return Path(os.path.expanduser(text.strip().replace("\0", "")))  # noqa: PTH111 (Path's raises on an unknown user)
@@ -24,4 +26,4 @@ def matches(text: str) -> list[str]:
 
 
 def completed(text: str) -> str:
-    return os.path.commonprefix(matches(text)) or text
+    return common_prefix(matches(text)) or text
