@@ -12,6 +12,8 @@ from tui_calib.data.names import folded
 from tui_calib.data.scales import SCALES, Scale
 from tui_calib.numerics import Floats, Ints, Mask, compress
 
+EMPTY = "(empty)"
+"""The name of the subgroup whose cells hold nothing."""
 Selection = Mask | Ints
 """Part of some rows: a mask or, where rows have counts, how many of each row's copies."""
 
@@ -65,11 +67,15 @@ class Model:
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """A column of categories: `codes` index `names`, and -1 is a missing value."""
+    """A column of categories: `codes` index `names`, and -1 is a missing value.
+
+    Where the categories are ranges of the column's values, `starts` has each one's lowest, as a SQL literal.
+    """
 
     column: str
     names: tuple[str, ...]
     codes: Ints
+    starts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

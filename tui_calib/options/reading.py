@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from tui_calib.options.option import NAMES, SWITCH, TEXT, Option, check_rules, declare
+from tui_calib.options.option import NAMES, SWITCH, TEXT, Option, Values, check_rules, declare
 
 KINDS = ("probability", "percent", "logit", "score")
+_CONDITION = Values("a SQL condition, as in region = 'EU'", str)
 
 
 def _column(text: str, *, argument: str = "", key: str = "c") -> str | None:
@@ -33,7 +34,10 @@ class Reading:
     split: str | None = _column("The file's own split: calibration, test, train.")
     by: str | None = _column("Measure each subgroup.", argument="by", key="3")
     time: str | None = _column("Look for drift, period by period.", key="4")
-    where: str | None = declare(None, Option(TEXT, "EXPR", "Keep the rows that meet this SQL condition."))
+    where: str | None = declare(
+        None,
+        Option(_CONDITION, "EXPR", "Keep the rows that meet this SQL condition.", key="/", label="Keep the rows where"),
+    )
     drop_invalid: bool = declare(False, Option(SWITCH, "", "Go on without rows that hold bad values."))
     encoding: str | None = declare(None, Option(TEXT, "NAME", "The text encoding.  [default: utf-8]"))
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import binary_classes, class_index
 from tui_calib.data.names import name_of, spelling
-from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.data.predictions import EMPTY, Levels, Model, Predictions
 from tui_calib.data.scales import SCALES, as_floats, check_column_order, to_scores
 from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError
@@ -78,7 +78,7 @@ def _groups(values: ArrayLike, rows: int) -> Ints:
 
 def _subgroups(values: ArrayLike, rows: int) -> Levels:
     subgroups = _names(values, "by", rows)
-    return _merged("by", [name or "(empty)" for name in subgroups.names], subgroups.codes)
+    return _merged("by", [name or EMPTY for name in subgroups.names], subgroups.codes)
 
 
 def from_arrays(

@@ -107,13 +107,16 @@ class Models:
         kind = self.roles.reading.kind or guess_class_kind(values)
         hint = "" if self.roles.reading.kind else _CLASS_KIND_HINT
         _check_scores(self.roles.columns, self.roles.scores, values, kind, hint)
-        if self._first_is_positive(classes):
+        event = self._event(classes)
+        if event == 0 and len(classes) == 2:
             names, classes, values = names[::-1], classes[::-1], values[:, ::-1]
         labels = self._no_labels()
         if levels:
             matching = option("classes", ["COL=LABEL"])
             fault = f"has no score column; the classes are {listing(classes, 8)} (match them with {matching})"
             labels = self.roles.recode(levels, "label", class_index(classes, levels.names), fault)
+        if event is not None and len(classes) > 2:
+            return [_against_rest(classes[event], values, event, kind)], (labels == event).view(np.int8)
         if len(names) == 2 and SCALES[kind].bounded:
             return [(Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy())], labels
         title = ",".join(names) if len(names) <= 4 else f"{names[0]}..{names[-1]}"
@@ -138,16 +141,26 @@ class Models:
             )
         return classes
 
-    def _first_is_positive(self, classes: list[str]) -> bool:
+    def _event(self, classes: list[str]) -> int | None:
+        """The class that `positive` names, if it is given."""
         positive = self.roles.reading.positive
         if positive is None:
-            return False
+            return None
         (index,) = class_index(classes, [positive])
-        if len(classes) > 2 or index is None:
+        if index is None:
             raise UnclearColumnsError(
-                f"{option('positive')} picks one of two classes; these are {listing(classes, 8)}."
+                f"{option('positive')} picks one of the classes; these are {listing(classes, 8)}."
             )
-        return index == 0
+        return index
+
+
+def _against_rest(name: str, values: Floats, event: int, kind: str) -> Scored:
+    """One class's share of the probability, as a binary model whose score is `P(name)`."""
+    # Invalid rows are still here, and are dropped later.
+    with np.errstate(all="ignore"):
+        shares = values if SCALES[kind].bounded else np.exp(values - values.max(axis=1, keepdims=True))
+        p = shares[:, event] / shares.sum(axis=1)
+    return Model(f"P({name})", "probability", (f"P({name})",), (f"not {name}", name)), p
 
 
 def _check_scores(columns: Columns, indexes: list[int], values: Floats, kind: str, hint: str) -> None:

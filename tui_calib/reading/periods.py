@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -25,10 +26,14 @@ _THURSDAY = 3
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
-def _levels(column: str, names: list[str], present: np.ndarray, codes: np.ndarray) -> Levels:
+def _levels(column: str, names: list[str], present: np.ndarray, codes: np.ndarray, starts: list[str]) -> Levels:
     every = np.full(len(present), -1, dtype=np.int32)
     every[present] = codes
-    return Levels(column, tuple(names), every)
+    return Levels(column, tuple(names), every, tuple(starts))
+
+
+def _numerals(values: Floats) -> list[str]:
+    return [np.format_float_positional(value, trim="-") for value in values]
 
 
 def from_numbers(column: str, times: Floats) -> Levels:
@@ -42,12 +47,13 @@ def from_numbers(column: str, times: Floats) -> Levels:
         )
         seconds = np.full(len(times), np.nan)
         seconds[present] = days[codes] * 86400
-        return from_seconds(column, seconds)
+        levels = from_seconds(column, seconds)
+        return replace(levels, starts=tuple(re.sub(r"\D", "", start) for start in levels.starts))
     if len(values) <= MAX_PERIODS:
-        return _levels(column, [np.format_float_positional(value, trim="-") for value in values], present, codes)
+        return _levels(column, _numerals(values), present, codes, _numerals(values))
     starts = np.unique(np.quantile(times[present], np.arange(_RANGES) / _RANGES, method="inverted_cdf"))
     codes = np.searchsorted(starts, times[present], side="right") - 1
-    return _levels(column, [f"from {start:.12g}" for start in starts], present, codes)
+    return _levels(column, [f"from {start:.12g}" for start in starts], present, codes, _numerals(starts))
 
 
 def from_seconds(column: str, seconds: Floats) -> Levels:
@@ -68,9 +74,8 @@ def from_seconds(column: str, seconds: Floats) -> Levels:
     names = [str(start) for start in starts]
     if unit == "quarter":
         names = [f"{name[:-3]} Q{(int(name[-2:]) + 2) // 3}" for name in names]
-    return _levels(
-        column, [f"week of {name}" for name in names] if unit == "week" else names, present, codes[day_of_row]
-    )
+    names = [f"week of {name}" for name in names] if unit == "week" else names
+    return _levels(column, names, present, codes[day_of_row], [f"'{day}'" for day in starts.astype("datetime64[D]")])
 
 
 def from_names(levels: Levels) -> Levels:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.names import folded, name_of
-from tui_calib.data.predictions import Levels, Predictions
+from tui_calib.data.predictions import EMPTY, Levels, Predictions
 from tui_calib.data.scales import missing_rows, to_scores
 from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError, UnclearColumnsError
@@ -153,7 +153,7 @@ class _Reader:
         # NA may be North America, so only an empty cell is missing here, and its rows are a subgroup too.
         levels = self.roles.columns.levels(self.roles.keys["by"], spell=name_of, missing=lambda text: not text.strip())
         codes = np.where(levels.codes < 0, len(levels.names), levels.codes)
-        return Levels(levels.column, (*levels.names, "(empty)"), codes)
+        return Levels(levels.column, (*levels.names, EMPTY), codes)
 
     def _periods(self) -> Levels | None:
         if "time" not in self.roles.at:

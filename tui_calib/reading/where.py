@@ -1,14 +1,16 @@
 """A row filter: the user's SQL condition, over the columns that it names, each in the type that it needs."""
 
 import re
+from functools import cache
 
 import duckdb
 import numpy as np
 
+from tui_calib.data.predictions import EMPTY, Levels
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.reading import cells
-from tui_calib.reading.database import first_line
+from tui_calib.reading.database import connect, first_line
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.table import Condition, Table
 from tui_calib.text import quoted
@@ -53,3 +55,28 @@ def _number(table: Table, profile: Profile, where: str) -> str:
     if not profile.fractional and any(map(_LONG_INTEGER.search, texts)):
         return f"try_cast({table.text(profile.index)} AS HUGEINT)"
     return f"nullif({table.number(profile.index)}, 'nan'::DOUBLE)"
+
+
+def column_name(name: str) -> str:
+    """A column as a condition names it: in quotes only where SQL needs them."""
+    return (
+        name
+        if re.fullmatch(r"[a-z_][a-z0-9_]*", name, re.IGNORECASE | re.ASCII) and name.lower() not in _keywords()
+        else cells.identifier(name)
+    )
+
+
+@cache
+def _keywords() -> frozenset[str]:
+    with connect() as database:
+        found = database.execute("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'")
+        return frozenset(word for (word,) in found.fetchall())
+
+
+def level_condition(levels: Levels, code: int) -> str:
+    """The condition that keeps the rows of one subgroup or period."""
+    column, name = column_name(levels.column), levels.names[code]
+    if levels.starts:
+        below = [f"{column} < {start}" for start in levels.starts[code + 1 : code + 2]]
+        return " and ".join([f"{column} >= {levels.starts[code]}", *below])
+    return f"coalesce({column}::TEXT, '') = ''" if name == EMPTY else f"{column} = {cells.literal(name)}"

@@ -8,8 +8,32 @@ class Action(NamedTuple):
     shown: str
     action: str
     title: str
+    tab: str = ""
 
 
+def _tab(key: str, name: str, title: str) -> Action:
+    return Action(key, key, f"page('{name}')", title, name)
+
+
+OVERVIEW = "overview"
+TABS = (
+    _tab("0", OVERVIEW, "The overview"),
+    _tab("1", "costs", "Costs and the decision threshold"),
+    _tab("2", "bands", "Score bands"),
+    _tab("3", "subgroups", "Subgroups"),
+    _tab("4", "drift", "Drift over time"),
+    _tab("5", "sets", "Conformal prediction sets"),
+    _tab("6", "classes", "Classes, worst calibrated first"),
+    _tab("x", "models", "Models side by side"),
+)
+AXES = (
+    Action("r", "r", "view('gaps')", "Any diagram: observed minus predicted"),
+    Action("l", "l", "flip('log_odds')", "Any diagram: log-odds axes, for rare events"),
+    Action("plus,equals_sign", "+", "bins(1)", "More bins"),
+    Action("minus", "-", "bins(-1)", "Fewer bins"),
+    Action("u", "u", "binning", "Uniform or equal-mass bins"),
+)
+"""These hold on the pages too."""
 ACTIONS = (
     Action("down,j", "down", "move(1)", "Next method"),
     Action("up,k", "up", "move(-1)", "Previous method"),
@@ -19,21 +43,13 @@ ACTIONS = (
     Action("a", "a", "flip('all_methods')", "Diagram: all methods at once"),
     Action("b", "b", "view('table')", "Diagram: the bin table"),
     Action("f", "f", "view('mapping')", "Diagram: the fitted mapping"),
-    Action("r", "r", "view('gaps')", "Diagram: observed minus predicted"),
     Action("i", "i", "view('bin-free')", "Diagram: bin-free (CORP)"),
-    Action("l", "l", "flip('log_odds')", "Diagram: log-odds axes, for rare events"),
-    Action("plus,equals_sign", "+", "bins(1)", "More bins"),
-    Action("minus", "-", "bins(-1)", "Fewer bins"),
-    Action("u", "u", "binning", "Uniform or equal-mass bins"),
+    *AXES,
     Action("z", "z", "maximise", "Maximise the diagram"),
     Action("m", "m", "model", "Next model, where there are several"),
-    Action("x", "x", "page('models')", "Models side by side"),
-    Action("1", "1", "page('costs')", "Costs and the decision threshold"),
-    Action("2", "2", "page('bands')", "Score bands"),
-    Action("3", "3", "page('subgroups')", "Subgroups"),
-    Action("4", "4", "page('drift')", "Drift over time"),
-    Action("5", "5", "page('sets')", "Conformal prediction sets"),
-    Action("6", "6", "page('classes')", "Classes, worst calibrated first"),
+    *TABS,
+    Action("slash", "/", "filter", "Filter the rows"),
+    Action("escape", "esc", "back", "Back from a subgroup, period or class"),
     Action("s", "s", "split", "Change the holdout, the seed or the prevalence"),
     Action("c", "c", "columns", "Choose the columns"),
     Action("o", "o", "open", "Open another file"),

@@ -14,13 +14,12 @@ from tui_calib.mention import worded
 from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
-from tui_calib.text import plural
-from tui_calib.tui.actions import ACTIONS
+from tui_calib.text import listing, plural
+from tui_calib.tui.actions import ACTIONS, OVERVIEW
 from tui_calib.tui.screens.choice import Choice
 from tui_calib.tui.screens.dialog import Dialog, Question
 from tui_calib.tui.screens.files import FilePicker
 from tui_calib.tui.screens.form import Form
-from tui_calib.tui.screens.page import Page
 from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import in_app
@@ -78,6 +77,7 @@ class Dialogs:
             request, self._picked_file = self._session.request, True
             if request.source:
                 settings = request.settings
+                self._session.trail.clear()
                 request = Request(None, settings=Settings(settings.holdout, settings.seed, bins=settings.bins))
             self._session.load(replace(request, source=Source(path)))
 
@@ -126,12 +126,25 @@ class Dialogs:
     def page(self, name: str) -> None:
         if name == "help":
             self._show(name)
-        else:
+        elif name != OVERVIEW:
             self._session.when_done(partial(self._show, name))
 
-    def _show(self, name: str) -> None:
-        from tui_calib.tui.pages import TOPICS
+    def filter(self) -> None:
+        def chosen(reading: Reading) -> None:
+            self._session.load(replace(self._session.request, reading=reading))
+
+        if loaded := self._session.loaded:
+            columns = f"Columns: {listing(loaded.dataset.columns, 30)}"
+            self._ask(Form("Filter the rows", loaded.dataset.reading, ["where"], columns), chosen)
+
+    def back(self) -> None:
+        if visit := self._session.go_back():
+            self._show(visit.page, visit.row)
+
+    def _show(self, name: str, row: str = "") -> None:
+        from tui_calib.tui.pages import TOPICS, request_for_part
         from tui_calib.tui.screens.breakdown import BreakdownPage
+        from tui_calib.tui.screens.page import Leaving, Page
 
         topic, session = TOPICS[name], self._session
         shown, request = session.shown, session.request
@@ -147,17 +160,26 @@ class Dialogs:
         if any(value is None for value in given):
             self._edit(name)
             return
-        kind = BreakdownPage if topic.is_list else Page
-        build: Callable[..., Any] = topic.build
-        page = kind(
-            shown, build, edits=topic.edits.split(" of ")[0], by_method=topic.by_method, ascii_only=self._ascii_only
+        ascii_only = self._ascii_only
+        page = (
+            BreakdownPage(session, name, row, ascii_only=ascii_only)
+            if topic.is_list
+            else Page(session, name, ascii_only=ascii_only)
         )
 
-        def closed() -> None:
-            if page.shown and page.shown is not shown:
-                session.choose(method=page.shown.method)
+        def left(leaving: Leaving) -> None:
+            if leaving.reason == "edit":
+                self._edit(name)
+            elif leaving.reason == "tab":
+                self.page(leaving.name)
+            else:
+                session.when_done(partial(go_into, leaving.name))
 
-        self._ask(page, lambda _: self._edit(name), closed)
+        def go_into(part: str) -> None:
+            assert session.shown
+            session.go_into(request_for_part(session.shown, name, part), name, part)
+
+        self._ask(page, left)
 
     def _edit(self, name: str) -> None:
         from tui_calib.tui.pages import TOPICS

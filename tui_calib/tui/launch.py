@@ -30,6 +30,6 @@ def launch(request: Request, *, ascii_only: bool) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, app.exit, None, 128 + number)
     message = loop.run_until_complete(app.run_async())
-    for line in filter(None, [*app.main.session.written, message]):
+    for line in filter(None, [*app.main.session.farewell(), message]):
         print(line, file=sys.stderr)
     return app.return_code or 0

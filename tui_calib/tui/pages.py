@@ -1,17 +1,18 @@
 """The pages behind the main screen's keys: what each shows, and what it needs to be told first."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tui_calib.analyses.analysis import Analysis
+from tui_calib.analyses.parts import part_options
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.warnings import all_warnings
 from tui_calib.data.predictions import Model
 from tui_calib.measures.metrics import METRICS
 from tui_calib.study.verdict.advice import verdict
 from tui_calib.tui.actions import ACTIONS
-from tui_calib.tui.state import Shown
+from tui_calib.tui.state import Request, Shown
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
 from tui_calib.views.report import comparison_section
@@ -31,6 +32,12 @@ class Topic:
     check: Callable[[Model], None] = lambda _: None
     by_method: bool = True
     is_list: bool = False
+
+
+def request_for_part(shown: Shown, page: str, name: str) -> Request:
+    """What opens one row of a list as the overview."""
+    reading, settings = part_options(shown.loaded.dataset, shown.study, ANALYSES[page], name)
+    return replace(shown.loaded.request, reading=reading, settings=settings)
 
 
 def _help(_: Shown | None) -> Section:
@@ -64,7 +71,10 @@ def topic_of(analysis: Analysis[Any]) -> Topic:
     draw = view.breakdown or view.section
 
     def build(shown: Shown) -> Section | Breakdown:
-        return draw(analysis.run(shown.study, shown.method), Context(shown.loaded.dataset, shown.study, shown.method))
+        return draw(
+            analysis.run(shown.study, shown.method),
+            Context(shown.loaded.dataset, shown.study, shown.method, style=shown.style),
+        )
 
     return Topic(
         build,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from textual.widget import Widget
 
@@ -12,17 +13,32 @@ from tui_calib.tui.state import Loaded, Request, Shown
 from tui_calib.views.style import Style
 
 
+class Visit(NamedTuple):
+    """What was on screen when the user opened the `row` of this `page` as the overview."""
+
+    loaded: Loaded
+    model: int
+    method: str
+    style: Style
+    page: str
+    row: str
+
+
 class Session:
-    """`request` is the latest one, which `loaded` may not have caught up with. `written` is told on leaving."""
+    """`request` is the latest one, which `loaded` may not have caught up with.
+
+    `watchers` are called on every change. `trail` holds what was open before each part that the user went into.
+    """
 
     def __init__(
         self,
         owner: Widget,
         request: Request,
-        changed: Callable[[], None],
         failed: Callable[[Request, CalibrationError], None],
     ) -> None:
-        self.request, self._owner, self._changed, self._tell_failure = request, owner, changed, failed
+        self.request, self._owner, self._tell_failure = request, owner, failed
+        self.watchers: list[Callable[[], None]] = []
+        self.trail: list[Visit] = []
         self.loaded: Loaded | None = None
         self.style, self.doing = Style(), "Starting"
         self.written: list[str] = []
@@ -41,6 +57,35 @@ class Session:
         self._method, self.style = method or self._method, style or self.style
         self._model = self._model if model is None else model
         self._changed()
+
+    def farewell(self) -> list[str]:
+        """What was written, and the command that opens what is on screen again."""
+        if self.loaded is None:
+            return self.written
+        from tui_calib.views.sections.summary import command_line, repeating_words
+
+        words = repeating_words(self.loaded.dataset, self.loaded.request.settings, self.loaded.request.calibrator)
+        return [*self.written, f"To open this again: {command_line(words)}"]
+
+    def _changed(self) -> None:
+        for watcher in list(self.watchers):
+            watcher()
+
+    def go_into(self, request: Request, page: str, row: str) -> None:
+        """Open a part of the rows, and remember the way back."""
+        if self.loaded:
+            self.trail.append(Visit(self.loaded, self._model, self._method, self.style, page, row))
+            self.load(request)
+
+    def go_back(self) -> Visit | None:
+        if not self.trail:
+            return None
+        visit = self.trail.pop()
+        self._owner.workers.cancel_group(self._owner, "work")
+        self.loaded, self.request, self._then = visit.loaded, visit.loaded.request, None
+        self._model, self._method, self.style = visit.model, visit.method, visit.style
+        self._progressed("")
+        return visit
 
     def begin(self) -> None:
         if self.request.source:
@@ -89,5 +134,7 @@ class Session:
 
     def _failed(self, request: Request, known: Loaded | None, error: CalibrationError) -> None:
         self.loaded, self._then = known, None
+        if self.trail and self.trail[-1].loaded is known:
+            self.trail.pop()
         self.request = known.request if known else request
         self._tell_failure(request, error)

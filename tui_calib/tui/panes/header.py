@@ -25,6 +25,14 @@ class HeaderPane(Pane):
             reading = place + reading_line(dataset, study.rows.every, limit)
             if cell_len(name + reading) + 2 <= width:
                 break
+        where = f"where {shorten(dataset.reading.where, width // 2)}  " if dataset.reading.where else ""
         return Text.assemble(
-            (name, "bold"), "  ", reading, "\n", split_line(dataset, study), no_wrap=True, overflow="ellipsis"
+            (name, "bold"),
+            "  ",
+            reading,
+            "\n",
+            (where, "bold"),
+            split_line(dataset, study),
+            no_wrap=True,
+            overflow="ellipsis",
         )

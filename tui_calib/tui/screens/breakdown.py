@@ -12,7 +12,8 @@ from textual.widget import Widget
 
 from tui_calib.errors import CalibrationError
 from tui_calib.tui.screens.field import Field
-from tui_calib.tui.screens.page import MethodPage
+from tui_calib.tui.screens.page import Leaving, MethodPage
+from tui_calib.tui.session import Session
 from tui_calib.tui.widgets import Menu, Words, in_app
 from tui_calib.views.blocks import Chart
 from tui_calib.views.sections.breakdowns import Breakdown
@@ -36,19 +37,24 @@ class _ChartView(Widget):
 
 class BreakdownPage(MethodPage[Breakdown]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("slash", "filter")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("slash", "filter"), Binding("enter", "open")]
     _content: Breakdown | None = None
-    _matching: list[int]
+
+    def __init__(self, session: Session, name: str, row: str = "", *, ascii_only: bool) -> None:
+        """The cursor starts on `row`, and keeps to its row when the list is built again."""
+        super().__init__(session, name, ascii_only=ascii_only)
+        self._row = row
+        self._matching: list[int] = []
 
     def compose(self) -> ComposeResult:
-        yield Words("Working…", id="title")
+        yield from self.heading()
         yield Words(id="summary")
         with Horizontal():
             yield Menu()
             yield _ChartView(ascii_only=self.ascii_only)
         yield Words(id="row")
-        yield Field(placeholder="Press / to filter by name")
-        yield self.hints(("up/down", "choose"), ("/", "filter"))
+        yield Field(placeholder="Press / to find a name")
+        yield self.hints(("enter", "open"), ("/", "find"), ("l", "log-odds"), ("r", "gaps"))
 
     def built(self, content: Breakdown) -> None:
         self._content = content
@@ -75,8 +81,14 @@ class BreakdownPage(MethodPage[Breakdown]):
             return Text(" ".join([set_cell_size(cells[0], widths[0]), *numbers]) + mark)
 
         menu.header, menu.styles.width = line(list(table.header), ""), sum(widths) + len(widths) + 1
-        menu.fill([line(list(table.rows[at]), "!" if at in table.marked else "") for at in self._matching])
+        names = [self._content.names[at] for at in self._matching]
+        lines = [line(list(table.rows[at]), "!" if at in table.marked else "") for at in self._matching]
+        menu.fill(lines, names.index(self._row) if self._row in names else 0)
         self.on_menu_moved()
+
+    def action_open(self) -> None:
+        if self._content and self._matching:
+            self.answer(Leaving("open", self._row))
 
     def on_menu_moved(self) -> None:
         chart, row = self.query_one(_ChartView), self.query_one("#row", Words)
@@ -85,6 +97,7 @@ class BreakdownPage(MethodPage[Breakdown]):
             row.show("No name matches." if self._content else "")
             return
         at, table = self._matching[self.query_one(Menu).cursor], self._content.table
+        self._row = self._content.names[at]
         chart.show(self._content.charts[at])
         cells = ", ".join(
             f"{name} {cell}".removeprefix("finding ")

@@ -1,6 +1,5 @@
 """The main screen: the three panes and the verdict, for what the session holds."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
@@ -16,7 +15,9 @@ from tui_calib.tui.panes.header import HeaderPane
 from tui_calib.tui.panes.methods import MethodsPane, listed
 from tui_calib.tui.panes.metrics import MetricsPane
 from tui_calib.tui.panes.pane import Pane
+from tui_calib.tui.panes.tabs import TabStrip
 from tui_calib.tui.panes.verdict import VerdictPane
+from tui_calib.tui.screens.keys import DiagramKeys
 from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import Hints, Words
@@ -25,15 +26,15 @@ if TYPE_CHECKING:
     from tui_calib.tui.dialogs import Dialogs
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 72, 20
-_BIN_COUNTS = (2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 
 
-class MainScreen(Screen[None]):
+class MainScreen(DiagramKeys, Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding(each.keys, each.action, each.title) for each in ACTIONS]
 
     def __init__(self, request: Request, *, ascii_only: bool) -> None:
         super().__init__()
-        self.session = Session(self, request, self._redraw, lambda failed, error: self.dialogs.problem(failed, error))
+        self.session = Session(self, request, lambda failed, error: self.dialogs.problem(failed, error))
+        self.session.watchers.append(self._redraw)
         self._ascii_only, self._rows = ascii_only, 0
 
     @cached_property
@@ -55,7 +56,9 @@ class MainScreen(Screen[None]):
         """The panes have nothing to show yet, so the first frame does not wait for them."""
         side = Vertical(Horizontal(MethodsPane(), MetricsPane(), id="table"), DetailsPane(), id="side")
         panes = Horizontal(DiagramPane(ascii_only=self._ascii_only), side, id="panes")
-        await self.mount(Vertical(HeaderPane(), panes, VerdictPane(), id="all"), before=self.query_one(Hints))
+        await self.mount(
+            Vertical(TabStrip(), HeaderPane(), VerdictPane(), panes, id="all"), before=self.query_one(Hints)
+        )
         self.on_resize()
         self.session.begin()
         if self.session.request.source is None:
@@ -81,19 +84,12 @@ class MainScreen(Screen[None]):
             pane.show(shown)
         if shown and (rows := len(listed(shown))) != self._rows:
             self._rows, self.query_one("#table").styles.height = rows, rows + 2
-        hints = [("up/down", "method"), ("e", "export")]
-        if shown:
-            rows_of = shown.study.rows.every
-            hints += [("m", "model")] * (len(shown.loaded.dataset.models) > 1) + [
-                ("6", "classes")
-            ] * shown.study.model.multiclass
-            hints += [("1", "costs")] * bool(shown.study.settings.cost_fp) + [("3", "subgroups")] * bool(
-                rows_of.subgroups
-            )
-            hints += [("4", "drift")] * bool(rows_of.periods) + [("5", "sets")] * bool(shown.study.settings.coverage)
+        hints = [("esc", "back")] * bool(session.trail) + [("up/down", "method"), ("e", "export")]
+        hints += [("m", "model")] * bool(shown and len(shown.loaded.dataset.models) > 1)
         hints += [
             ("t", "table"),
             ("?", "help"),
+            ("/", "filter"),
             ("c", "columns"),
             (":", "commands"),
             ("a", "all"),
@@ -113,24 +109,6 @@ class MainScreen(Screen[None]):
     def action_model(self) -> None:
         if shown := self.session.shown:
             self.session.choose(model=(shown.loaded.studies.index(shown.study) + 1) % len(shown.loaded.studies))
-
-    def action_flip(self, name: str) -> None:
-        style = self.session.style
-        self.session.choose(style=replace(style, **{name: not getattr(style, name)}))  # type: ignore[arg-type]
-
-    def action_view(self, view: str) -> None:
-        style = self.session.style
-        self.session.choose(style=replace(style, view="reliability" if style.view == view else view))
-
-    def action_bins(self, by: int) -> None:
-        settings = self.session.request.settings
-        further = [count for count in _BIN_COUNTS[::by] if (count - settings.bins) * by > 0]
-        if further:
-            self.session.change(replace(settings, bins=further[0]))
-
-    def action_binning(self) -> None:
-        settings = self.session.request.settings
-        self.session.change(replace(settings, binning="quantile" if settings.binning == "uniform" else "uniform"))
 
     def action_maximise(self) -> None:
         self.toggle_class("maximised")
@@ -153,3 +131,12 @@ class MainScreen(Screen[None]):
 
     def action_palette(self) -> None:
         self.dialogs.palette()
+
+    def action_filter(self) -> None:
+        self.dialogs.filter()
+
+    def action_back(self) -> None:
+        self.dialogs.back()
+
+    def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
+        self.dialogs.page(event.tab)

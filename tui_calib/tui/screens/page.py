@@ -1,8 +1,7 @@
-"""A full screen for one section of the report."""
+"""A full screen for one section of the report, under the strip of tabs."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import ClassVar, Generic, TypeVar
+from collections.abc import Hashable, Iterator
+from typing import ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -15,52 +14,73 @@ from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import as_key
 from tui_calib.text import printable
 from tui_calib.tui import jobs
+from tui_calib.tui.actions import AXES, TABS
+from tui_calib.tui.pages import TOPICS
+from tui_calib.tui.panes.tabs import TabStrip
 from tui_calib.tui.screens.dialog import Dialog
-from tui_calib.tui.state import Shown
+from tui_calib.tui.screens.keys import DiagramKeys
+from tui_calib.tui.session import Session
 from tui_calib.tui.widgets import Hints, Words, in_app
 from tui_calib.views.blocks import Section
 
 T = TypeVar("T")
-EDIT = "edit"
 
 
-class MethodPage(Dialog[str], Generic[T]):
-    """Shows what `build` makes, in a worker, for one method at a time. Gives `EDIT` if the user asks to edit."""
+class Leaving(NamedTuple):
+    """Why a page closed: to `edit` its settings, for another `tab`, or to `open` one of its rows."""
+
+    reason: str
+    name: str = ""
+
+
+class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
+    """Shows what its topic builds, in a worker, and again whenever the session changes."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("q", "close"),
         Binding("left", "method(-1)", priority=True),
         Binding("right", "method(1)", priority=True),
         Binding("e", "edit"),
+        *(Binding(each.keys, each.action) for each in AXES),
+        *(Binding(each.keys, f"tab('{each.tab}')") for each in TABS),
     ]
 
-    def __init__(
-        self, shown: Shown | None, build: Callable[..., T], *, edits: str = "", by_method: bool = True, ascii_only: bool
-    ) -> None:
+    def __init__(self, session: Session, name: str, *, ascii_only: bool) -> None:
         super().__init__()
-        self.shown, self._build, self._edits, self._by_method, self.ascii_only = (
-            shown,
-            build,
-            edits,
-            by_method,
-            ascii_only,
-        )
+        self.session, self.topic_name, self.topic, self.ascii_only = session, name, TOPICS[name], ascii_only
+        self._built_from: Hashable = ()
+
+    def heading(self) -> ComposeResult:
+        yield TabStrip(self.topic_name)
+        yield Words("Working…", id="title")
 
     def hints(self, *first: tuple[str, str]) -> Hints:
-        method = [("left/right", "method")] if self._by_method else []
-        return Hints(*first, *method, *([("e", self._edits)] if self._edits else []), ("esc", "back"))
+        method = [("left/right", "method")] if self.topic.by_method else []
+        edits = [("e", self.topic.edits.split(" of ")[0])] if self.topic.edits else []
+        return Hints(*first, *method, *edits, ("esc", "back"))
 
     def set_title(self, title: str) -> None:
         self.query_one("#title", Words).show(Text(printable(title), "bold"))
 
     def on_mount(self) -> None:
-        self.rebuild()
+        self.session.watchers.append(self._rebuild)
+        self._rebuild()
 
-    def rebuild(self) -> None:
-        shown = self.shown
+    def on_unmount(self) -> None:
+        self.session.watchers.remove(self._rebuild)
+
+    def _rebuild(self) -> None:
+        shown = self.session.shown
+        if not self.is_attached or not self.query(TabStrip):
+            return
+        self.query_one(TabStrip).show(shown)
+        state = shown and (shown.study, shown.method, shown.style)
+        if state == self._built_from or (self.session.doing and self._built_from):
+            return
+        self._built_from = state
 
         def work(_: jobs.Progress) -> Iterator[T]:
-            yield self._build(shown)
+            yield cast(T, self.topic.build(shown))  # type: ignore[arg-type]
 
         jobs.start(self, work, self.built, self.failed)
 
@@ -71,20 +91,27 @@ class MethodPage(Dialog[str], Generic[T]):
         raise NotImplementedError
 
     def action_method(self, by: int) -> None:
-        if self.shown and self._by_method:
-            self.shown = replace(self.shown, method=self.shown.neighbour(by))
-            self.rebuild()
+        if (shown := self.session.shown) and self.topic.by_method:
+            self.session.choose(method=shown.neighbour(by))
 
     def action_edit(self) -> None:
-        if self._edits:
-            self.answer(EDIT)
+        if self.topic.edits:
+            self.answer(Leaving("edit"))
+
+    def action_tab(self, name: str) -> None:
+        if name != self.topic_name:
+            self.answer(Leaving("tab", name))
+
+    def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
+        event.stop()
+        self.action_tab(event.tab)
 
 
 class Page(MethodPage[Section]):
     _section: Section | None = None
 
     def compose(self) -> ComposeResult:
-        yield Words("Working…", id="title")
+        yield from self.heading()
         with VerticalScroll():
             yield Static(id="body")
         yield self.hints(("up/down", "scroll"))

@@ -5,7 +5,7 @@ rows also defines `breakdown(found, context)`, which the app shows as a list wit
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +14,7 @@ from tui_calib.study.study import Study
 from tui_calib.study.task import Task, task_of
 from tui_calib.views.blocks import Section
 from tui_calib.views.sections.breakdowns import Breakdown
+from tui_calib.views.style import Style
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Context:
     study: Study
     method: str
     full: bool = False
+    style: Style = field(default_factory=Style)
 
     @property
     def task(self) -> Task:
