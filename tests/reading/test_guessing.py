@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 from tests.made import binary, multiclass, raw_metrics, table, text_file
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
+from tui_calib.reading.guessing.claims import claimed_lift
 from tui_calib.reading.guessing.evidence import signal
 from tui_calib.reading.guessing.preview import preview
 
@@ -48,7 +49,19 @@ def weka(truth, said, share):
 
 JUICE, SAID_JUICE = named(Y, "CH", "MM"), named(CUT, "CH", "MM")
 MOOD = named(CUT, "NEGATIVE", "POSITIVE")
+NEAR_CUT = (np.where(COIN, 0.45, 0.55) < P) * 1
+NOISY_CUT = (P + 0.15 * (NOISE - 0.5) > 0.5) * 1
+RARE = RNG.beta(0.4, 15, ROWS)
+DIED, ICU = ((RNG.random(ROWS) < times * RARE) * 1 for times in (1, 8))
 OPENS = {
+    **{
+        f"transformers, {no}": ({"label": named(CUT, no, "toxic"), "score": TOP, "is_toxic": Y}, TOP_OF_TWO)
+        for no in ("non-toxic", "not_toxic", "No toxic", "nontoxic")
+    },
+    "transformers, any name": ({"label": MOOD, "score": TOP, "human": Y}, TOP_OF_TWO),
+    "a negation": ({"score": P, "label": named(Y, "not spam", "spam")}, BINARY),
+    "a negation's score": ({"p_not_spam": P, "label": named(Y, "spam", "not_spam")}, BINARY),
+    "a negated feature": ({"score": P, "died": Y, "habit": named(COIN, "non-smoker", "smoker")}, BINARY),
     "tidymodels": ({".pred_class": named(CUT), ".pred_yes": P, ".pred_no": 1 - P, "churn": named(Y)}, BINARY),
     "tidymodels, 3": ({".pred_class": IRIS[BEST], **per_class(".pred_{}"), "Species": IRIS[CLASS]}, THREE),
     "pycaret 2": ({"sale": COIN, "Purchase": JUICE, "Label": SAID_JUICE, "Score": TOP}, TOP_OF_TWO),
@@ -84,6 +97,9 @@ OPENS = {
     "high scores": ({"score": 0.5 + P / 2, "label": Y, "smoker": (P > NOISE) * 1}, np.mean((0.5 + P / 2 - Y) ** 2)),
 }
 ASKS = {
+    "a threshold per segment": ({"score": P, "label": NEAR_CUT, "fraud": Y}, BINARY),
+    "a noisy decision": ({"score": P, "fraud": Y, "label": NOISY_CUT, "mobile": COIN}, BINARY),
+    "a rare event": ({"risk": RARE, "died": DIED, "icu": ICU}, np.mean((RARE - DIED) ** 2)),
     "sex": ({"risk": P, "died": named(Y, "Alive", "Dead"), "sex": COIN}, BINARY),
     "a feature": ({"utilization": NOISE, "output": logit(P), "label": Y}, BINARY),
     "a feature with an outcome's name": ({"churn": Y, "default": COIN, "prob": P}, BINARY),
@@ -147,6 +163,7 @@ def test_a_named_score_goes_with_its_own_outcome(report):
     ("columns", "flags", "advice"),
     [
         ({"risk": P, "churn": Y, "approved": CUT}, "--label approved", "--label churn"),
+        ({"score": P, "label": NEAR_CUT, "fraud": Y}, "--label label", "--label fraud"),
         ({"risk": P, "churn": Y, "sex": COIN}, "--label sex", "--label churn"),
         ({"p_a": P, "y_a": Y, "y_b": T}, "--score p_a --label y_b", "--label y_a"),
         ({"use": NOISE, "output": logit(P), "label": Y}, "--score use", "--score output"),
@@ -204,6 +221,36 @@ def test_the_picker_fills_in_no_doubtful_guess():
     columns, reading = preview(Source(Path(table(ASKS["sex"][0]))), Reading())
     assert (reading.score, reading.label) == (("risk",), None)
     assert [column.hint for column in columns] == ["score", "label", "label"]
+
+
+@pytest.mark.parametrize("agreement", [0.0, 0.3, 0.5, 0.7])
+def test_an_underconfident_model_is_not_unseated_by_a_feature(report, agreement):
+    feature = np.where(np.random.default_rng(3).random(ROWS) < agreement, NOISY_CUT, COIN)
+    document = report(table({"score": P, "label": NOISY_CUT, "mobile": feature}))
+    assert raw_metrics(document)["brier"] == pytest.approx(np.mean((P - NOISY_CUT) ** 2))
+    assert not any("--label" in warning for warning in document["warnings"])
+
+
+def test_a_true_class_of_0_and_1_may_be_named(report):
+    file = table(OPENS["transformers, non-toxic"][0])
+    assert raw_metrics(report(file, "--label", "is_toxic"))["brier"] == pytest.approx(TOP_OF_TWO)
+
+
+@pytest.mark.parametrize("classes", [("NEGATIVE", "POSITIVE"), ("non-toxic", "toxic"), ("ham", "spam")])
+@pytest.mark.parametrize("cut", [0.35, 0.5, 0.65])
+def test_predictions_alone_need_the_true_class(cli, classes, cut):
+    p = P ** (np.log(0.5) / np.log(cut))
+    file = table({"label": named(p > 0.5, *classes), "score": np.maximum(p, 1 - p)})
+    for flags in ([], ["--positive", classes[0]], ["--positive", classes[1]]):
+        ran = cli("report", file, "--holdout", "0", "--no-intervals", "--json", *flags)
+        assert "needs a column with the true class" in ran.out + ran.err
+        assert "--" not in ran.err
+
+
+def test_the_claimed_auc_is_that_of_labels_drawn_from_the_scores():
+    p = P.round(1)
+    expected = roc_auc_score(np.repeat([1, 0], ROWS), np.tile(p, 2), sample_weight=np.r_[p, 1 - p])
+    assert claimed_lift(p) + 0.5 == pytest.approx(expected)
 
 
 def test_the_signal_is_the_auc():

@@ -20,6 +20,7 @@ KNOWN_PAIRS = (
     ("neg", "pos"),
 )
 """Labels that need no `positive`: the negative, then the positive."""
+_NEGATIONS = [re.compile(rf"{prefix}[ _-]?(.+)") for prefix in ("non", "not", "no")]
 _FEW_STRAYS, _ROWS_PER_STRAY = 2, 20
 """Other values in two rows, or in one row of 20, are taken for slips. In more, they are further classes."""
 
@@ -28,6 +29,17 @@ def known_pair(counts: Counter[str]) -> tuple[str, str] | None:
     """The pair that covers the most rows, if it has the values to itself or both of its own are there."""
     pairs = [pair for pair in KNOWN_PAIRS if set(counts) <= set(pair) or set(pair) <= set(counts)]
     return max(pairs, key=lambda pair: counts[pair[0]] + counts[pair[1]], default=None)
+
+
+def negated_pair(values: Collection[str]) -> tuple[str, str] | None:
+    """Of folded values, one such as `non-toxic`, `not_toxic` or `no toxic`, and the `toxic` that it negates."""
+    pairs = [
+        (value, found[1])
+        for value in values
+        for pattern in _NEGATIONS
+        if (found := pattern.fullmatch(value)) and found[1] in values
+    ]
+    return pairs[0] if pairs else None
 
 
 def binary_classes(
@@ -64,6 +76,11 @@ def binary_classes(
             f"{option('classes')}, the predicted class with {option('predicted')}, another {option('label')}, "
             f"or filter the rows with {option('where')}."
         )
+    if pair is None and (pair := negated_pair(chosen)):
+        # A score such as `p_not_spam` says that the negation is its event.
+        negation = words(pair[0]) - words(pair[1])
+        if negation and scores and all(negation <= words(name) for name in scores):
+            pair = pair[1], pair[0]
     if pair is None:
         named = [value for value in chosen if all({value} <= words(name) | {folded(name)} for name in scores)]
         if len(named) != 1 or len(chosen) < 2:
@@ -84,12 +101,17 @@ def class_index(classes: Sequence[str], values: Sequence[str]) -> list[int | Non
 def match_predictions(truth: Sequence[str], predicted: Sequence[str]) -> list[int | None]:
     """For each predicted value, its true class. Where none is spelled alike, LABEL_1 and POSITIVE both match 1."""
     options = [predicted, [re.sub(r"(?i)^label_(?=\d+$)", "", value) for value in predicted]]
-    ours, theirs = (known_pair(Counter(map(folded, values))) for values in (truth, options[1]))
-    if ours and theirs and len(truth) <= 2:
+    ours, theirs = (_pair(Counter(map(folded, values))) for values in (truth, options[1]))
+    # `toxic` stands for 1, but not for `clean` beside `not clean`.
+    if ours and theirs and len(truth) <= 2 and (ours in KNOWN_PAIRS or theirs in KNOWN_PAIRS):
         same = dict(zip(theirs, ours, strict=True))
         options.append([same.get(folded(value), value) for value in options[1]])
     matches = [class_index(truth, values) for values in options]
     return next((found for found in matches if set(found) - {None}), matches[0])
+
+
+def _pair(counts: Counter[str]) -> tuple[str, str] | None:
+    return known_pair(counts) or (negated_pair(counts) if len(counts) == 2 else None)
 
 
 def stems(columns: Sequence[str]) -> list[str]:

@@ -6,6 +6,11 @@ from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.families import class_families
 from tui_calib.reading.guessing.profile import Profile
 
+MOST_OUTCOMES = 3
+"""A binary outcome's two values, and one more for a slip or a code such as -1."""
+_FEW_VALUES = 5
+"""With so few values a column may be classes, despite a score's name or a fraction such as 0.5 for a tie."""
+
 
 def possible_labels(columns: list[Profile]) -> list[Profile]:
     """The columns of classes that are not named as a model's output."""
@@ -13,14 +18,16 @@ def possible_labels(columns: list[Profile]) -> list[Profile]:
         column
         for column in columns
         if (not column.words & hints.SCORE or _named_after_its_score(column))
-        and (not column.fractional or (len(set(column.finite)) <= 5 and (column.finite % 1 == 0).mean() >= 0.5))
+        and (
+            not column.fractional or (len(set(column.finite)) <= _FEW_VALUES and (column.finite % 1 == 0).mean() >= 0.5)
+        )
         and (column.values or column.words & hints.TRUTH)
     ]
 
 
 def _named_after_its_score(column: Profile) -> bool:
     observed = column.words & hints.OBSERVED and not column.words & hints.PREDICTED
-    return bool(observed) and len(set(column.sample)) <= 5
+    return bool(observed) and len(set(column.sample)) <= _FEW_VALUES
 
 
 def label_candidates(columns: list[Profile]) -> list[Profile]:
@@ -33,10 +40,10 @@ def label_candidates(columns: list[Profile]) -> list[Profile]:
         return named
     tiers = (
         (column for column in discrete if has_the_models_classes(column, columns)),
-        (column for column in discrete if column.words & hints.OUTCOME and len(column.values) <= 3),
+        (column for column in discrete if column.words & hints.OUTCOME and len(column.values) <= MOST_OUTCOMES),
         _with_class_columns(discrete, columns),
         (column for column in discrete if len(column.values) > 2 and _is_predicted(column, columns)),
-        (column for column in discrete if 1 < len(column.values) <= 3 and column.pair),
+        (column for column in discrete if 1 < len(column.values) <= MOST_OUTCOMES and column.pair),
         (column for column in discrete if len(column.values) == 2),
         (column for column in discrete if column.pair),
     )

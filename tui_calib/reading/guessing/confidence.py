@@ -2,14 +2,24 @@
 
 import numpy as np
 
-from tui_calib.data.labels import match_predictions
+from tui_calib.data.labels import match_predictions, negated_pair
+from tui_calib.data.names import folded
 from tui_calib.numerics import Mask
 from tui_calib.reading.guessing import hints
-from tui_calib.reading.guessing.evidence import CLEAR, separates, signal
+from tui_calib.reading.guessing.claims import has_claimed_rate
+from tui_calib.reading.guessing.evidence import CLEAR, LEANING, class_signal, separates, signal
 from tui_calib.reading.guessing.profile import Profile
 
-_LEANING = 2.0
-"""Standard errors that count as support for, or as a veto on, a reading that the rest of the evidence suggests."""
+LEAST_CONFIDENCE = 0.5
+"""The likelier of two classes has at least this probability."""
+_TESTED_CLASSES = 10
+"""The commonest classes, whose evidence is pooled. Rarer ones add time and little else."""
+_LEAST_ROWS = 20
+"""On fewer rows, a probability may stay above one half by chance."""
+_RARE = 0.25
+"""Where a class has under this share of the rows, the other's probability may well stay above one half."""
+_ANSWERS = frozenset({"yes", "no", "y", "n", "true", "false", "t", "f"})
+"""Labels that people record. A classifier's own are the names of classes."""
 
 
 def lowest_share(score: Profile) -> float:
@@ -24,11 +34,43 @@ def may_be_predicted(column: Profile) -> bool:
     return bool(column.words & hints.PREDICTED or column.just_label) and not column.fractional and bool(column.values)
 
 
+def may_lack_truth(label: Profile, score: Profile) -> bool:
+    """Whether the two may be a predicted class and the confidence in it, as a transformers pipeline writes them."""
+    if not (label.just_label and len(label.values) == 2 and score.unit and lowest_share(score) >= LEAST_CONFIDENCE):
+        return False
+    if _names_classes(label):
+        return label.values.total() >= _LEAST_ROWS
+    found = class_signal(score.numbers, label, label.pair[1] if label.pair else next(iter(label.values)))
+    backwards = bool(label.pair) and found.z < -CLEAR
+    return backwards or (found.absent and min(label.values.values()) >= _RARE * label.values.total())
+
+
+def lacks_truth(label: Profile, score: Profile, positive: str | None) -> bool:
+    """Whether, beyond `may_lack_truth`, nothing speaks for the score as the event's probability.
+
+    A confidence is often higher for one class, so `positive` counts only where the names do not tell the event.
+    """
+    if not (may_lack_truth(label, score) and _names_classes(label)):
+        return False
+    pair = label.pair or negated_pair(label.values)
+    named = [value for value in label.values if value in score.words]
+    event = pair[1] if pair else folded(positive) if positive else next(iter(named), None)
+    if event is None:
+        return True
+    rows = label.present & np.isfinite(score.numbers)
+    rises = class_signal(score.numbers, label, event).z > CLEAR
+    return not (rises or has_claimed_rate(score.numbers[rows], label.classes[rows] == event))
+
+
+def _names_classes(label: Profile) -> bool:
+    return not label.numeric and not label.values.keys() <= _ANSWERS
+
+
 def predicted_classes(columns: list[Profile], label: Profile, score: Profile, *, proven: bool = False) -> list[Profile]:
     """The columns that the score may be the confidence in. If `proven`, a fitting name is not enough."""
     if label.words & hints.CORRECT or not len(score.finite):
         return []
-    if len(label.values) <= 2 and lowest_share(score) < 0.5:
+    if len(label.values) <= 2 and lowest_share(score) < LEAST_CONFIDENCE:
         return []
     others = [each for each in columns if each not in (label, score) and not each.fractional and each.values]
     found = [each for each in others if _is_prediction(each, label, score, proven)]
@@ -52,16 +94,16 @@ def _is_prediction(column: Profile, label: Profile, score: Profile, proven: bool
     truth, values = label.classes[both], score.numbers[both]
     right: Mask = said == truth
     # A confidence makes every prediction more often right as it rises. A class's probability does so for one only.
-    common = [value for value, _ in label.values.most_common(10)]
+    common = [value for value, _ in label.values.most_common(_TESTED_CLASSES)]
     rises = [signal(values[said == each], right[said == each]).z for each in common]
-    if binary and min(rises, default=0) < -_LEANING:
+    if binary and min(rises, default=0) < -LEANING:
         return False
     if named and not proven:
         return binary or len(column.values) > 2
     agrees = max((signal((said == each) * 1.0, truth == each).z for each in common), default=0)
     if column.words & hints.PREDICTED or (named and label.surely_truth):
-        return agrees > _LEANING
-    return bool(agrees > CLEAR and sum(rises) / np.sqrt(len(rises)) > _LEANING)
+        return agrees > LEANING
+    return bool(agrees > CLEAR and sum(rises) / np.sqrt(len(rises)) > LEANING)
 
 
 def _meaning(column: Profile, label: Profile, *, named: bool) -> dict[str, str]:

@@ -2,11 +2,11 @@
 
 from tui_calib.mention import option
 from tui_calib.reading.guessing.candidates import possible_scores
-from tui_calib.reading.guessing.confidence import lowest_share, predicted_classes
-from tui_calib.reading.guessing.evidence import best_signal, is_decision, separates
+from tui_calib.reading.guessing.confidence import LEAST_CONFIDENCE, lowest_share, may_lack_truth, predicted_classes
+from tui_calib.reading.guessing.evidence import LEAST_SIDE, best_signal, is_decision, separates
 from tui_calib.reading.guessing.pairing import LabelEvidence, score_rivals
 from tui_calib.reading.guessing.profile import Profile, profiles
-from tui_calib.reading.guessing.questions import unread_probabilities
+from tui_calib.reading.guessing.questions import true_class_needed, unread_probabilities
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Sample
 from tui_calib.text import quoted
@@ -35,7 +35,7 @@ def _doubt(roles: RoleColumns, sample: Sample) -> str:
 
 
 def _not_a_confidence(label: Profile, score: Profile, predicted: Profile) -> str:
-    if len(label.values) == 2 and lowest_share(score) < 0.5 and separates(score, predicted, 5):
+    if len(label.values) == 2 and lowest_share(score) < LEAST_CONFIDENCE and separates(score, predicted, LEAST_SIDE):
         return (
             f"{quoted(predicted.name)} is a cut of {quoted(score.name)}, which looks like one class's probability "
             f"and not the confidence in the predicted class. If so, leave out {option('predicted')}."
@@ -51,13 +51,8 @@ def _not_a_probability(free: list[Profile], label: Profile, scores: list[Profile
                 f"event's probability. If so, drop any {option('positive')} "
                 f"and add {option('predicted', predicted[0].name)}."
             )
-        if score.unit and lowest_share(score) >= 0.5 and label.just_label and len(label.values) == 2:
-            rare = min(label.values.values()) < label.values.total() / 4
-            if not rare and best_signal([score.numbers], label).absent:
-                return (
-                    f"{quoted(score.name)} is never below 0.5 and says nothing of {quoted(label.name)}. If that is "
-                    "the predicted class, the file needs a column with the true one."
-                )
+        if may_lack_truth(label, score):
+            return true_class_needed(label, score)
     return "" if possible_scores(scores) else unread_probabilities(free)
 
 
@@ -65,6 +60,8 @@ def _another_label(free: list[Profile], label: Profile, scores: list[Profile]) -
     evidence = LabelEvidence(free, scores)
     if is_decision(label, scores) and (others := evidence.outcomes(label)):
         cause = "follows from the scores without one exception, as a decision does"
+    elif others := evidence.behind(label):
+        cause = "is nearly a cut of the scores, as a decision is"
     elif label.subject not in {score.subject for score in scores} and label.subject and evidence.own_outcomes():
         others, cause = evidence.own_outcomes(), "is not the column that is named after the score"
     elif evidence.signal(label).absent and (others := evidence.rivals(label)):

@@ -11,12 +11,20 @@ from tui_calib.reading.guessing.profile import Profile
 
 CLEAR = 3.5
 """Standard errors. Chance reaches this once in 2,000 pairs, so a file of many columns raises few false alarms."""
-_CHANCE = 2.5
+CHANCE = 2.5
 """Standard errors within which a signal may be chance, which exceeds this once in 80 pairs."""
+LEANING = 2.0
+"""Standard errors that count as support for, or as a veto on, a reading that the rest of the evidence suggests."""
 _USEFUL_LIFT = 0.2
 """An AUC of 0.7, the customary floor of a useful model."""
-_LEAST_SIDE = 5
+LEAST_SIDE = 5
 """With fewer rows of a class, a good model separates the classes by luck."""
+_FEW_SCORES = 3
+"""A score with so few values may be a class itself, of which its label is a cut."""
+_LEAST_ROWS_OF_MANY = 50
+"""On fewer rows, a good model of many classes gets every one right by luck."""
+_TESTED_CLASSES = 3
+"""The commonest classes have the rows to show a signal. Testing more adds only chances of a false one."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Signal:
     @property
     def absent(self) -> bool:
         """Whether it is within chance, on enough rows to have shown an AUC of 0.7."""
-        return abs(self.z) < _CHANCE and abs(self.lift) + 2 * self.error < _USEFUL_LIFT
+        return abs(self.z) < CHANCE and abs(self.lift) + LEANING * self.error < _USEFUL_LIFT
 
     def beats(self, other: "Signal") -> bool:
         return self.clear and abs(self.lift) > abs(other.lift)
@@ -59,8 +67,8 @@ def class_signal(values: Floats, label: Profile, value: str) -> Signal:
 
 
 def best_signal(outputs: Iterable[Floats], label: Profile) -> Signal:
-    """The surest signal of any of a model's outputs for any of the label's three commonest values."""
-    common = [value for value, _ in label.values.most_common(1 if len(label.values) == 2 else 3)]
+    """The surest signal of any of a model's outputs for any of the label's commonest values."""
+    common = [value for value, _ in label.values.most_common(1 if len(label.values) == 2 else _TESTED_CLASSES)]
     found = (class_signal(values, label, value) for values in outputs for value in common)
     return max(found, key=lambda each: abs(each.z), default=Signal())
 
@@ -78,9 +86,9 @@ def separates(score: Profile, column: Profile, least: int = 1) -> bool:
 
 def is_decision(column: Profile, scores: Sequence[Profile]) -> bool:
     """Whether the column follows from the scores: a cut of one, or the class whose column is largest."""
-    if any(len(np.unique(score.finite)) > 3 and separates(score, column, _LEAST_SIDE) for score in scores):
+    if any(len(np.unique(score.finite)) > _FEW_SCORES and separates(score, column, LEAST_SIDE) for score in scores):
         return True
-    if len(scores) < 3 or len(column.values) < 3 or column.values.total() < 10 * _LEAST_SIDE:
+    if len(scores) < 3 or len(column.values) < 3 or column.values.total() < _LEAST_ROWS_OF_MANY:
         return False
     values = list(column.values)
     places = class_index(name_classes([score.name for score in scores], values), values)

@@ -9,6 +9,9 @@ from tui_calib.data.labels import class_index, name_classes
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.profile import Profile
 
+_SUM_SLACK = 0.005
+"""Rounding leaves the median row's sum this near to the whole. Separate models' scores do not come so near."""
+
 
 def class_families(columns: list[Profile], label: Profile) -> list[list[Profile]]:
     """Sets of columns whose names spell out the labels."""
@@ -40,11 +43,11 @@ def _is_predicted_class(column: Profile) -> bool:
 
 
 def add_up(family: list[Profile]) -> bool:
-    """Whether the median row sums to 1 or to 100 within 0.5%, which separate models' scores would not by chance."""
+    """Whether the median row sums to 1 or to 100."""
     with np.errstate(invalid="ignore"):
         totals = np.sum([column.numbers for column in family], axis=0)
     totals = totals[np.isfinite(totals)]
-    return bool(len(totals)) and any(np.median(np.abs(totals / whole - 1)) < 0.005 for whole in (1, 100))
+    return bool(len(totals)) and any(np.median(np.abs(totals / whole - 1)) < _SUM_SLACK for whole in (1, 100))
 
 
 def _spells(family: list[Profile], values: list[str]) -> bool:

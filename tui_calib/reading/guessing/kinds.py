@@ -18,6 +18,20 @@ _MOSTLY_SHARES = 0.9
 """With this share of class scores within 0 to 1, they are probabilities. Logits are negative far more often."""
 _SAMPLED_ROWS = 2000
 """Enough to judge a share to about 1%."""
+_MOST_CODES = 3
+"""A file has no more codes for a missing score than this, such as -1, 99 and 999."""
+_MOST_GRADES = 5
+"""A score with no more values than this is a few grades, among which no value stands out as a code."""
+_TOP_OVERSHOOT = 2
+"""A regression's probabilities may overshoot 1, but not this far."""
+_STRAY_PERCENT = 0.01
+"""Where this share of an unnamed column is above 100, its scale does not end there."""
+_RATING_RATIO = 3
+"""A rating out of 10 implies ten times the rate that a percentage does; 3 is midway on a log scale."""
+_LEAST_VALUES = 10
+"""Fewer values say little of their range."""
+_SUM_SLACK = 0.02
+"""Class scores that are rounded to two places still sum this near to the whole."""
 _IF_PERCENT = f"If 1 means 1%, add {option('kind', 'percent')}."
 _IF_ANOTHER_SCALE = f"If it is another scale, add {option('kind', 'score')}."
 
@@ -44,7 +58,9 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
         doubt = f"{quoted(name)} is named like percentages but lies within 0 to 1, so it is read as probabilities."
         return "probability", f"{doubt} {_IF_PERCENT}" if named & hints.PERCENT else ""
     # One value out of range, or up to three beside a continuous score, are codes such as -1 and 999.
-    coded = _few_values(outside, 1) or (_few_values(outside, 3) and not _few_values(values[inside], 5))
+    coded = _few_values(outside, 1) or (
+        _few_values(outside, _MOST_CODES) and not _few_values(values[inside], _MOST_GRADES)
+    )
     up_to_100 = np.mean((values >= 0) & (values <= 100)) >= _MOSTLY_PERCENT or (
         _few_values(negative, 1) and values.max() <= 100
     )
@@ -62,11 +78,11 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
     code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
     if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
         return "logit", ""
-    if named & hints.PROBABILITY and up_to_100 and 2 < values.max() <= _TOP_RATING:
+    if named & hints.PROBABILITY and up_to_100 and _TOP_OVERSHOOT < values.max() <= _TOP_RATING:
         return _rating_or_percent(name, values, base_rate)
     if named & hints.PROBABILITY:
-        return ("percent" if up_to_100 and values.max() > 2 else "probability"), ""
-    if up_to_100 and values.max() > _TOP_RATING and "points" not in named and np.mean(values > 100) < 0.01:
+        return ("percent" if up_to_100 and values.max() > _TOP_OVERSHOOT else "probability"), ""
+    if up_to_100 and values.max() > _TOP_RATING and "points" not in named and np.mean(values > 100) < _STRAY_PERCENT:
         return "percent", f"{quoted(name)} is read as percentages. {_IF_ANOTHER_SCALE}"
     if code:
         return (
@@ -81,8 +97,7 @@ def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tu
     if base_rate is None:
         rating = bool(words(name) & hints.CONFIDENCE) or not (values % 1).any()
     else:
-        # A rating out of 10 implies ten times the rate that a percentage does; 3 is midway on a log scale.
-        rating = base_rate > 3 * values[values >= 0].mean() / 100
+        rating = base_rate > _RATING_RATIO * values[values >= 0].mean() / 100
     reaches = f"{quoted(name)} reaches only {values.max():g}"
     if rating:
         return "score", f"{reaches}, so it is read as a rating. {_IF_PERCENT}"
@@ -91,7 +106,11 @@ def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tu
 
 def doubt_about(name: str, scores: Floats, kind: str) -> str:
     """A warning if the values do not look like the kind that they are read as."""
-    if kind == "probability" or len(values := scores[np.isfinite(scores)]) < 10 or _few_values(values, 5):
+    if (
+        kind == "probability"
+        or len(values := scores[np.isfinite(scores)]) < _LEAST_VALUES
+        or _few_values(values, _MOST_GRADES)
+    ):
         return ""
     low, high = float(values.min()), float(values.max())
     if kind != "score" and low >= 0 and high <= 1:
@@ -115,7 +134,11 @@ def guess_class_kind(scores: Floats) -> str:
         return "probability"
     sample = np.where(np.isfinite(sample), sample, 0)
     totals = sample.sum(axis=1)
-    if np.mean(np.abs(totals - 100) < 2) > 0.5:
+    if np.mean(np.abs(totals / 100 - 1) < _SUM_SLACK) > 0.5:
         return "percent"
     coded = _few_values(values[(values < 0) | (values > 1)], 1)
-    return "probability" if coded or np.mean((np.abs(totals - 1) < 0.02) & (sample.min(axis=1) >= 0)) > 0.5 else "logit"
+    return (
+        "probability"
+        if coded or np.mean((np.abs(totals - 1) < _SUM_SLACK) & (sample.min(axis=1) >= 0)) > 0.5
+        else "logit"
+    )

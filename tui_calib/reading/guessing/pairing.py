@@ -9,6 +9,7 @@ from functools import cached_property
 from tui_calib.numerics import Floats
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.candidates import (
+    MOST_OUTCOMES,
     has_the_models_classes,
     label_candidates,
     named_as_score,
@@ -16,8 +17,9 @@ from tui_calib.reading.guessing.candidates import (
     possible_scores,
     score_candidates,
 )
-from tui_calib.reading.guessing.confidence import lowest_share, predicted_classes
-from tui_calib.reading.guessing.evidence import Signal, best_signal, class_signal, is_decision
+from tui_calib.reading.guessing.claims import calibrated_to, outcome_behind
+from tui_calib.reading.guessing.confidence import LEAST_CONFIDENCE, lowest_share, predicted_classes
+from tui_calib.reading.guessing.evidence import LEANING, Signal, best_signal, class_signal, is_decision
 from tui_calib.reading.guessing.profile import Profile
 
 _MOST_OUTPUTS = 12
@@ -50,11 +52,25 @@ class LabelEvidence:
             if self.signal(column).clear and not is_decision(column, self.scores)
         ]
 
+    def calibrated(self, label: Profile) -> bool:
+        return any(calibrated_to(score, label) for score in self.scores[:_MOST_OUTPUTS])
+
+    def behind(self, label: Profile) -> list[Profile]:
+        """The columns that a score is calibrated to, while `label` is nearly a cut of it."""
+        scores = self.scores[:_MOST_OUTPUTS]
+        if len(label.values) != 2 or self.calibrated(label):
+            return []
+        return [each for each in self.outcomes(label) if any(outcome_behind(score, label, each) for score in scores)]
+
     def own_outcomes(self) -> list[Profile]:
         """The columns that are named after a score, as `y_a` is after `p_a`."""
         subjects = {score.subject for score in self.scores if score.subject}
         named = [column for column in possible_labels(self.free) if column.subject in subjects]
-        return [column for column in named if 1 < len(column.values) <= 3 and not is_decision(column, self.scores)]
+        return [
+            column
+            for column in named
+            if 1 < len(column.values) <= MOST_OUTCOMES and not is_decision(column, self.scores)
+        ]
 
     def rivals(self, label: Profile) -> list[Profile]:
         """The columns that fit the scores better. The plainer the label's name, the more it takes to unseat it."""
@@ -71,7 +87,9 @@ class LabelEvidence:
         """Likeliest first. Among equals that is the last, as tables tend to end with the outcome."""
 
         def merit(column: Profile) -> tuple[bool, ...]:
-            return not is_decision(column, self.scores), self.signal(column).clear, column.surely_truth
+            calibrated = self.calibrated(column)
+            foretold = calibrated or self.signal(column).clear
+            return not is_decision(column, self.scores), foretold, column.surely_truth, calibrated
 
         return sorted(labels, key=lambda column: (merit(column), column.index), reverse=True)
 
@@ -96,7 +114,10 @@ def choose_label(free: list[Profile], given_scores: list[Profile]) -> list[Profi
         return evidence.ranked(own + general)
     if len(labels) != 1:
         return evidence.ranked(labels)
-    return evidence.ranked(evidence.rivals(labels[0])) + labels
+    if not labels[0].surely_truth and (outcomes := evidence.behind(labels[0])):
+        return evidence.ranked(outcomes) + labels
+    rivals = evidence.ranked(evidence.rivals(labels[0]))
+    return labels + rivals if rivals and evidence.calibrated(labels[0]) else rivals + labels
 
 
 def _truths_behind_label(free: list[Profile], labels: list[Profile], score: Profile) -> list[Profile]:
@@ -106,9 +127,15 @@ def _truths_behind_label(free: list[Profile], labels: list[Profile], score: Prof
         return []
     if any(column.words & hints.PREDICTED and column.shares_classes(said[0]) for column in free):
         return []
-    if len(said[0].values) <= 2 and lowest_share(score) < 0.5:
+    if len(said[0].values) <= 2 and lowest_share(score) < LEAST_CONFIDENCE:
         return []
-    others = [column for column in possible_labels(free) if column in labels or column.shares_classes(said[0])]
+    # Two classes that are predicted by name are often recorded as 0 and 1.
+    by_name = len(said[0].values) == 2 and not said[0].numeric
+    others = [
+        column
+        for column in possible_labels(free)
+        if column in labels or column.shares_classes(said[0]) or (by_name and column.pair)
+    ]
     others = [column for column in others[::-1] if column is not said[0]]
     if truths := [column for column in others if predicted_classes(said, column, score, proven=True)]:
         return [column for column in truths if column in labels] or truths
@@ -134,7 +161,7 @@ def choose_score(free: list[Profile], label: Profile) -> list[Profile]:
 
     def merit(score: Profile) -> tuple[bool, ...]:
         found = class_signal(score.numbers, label, pair[1]) if pair else best_signal([score.numbers], label)
-        backwards = bool(pair) and score.unit and found.z < -2
+        backwards = bool(pair) and score.unit and found.z < -LEANING
         return not backwards, found.clear
 
     return sorted(scores, key=merit, reverse=True)

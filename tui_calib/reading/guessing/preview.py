@@ -18,6 +18,9 @@ from tui_calib.reading.guessing.profile import Profile, profiles
 from tui_calib.reading.table import Table
 from tui_calib.text import shorten
 
+_MOST_VALUES, _SHOWN_VALUES, _VALUE_WIDTH = 12, 6, 14
+"""The most values that are offered as a choice, and as many, each as wide, as fit a line of the picker."""
+
 
 @dataclass(frozen=True)
 class Preview:
@@ -64,13 +67,14 @@ def preview(source: Source, reading: Reading) -> tuple[list[Preview], Reading]:
 
 def _preview(column: Profile, hint: str) -> Preview:
     present = [cell for cell in column.sample if cell is not None and not is_missing(cell)]
-    values = [spelling(cell) for cell in list(dict.fromkeys(present))[:13]]
-    summary = ", ".join(shorten(value, 14) for value in values[:6]) + (", …" if len(values) > 6 else "")
-    if column.numeric and len(values) > 6:
+    values = [spelling(cell) for cell in list(dict.fromkeys(present))[: _MOST_VALUES + 1]]
+    summary = ", ".join(shorten(value, _VALUE_WIDTH) for value in values[:_SHOWN_VALUES])
+    summary += ", …" if len(values) > _SHOWN_VALUES else ""
+    if column.numeric and len(values) > _SHOWN_VALUES:
         summary = f"{column.finite.min():.3g} to {column.finite.max():.4g}, median {np.median(column.finite):.3g}"
     gaps = 1 - len(present) / max(len(column.sample), 1)
     summary += f"{', ' if present else ''}{max(gaps, 0.01):.0%} missing" if gaps and column.sample else ""
-    return Preview(column.name, summary, list(dict.fromkeys(values)) if len(values) <= 12 else [], hint)
+    return Preview(column.name, summary, list(dict.fromkeys(values)) if len(values) <= _MOST_VALUES else [], hint)
 
 
 def columns_for(dataset: Dataset, role: str) -> list[str]:

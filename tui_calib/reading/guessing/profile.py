@@ -18,6 +18,8 @@ from tui_calib.reading.table import Sample
 _ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
 MOSTLY_UNIT = 0.75
 """With this share within 0 to 1, a column is probabilities with strays. Standard normal logits have a third there."""
+GLANCE = 200
+"""Cells enough to tell how a column is written."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +111,7 @@ class Profile:
 
     @property
     def dates(self) -> bool:
-        present = [cell for cell in self.sample[:200] if cell and not cells.is_missing(cell)]
+        present = [cell for cell in self.sample[:GLANCE] if cell and not cells.is_missing(cell)]
         return 2 * sum(bool(cells.DATE.fullmatch(cell)) for cell in present) > len(present)
 
     @property

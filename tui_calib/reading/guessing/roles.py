@@ -7,8 +7,14 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import hints, questions
-from tui_calib.reading.guessing.confidence import lowest_share, may_be_predicted, predicted_classes
-from tui_calib.reading.guessing.evidence import best_signal
+from tui_calib.reading.guessing.confidence import (
+    LEAST_CONFIDENCE,
+    lacks_truth,
+    lowest_share,
+    may_be_predicted,
+    predicted_classes,
+)
+from tui_calib.reading.guessing.evidence import best_signal, is_decision
 from tui_calib.reading.guessing.families import class_families
 from tui_calib.reading.guessing.pairing import choose_label, choose_score
 from tui_calib.reading.guessing.profile import Profile, profiles
@@ -35,6 +41,18 @@ def complete(table: Table, reading: Reading) -> Reading:
         except UnclearColumnsError:
             pass
     return _guess(table, head if table.spread is table.head else profiles(table.names, table.spread), reading)
+
+
+def likely_label(table: Table, reading: Reading) -> str | None:
+    """The column that looks most like the outcome of the reading's scores, by its name or by a clear signal."""
+    every = profiles(table.names, table.spread)
+    scores = _scores(table, every, reading)
+    for column in choose_label(_free(table, every, reading), scores):
+        named = column.words & (hints.TRUTH | hints.OUTCOME)
+        foretold = best_signal([score.numbers for score in scores], column).clear and not is_decision(column, scores)
+        if column.values and (named or foretold):
+            return column.name
+    return None
 
 
 def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str | None]]:
@@ -69,7 +87,7 @@ def _may_be_top_one(table: Table, head: list[Profile], reading: Reading) -> bool
     if len(reading.score) != 1 or reading.predicted is not None:
         return False
     label, score = head[table.find(reading.label or "", option("label"))], _scores(table, head, reading)[0]
-    if len(label.values) == 2 and lowest_share(score) < 0.5:
+    if len(label.values) == 2 and lowest_share(score) < LEAST_CONFIDENCE:
         return False
     free = _free(table, head, reading)
     return any(may_be_predicted(each) or (not each.fractional and each.shares_classes(label)) for each in free)
@@ -109,6 +127,8 @@ def _guess(table: Table, every: list[Profile], reading: Reading) -> Reading:
     predicted = predicted_classes(free, label, given[0], proven=bool(reading.score and reading.label))
     if len(predicted) > 1:
         raise questions.which_columns(table, {"predicted": predicted})
+    if not predicted and reading.label is None and lacks_truth(label, given[0], reading.positive):
+        raise UnclearColumnsError(f"{table.source.name}: {questions.true_class_needed(label, given[0])}")
     return replace(guess, predicted=predicted[0].name) if predicted else guess
 
 
