@@ -94,6 +94,41 @@ def test_a_batch_that_is_largely_dropped_does_not_pass(cli, lacks, saved):
     assert cli("check", table({"score": blanked(p, 900), "label": blanked(y, 600)}), *limit).status == 0
 
 
+def test_a_period_that_lost_its_scores_does_not_pass(cli, lacks, saved):
+    p, y = binary(2000, stretch=1)
+    when = [f"2025-0{month}-10" for month in np.arange(1, 9).repeat(250)]
+    flags = ("--time", "when", "--fail-on-change")
+    for kept, cell, more in ((1750, "", saved), (1800, "", ()), (1750, "7", (*saved, "--drop-invalid"))):
+        assert "1 period" in lacks(table({"score": blanked(p, kept, cell), "label": y, "when": when}), *flags, *more)
+    assert "1 period" in lacks(table({"score": blanked(p, 1750), "when": when}), *flags, *saved)
+    assert cli("check", table({"score": blanked(p, 1900), "label": y, "when": when}), *flags).status == 0
+
+
+def test_a_dropped_line_counts_as_its_copies(cli, lacks):
+    p, y = binary(500, stretch=1)
+    file = table({"score": blanked(p, 499), "label": y, "n": [1] * 499 + [501]})
+    assert "501 of 1,000" in lacks(file, "--count", "n", "--max-ece", "0.2")
+    assert "(501) are dropped" in cli("check", file, "--count", "n", "--json").json["warnings"][0]
+
+
+def test_the_warning_names_the_column_that_looks_like_the_label(cli, saved):
+    p, y = binary(500, stretch=1)
+    words = (*saved, "--fail-on-change", "--json")
+    ran = cli("check", table({"score": p, "outcome": 1 - y}), *words)
+    assert (ran.status, ran.json["warnings"][0].endswith("add --label outcome.")) == (0, True)
+    assert cli("check", "data.csv", *words, "--label", "outcome").status == 1
+    ran = cli("check", table({"score": p, "mobile": np.arange(500) % 2, "flagged": (p > 0.5) * 1}), *words)
+    assert ran.json["warnings"][0].endswith("name it with --label.")
+
+
+def test_missing_labels_get_one_warning(cli, saved):
+    p, y = binary(900, stretch=1)
+    (warning,) = cli("check", table({"score": p, "label": blanked(y, 600)}), *saved, "--json").json["warnings"]
+    assert "without a usable label (300 of 900)" in warning
+    both = cli("check", table({"score": blanked(p, 750), "label": blanked(y, 600)}), *saved, "--json").json["warnings"]
+    assert ("(150) are dropped" in both[0], "(150 of 750)" in both[1]) == (True, True)
+
+
 def test_too_few_rows_or_events_do_not_pass(cli, lacks, saved):
     for flag in ("--max-log-loss", "--max-psi"):
         assert "30 rows" in lacks(scores_file(rows=29, stretch=1), *saved, flag, "2")

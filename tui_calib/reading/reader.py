@@ -13,15 +13,16 @@ from tui_calib.data.scales import missing_rows, to_scores
 from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
-from tui_calib.numerics import Floats, Ints
+from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
 from tui_calib.reading.cells import to_number
 from tui_calib.reading.guessing.roles import complete
+from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Table
-from tui_calib.text import percent, quoted
+from tui_calib.text import quoted
 
 _TEST, _CALIBRATION, _TRAIN = range(3)
 _SIDES = {
@@ -49,19 +50,14 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
     return dataset
 
 
-def _many_dropped(left_out: dict[str, int], used: int) -> list[str]:
-    """A warning if over a tenth of the rows are lost, the usual mark beyond which missing data may bias a result.
+def unscored(table: Table, reading: Reading) -> Loss:
+    """The rows of a complete reading that have no score, or an invalid value in any role."""
+    return _Reader(RoleColumns(table, reading)).unscored()
 
-    Rows of weight 0 do not count here: the user's own weights say that they stand for nothing.
-    """
-    lost = {reason: left_out[reason] for reason in ("missing", "invalid") if reason in left_out}
-    dropped = sum(lost.values())
-    if dropped <= (dropped + used) / 10:
-        return []
-    return [
-        f"{percent(dropped / (dropped + used))} of the rows ({dropped:,}) are dropped for {' or '.join(lost)} "
-        "values. If they differ from the others, these results do not hold for them."
-    ]
+
+def _known(counts: Floats | None) -> Floats | None:
+    """The counts, with NaN for those out of range."""
+    return None if counts is None else np.where((counts >= 0) & (counts <= _LARGEST["count"]), counts, np.nan)
 
 
 class _Reader:
@@ -107,7 +103,12 @@ class _Reader:
         )
         models = tuple(replace(shared, model=model, scores=to_scores(model, keep(values))) for model, values in scored)
         calibration = None if side is None else keep(side) == _CALIBRATION
-        warnings = (*_many_dropped(left_out, len(shared)), *found.warnings, *self.warnings, *self._unused_columns())
+        warnings = (
+            *self._many_dropped(left_out, usable, counts),
+            *found.warnings,
+            *self.warnings,
+            *self._unused_columns(),
+        )
         if len(models) > 1 and "invalid" in left_out:
             warnings += (
                 "A row that is invalid for one model is left out for all. Open a model alone to keep its rows.",
@@ -116,6 +117,24 @@ class _Reader:
         return Dataset(
             models, source, self.roles.reading, calibration, left_out, warnings, labelled, self.roles.table.names
         )
+
+    def unscored(self) -> Loss:
+        columns = self.roles.columns
+        self._sides()
+        missing = np.logical_and.reduce([missing_rows(values) for _, values in Models(self.roles).scored])
+        self._amounts("weight")
+        counts, times = self._amounts("count"), self._periods()
+        return count_loss(missing | columns.invalid, columns.kept, _known(counts), times)
+
+    def _many_dropped(self, left_out: dict[str, int], usable: Mask, counts: Floats | None) -> list[str]:
+        """By copies, or else by lines. Rows of weight 0 are no loss: the user says that they stand for nothing."""
+        columns, reasons = self.roles.columns, [reason for reason in ("missing", "invalid") if reason in left_out]
+        lines = sum(left_out[reason] for reason in reasons)
+        by_lines = many_dropped(Loss(lines, lines + int(np.count_nonzero(usable))), reasons)
+        if counts is None or not lines:
+            return by_lines
+        lost = columns.kept & (columns.invalid | self.roles.missing)
+        return many_dropped(count_loss(lost, lost | usable, _known(counts)), reasons) or by_lines
 
     def _sides(self) -> tuple[Ints | None, int]:
         if "split" not in self.roles.at:

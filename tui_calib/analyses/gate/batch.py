@@ -10,7 +10,9 @@ from tui_calib.data.source import Source
 from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
-from tui_calib.reading.reader import read
+from tui_calib.reading.guessing.roles import likely_label
+from tui_calib.reading.losses import Loss, is_about_dropped_rows
+from tui_calib.reading.reader import read, unscored
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Table
 from tui_calib.study.opening import read_for, reading_for
@@ -21,13 +23,14 @@ from tui_calib.text import quoted
 class Batch:
     """`dataset` has the whole rows. `dated` adds those that lack a label, and `scored` also those that lack a time.
 
-    Where no row is left out, the three are one.
+    Where no row is left out, the three are one. `unscored` is counted only with counts or periods.
     """
 
     dataset: Dataset
     dated: Dataset
     scored: Dataset
     saved: Calibrator | None
+    unscored: Loss
 
     @property
     def unlabelled_rows(self) -> int:
@@ -47,7 +50,12 @@ def open_batch(source: Source, reading: Reading, calibrator: Path | None, *, nee
     dated = read(table, scores_alone, labelled=False) if dataset.labelled and lost_lines(dataset) else dataset
     undated = reading.time is not None and lost_lines(dated)
     scored = read(table, replace(scores_alone, time=None), labelled=False) if undated else dated
-    return Batch(dataset, dated, scored, saved)
+    loss = unscored(table, dataset.reading) if lost_lines(dataset) and (reading.count or reading.time) else Loss()
+    if dated.rows > dataset.rows:
+        # Rows that lack only a label are not dropped here, and `check` has a warning of its own for them.
+        others = [each for each in dataset.warnings if not is_about_dropped_rows(each)]
+        dataset = replace(dataset, warnings=(*filter(is_about_dropped_rows, dated.warnings), *others))
+    return Batch(dataset, dated, scored, saved, loss)
 
 
 def lost_lines(dataset: Dataset) -> int:
@@ -69,8 +77,8 @@ def _with_any_labels(saved: Calibrator, table: Table, reading: Reading) -> Datas
                 raise
         cause = f"The label column {quoted(reading.label)} is empty"
     dataset = read(table, replace(reading, label=None, predicted=None), labelled=False)
-    warning = (
-        f"{cause}, so only the scores were checked. "
-        f"If the outcomes are in another column, name it with {option('label')}."
-    )
+    advice = f"If the outcomes are in another column, name it with {option('label')}."
+    if likely := likely_label(table, reading):
+        advice = f"If the outcomes are in {quoted(likely)}, add {option('label', likely)}."
+    warning = f"{cause}, so only the scores were checked. {advice}"
     return replace(dataset, warnings=(*dataset.warnings, warning))

@@ -9,8 +9,9 @@ from tui_calib.calibrators.calibrator import Reference
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.mention import option
+from tui_calib.reading.losses import Loss
 from tui_calib.study.outcome import Outcome
-from tui_calib.text import percent, plural, quoted
+from tui_calib.text import listing, percent, plural, quoted
 
 # On fewer rows a rate's 95% interval can be wider than 18 points on each side.
 LEAST_ROWS = 30
@@ -18,6 +19,8 @@ LEAST_ROWS = 30
 _LEAST_EVENTS = 5
 # Labels arrive late in the normal course of things and scores do not, so more of them may be missing.
 _MOST_LOST, _MOST_UNLABELLED = 0.2, 0.5
+# A period that lost most of its rows is an outage, unless they are so few that stray gaps would empty a short one.
+_MOST_LOST_IN_PERIOD, _STRAY_ROWS = 0.5, 2
 
 
 def independent_rows(rows: Predictions) -> int:
@@ -34,10 +37,17 @@ def of_file(batch: Batch) -> Iterator[str]:
     """Rows that could not be used may be the very ones that went wrong."""
     lines = len(batch.scored.models[0]) + lost_lines(batch.scored)
     lost = max(lost_lines(batch.scored), batch.dataset.left_out.get("invalid", 0))
-    if lost > _MOST_LOST * lines:
+    # A line whose count is lost may stand for any number of rows, so the share of lines is held to the limit too.
+    if loss := next((each for each in (batch.unscored, Loss(lost, lines)) if each.exceeds(_MOST_LOST)), None):
         yield (
-            f"{lost:,} of {plural(lines, 'row')} were dropped for a missing or invalid value; "
+            f"{loss.lost:,} of {plural(loss.rows, 'row')} were dropped for a missing or invalid value; "
             f"at most {percent(_MOST_LOST)} may be."
+        )
+    periods = batch.unscored.periods.items()
+    if thin := [name for name, each in periods if each.exceeds(_MOST_LOST_IN_PERIOD) and each.lost > _STRAY_ROWS]:
+        yield (
+            f"Most rows of {plural(len(thin), 'period')} were dropped for a missing score or an invalid value: "
+            f"{listing(thin, 6)}."
         )
 
 
