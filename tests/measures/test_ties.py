@@ -10,7 +10,7 @@ from tui_calib import evaluate, fit
 from tui_calib.calibrators.steps import Affine, Log, Softmax
 from tui_calib.options.settings import Settings
 from tui_calib.reading.arrays import from_arrays
-from tui_calib.study.outcome import Evaluator
+from tui_calib.study.evaluator import evaluator_for
 
 
 def votes(rows=1500, classes=5, voters=10):
@@ -58,7 +58,7 @@ def test_temperature_keeps_the_ties_of_rows_that_hold_the_same_shares(inverse):
     powers /= powers.max(axis=1, keepdims=True)
     ranks = np.vectorize(lambda value: float(f"{value:.13e}"))(powers / np.sort(powers).sum(axis=1, keepdims=True))
     (rows,) = from_arrays(counts / 10, y, kind="probability", classes=None, weights=None, groups=None).models
-    scored = Evaluator(rows).score((Log(0.1), Affine(inverse), Softmax()), Settings())
+    scored = evaluator_for(rows).score((Log(0.1), Affine(inverse), Softmax()), Settings())
     assert scored.classes.auc == pytest.approx(macro_auc(y, ranks), abs=1e-6)
 
 

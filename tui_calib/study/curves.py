@@ -3,7 +3,7 @@
 import numpy as np
 
 from tui_calib.calibrators.steps import evaluate
-from tui_calib.measures import corp
+from tui_calib.measures.metrics import corp
 from tui_calib.numerics import Floats, sigmoid
 from tui_calib.study.study import Study
 

@@ -7,20 +7,24 @@ from typing import final
 import numpy as np
 
 from tui_calib.measures.metrics import METRICS
-from tui_calib.measures.uncertainty.bootstrap import CellReplicates, RowReplicates
 from tui_calib.measures.uncertainty.design_effect import design_effect
-from tui_calib.measures.uncertainty.intervals import Interval, interval, metric_draws
+from tui_calib.measures.uncertainty.intervals import Interval, interval
 from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
 from tui_calib.numerics import Floats, in_parallel
-from tui_calib.study.outcome import Evaluator, Outcome
+from tui_calib.study.evaluator import Evaluator
+from tui_calib.study.outcome import Outcome
 
 _TRIFLE = 0.001
-_LIMITS = {"slope": (-np.inf, np.inf), "intercept": (-np.inf, np.inf), "log_loss": (0, np.inf), "brier": (0, 2)}
+"""Methods that differ by less than this share of a metric are tied, however many rows prove the difference."""
+_ODDS_DRAWS = 399
+"""The log-odds bins need only a band to draw, and no verdict rests on them."""
 
 
 @final
 @dataclass(frozen=True)
 class Change:
+    """A difference and its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -43,7 +47,7 @@ class Evidence:
 
     def interval(self, method: str, metric: str) -> Interval | None:
         draws = self.draws.get(method, {}).get(metric)
-        return None if draws is None else interval(np.clip(draws, *_LIMITS.get(metric, (0, 1))))
+        return None if draws is None else interval(np.clip(draws, *METRICS[metric].limits))
 
     def change(self, method: str, since: str, metric: str) -> Change | None:
         """`method` minus `since`, with both measured on the same resampled rows."""
@@ -62,32 +66,34 @@ class Evidence:
 
 
 def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed: int, stratum: float) -> Evidence:
-    """The log loss and the first outcome's slope are always included: the verdict rests on them."""
-    rows, rng = evaluator.rows, np.random.default_rng([seed, 3])
-    replicates = (
-        RowReplicates.of(rows, rng) if rows.model.multiclass else CellReplicates.of(rows, evaluator.tally, rng, stratum)
-    )
+    """For outcomes on the evaluator's rows, the raw scores' first. `stratum` is as in `Partition`.
+
+    The log loss and the first outcome's diagnostic metrics are always included: the verdict rests on them.
+    """
+    resample = evaluator.resampler(outcomes, np.random.default_rng([seed, 3]), stratum)
     probable = [outcome for outcome in outcomes if outcome.probabilities]
-    inflation = design_effect(evaluator.as_events(probable[-1])) if probable and rows.groups is not None else 1.0
+    grouped = evaluator.rows.groups is not None
+    inflation = design_effect(evaluator.as_events(probable[-1])) if probable and grouped else 1.0
 
     def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats], list[NoiseFloor]]:
-        scored, values = outcome.scored, dict(outcome.metrics)
+        scored, values, floors = outcome.scored, dict(outcome.metrics), []
         assert scored
-        needed = ["log_loss", "slope"] if outcome is outcomes[0] and not scored.classes else ["log_loss"]
-        if not outcome.probabilities:
-            return values, metric_draws(scored, values, replicates), []
-        values |= {name: METRICS[name].compute(scored) for name in needed if name not in values}
-        floor = [
-            noise_floor(scored.forecast, bins, np.random.default_rng([seed, 4]), inflation, draws)
-            for bins, draws in ((scored.bins, DRAWS), (scored.odds_bins, 399))
-        ]
-        return values, metric_draws(scored, values, replicates), floor
+        if outcome.probabilities:
+            needed = ["log_loss", *(evaluator.diagnostic_metrics if outcome is outcomes[0] else ())]
+            values |= {name: METRICS[name].compute(scored) for name in needed if name not in values}
+            floors = [
+                noise_floor(scored.forecast, bins, np.random.default_rng([seed, 4]), inflation, draws)
+                for bins, draws in ((scored.bins, DRAWS), (scored.odds_bins, _ODDS_DRAWS))
+            ]
+        resampled = resample(scored, values)
+        draws = {name: METRICS[name].draws(resampled, value) for name, value in values.items() if value is not None}
+        return values, draws, floors
 
     found = dict(zip((outcome.name for outcome in outcomes), in_parallel(one, outcomes), strict=True))
     return Evidence(
-        {name: each[0] for name, each in found.items()},
-        {name: each[1] for name, each in found.items()},
-        {name: each[2][0] for name, each in found.items() if each[2]},
-        {name: each[2][1] for name, each in found.items() if each[2]},
+        {name: values for name, (values, _, _) in found.items()},
+        {name: draws for name, (_, draws, _) in found.items()},
+        {name: floors[0] for name, (_, _, floors) in found.items() if floors},
+        {name: floors[1] for name, (_, _, floors) in found.items() if floors},
         inflation,
     )

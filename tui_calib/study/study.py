@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter, Selection
 from tui_calib.calibrators.methods.auto import AUTO
@@ -17,8 +15,9 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import METRICS, metric_names
 from tui_calib.numerics import dot, in_parallel
 from tui_calib.options.settings import Settings
+from tui_calib.study.evaluator import Evaluator, evaluator_for
 from tui_calib.study.evidence import Evidence, measure_uncertainty
-from tui_calib.study.outcome import BASE_RATE, SAVED, Evaluator, Outcome
+from tui_calib.study.outcome import BASE_RATE, SAVED, Outcome
 from tui_calib.study.partition import Partition
 from tui_calib.text import quoted
 
@@ -77,8 +76,8 @@ class Study:
 
     def changed_rows(self, method: str) -> int | None:
         """How many test rows of a multiclass model get another class than raw gave them."""
-        ours, raw = (each.scored and each.scored.classes for each in (self.outcomes[method], self.raw))
-        return round(dot(self.rows.test.copies, np.not_equal(ours.predicted, raw.predicted))) if ours and raw else None
+        ours, raw = (each.scored.top_classes if each.scored else None for each in (self.outcomes[method], self.raw))
+        return None if ours is None or raw is None else round(dot(self.rows.test.copies, ours != raw))
 
     def with_evidence(self) -> "Study":
         if self.settings.no_intervals or not len(self.rows.test):
@@ -92,8 +91,8 @@ class Study:
         """Under settings that leave the split and the fits alone. New bins drop the evidence until `with_evidence`."""
         if (settings.bins, settings.binning) == (self.settings.bins, self.settings.binning):
             return replace(self, settings=settings)
-        outcomes = in_parallel(lambda outcome: self.evaluator.rebinned(outcome, settings), self.outcomes.values())
-        base_rate = self.base_rate and self.evaluator.rebinned(self.base_rate, settings)
+        outcomes = in_parallel(lambda outcome: outcome.rebinned(settings), self.outcomes.values())
+        base_rate = self.base_rate and self.base_rate.rebinned(settings)
         by_name = {outcome.name: outcome for outcome in outcomes}
         return replace(self, settings=settings, outcomes=by_name, base_rate=base_rate, evidence=None)
 
@@ -108,7 +107,7 @@ def _methods(model: Model, settings: Settings) -> tuple[list[str], dict[str, str
 
 def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progress: Progress) -> Iterator[Study]:
     """The study as it grows: raw, each method, the recommendation, then the intervals."""
-    model, evaluator = rows.every.model, Evaluator(rows.test)
+    model, evaluator = rows.every.model, evaluator_for(rows.test)
     metrics = tuple(metric_names(model, settings.metrics))
     names, off = _methods(model, settings)
     fitting = rows.calibration_rows > 0 or (settings.holdout > 0 and len(rows.every) < 2)

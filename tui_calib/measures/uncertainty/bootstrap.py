@@ -1,5 +1,6 @@
 """Bayesian bootstrap weights (Rubin 1981) for the measured rows, drawn once and shared by every method.
 
+A replicate multiplies the weight of each row, or group, by an independent Exponential(1) draw.
 Row 0 of every array of replicates holds the rows' own weights.
 """
 
@@ -12,45 +13,63 @@ from tui_calib.data.tally import Tally
 from tui_calib.numerics import Z95, Floats, Ints
 
 REPLICATES = 1000
-_CELLS = 512
+CELLS = 512
+"""Sorted rows are pooled into about this many cells, so that a replicate costs the same for any number of rows."""
 _UNITS = 2000
+"""The most weights in a replicate. A standard error from so many units is within about 2% of that from all."""
 _PRIOR_ROWS = 0.5
+"""Half a row of each class is added, as in Jeffreys' prior: with few events, one might fall where none did."""
+_STRATUM_POWER = 0.35
+"""Theory gives 0.5 for the base rate alone; but the fit shares that rate and errs with it, so the spread shrinks less.
+
+The value is empirical. It was set on simulations like those of benchmarks/honesty.py (200 to 20,000 rows split in
+half, base rates of 2% to 50%), which measures how often the 95% intervals of paired changes cover.
+"""
 
 
 def _gamma(rng: np.random.Generator, mass: Floats, squares: Floats) -> Floats:
-    """The sum of exponential weights over each cell's rows: exact without weights, else by two moments."""
+    """The sum of exponential weights over each cell's rows: the gamma with mean `mass` and variance `squares`.
+
+    Without weights that is exact, since a sum of n exponentials is Gamma(n).
+    """
     draws, filled = np.zeros((REPLICATES, len(mass))), mass > 0
     scale = squares[filled] / mass[filled]
     draws[:, filled] = rng.standard_gamma(mass[filled] / scale, (REPLICATES, len(scale))) * scale
     return draws
 
 
-def _steadied(draws: Floats, total: float, stratum: float) -> Floats:
-    """A stratified split gives the test rows the base rate of all rows, which varies less than their own would.
+def stratified_scale(drawn: Floats, total: float, stratum: float) -> Floats:
+    """For each replicate, the factor on one class's weights that takes their sum, `drawn`, back toward `total`.
 
-    `stratum` is the test rows' share of the rows that set their base rate: 1 without such a split. The spread
-    of the base rate alone would shrink by its square root, but the fit shares that rate and errs with it, so
-    the spread shrinks somewhat less. benchmarks/honesty.py measures the coverage that results.
+    A stratified split gives the test rows the base rate of all rows, which varies less than their own would.
+    `stratum` is the test rows' share of the rows that set their base rate: 1 without such a split, 0 if it is given.
+    The factor multiplies ln(drawn / total), and so its spread, by `stratum ** _STRATUM_POWER`.
     """
     if stratum >= 1 or not total:
-        return draws
-    return np.asarray(draws * (draws.sum(axis=1, keepdims=True) / total) ** (stratum**0.35 - 1))
+        return np.ones(len(drawn))
+    return np.asarray((drawn / total) ** (stratum**_STRATUM_POWER - 1))
 
 
-def _surprises(cells: Tally) -> tuple[Floats, Floats]:
-    """Where to put a positive and a negative that were not seen: evenly in log rank, from the end they belong to.
+def prior_places(share: Floats, auc: float | None) -> tuple[Floats, Floats]:
+    """The chance that the prior's positive, and its negative, falls in each of these shares of the sorted rows.
 
-    The few rows at the ends decide most of a change in loss, and a small sample has seen the least of them.
+    With u the mid-rank from 0 to 1, the densities are 1 / (1 - u) and 1 / u, swapped if the scores run backward:
+    even in log rank, from the end that the class belongs to. The few rows at the ends decide most of a change in
+    loss, and a small sample has seen the least of them. The shape is empirical, set as `_STRATUM_POWER` was.
     """
-    share = cells.mass / cells.total
     below = np.clip(np.cumsum(share) - share / 2, 1e-12, 1 - 1e-12)
     high, low = share / (1 - below), share / below
     high, low = high / high.sum(), low / low.sum()
-    return (low, high) if (cells.auc or 0.5) < 0.5 else (high, low)
+    return (low, high) if (auc or 0.5) < 0.5 else (high, low)
+
+
+def prior_weights(rng: np.random.Generator, mass: float, squares: Floats) -> Floats:
+    """Replicates of the weight of one class's prior row, in units of that class's typical weight, Σw² / Σw."""
+    return np.asarray(rng.standard_gamma(_PRIOR_ROWS, REPLICATES) * (squares.sum() / mass if mass else 1))
 
 
 def _units(codes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
-    """Each row's unit, and replicates of the units' weights. Many groups are bundled into 2,000 units."""
+    """Each row's unit, and replicates of the units' weights. Many groups are bundled at random into units."""
     present = np.bincount(codes) > 0
     count = int(present.sum())
     units = min(count, _UNITS)
@@ -60,12 +79,21 @@ def _units(codes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
 
 
 def _widening(units: int) -> float:
-    """Few rows or groups give too narrow an interval, as a normal quantile does where Student's is due."""
+    """The factor on the replicates' spread that gives a mean of n units Student's interval: t/z √((n + 1)/(n - 1)).
+
+    The root is there because the Bayesian bootstrap's variance of a mean is Σd² / (n(n + 1)), for deviations d, and
+    the unbiased one Σd² / (n(n - 1)). From 30 units on, 1 + 2.3/n is within 0.3% of it, and needs no SciPy.
+    """
     if units >= 30:
         return 1 + 2.3 / units
     from scipy.special import stdtrit
 
     return float(stdtrit(units - 1, 0.975)) / Z95 * ((units + 1) / (units - 1)) ** 0.5 if units > 1 else np.nan
+
+
+def binary_widening(rows: Predictions) -> float:
+    """For independent binary rows. Counting two as one unit is empirical, set as `_STRATUM_POWER` was."""
+    return _widening(max(rows.rows // 2, 2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +109,11 @@ class CellReplicates:
     def of(
         cls, rows: Predictions, tally: Tally, rng: np.random.Generator, stratum: float, cuts: Ints | None = None
     ) -> "CellReplicates":
-        """`stratum` is as for `_steadied`. `cuts` are entries at which a run must begin."""
-        starts = tally.cell_starts(_CELLS)
+        """`stratum` is as for `stratified_scale`. `cuts` are entries at which a run must begin."""
+        starts = tally.cell_starts(CELLS)
         if cuts is not None:
             starts = np.union1d(starts, cuts[cuts < len(tally)])
-        cells, widening = tally.pooled(starts, tally.scores[starts]), _widening(max(rows.rows // 2, 2))
+        cells, widening = tally.pooled(starts, tally.scores[starts]), binary_widening(rows)
         if rows.groups is None:
             draws = [_gamma(rng, *side) for side in zip((cells.pos, cells.neg), cells.squares, strict=True)]
         else:
@@ -93,14 +121,13 @@ class CellReplicates:
             slots = (unit * 2 + 1 - rows.labels) * len(starts) + tally.cell_of(starts, rows.scores)
             sums = np.bincount(slots, rows.mass, weights.shape[1] * 2 * len(starts)).reshape(weights.shape[1], -1)
             draws, widening = np.split(weights[1:] @ sums, 2, axis=1), _widening(weights.shape[1])
-        # Half a row of each class, as in Jeffreys' prior: with few events, one might fall where none did.
-        sides = zip(draws, cells.squares, (cells.events, cells.non_events), _surprises(cells), strict=True)
+        places = prior_places(cells.mass / cells.total, cells.auc)
+        sides = zip(draws, cells.squares, (cells.events, cells.non_events), places, strict=True)
         for drawn, squares, mass, chances in sides:
             at = rng.choice(len(starts), REPLICATES, p=chances)
-            weight = squares.sum() / mass if mass else 1
-            drawn[np.arange(REPLICATES), at] += rng.standard_gamma(_PRIOR_ROWS, REPLICATES) * weight
-        pos, neg = _steadied(draws[0], cells.events, stratum), _steadied(draws[1], cells.non_events, stratum)
-        return cls(starts, np.vstack([cells.pos, pos]), np.vstack([cells.neg, neg]), widening)
+            drawn[np.arange(REPLICATES), at] += prior_weights(rng, mass, squares)
+            drawn *= stratified_scale(drawn.sum(axis=1), mass, stratum)[:, None]
+        return cls(starts, np.vstack([cells.pos, draws[0]]), np.vstack([cells.neg, draws[1]]), widening)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +145,7 @@ class RowReplicates:
         if rows.groups is not None:
             return cls(unit, weights, rows.mass, _widening(weights.shape[1]))
         if rows.counts is not None:
-            # A row that stands for many copies varies less than one does.
+            # A row that stands for many copies varies less than one does: the mean of k exponentials is Gamma(k) / k.
             shape = np.bincount(unit, rows.mass**2) / np.bincount(unit, rows.mass * rows.importance)
             weights[1:] = rng.standard_gamma(shape, weights[1:].shape) / shape
         return cls(unit, weights, rows.mass)

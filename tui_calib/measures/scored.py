@@ -1,0 +1,135 @@
+"""One method's probabilities on the measured rows. Binary and multiclass ones are two types with one interface."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tui_calib.calibrators.steps import Chain
+from tui_calib.data.predictions import Predictions
+from tui_calib.data.tally import Tally
+from tui_calib.measures import ties
+from tui_calib.measures.bins import Bins, log_odds_edges
+from tui_calib.measures.classes import ClassForecast, OneClass
+from tui_calib.measures.forecast import Forecast
+from tui_calib.numerics import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Scored(ABC):
+    """The probabilities are `chain` applied to the scores of `rows`.
+
+    Probabilities that no chain gives are themselves the scores of `rows`, under a chain that changes nothing.
+    `forecast` is of the positive class or, with `classes`, of the top label.
+    """
+
+    rows: Predictions
+    chain: Chain
+    forecast: Forecast
+    bin_count: int
+    binning: str
+    classes: ClassForecast | None
+
+    @cached_property
+    def bins(self) -> Bins:
+        return Bins.of(self.forecast, self.bin_count, self.binning)
+
+    @cached_property
+    def equal_bins(self) -> Bins:
+        return self.bins if self.binning == "quantile" else Bins.of(self.forecast, self.bin_count, "quantile")
+
+    @cached_property
+    def odds_bins(self) -> Bins:
+        return Bins.between(self.forecast, log_odds_edges(self.forecast, self.bin_count))
+
+    def rebinned(self, bin_count: int, binning: str) -> "Scored":
+        return replace(self, bin_count=bin_count, binning=binning)
+
+    @abstractmethod
+    def row_probabilities(self) -> Floats:
+        """(n,) or (n, K), in the order of the rows. They are not kept, since a matrix can fill the memory."""
+
+    @abstractmethod
+    def as_events(self) -> Predictions:
+        """The rows as `forecast` sees them: its probability for a score, and a yes-or-no outcome."""
+
+    @property
+    @abstractmethod
+    def floored_rows(self) -> int:
+        """The rows whose outcome was given less than the floor of the log loss."""
+
+    @property
+    @abstractmethod
+    def each_class(self) -> tuple[OneClass, ...]:
+        """Each class against the rest; none for a binary model."""
+
+    @property
+    @abstractmethod
+    def top_classes(self) -> Ints | None:
+        """Each row's likeliest class; None for a binary model."""
+
+
+@dataclass(frozen=True, eq=False)
+class BinaryScored(Scored):
+    """`tally` holds `rows` in the rising order of their scores, whichever way the chain runs."""
+
+    classes: None
+    tally: Tally
+
+    @classmethod
+    def of(cls, rows: Predictions, tally: Tally, chain: Chain, bin_count: int, binning: str) -> "BinaryScored":
+        forecast = Forecast.of(tally, chain)
+        if rows.model.kind == "percent" and not chain:
+            forecast = replace(forecast, p=ties.as_decimals(forecast.p))
+        return cls(rows, chain, forecast, bin_count, binning, None, tally)
+
+    def row_probabilities(self) -> Floats:
+        return self.as_events().scores
+
+    def as_events(self) -> Predictions:
+        return ties.as_events(self.rows, self.chain)
+
+    @property
+    def floored_rows(self) -> int:
+        return self.forecast.floored_rows
+
+    @property
+    def each_class(self) -> tuple[OneClass, ...]:
+        return ()
+
+    @property
+    def top_classes(self) -> None:
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class MulticlassScored(Scored):
+    classes: ClassForecast
+
+    @classmethod
+    def of(cls, rows: Predictions, chain: Chain, bin_count: int, binning: str) -> "MulticlassScored":
+        classes = ClassForecast.of(rows, chain, bin_count)
+        return cls(rows, chain, classes.forecast(), bin_count, binning, classes)
+
+    def rebinned(self, bin_count: int, binning: str) -> Scored:
+        """Each class's bins are uniform, so only a new count takes a pass over the matrix."""
+        if bin_count == self.bin_count:
+            return replace(self, binning=binning)
+        return self.of(self.rows, self.chain, bin_count, binning)
+
+    def row_probabilities(self) -> Floats:
+        return ties.class_probabilities(self.chain, self.rows.scores)
+
+    def as_events(self) -> Predictions:
+        return self.classes.top
+
+    @property
+    def floored_rows(self) -> int:
+        return self.classes.floored_rows
+
+    @property
+    def each_class(self) -> tuple[OneClass, ...]:
+        return self.classes.classes
+
+    @property
+    def top_classes(self) -> Ints:
+        return self.classes.predicted
