@@ -137,3 +137,10 @@ class ResampledUnsorted(ResampledBinary):
         """Row by row. Two methods' cells differ, so the error of pooling would not cancel in a small change."""
         pos, neg = (self._replicates.sums(outcome, loss(self._row_probabilities, outcome))[:, 0] for outcome in (1, 0))
         return np.asarray((pos + neg) / self.total)
+
+    def by_bin(self, edges: Floats) -> tuple[Floats, Floats]:
+        """Row by row too, since a cell can straddle a bin's edge."""
+        p, sums = self._row_probabilities, self._replicates.sums
+        slot, slots, ones = bin_of(p, edges), len(edges) - 1, np.ones(len(p))
+        residuals = sums(1, 1 - p, slot, slots) - sums(0, p, slot, slots)
+        return residuals, sums(1, ones, slot, slots) + sums(0, ones, slot, slots)
