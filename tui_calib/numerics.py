@@ -17,7 +17,9 @@ LARGEST = 1e300
 """Unbounded values saturate here, so that no later step meets an infinity."""
 Z95 = 1.959963984540054
 _CHUNK_VALUES = 1 << 16
-_THREADS = min(os.cpu_count() or 1, 8)
+"""Half a megabyte of doubles: a chunk and its temporaries stay in a core's cache."""
+_THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+"""The cores that this process may use. Beyond 8, memory and not arithmetic is the limit."""
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -61,13 +63,15 @@ def weighted_quantiles(ascending: Floats, mass: Floats, shares: Floats) -> Float
 def pool_violators(hits: Floats, mass: Floats) -> tuple[Ints, Floats]:
     """Isotonic regression of hits / mass: where each block starts, and its rate.
 
-    SciPy's takes half a second to import, and would still leave equal neighbours apart.
+    SciPy's runs two to five times as fast, but takes half a second to import: more than this one takes in a whole
+    report of 10 million rows. It would also leave equal neighbours apart. The tests hold the two equal.
     """
     starts = np.arange(len(hits))
     # Any run that does not rise lies within one block, so all such runs can be pooled at once.
     while len(starts) > 32:
         rates = hits / mass
         rises = np.flatnonzero(np.concatenate([[True], rates[1:] > rates[:-1]]))
+        # Once a round pools next to nothing, the plain loop below is quicker.
         if len(rises) > 0.98 * len(starts):
             break
         starts, hits, mass = starts[rises], np.add.reduceat(hits, rises), np.add.reduceat(mass, rises)

@@ -68,10 +68,10 @@ def test_the_auc_is_scikit_learns(rows):
 def test_false_rates():
     rng = np.random.default_rng(0)
     weak, clustered = [], []
-    for _ in range(100):
+    for _ in range(20):
         y = rng.integers(2, size=1500)
         weak.append(signal_of(rng.normal(size=1500) + 0.178 * y, y).kind)  # An AUC of 0.55.
         groups = np.arange(1500) // 10
         clustered.append(signal_of(rng.normal(size=150)[groups], y[groups], groups=groups).kind)
-    assert weak.count("absent") <= 10
-    assert clustered.count("trend") + clustered.count("shape") <= 6
+    assert weak.count("absent") <= 3  # benchmarks/false_rates.py measures both rates.
+    assert clustered.count("trend") + clustered.count("shape") <= 2

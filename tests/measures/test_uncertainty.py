@@ -58,13 +58,13 @@ def test_the_noise_floor_of_one_bin_is_the_binomials():
 @pytest.mark.parametrize("downsampled", [False, True])
 def test_calibrated_models_are_seldom_accused(downsampled):
     accused = 0
-    for seed in range(100):
+    for seed in range(10):
         p, y = binary(3000 if downsampled else 500, seed, stretch=1, centre=-2.5)
         kept = (y == 1) | (np.arange(len(y)) % 5 == 0) | (not downsampled)
         weights = np.where(y, 1, 5)[kept] if downsampled else None
         verdict = model_of(p[kept], y[kept], weights=weights, holdout=0, metrics=["ece"], seed=seed)["verdict"]
         accused += verdict["finding"] not in ("none", "too_few")
-    assert accused <= 10
+    assert accused <= 1  # benchmarks/false_rates.py measures the rate.
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import Floats, Ints, Mask, compress, dot, pool_violators, sum_chunks
 
 _CHUNK = 1 << 16
+"""Entries that fit in a core's cache."""
 
 
 def _by_class(values: Floats, events: Mask, order: Ints) -> tuple[Floats, Floats]:

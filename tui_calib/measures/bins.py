@@ -19,7 +19,10 @@ def quantile_edges(forecast: Forecast, count: int) -> Floats:
 
 
 def log_odds_edges(forecast: Forecast, count: int) -> Floats:
-    """Edges equally far apart in log-odds, over all but the rarest probabilities: for rare events."""
+    """Edges equally far apart in log-odds, over all but the rarest probabilities: for rare events.
+
+    The lowest 1% of the rows fall in the first bin. The top, where the events are, leaves at most 20 to the last.
+    """
     tail = min(0.01, 20 / max(len(forecast.p), 1))
     ends = logit(np.clip(forecast.p[forecast.tally.quantile_entries(np.array([0.01, 1 - tail]))], 1e-6, 1 - 1e-6))
     return np.unique(np.concatenate([[0.0, 1.0], sigmoid(np.linspace(ends[0], ends[1], count + 1)[1:-1])]))

@@ -13,6 +13,7 @@ from tui_calib.measures.forecast import Forecast, log_losses
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, in_parallel, sums_by
 
 _BLOCK = 16
+"""Classes to a task: their columns are copied together, two cache lines of each row."""
 
 
 @final

@@ -11,6 +11,7 @@ from tui_calib.measures.forecast import Forecast
 from tui_calib.numerics import Floats, logit, sum_chunks
 
 _CELLS = 4096
+"""A fit to this many cells is so near the optimum that a pass or two over every row ends it."""
 Terms = Callable[[Floats, Floats, Floats, Floats], Floats]
 
 

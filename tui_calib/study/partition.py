@@ -9,10 +9,12 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.data.split import split_by_time, stratified_split
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.numerics import in_parallel
 from tui_calib.options.settings import Settings
 from tui_calib.text import quoted
 
+# A threshold is one number, so it needs fewer rows than the fit does.
 _RESERVED_SHARE = 1 / 3
 # Weights that differ by much more than this lose the lighter class to rounding in sums of squares.
 _LEAST_PREVALENCE = 1e-9
@@ -45,7 +47,7 @@ def _sides(dataset: Dataset, settings: Settings) -> list[Selection]:
     rows = dataset.models[0]
     if dataset.calibration is not None:
         if settings.split_by_time:
-            raise CalibrationError("--split and --split-by-time are two ways to split. Give one.")
+            raise CalibrationError(f"{option('split')} and {option('split_by_time')} are two ways to split. Give one.")
         return [dataset.calibration, ~dataset.calibration]
     if settings.holdout in (0, 1):
         return [np.full(len(rows), side == settings.holdout) for side in (1, 0)]
@@ -60,7 +62,9 @@ def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
     reserved = None
     if settings.coverage is not None:
         if not calibration.any():
-            raise CalibrationError("--coverage needs calibration rows to set its threshold. Raise --holdout above 0.")
+            raise CalibrationError(
+                f"{option('coverage')} needs calibration rows to set its threshold. Raise {option('holdout')} above 0."
+            )
         shares, rng = [1 - _RESERVED_SHARE, _RESERVED_SHARE], np.random.default_rng([settings.seed, 2])
         parts = stratified_split(dataset.models[0].take(calibration), shares, rng)
         calibration, reserved = (_within(calibration, part) for part in parts)
@@ -98,10 +102,14 @@ def _partition(
 def _at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
     """The rows weighted by class, so that they stand for a population with this share of positives."""
     if rows.model.of_top_label:
-        raise CalibrationError("--prevalence is the share of one positive class, so it needs a binary model.")
+        raise CalibrationError(
+            f"{option('prevalence')} is the share of one positive class, so it needs a binary model."
+        )
     if not _LEAST_PREVALENCE <= prevalence <= 1 - _LEAST_PREVALENCE:
-        raise CalibrationError(f"--prevalence must be at least {_LEAST_PREVALENCE:g} from 0 and 1; got {prevalence!r}.")
+        raise CalibrationError(
+            f"{option('prevalence')} must be at least {_LEAST_PREVALENCE:g} from 0 and 1; got {prevalence!r}."
+        )
     if not rows.class_rows.all():
-        raise CalibrationError("--prevalence needs rows of both classes.")
+        raise CalibrationError(f"{option('prevalence')} needs rows of both classes.")
     factors = np.array([1 - prevalence, prevalence]) / rows.class_shares
     return replace(rows, weights=rows.importance * factors[rows.labels])
