@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 _UNPRINTABLE = {"Cc", "Cs", "Zl", "Zp"}
 # Those that turn the direction of text, and the two that mark a mention of an option.
@@ -50,9 +50,27 @@ def _places(distance: float, least: int) -> int:
     return least if distance <= 0 else min(max(least, 1 - math.floor(math.log10(distance) + 1e-9)), least + 5)
 
 
-def percent(share: float) -> str:
-    """A share with enough digits that 0.2% and 99.8% do not read as none and all."""
-    return f"{100 * share:.{_places(100 * min(abs(share), abs(1 - share)), 0)}f}%"
+def percent(share: float, least: int = 0) -> str:
+    """A share with `least` decimals, or as many more as keep 0.2% and 99.8% from reading as none and all."""
+    return f"{100 * share:.{_percent_places(share, least)}f}%"
+
+
+def _percent_places(share: float, least: int) -> int:
+    return _places(100 * min(abs(share), abs(1 - share)), least)
+
+
+def percent_column(shares: Iterable[float | None]) -> Callable[[float | None], str]:
+    """Writes these shares with equal decimals: enough for two significant digits of the least, within reason."""
+    needed = sorted(_percent_places(share, 1) for share in shares if share and share != 1) or [1]
+    # One tiny share adds a single decimal to what the middle one needs.
+    places = min(needed[-1], needed[len(needed) // 2] + 1)
+    return lambda share: "-" if share is None else f"{100 * share:.{places}f}%"
+
+
+def percents_apart(first: float, second: float) -> tuple[str, str]:
+    """Two shares that a sentence contrasts, with a decimal more if they would read the same."""
+    least = int(percent(first) == percent(second))
+    return percent(first, least), percent(second, least)
 
 
 def probability(value: float, places: int = 2) -> str:

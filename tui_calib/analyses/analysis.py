@@ -39,6 +39,8 @@ class Analysis(Generic[T]):
     """Those settings or that column, in a few words."""
     by_method: bool = True
     """Whether it depends on the method."""
+    shows_warnings: bool = False
+    """Whether its page in the app lists the report's warnings: for one whose settings change the rows of the fit."""
 
     def applies(self, model: Model) -> bool:
         return not self.refusal(model)

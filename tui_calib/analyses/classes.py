@@ -1,17 +1,42 @@
 """A multiclass model's classes, each against the rest."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from tui_calib.analyses.analysis import Analysis, Json
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
+from tui_calib.measures import ties
+from tui_calib.measures.bins import Bins, log_odds_edges
+from tui_calib.measures.forecast import Forecast
+from tui_calib.mention import option
+from tui_calib.numerics import in_parallel
 from tui_calib.study.study import Study
 
 
 def worst_first(study: Study, method: str) -> list[int]:
     """The classes' positions, by how far each one's ECE lies above its noise floor."""
     if not len(study.rows.test):
-        raise CalibrationError("The classes are measured on test rows. Lower the holdout below 1.")
+        raise CalibrationError(f"The classes are measured on test rows. Set {option('holdout')} below 1.")
     classes = study.outcomes[method].classes
     return sorted(range(len(classes)), key=lambda at: classes[at].floor - classes[at].ece)
+
+
+def class_bins(study: Study, method: str, labels: Sequence[int], *, log_odds: bool) -> list[Bins]:
+    """The bins of these classes' diagrams: as the settings ask, or equally wide in each class's log-odds."""
+    outcome, settings, rows = study.outcomes[method], study.settings, study.rows.test
+    if not labels or (settings.binning == "uniform" and not log_odds):
+        return [outcome.classes[label].bins for label in labels]
+    p, events = ties.class_probabilities(outcome.fit.chain, rows.scores), study.evaluator.as_events(outcome)
+
+    def one(label: int) -> Bins:
+        is_member = (rows.labels == label).astype(events.labels.dtype)
+        forecast = Forecast.of_rows(replace(events, scores=p[:, label].copy(), labels=is_member))
+        if log_odds:
+            return Bins.between(forecast, log_odds_edges(forecast, settings.bins))
+        return Bins.of(forecast, settings.bins, settings.binning)
+
+    return in_parallel(one, labels)
 
 
 def _method_document(study: Study, method: str) -> Json:

@@ -40,6 +40,8 @@ class Drift:
     method: str
     against_reference: bool
     periods: list[Period]
+    usual_rate: float | None = None
+    """The base rate of the reference or, without one, of the periods in which it has not changed."""
 
     @property
     def changed(self) -> list[Period]:
@@ -86,7 +88,14 @@ def drift(
         )
         for name, part in parts.items()
     ]
-    return Drift(levels.column, SAVED if saved else RAW.name, reference is not None, periods)
+    steady = [part for name, part in known.items() if name not in marked["base rate"]]
+    usual_rate = float(stored.events.sum() / stored.rows.sum()) if stored else _pooled_rate(steady)
+    return Drift(levels.column, SAVED if saved else RAW.name, reference is not None, periods, usual_rate)
+
+
+def _pooled_rate(parts: list[Predictions]) -> float | None:
+    rates, masses = [part.class_shares[1] for part in parts], [part.mass.sum() for part in parts]
+    return float(np.average(rates, weights=masses)) if parts else None
 
 
 def _changed(aspect: str, counts: dict[str, Counts], stored: Counts | None, level: float) -> set[str]:

@@ -89,4 +89,5 @@ SETS: Analysis[Conformal] = Analysis(
     warnings=_warnings,
     settings={"coverage": 0.9, "per_class": False},
     needs="coverage",
+    shows_warnings=True,
 )

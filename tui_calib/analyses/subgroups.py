@@ -8,7 +8,7 @@ from tui_calib.analyses.analysis import Analysis, Json, require_test_probabiliti
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import line
-from tui_calib.measures.bins import Bins
+from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
@@ -27,6 +27,8 @@ MISCALIBRATED, CONSISTENT, TOO_SMALL = "miscalibrated", "within noise", "too sma
 _LEAST_ROWS, _LEAST_EVENTS = 50, 5
 # A subgroup that is not tested needs only its floor, which is a mean and settles quickly.
 _UNTESTED_DRAWS = 199
+# A band that is only drawn: ten draws lie beyond each of its edges.
+_BAND_DRAWS = 399
 # Enough that the least p-value, 1 / draws, is half of the level once it is multiplied by the number of parts.
 _DRAWS_PER_PART = 40
 
@@ -44,7 +46,16 @@ class Subgroup:
     slope: float | None
     intercept: float | None
     status: str
+    forecast: Forecast
+    inflation: float
+    """The design effect of its groups."""
     p_value: float | None = None
+
+    def in_log_odds(self, settings: Settings) -> tuple[Bins, NoiseFloor]:
+        """Bins that are equally wide in the log-odds of its own predictions, and their chance band."""
+        bins = Bins.between(self.forecast, log_odds_edges(self.forecast, settings.bins))
+        rng = np.random.default_rng([settings.seed, 6])
+        return bins, noise_floor(self.forecast, bins, rng, self.inflation, _BAND_DRAWS)
 
 
 def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Subgroup]:
@@ -58,7 +69,8 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
         expected = rows.rows * np.array([1 - predicted, predicted])
         small = rows.rows < _LEAST_ROWS or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS
         draws = _UNTESTED_DRAWS if small else max(DRAWS, _DRAWS_PER_PART * len(parts))
-        floor = noise_floor(forecast, bins, rng, design_effect(rows), draws)
+        inflation = design_effect(rows)
+        floor = noise_floor(forecast, bins, rng, inflation, draws)
         fitted = line.slope(forecast), line.intercept(forecast)
         return Subgroup(
             name,
@@ -69,6 +81,8 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
             floor,
             *fitted,
             TOO_SMALL if small else CONSISTENT,
+            forecast,
+            inflation,
         )
 
     found = in_parallel(one, parts)

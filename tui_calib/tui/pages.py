@@ -10,14 +10,14 @@ from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.warnings import all_warnings
 from tui_calib.data.predictions import Model
 from tui_calib.measures.metrics import METRICS
-from tui_calib.study.verdict.advice import verdict
+from tui_calib.study.verdict.advice import TERMS, verdict
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.state import Request, Shown
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
 from tui_calib.views.report import comparison_section
 from tui_calib.views.sections import summary, tables
-from tui_calib.views.sections.breakdowns import Breakdown
+from tui_calib.views.sections.breakdowns import GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context, view_of
 
 
@@ -43,11 +43,12 @@ def request_for_part(shown: Shown, page: str, name: str) -> Request:
 def _help(_: Shown | None) -> Section:
     keys = Table(["key", "action"], [[each.shown, each.title] for each in ACTIONS], text=frozenset({1}))
     reading = [
-        "A curve below the diagonal predicts too much; above it, too little. The shaded band is where a perfect "
+        "A mark below the diagonal predicts too much; above it, too little. The shaded band is where a perfect "
         "model's bins would fall by chance. The strip under the diagram shows the rows in each bin.",
-        "(pick) marks the method that cross-validation inside the calibration rows recommends. * marks the best "
+        "(pick) marks the recommended method, chosen without a look at the test rows. * marks the best "
         "value on the test rows, and = the methods that cannot be told from it.",
-        "The noise floor is the ECE that a perfect model would show on this many rows.",
+        TERMS,
+        GAP_KEY,
     ]
     return Section("Help", [keys, *reading, Note(""), *(f"{each.title}: {each.meaning}" for each in METRICS.values())])
 
@@ -56,7 +57,7 @@ def _verdict(shown: Shown) -> Section:
     study, loaded, found = shown.study, shown.loaded, verdict(shown.study)
     warnings = all_warnings(loaded.dataset, loaded.studies, {study: shown.method})
     command = summary.command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
-    blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note("")]
+    blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note(TERMS)]
     blocks += [*(f"! {warning}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
     return Section("Verdict", [*blocks, summary.split_line(loaded.dataset, study), f"To repeat this: {command}"])
 
@@ -71,10 +72,13 @@ def topic_of(analysis: Analysis[Any]) -> Topic:
     draw = view.breakdown or view.section
 
     def build(shown: Shown) -> Section | Breakdown:
-        return draw(
-            analysis.run(shown.study, shown.method),
-            Context(shown.loaded.dataset, shown.study, shown.method, style=shown.style),
-        )
+        loaded, study, method = shown.loaded, shown.study, shown.method
+        page = draw(analysis.run(study, method), Context(loaded.dataset, study, method, style=shown.style))
+        if not (analysis.shows_warnings and isinstance(page, Section)):
+            return page
+        warnings = all_warnings(loaded.dataset, loaded.studies, {study: method})
+        rest = [block for block in page.blocks if block not in warnings]
+        return Section(page.title, [*(f"! {warning}" for warning in warnings), *rest])
 
     return Topic(
         build,

@@ -4,8 +4,9 @@ from tui_calib.analyses.results import Findings, Results
 from tui_calib.measures.metrics import METRICS
 from tui_calib.study.curves import is_rare
 from tui_calib.study.study import Study
+from tui_calib.study.verdict.advice import TERMS
 from tui_calib.text import figure, shorten
-from tui_calib.views.blocks import Block, Section, Table
+from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import diagram
 from tui_calib.views.sections import summary, tables
 from tui_calib.views.sections.context import Context, view_of
@@ -14,13 +15,15 @@ from tui_calib.views.style import Style
 
 def comparison_section(studies: list[Study]) -> Section:
     metrics = [name for name in ("auc", "ece", "log_loss") if name in studies[0].metrics]
+    shown = [outcome for study in studies for outcome in (study.raw, study.outcomes[study.featured])]
+    places = {name: tables.places_of(name, [each.metrics[name] for each in shown]) for name in metrics}
     rows = [
         [
             shorten(study.model.name, 16),
             f"{study.rows.test.rows:,}",
-            *(figure(study.raw.metrics[name]) for name in metrics),
+            *(figure(study.raw.metrics[name], places[name]) for name in metrics),
             study.featured,
-            *(figure(study.outcomes[study.featured].metrics[name]) for name in metrics if name != "auc"),
+            *(figure(study.outcomes[study.featured].metrics[name], places[name]) for name in metrics if name != "auc"),
         ]
         for study in studies
     ]
@@ -46,7 +49,7 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     name = dataset.source.name if dataset.source else "Predictions"
     sections = [Section(name, [summary.reading_line(dataset, study.rows.every), summary.split_line(dataset, study)])]
     if findings.verdict:
-        sections.append(Section("Verdict", list(findings.verdict.sentences)))
+        sections.append(Section("Verdict", [*findings.verdict.sentences, *([Note(TERMS)] if study.evidence else [])]))
     chart, scored = diagram(study, method, style), study.outcomes[method].scored
     blocks: list[Block] = [chart]
     if full and scored and not isinstance(chart, str):
@@ -55,5 +58,5 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     sections.append(Section("Diagram" if isinstance(chart, str) or full else chart.title, blocks))
     sections += [tables.metrics_section(study, method)] if tested else []
     sections += [tables.methods_section(study)] if len(study.outcomes) > 1 else []
-    context = Context(dataset, study, method, full)
+    context = Context(dataset, study, method, full, style)
     return sections + [view_of(analysis).section(found, context) for analysis, found in findings.analyses.items()]

@@ -3,21 +3,30 @@
 from dataclasses import dataclass, replace
 from typing import final
 
+import numpy as np
+
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.predictions import Model, Predictions
+from tui_calib.measures.uncertainty.intervals import interval
 from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.mention import option
-from tui_calib.study.evidence import Change, Evidence
+from tui_calib.numerics import EPSILON
+from tui_calib.study.evidence import Evidence
 from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.task import task_of
 from tui_calib.study.verdict.diagnosis import FAULTS, Diagnosis, diagnose, no_signal, unproven_signal
-from tui_calib.text import figure, places_for
+from tui_calib.text import percent
 
 _WORTHWHILE = 0.002
 """A gain below this share of the log loss is called little, however sure it is."""
+TERMS = (
+    "The prediction error is the test rows' log loss, a gain is the share of it saved, and 'likely' is its 95% interval. "
+    "How far off predictions are on average is the ECE, in percentage points."
+)
+"""The verdict's plain words in a statistician's, for the small print."""
 
 
 @final
@@ -53,7 +62,7 @@ def verdict(study: Study) -> Verdict | None:
     if evidence is None:
         lacking = "No intervals were asked for" if len(study.rows.test) else "No rows are left to test on"
         favours = "leaving it as it is" if method == RAW.name else method
-        return Verdict(None, "unclear", (f"Cross-validation favours {favours}. {lacking}, so that is not tested.",))
+        return Verdict(None, "unclear", (f"The calibration rows favour {favours}. {lacking}, so that is not tested.",))
     diagnosis = diagnose(study, evidence, found)
     tested = _tested(study, evidence, diagnosis)
     if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
@@ -87,7 +96,7 @@ def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
     better = [name for name, gap in gaps.items() if gap and gap.value < 0]
     rivals = [name for name in others if name in (*tied, *better)]
     names = "every other method" if len(rivals) == len(others) > 2 else ", ".join(rivals)
-    last = f"Tied with it{', or better on the test rows' if better else ''}: {names}."
+    last = f"About as good{', or better' if better else ''}: {names}."
     if study.saved:
         advice, last = _against_saved(evidence, method)
     elif AUTO not in study.outcomes and diagnosis.finding in FAULTS and (method == RAW.name or not others):
@@ -98,10 +107,20 @@ def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
     return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence, last), tied)
 
 
-def _gain(change: Change) -> str:
-    places = places_for(max(abs(change.low), abs(change.high)))
-    value, low, high = (figure(-each + 0.0, places) for each in (change.value, change.high, change.low))
-    return f"{value} (95% interval {low} to {high})"
+def _gain(evidence: Evidence, method: str, since: str) -> str:
+    """The share of `since`'s log loss that `method` saves, with that share's 95% interval over paired draws."""
+    ours, theirs = (max(evidence.values[name]["log_loss"] or 0.0, EPSILON) for name in (method, since))
+    our_draws, their_draws = (np.maximum(evidence.draws[name]["log_loss"], EPSILON) for name in (method, since))
+    bounds = interval(1 - our_draws / their_draws)
+    likely = f" (likely {_share(bounds[0])} to {_share(bounds[1])})" if bounds else ""
+    return _share(1 - ours / theirs) + likely
+
+
+def _share(gain: float) -> str:
+    """To a hundredth of a percent at finest. A loss has no bound, so a vast one is cut short."""
+    if gain < -9.99:
+        return "below -999%"
+    return f"{round(100 * gain, 2) + 0.0:g}%" if abs(gain) < 0.01 else percent(gain)
 
 
 def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str) -> tuple[str, str]:
@@ -110,31 +129,26 @@ def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str)
     if method == RAW.name:
         if faulty:
             more = ": it may take more rows" if AUTO in study.outcomes else ""
-            return "unclear", f"Yet no method clearly beats raw in cross-validation{more}."
+            return "unclear", f"Yet no method clearly improves on it{more}."
         if diagnosis.finding == "too_few":
-            return "unclear", "No method clearly beats raw in cross-validation, so leave it as it is for now."
-        return "leave", "Leave it as it is: cross-validation finds little or nothing to gain."
+            return "unclear", "No method clearly improves on it, so leave it as it is for now."
+        return "leave", "Leave it as it is: calibrating would gain little or nothing."
     change, before = evidence.change(method, baseline, "log_loss"), evidence.values[baseline]["log_loss"] or 0.0
     if change is None:
-        return "unclear", f"Cross-validation favours {method}, but the test rows hold too few groups to check that."
-    start = f"the base rate's {figure(before)}" if study.base_rate else figure(before)
+        return "unclear", f"{method} looks best, but the test rows hold too few groups to check that."
+    gain = _gain(evidence, method, baseline)
     if change.high < 0 and -change.value >= _WORTHWHILE * before:
-        return (
-            "calibrate",
-            f"Use {method}: it cuts log loss from {start} by {_gain(change)}.",
-        )
+        against = ", against giving every row the overall rate" if study.base_rate else ""
+        return "calibrate", f"Use {method}: it cuts the prediction error by {gain}{against}."
     if change.low > 0:
-        return (
-            "unclear",
-            f"Cross-validation favours {method}, but on the test rows it loses: the gain is {_gain(change)}.",
-        )
+        return "unclear", f"Hold off: {method} looked best, but on the test rows it loses. The gain is {gain}."
     if study.base_rate or (diagnosis.finding != "none" and -change.low >= _WORTHWHILE * before * 2):
-        return "unclear", f"Cross-validation favours {method}, but its gain in log loss is not proven: {_gain(change)}."
-    return "leave", f"Little or nothing to gain: with {method} the gain is {_gain(change)}."
+        return "unclear", f"Not proven: the gain with {method} is {gain}."
+    return "leave", f"Leave it as it is: the gain with {method} is {gain}."
 
 
 def _against_saved(evidence: Evidence, method: str) -> tuple[str, str]:
     change = evidence.change(method, SAVED, "log_loss")
     if change and change.high < 0 and -change.value >= _WORTHWHILE * (evidence.values[SAVED]["log_loss"] or 0.0):
-        return "refit", f"Time to replace the saved calibrator: {method} beats it by {_gain(change)}."
+        return "refit", f"Time to replace the saved calibrator: {method} gains {_gain(evidence, method, SAVED)}."
     return "keep", f"Keep the saved calibrator: {method} is not clearly better."

@@ -15,7 +15,7 @@ from tui_calib.mention import option
 from tui_calib.study.evidence import Evidence
 from tui_calib.study.study import Study
 from tui_calib.study.task import task_of
-from tui_calib.text import figure, percent, places_for, plural, probability, quoted
+from tui_calib.text import percent, percents_apart, plural, quoted
 
 LEVEL = 0.05
 # With fewer rows, or fewer of the rarer outcome, the tests have so little power that finding nothing says nothing.
@@ -52,14 +52,14 @@ def reversal(study: Study) -> str:
     if 0.5 - auc <= max(_REVERSAL_MARGIN, _REVERSAL_ERRORS * error):
         return ""
     return (
-        f"AUC is {figure(auc)}, below 0.5: the positive class is probably the other one. "
+        f"The positive class is probably the other one: only {percent(auc)} of pairs are ranked right (the AUC). "
         f"Try {option('positive', study.model.classes[0])}, or {option('kind', 'score')} if high scores mean low risk."
     )
 
 
 def _auc_and_chance(found: Signal) -> str:
-    low, high = (figure(min(max(0.5 + side * found.chance, 0), 1), 3) for side in (-1, 1))
-    return f"AUC is {figure(found.auc, 3)} on {plural(found.rows, 'row')}, and chance alone gives {low} to {high}"
+    low, high = (percent(min(max(0.5 + side * found.chance, 0), 1), 1) for side in (-1, 1))
+    return f"{percent(found.auc, 1)} of pairs are ranked right, and chance gives {low} to {high}"
 
 
 def no_signal(study: Study, found: Signal | None) -> Diagnosis | None:
@@ -75,7 +75,7 @@ def unproven_signal(found: Signal | None) -> str:
     """A sentence if the rows neither show a signal nor rule out a weak one."""
     if found is None or found.kind != "unproven":
         return ""
-    return f"These rows cannot tell whether the scores carry any signal: {_auc_and_chance(found)}."
+    return f"These rows cannot tell whether the scores mean anything: {_auc_and_chance(found)}."
 
 
 def _unscaled(study: Study, found: Signal | None) -> str:
@@ -99,8 +99,9 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
     bias = _class_bias(study, evidence, level)
     if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
         shown = next(each for each in raw.classes if each.name == bias[0].name)
-        shares = f"{percent(shown.predicted_share)} of the probability but is {percent(shown.true_share)} of the rows"
-        return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} gets {shares}.")
+        predicted, true = percents_apart(shown.predicted_share, shown.true_share)
+        shares = f"is predicted at {predicted}, but is {true} of the rows"
+        return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} {shares}.")
     if fault is None:
         return _nothing_found(study, raw.scored, noise)
     side = "low" if noise.level > 0 else "high"
@@ -113,10 +114,6 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
         title |= {fault: f"{fault.capitalize()} and too {side}", "shifted": f"Too {side}, and {fault}"}
         fault = fault if _temperature_repairs(evidence, raw.name) else "shifted"
     sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
-    if fault.endswith("confident") and (fitted := study.outcomes.get(TEMPERATURE.name)):
-        temperature = fitted.fit.parameters["temperature"]
-        if (temperature > 1) == (fault == "overconfident") and not fitted.fit.note:
-            sentence += f"; T = {figure(temperature, 2)}"
     return Diagnosis(fault, sentence + (f"; {quoted(bias[0].name)} is also biased." if bias else "."))
 
 
@@ -142,11 +139,17 @@ def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
 
 
 def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str:
-    """The bin that adds most to the ECE, among those that err in the direction of the fault."""
+    """For a shift, the means. Else the bin that adds most to the ECE, among those that err in the fault's direction."""
+    hit = task_of(study.model).hit
+    if fault == "shifted":
+        means = (
+            float(np.average(each, weights=scored.bins.mass)) for each in (scored.bins.predicted, scored.bins.observed)
+        )
+        predicted, observed = percents_apart(*means)
+        return f"it predicts {predicted} on average, but {observed} are {hit}"
     crowded = scored.bins.mass.max() > 0.8 * scored.bins.mass.sum()
     bins = scored.equal_bins if crowded else scored.bins
-    about_top = study.model.of_top_label
-    if fault == "shifted" or (about_top and fault != "uneven"):
+    if study.model.of_top_label and fault != "uneven":
         direction = np.full(len(bins.gaps), noise.level)
     else:
         outward = bins.predicted - np.average(bins.predicted, weights=bins.mass)
@@ -154,9 +157,10 @@ def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str
     # Too much or too little confidence shows in the bins that are far from the middle.
     weight = bins.mass * np.abs(bins.gaps * (direction if fault.endswith("confident") else 1))
     at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
-    outcome = f"{percent(bins.observed[at])} are {task_of(study.model).hit}"
-    near = float(bins.predicted[at])
-    return f"of the rows scored near {f'{near:.2f}' if 0.05 < near < 0.985 else probability(near)}, {outcome}"
+    predicted, observed = percents_apart(float(bins.predicted[at]), float(bins.observed[at]))
+    return (
+        f"where it predicts {predicted}, {'only ' if bins.gaps[at] < 0 < bins.observed[at] else ''}{observed} are {hit}"
+    )
 
 
 def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClass, float] | None:
@@ -184,9 +188,9 @@ def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClas
 
 def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor) -> Diagnosis:
     rows, rarer = study.rows.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
-    floor = figure(noise.floor, places := places_for(noise.floor))
+    floor = percent(noise.floor)
     if rows < _FEW_ROWS or rarer < _FEW_EVENTS:
         held = plural(rows, "test row") + (f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS else "")
-        return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model shows an ECE near {floor}.")
-    ece = figure(scored.bins.ece, places)
-    return Diagnosis("none", f"No miscalibration detected: ECE is {ece}, and chance alone gives {floor}.")
+        return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model looks {floor} off.")
+    gap = percent(scored.bins.ece)
+    return Diagnosis("none", f"No fault found: predictions are {gap} off on average; chance alone gives {floor}.")

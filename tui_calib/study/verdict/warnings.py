@@ -8,7 +8,7 @@ from tui_calib.calibrators.methods.isotonic import ISOTONIC
 from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import reversal
-from tui_calib.text import figure, plural, quoted
+from tui_calib.text import percent, plural, quoted
 
 # On 200 rows a rate near one half is known only to within 7 points, which is more than most methods differ by.
 _SMALL = 200
@@ -38,7 +38,7 @@ def method_cautions(study: Study, name: str) -> tuple[str, ...]:
     span, raw_span = outcome.output_range, study.raw.output_range
     # The outputs lie within 2% of each other, where raw ones span a factor of two, and not because all are near 1.
     if span and raw_span and span[0] > 0.98 * span[1] and raw_span[0] < 0.5 * raw_span[1] and span[1] < 0.9:
-        found.append(f"{name} gives every row nearly the same probability, {figure(span[1], 2)}.")
+        found.append(f"{name} gives every row nearly the same probability, {percent(span[1])}.")
     if outcome.scored and outcome.probabilities:
         certain, floored = outcome.scored.forecast.certain_rows, outcome.scored.floored_rows
         if outcome.scored.classes and floored:

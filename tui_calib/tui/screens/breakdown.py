@@ -1,4 +1,4 @@
-"""A list of classes or subgroups that scrolls and filters, beside the diagram of the one in hand."""
+"""A list of classes, subgroups or periods that scrolls and filters, beside the chart of the one in hand."""
 
 from typing import ClassVar
 
@@ -54,7 +54,8 @@ class BreakdownPage(MethodPage[Breakdown]):
             yield _ChartView(ascii_only=self.ascii_only)
         yield Words(id="row")
         yield Field(placeholder="Press / to find a name")
-        yield self.hints(("enter", "open"), ("/", "find"), ("l", "log-odds"), ("r", "gaps"))
+        axes = [("l", "log-odds"), ("r", "gaps")] if self.topic.by_method else []
+        yield self.hints(("enter", "open"), ("/", "find"), *axes)
 
     def built(self, content: Breakdown) -> None:
         self._content = content
@@ -77,8 +78,11 @@ class BreakdownPage(MethodPage[Breakdown]):
             widths.pop()
 
         def line(cells: list[str], mark: str) -> Text:
-            numbers = (cell.rjust(width) for cell, width in zip(cells[1:], widths[1:], strict=False))
-            return Text(" ".join([set_cell_size(cells[0], widths[0]), *numbers]) + mark)
+            fitted = (
+                set_cell_size(cell, width) if at == 0 or at in table.text else cell.rjust(width)
+                for at, (cell, width) in enumerate(zip(cells, widths, strict=False))
+            )
+            return Text(" ".join(fitted) + mark)
 
         menu.header, menu.styles.width = line(list(table.header), ""), sum(widths) + len(widths) + 1
         names = [self._content.names[at] for at in self._matching]
@@ -102,6 +106,7 @@ class BreakdownPage(MethodPage[Breakdown]):
         cells = ", ".join(
             f"{name} {cell}".removeprefix("finding ")
             for name, cell in zip(table.header[1:], table.rows[at][1:], strict=True)
+            if cell not in ("", "-")
         )
         row.show(Text.assemble((table.rows[at][0], "bold"), ": ", cells), layout=False)
 

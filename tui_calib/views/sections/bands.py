@@ -1,7 +1,7 @@
 """The table of score bands."""
 
 from tui_calib.analyses.bands import Band
-from tui_calib.text import plural, score_text
+from tui_calib.text import percent_column, plural, score_text
 from tui_calib.views.blocks import Section, Table
 from tui_calib.views.sections.context import Context
 
@@ -17,9 +17,7 @@ def _range(band: Band) -> str:
 
 
 def section(bands: list[Band], context: Context) -> Section:
-    def rate(value: float) -> str:
-        return f"{value:.{2 if max(band.observed for band in bands) < 0.2 else 1}%}"
-
+    rate = percent_column(share for band in bands for share in (band.predicted, band.observed))
     raw = context.method != "raw" and bands[0].raw_predicted is not None
     rows = [
         [
@@ -33,8 +31,11 @@ def section(bands: list[Band], context: Context) -> Section:
         ]
         for band in bands
     ]
-    header = ["raw score", "rows", "events", *(["raw"] if raw else []), "predicted", "observed", "95% interval"]
+    header = ["raw score", "rows", "events", *(["raw"] if raw else []), "predicted", "happened", "95% interval"]
     marked = frozenset(at for at, band in enumerate(bands) if band.disagrees)
-    found = f"In {plural(len(marked), 'band')} (marked !)" if marked else "In no band do"
-    summary = f"{found} prediction and outcome disagree beyond chance, allowing for {plural(len(bands), 'band')}."
+    summary = f"In none of {plural(len(bands), 'band')} do prediction and outcome differ beyond chance."
+    if marked:
+        summary = (
+            f"In {len(marked)} of {plural(len(bands), 'band')} (marked !) prediction and outcome differ beyond chance."
+        )
     return Section(f"Score bands under {context.method}", [summary, Table(header, rows, marked)])

@@ -1,50 +1,54 @@
 """Each class against the rest."""
 
-from tui_calib.text import figure, places_for, plural, shorten
-from tui_calib.views.blocks import Section, Table
+from tui_calib.analyses.classes import class_bins
+from tui_calib.text import figure, percent_column, plural, shorten
+from tui_calib.views.blocks import Chart, Section, Table
 from tui_calib.views.diagram import lines, reliability
-from tui_calib.views.sections.breakdowns import Breakdown
+from tui_calib.views.sections.breakdowns import GAP_COLUMNS, GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context
-from tui_calib.views.style import Style
 
 
-def breakdown(order: list[int], context: Context) -> Breakdown:
+def _charts(labels: list[int], context: Context) -> list[Chart]:
+    study, style, shown = context.study, context.style, lines(context.study, context.method)
+    by_line = [class_bins(study, line.name, labels, log_odds=style.log_odds) for line in shown]
+    return [
+        reliability(
+            f"Class {shorten(study.model.classes[label], 30)}", list(zip(shown, bins, strict=True)), None, style
+        )
+        for label, *bins in zip(labels, *by_line, strict=True)
+    ]
+
+
+def breakdown(order: list[int], context: Context, charts: int | None = None) -> Breakdown:
     study, method = context.study, context.method
-    classes, shown = study.outcomes[method].classes, lines(study, method)
-    digits, places = places_for(max(each.ece for each in classes)), 1 if len(classes) < 30 else 2
+    classes = [study.outcomes[method].classes[at] for at in order]
+    share = percent_column(value for each in classes for value in (each.predicted_share, each.true_share))
+    gap = percent_column(value for each in classes for value in (each.ece, each.floor))
     rows = [
         [
             shorten(each.name, 20),
+            share(each.predicted_share),
+            share(each.true_share),
+            gap(each.ece),
+            gap(each.floor),
             f"{each.rows:,}",
-            *(f"{share:.{places}%}" for share in (each.true_share, each.predicted_share)),
-            *(figure(value, digits) for value in (each.ece, each.floor)),
             figure(each.auc),
         ]
-        for each in (classes[at] for at in order)
+        for each in classes
     ]
-    charts = [
-        reliability(
-            f"Class {shorten(classes[at].name, 30)}",
-            [(line, study.outcomes[line.name].classes[at].bins) for line in shown],
-            None,
-            Style(),
-        )
-        for at in order
-    ]
-    changed = (
-        f" {method} changes the predicted class of {plural(study.changed_rows(method) or 0, 'row')}."
-        if len(shown) > 1
-        else ""
-    )
+    summary = "Each class against the rest, worst calibrated first."
+    if method != study.raw.name:
+        summary += f" With {method}, the top class changes in {plural(study.changed_rows(method) or 0, 'row')}."
     return Breakdown(
         f"Classes under {method}",
-        f"Each class against the rest, worst calibrated first.{changed}",
-        Table(["class", "rows", "true share", "predicted", "ECE", "floor", "AUC"], rows),
-        [classes[at].name for at in order],
-        charts,
+        summary,
+        Table(["class", "predicted", "happened", *GAP_COLUMNS, "rows", "AUC"], rows),
+        [each.name for each in classes],
+        _charts(order[:charts], context),
+        GAP_KEY,
     )
 
 
 def section(order: list[int], context: Context) -> Section:
-    found = breakdown(order, context)
-    return found.section(rows=100, charts=4) if context.full else found.section(rows=12, charts=0)
+    rows, charts = (100, 4) if context.full else (12, 0)
+    return breakdown(order, context, charts).section(rows)

@@ -1,5 +1,7 @@
 """The threshold that two costs give, and what each policy costs."""
 
+from dataclasses import replace
+
 from tui_calib.analyses.costs import ALWAYS, NEVER, PER, Decision
 from tui_calib.text import figure, places_for, score_text
 from tui_calib.views.axes import linear_axis
@@ -28,17 +30,19 @@ def _curves(decision: Decision, title: str, *, benefit: bool) -> Chart:
             series.append(
                 Series(name, [x for x, _ in inside], [value for _, value in inside], *styles[name], dense=True)
             )
-    return Chart(title.capitalize(), linear_axis("threshold", [0, thresholds[-1]]), y, series)
+    x = linear_axis("threshold", [0, thresholds[-1]])
+    return Chart(title.capitalize(), replace(x, ticks=[(tick, f"{100 * tick:.4g}%") for tick, _ in x.ticks]), y, series)
 
 
 def section(decision: Decision, _: Context) -> Section:
-    rule = f"Act when the probability is above {decision.threshold:.4g}"
+    rule = f"Act when the probability is above {100 * decision.threshold:.4g}%"
     if decision.raw_score is None:
         rule += f". Under {decision.method}, every score falls on one side of that."
     else:
         side = "below" if decision.acts_below else "above"
         rule += f": under {decision.method}, a raw score {side} {score_text(decision.raw_score, 6)}."
-    digits = places_for(max(policy.cost for policy in decision.policies.values()) / 100, 0)
+    # Three significant digits of the least cost.
+    digits = places_for(min((each.cost for each in decision.policies.values() if each.cost), default=0) / 10, 0)
     blocks: list[Block] = [rule]
     if decision.saving is not None:
         bounds = decision.saving_interval

@@ -1,82 +1,134 @@
 """Change and calibration, period by period."""
 
-from tui_calib.analyses.drift import Drift
+from dataclasses import replace
+
+from tui_calib.analyses.drift import Drift, Period
 from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL
 from tui_calib.study.task import Task
-from tui_calib.text import figure, listing, places_for, plural, shorten
+from tui_calib.text import figure, listing, percent, percent_column, places_for, plural, quoted, shorten
 from tui_calib.views.axes import linear_axis
-from tui_calib.views.blocks import Axis, Block, Chart, Note, Section, Series, Table
-from tui_calib.views.diagram import CHOSEN_GLYPH
+from tui_calib.views.blocks import Axis, Block, Chart, Note, Role, Section, Series, Table
+from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH
+from tui_calib.views.sections.breakdowns import GAP_COLUMNS, GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context
+from tui_calib.views.sections.subgroups import finding, named_with_fault
+
+# More periods than this are drawn as a line without marks.
+_MARKED_PERIODS = 30
 
 
-def _drift_chart(drift: Drift) -> Chart:
-    periods, last = drift.periods, max(len(drift.periods) - 1, 1)
-    ticks = sorted({round((len(periods) - 1) * n / 4) for n in range(5)})
-    x = Axis(
-        shorten(drift.column, 20),
-        0,
-        last,
-        [(at, shorten(periods[at].name.removeprefix("week of "), 10)) for at in ticks],
+def _predicted(period: Period) -> float | None:
+    return period.calibration.predicted if period.calibration else None
+
+
+def _line(name: str, values: list[float | None], role: Role, glyph: str) -> Series:
+    known = {at: value for at, value in enumerate(values) if value is not None}
+    return Series(name, list(known), list(known.values()), role, glyph, dense=len(known) > _MARKED_PERIODS)
+
+
+def _trend(drift: Drift, task: Task, labels: int) -> Chart:
+    """What happened beside what was predicted or, without labels, the mean score. `labels` periods are named."""
+    periods, last = drift.periods, len(drift.periods) - 1
+    named = sorted({round(last * n / (labels - 1)) for n in range(labels)})
+    ticks = [(at, shorten(periods[at].name.removeprefix("week of "), 10)) for at in named]
+    series = [
+        _line("predicted", [*map(_predicted, periods)], "raw", RAW_GLYPH),
+        _line(task.rate, [each.base_rate for each in periods], "chosen", CHOSEN_GLYPH),
+    ]
+    if series := [each for each in series if each.y]:
+        y = linear_axis(" and ".join(each.name for each in series), [0, *(rate for each in series for rate in each.y)])
+        y = replace(y, ticks=[(tick, f"{100 * tick:.4g}%") for tick, _ in y.ticks])
+    else:
+        series = [_line("mean score", [each.mean_score for each in periods], "chosen", CHOSEN_GLYPH)]
+        y = linear_axis("mean score", series[0].y)
+    if changed := {at: value for at, value in zip(series[-1].x, series[-1].y, strict=True) if periods[int(at)].changes}:
+        series.append(Series("changed", list(changed), list(changed.values()), "chosen", "!", joined=False))
+    return Chart(
+        f"{y.title.capitalize()} by period", Axis(shorten(drift.column, 20), 0, max(last, 1), ticks), y, series
     )
-    measured = [each.calibration for each in periods if each.calibration]
-    rates = [each.base_rate for each in periods if each.base_rate is not None]
-    name = "ECE" if measured else "base rate" if rates else "mean score"
-    values = [each.bins.ece for each in measured] or rates or [each.mean_score for each in periods]
-    series = [Series(name, range(len(values)), values, "chosen", CHOSEN_GLYPH, dense=len(values) > 30)]
-    changed = [at for at, each in enumerate(periods) if each.changes]
-    series += [Series("changed", changed, [values[at] for at in changed], "raw", "!", joined=False)] if changed else []
-    band = [(at, 0.0, each.noise.ceiling) for at, each in enumerate(measured)]
-    return Chart(f"{name} by period", x, linear_axis(name, [0, *values] if measured else values), series, band)
+
+
+def _first_change(drift: Drift, period: Period, task: Task) -> str:
+    """Which way the period differs, and by how much."""
+    if "base rate" in period.changes and period.base_rate is not None and drift.usual_rate is not None:
+        later = drift.periods[drift.periods.index(period) :]
+        usual = "before" if all("base rate" in each.changes for each in later) else "in the steady periods"
+        usual = "at the fit" if drift.against_reference else usual
+        return f"{percent(period.base_rate, 1)} {task.rate}, {percent(drift.usual_rate, 1)} {usual}"
+    if "scores" in period.changes:
+        return (
+            f"the scores have shifted, to a mean of {figure(period.mean_score, places_for(period.mean_score / 10, 1))}"
+        )
+    return "the same scores have other outcomes"
+
+
+def _change(drift: Drift, task: Task) -> str:
+    changed, periods = drift.changed, plural(len(drift.periods), "period")
+    if not changed:
+        others = "the rows of the fit" if drift.against_reference else "the others"
+        return f"Change: none of {periods} differs from {others} beyond chance."
+    rest = f" Also {listing((each.name for each in changed[1:]), 3)}." if changed[1:] else ""
+    return f"Change in {quoted(changed[0].name)}: {_first_change(drift, changed[0], task)}.{rest}"
+
+
+def _miscalibration(drift: Drift, task: Task) -> list[str]:
+    measured = [each.calibration for each in drift.periods if each.calibration]
+    if not measured:
+        return []
+    bad, small = ([each for each in measured if each.status == status] for status in (MISCALIBRATED, TOO_SMALL))
+    untested = f" ({len(small)} too small to test)" if small else ""
+    if not bad:
+        return [f"Miscalibration: none detected in any period{untested}."]
+    worst = named_with_fault(max(bad, key=lambda each: each.bins.ece - each.noise.floor), task)
+    return [f"Miscalibration: {len(bad)} of {plural(len(drift.periods), 'period')}{untested}, worst in {worst}."]
+
+
+def _table(drift: Drift, task: Task) -> Table:
+    periods = drift.periods
+    own = [each.calibration for each in periods]
+    predicted, happened = [*map(_predicted, periods)], [each.base_rate for each in periods]
+    gaps = [each.bins.ece if each else None for each in own]
+    floors = [each.noise.floor if each else None for each in own]
+    rate, gap = percent_column(predicted + happened), percent_column(gaps + floors)
+    places = places_for(max(abs(each.mean_score) for each in periods) / 10, 1)
+    columns = {
+        "predicted": [*map(rate, predicted)],
+        task.rate: [*map(rate, happened)],
+        "rows": [f"{each.rows:,}" for each in periods],
+        "changed": [", ".join(each.changes) for each in periods],
+        "finding": [finding(each) if each else "-" for each in own],
+        GAP_COLUMNS[0]: [*map(gap, gaps)],
+        GAP_COLUMNS[1]: [*map(gap, floors)],
+        "mean score": [figure(each.mean_score, places) for each in periods],
+    }
+    shown = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
+    rows = [[shorten(each.name, 18), *cells] for each, *cells in zip(periods, *shown.values(), strict=True)]
+    marked = frozenset(at for at, each in enumerate(periods) if each.changes)
+    text = frozenset(at for at, title in enumerate(shown, 1) if title in ("changed", "finding"))
+    return Table([shorten(drift.column, 12), *shown], rows, marked, text)
+
+
+def _title(drift: Drift) -> str:
+    return f"Drift of {drift.method}, on all rows"
 
 
 def drift_section(drift: Drift, task: Task) -> Section:
-    periods, changed = drift.periods, drift.changed
-    others = "the calibrator's reference" if drift.against_reference else "the other periods"
-    blocks: list[Block] = [f"Change: none of {plural(len(periods), 'period')} differs from {others} beyond chance."]
-    if changed:
-        names = listing((each.name for each in changed), 8)
-        blocks = [f"Change: {len(changed)} of {plural(len(periods), 'period')}, against {others}: {names}."]
-    measured = [each.calibration for each in periods if each.calibration]
-    if measured:
-        bad, small = (
-            [each.name for each in measured if each.status == status] for status in (MISCALIBRATED, TOO_SMALL)
-        )
-        found = (
-            f"{len(bad)} of {plural(len(periods), 'period')}: {listing(bad, 3)}"
-            if bad
-            else "none detected in any period"
-        )
-        blocks.append(f"Miscalibration: {found}{f' ({len(small)} too small to test)' if small else ''}.")
-    digits, rows = places_for(max((each.bins.ece for each in measured), default=0)), []
-    for each in periods:
-        own = each.calibration
-        ece = (
-            [
-                figure(own.bins.ece, digits) + ("*" if own.status == MISCALIBRATED else " "),
-                figure(own.noise.floor, digits),
-            ]
-            if own
-            else []
-        )
-        rate = "-" if each.base_rate is None else f"{each.base_rate:.1%}"
-        rows.append(
-            [shorten(each.name, 18), f"{each.rows:,}", rate, f"{each.mean_score:.3f}", *ece, ", ".join(each.changes)]
-        )
-    header = [
-        shorten(drift.column, 12),
-        "rows",
-        task.rate,
-        "mean score",
-        *(["ECE ", "floor"] if measured else []),
-        "changed",
-    ]
-    table = Table(
-        header, rows, frozenset(at for at, each in enumerate(periods) if each.changes), frozenset({len(header) - 1})
-    )
-    key = [Note("* miscalibrated beyond chance")] if measured else []
-    return Section(f"Drift of {drift.method}, on all rows", [*blocks, _drift_chart(drift), table, *key])
+    faults = _miscalibration(drift, task)
+    blocks: list[Block] = [_change(drift, task), *faults, _trend(drift, task, labels=5), _table(drift, task)]
+    return Section(_title(drift), [*blocks, *([Note(GAP_KEY)] if faults else [])])
 
 
 def section(drift: Drift, context: Context) -> Section:
     return drift_section(drift, context.task)
+
+
+def breakdown(drift: Drift, context: Context) -> Breakdown:
+    """Every period's chart is the trend, with a line through that period."""
+    task, names = context.task, [each.name for each in drift.periods]
+    trend = _trend(drift, task, labels=3)
+    charts = [
+        replace(trend, series=[Series("", [at, at], [trend.y.low, trend.y.high], "guide"), *trend.series])
+        for at in range(len(names))
+    ]
+    summary = " ".join([_change(drift, task), *_miscalibration(drift, task)])
+    return Breakdown(_title(drift), summary, _table(drift, task), names, charts, GAP_KEY)

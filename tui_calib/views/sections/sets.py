@@ -2,7 +2,7 @@
 
 from tui_calib.analyses.sets import Conformal
 from tui_calib.mention import option
-from tui_calib.text import figure, percent, plural, probability, quoted, shorten
+from tui_calib.text import figure, percent, plural, quoted, shorten
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.sections.context import Context
 
@@ -15,11 +15,11 @@ def section(sets: Conformal, context: Context) -> Section:
     if sets.coverage is not None and sets.sizes is not None:
         blocks.append(
             f"The set holds the true class in {sets.coverage:.1%} of the test rows. "
-            f"Its mean size is {figure(sets.mean_size, 2)}."
+            f"On average it holds {figure(sets.mean_size, 2)} classes."
         )
         shares = (sets.sizes[0], sets.sizes[1], sets.sizes[2:].sum())
         blocks.append(
-            Table(["sets", "empty", "one class", "ambiguous"], [["share", *(f"{share:.1%}" for share in shares)]])
+            Table(["sets", "empty", "one class", "several"], [["share", *(percent(share, 1) for share in shares)]])
         )
     classes = sorted(
         zip(context.study.model.classes, sets.class_coverage, rule.thresholds, strict=True),
@@ -29,7 +29,7 @@ def section(sets: Conformal, context: Context) -> Section:
         [
             shorten(name, 30),
             "-" if covered is None else f"{covered:.1%}",
-            probability(limit[0], 3) if limit else "always",
+            percent(limit[0], 1) if limit else "always",
         ]
         for name, covered, limit in classes[:20]
     ]

@@ -1,42 +1,85 @@
 """Calibration within each subgroup."""
 
 from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL, Subgroup
-from tui_calib.text import figure, listing, places_for, plural, shorten
-from tui_calib.views.blocks import Section, Table
+from tui_calib.study.task import Task
+from tui_calib.text import figure, percent, percent_column, plural, quoted, shorten
+from tui_calib.views.blocks import Chart, Section, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH, Line, reliability
-from tui_calib.views.sections.breakdowns import Breakdown
+from tui_calib.views.sections.breakdowns import GAP_COLUMNS, GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context
-from tui_calib.views.style import Style
+
+# In standard errors: the usual two, beyond which the mean prediction is called too low or too high.
+_CLEAR = 2
+_NAMED = 2
 
 
-def breakdown(groups: list[Subgroup], context: Context) -> Breakdown:
-    column, method, task = context.dataset.reading.by or "group", context.method, context.task
-    digits = places_for(max(each.bins.ece for each in groups))
+def _shifted(group: Subgroup) -> bool:
+    return abs(group.noise.level) >= _CLEAR
+
+
+def finding(group: Subgroup) -> str:
+    """Its status, with the direction of a fault that has one."""
+    if group.status != MISCALIBRATED or not _shifted(group):
+        return group.status
+    return "too low" if group.predicted < group.base_rate else "too high"
+
+
+def named_with_fault(group: Subgroup, task: Task) -> str:
+    if _shifted(group):
+        fault = f"predicted {percent(group.predicted, 1)}, {task.rate} {percent(group.base_rate, 1)}"
+    else:
+        fault = f"{percent(group.bins.ece, 1)} off on average, in both directions"
+    return f"{quoted(group.name)} ({fault})"
+
+
+def _summary(groups: list[Subgroup], task: Task) -> str:
+    bad = [each for each in groups if each.status == MISCALIBRATED]
+    tested = sum(each.status != TOO_SMALL for each in groups)
+    if not tested:
+        return "No subgroup has enough rows to test."
+    if not bad:
+        return f"No fault beyond chance in the {plural(tested, 'subgroup')} large enough to test."
+    named = ", ".join(named_with_fault(each, task) for each in bad[:_NAMED])
+    more = f" and {len(bad) - _NAMED:,} more" if len(bad) > _NAMED else ""
+    return f"Miscalibrated: {named}{more}, of {plural(tested, 'subgroup')} tested."
+
+
+def _chart(group: Subgroup, context: Context) -> Chart:
+    method, style = context.method, context.style
+    line = Line(method, "raw", RAW_GLYPH) if method == "raw" else Line(method, "chosen", CHOSEN_GLYPH)
+    bins, noise = group.in_log_odds(context.study.settings) if style.log_odds else (group.bins, group.noise)
+    return reliability(shorten(group.name, 30), [(line, bins)], noise, style, task=context.task)
+
+
+def breakdown(groups: list[Subgroup], context: Context, charts: int | None = None) -> Breakdown:
+    column, task = context.dataset.reading.by or "group", context.task
+    rate = percent_column(share for each in groups for share in (each.predicted, each.base_rate))
+    gap = percent_column(share for each in groups for share in (each.bins.ece, each.noise.floor))
     rows = [
         [
             shorten(each.name, 16),
+            rate(each.predicted),
+            rate(each.base_rate),
             f"{each.rows:,}",
-            f"{each.base_rate:.1%}",
-            *(figure(value, digits) for value in (each.bins.ece, each.noise.floor)),
+            finding(each),
+            gap(each.bins.ece),
+            gap(each.noise.floor),
             *(figure(None if each.status == TOO_SMALL else value, 2) for value in (each.slope, each.intercept)),
-            each.status,
         ]
         for each in groups
     ]
-    line = Line(method, "raw", RAW_GLYPH) if method == "raw" else Line(method, "chosen", CHOSEN_GLYPH)
-    bad = [each.name for each in groups if each.status == MISCALIBRATED]
-    tested = plural(sum(each.status != TOO_SMALL for each in groups), "subgroup")
-    found = f"Miscalibrated: {listing(bad, 4)}" if bad else "No subgroup is miscalibrated beyond chance"
-    header = [shorten(column, 16), "rows", task.rate, "ECE", "floor", "slope", "intercept", "finding"]
+    header = [shorten(column, 16), "predicted", task.rate, "rows", "finding", *GAP_COLUMNS, "slope", "intercept"]
+    marked = frozenset(at for at, each in enumerate(groups) if each.status == MISCALIBRATED)
     return Breakdown(
-        f"Subgroups under {method}",
-        f"{found}, allowing for {tested} large enough to test.",
-        Table(header, rows, frozenset(range(len(bad))), frozenset({7})),
+        f"Subgroups under {context.method}",
+        _summary(groups, task),
+        Table(header, rows, marked, frozenset({header.index("finding", 1)})),
         [each.name for each in groups],
-        [reliability(shorten(each.name, 30), [(line, each.bins)], each.noise, Style(), task=task) for each in groups],
+        [_chart(each, context) for each in groups[:charts]],
+        GAP_KEY,
     )
 
 
 def section(groups: list[Subgroup], context: Context) -> Section:
-    found = breakdown(groups, context)
-    return found.section(rows=500, charts=12) if context.full else found.section(rows=30, charts=1)
+    rows, charts = (500, 12) if context.full else (30, 1)
+    return breakdown(groups, context, charts).section(rows)

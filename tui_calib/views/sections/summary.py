@@ -15,7 +15,7 @@ from tui_calib.study.outcome import SAVED
 from tui_calib.study.provenance import argument_words
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import verdict
-from tui_calib.text import figure, percent, places_for, plural, printable, probability, shorten
+from tui_calib.text import percent, plural, printable, probability, shorten
 
 _KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
 _LEFT_OUT = {"missing": "missing", "invalid": "invalid", "weightless": "of weight 0"}
@@ -94,7 +94,8 @@ def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator) -> list[st
     method, found = calibrator.method, verdict(study)
     fitted = f"Fitted {method} on {plural(calibrator.origin['fitted_rows'], 'row')}"
     lines = [reading_line(dataset, study.rows.every), split_line(dataset, study), *(found.sentences if found else ())]
-    lines.append(": ".join(filter(None, [fitted, describe(method, calibrator.parameters)])) + ".")
+    details = describe(method, calibrator.parameters)
+    lines.append(f"{fitted}." + (f" Details: {details}." if details else ""))
     return lines + [f"Warning: {warning}" for warning in fit_warnings(dataset, study, method)]
 
 
@@ -115,7 +116,5 @@ def purpose(study: Study, name: str) -> str:
     if not study.outcomes[name].probabilities:
         return "Not probabilities: only their ranking is measured."
     if name == AUTO and study.selection:
-        losses = study.selection.losses
-        blend, before = (figure(losses[each], places_for(losses[AUTO])) for each in (AUTO, "raw"))
-        return f"Chosen by cross-validated log loss: {blend}, {study.baseline.name} {before}."
+        return "The mix of methods that predicted best on calibration rows it had not seen."
     return suits(name)

@@ -1,6 +1,6 @@
 """The tables of methods, metrics and bins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
 from tui_calib.measures.bins import Bins
@@ -12,14 +12,26 @@ from tui_calib.views.sections import summary
 
 BEST, TIED = "*", "="
 MARKS = f"{BEST} best on the test rows   {TIED} tied with it"
+_KEY = (
+    "ECE is the average gap between predicted and happened: 0.05 is 5%. Log loss and Brier measure the whole "
+    "prediction error. For these, lower is better. AUC is the share of pairs ranked right."
+)
+_NEVER_TINY, _LOSSES = ("auc", "accuracy", "slope", "intercept"), ("log_loss", "brier")
 
 
 def places(study: Study, metric: str) -> int:
-    """Three decimals, or more where rare events make most values tiny."""
-    values = [value for each in study.outcomes.values() if (value := each.metrics.get(metric)) is not None]
-    if not values or METRICS[metric].ideal != 0 or metric == "intercept":
+    return places_of(metric, [each.metrics.get(metric) for each in study.outcomes.values()])
+
+
+def places_of(metric: str, values: Iterable[float | None]) -> int:
+    """Three decimals, or more where rare events make most values tiny.
+
+    The middle value keeps two significant digits, and three of a loss, in which methods differ by little.
+    """
+    known = [value for value in values if value is not None]
+    if not known or metric in _NEVER_TINY:
         return 3
-    return min(places_for(4 * median(values)), 5)
+    return min(places_for(median(known) / (10 if metric in _LOSSES else 1)), 6)
 
 
 def metric_cells(study: Study, metric: str) -> dict[str, str]:
@@ -54,7 +66,9 @@ def metrics_table(study: Study, metrics: Sequence[str], marked: str | None) -> T
 
 def noise_line(study: Study, name: str) -> str:
     noise = study.evidence and study.evidence.noise.get(name)
-    return f"ECE noise floor {figure(noise.floor, places_for(noise.floor))} ({p_value(noise.p_ece)})" if noise else ""
+    return (
+        f"ECE by chance alone: {figure(noise.floor, places_for(noise.floor))} ({p_value(noise.p_ece)})" if noise else ""
+    )
 
 
 def _span(bounds: tuple[float, float] | None, digits: int, *, signed: bool = False) -> str:
@@ -99,7 +113,7 @@ def gains_table(study: Study) -> Table:
                 else ["", ""]
             )
             rows.append([name, *changed, *floor])
-    return Table(["method", "log loss change", "95% interval", "ECE floor", "p"], rows)
+    return Table(["method", "log loss change", "95% interval", "ECE by chance", "p"], rows)
 
 
 def metrics_section(study: Study, method: str) -> Section:
@@ -107,10 +121,11 @@ def metrics_section(study: Study, method: str) -> Section:
         metrics_table(study, study.metrics, method),
         Note(MARKS if study.evidence else MARKS.split("   ")[0]),
     ]
+    blocks.append(Note(_KEY))
     if study.model.of_top_label:
         blocks.append(Note("ECE and MCE are of the top label: the confidence in the predicted class."))
     if study.evidence:
-        floor = "The floor is the ECE that a perfect model shows by chance; p is its chance of one as large as this."
+        floor = "Even a perfect model shows some ECE by chance (the noise floor); p is how often it shows this much."
         blocks += [gains_table(study), Note(floor), intervals_table(study, method, study.metrics)]
     return Section(f"Metrics on {study.rows.test.rows:,} test rows", blocks)
 
