@@ -3,6 +3,7 @@
 import asyncio
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.reading.reader import read
+from tui_calib.reading.table import Table
 from tui_calib.text import percent_column, percents_apart
 from tui_calib.views.sections import drift, subgroups
 from tui_calib.views.sections.context import Context
@@ -25,7 +27,7 @@ QUICK = Settings(methods=("temperature",), no_intervals=True)
 
 
 def analysed(file, settings=QUICK, **reading):
-    results = analyse(read(Source(file), Reading(**reading)), settings)
+    results = analyse(read(Table(Source(Path(file))), Reading(**reading)), settings)
     (found,) = results.models
     return found.analyses, Context(results.dataset, found.study, found.method)
 
@@ -39,7 +41,9 @@ def rare():
 
 @pytest.mark.parametrize("name", ["credit", "digits", "naive_bayes", "calibrated", "random_forest"])
 def test_the_verdict_is_three_lines_in_percent(name):
-    results = analyse(read(Source(SAMPLES / f"{name}.csv"), Reading()), Settings(methods=("temperature", "isotonic")))
+    results = analyse(
+        read(Table(Source(SAMPLES / f"{name}.csv")), Reading()), Settings(methods=("temperature", "isotonic"))
+    )
     sentences = results.models[0].verdict.sentences
     assert len(sentences) <= 3
     assert max(map(len, sentences)) <= 80

@@ -23,7 +23,7 @@ from tui_calib.text import percent
 _WORTHWHILE = 0.002
 """A gain below this share of the log loss is called little, however sure it is."""
 TERMS = (
-    "The prediction error is the test rows' log loss, a gain is the share of it saved, and 'likely' is its 95% interval. "
+    "The prediction error is the test rows' log loss. A gain is the share of it saved; 'likely' is a 95% interval. "
     "How far off predictions are on average is the ECE, in percentage points."
 )
 """The verdict's plain words in a statistician's, for the small print."""
