@@ -96,13 +96,13 @@ def subgroups(study: Study, method: str) -> list[Subgroup]:
     """Worst first: the miscalibrated by their ECE above the floor, then the others, then those too small."""
     outcome, levels = study.outcomes[method], study.rows.test.subgroups
     if levels is None:
-        raise CalibrationError(f"Name the subgroups with {option('by')}.")
+        raise CalibrationError(f"Subgroups need a column: set {option('by')}.")
     if len(levels.names) - 1 > MAX_SUBGROUPS:
         raise CalibrationError(
             f"{option('by')}: {quoted(levels.column)} has {len(levels.names) - 1:,} values; "
             f"the limit is {MAX_SUBGROUPS}."
         )
-    require_test_probabilities(study, method, f"{option('by')} needs")
+    require_test_probabilities(study, method, "Subgroups need")
     found = examine(list(study.evaluator.as_events(outcome).by_level(levels)), study.settings)
     order = [MISCALIBRATED, CONSISTENT, TOO_SMALL]
     return sorted(found, key=lambda each: (order.index(each.status), each.noise.floor - each.bins.ece))

@@ -36,7 +36,8 @@ def section(sets: Conformal, context: Context) -> Section:
     name, least, _ = classes[0]
     if not rule.per_class and least is not None and least < rule.coverage - 0.15:
         blocks.append(
-            f"That is an average: class {quoted(name)} is covered {least:.0%} of the time. See {option('per_class')}."
+            f"That is an average: class {quoted(name)} is covered {least:.0%} of the time. "
+            f"To cover every class, set {option('per_class')}."
         )
     blocks.append(
         Table(["class" if len(classes) <= 20 else "least covered classes", "covered", "probability needed"], rows)
