@@ -59,7 +59,7 @@ def drift(
     """`scored` holds `rows` and also those whose label is missing, which count wherever only scores are needed."""
     levels, reference = rows.periods, saved and saved.reference
     if levels is None:
-        raise CalibrationError(f"Drift needs a column of times: set {option('time')}.")
+        raise CalibrationError(f"Name the column of the times with {option('time')}.")
     ranked = change.as_ranked(rows if scored is None else scored)
     parts = dict(ranked.by_level(ranked.periods or levels))
     known = {} if not labelled else parts if scored is None else dict(change.as_ranked(rows).by_level(levels))

@@ -33,7 +33,7 @@ class Conformal:
 def _rule(study: Study, method: str) -> SetRule:
     outcome, reserved, level = study.outcomes[method], study.rows.reserved, study.settings.coverage
     if reserved is None or level is None:
-        raise CalibrationError(f"Prediction sets need a level: set {option('coverage')}.")
+        raise CalibrationError(f"Give the level of the prediction sets with {option('coverage')}.")
     if not outcome.probabilities:
         raise CalibrationError("Prediction sets need probabilities: choose a fitted method.")
     return set_rule(outcome.fit.chain, reserved, level, per_class=study.settings.per_class)

@@ -96,7 +96,7 @@ def subgroups(study: Study, method: str) -> list[Subgroup]:
     """Worst first: the miscalibrated by their ECE above the floor, then the others, then those too small."""
     outcome, levels = study.outcomes[method], study.rows.test.subgroups
     if levels is None:
-        raise CalibrationError(f"Subgroups need a column: set {option('by')}.")
+        raise CalibrationError(f"Name the column of the subgroups with {option('by')}.")
     if len(levels.names) - 1 > MAX_SUBGROUPS:
         raise CalibrationError(
             f"{option('by')}: {quoted(levels.column)} has {len(levels.names) - 1:,} values; "

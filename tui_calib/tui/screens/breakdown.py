@@ -32,7 +32,12 @@ class _ChartView(Widget):
         self.refresh()
 
     def render(self) -> Text:
-        return draw(self._chart, *self.size, ascii_only=self._ascii_only) if self._chart else Text()
+        if self._chart is None:
+            return Text()
+        width, height = self.size
+        # A trend reads best wider than tall, and a cell is twice as tall as wide.
+        height = height if self._chart.square else min(height, max(width // 3, 16))
+        return draw(self._chart, width, height, ascii_only=self._ascii_only)
 
 
 class BreakdownPage(MethodPage[Breakdown]):
@@ -104,7 +109,7 @@ class BreakdownPage(MethodPage[Breakdown]):
         self._row = self._content.names[at]
         chart.show(self._content.charts[at])
         cells = ", ".join(
-            f"{name} {cell}".removeprefix("finding ")
+            f"{name} {cell.strip()}".removeprefix("finding ")
             for name, cell in zip(table.header[1:], table.rows[at][1:], strict=True)
             if cell not in ("", "-")
         )

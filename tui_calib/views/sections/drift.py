@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from tui_calib.analyses.drift import Drift, Period
 from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL
 from tui_calib.study.task import Task
@@ -11,7 +13,7 @@ from tui_calib.views.blocks import Axis, Block, Chart, Note, Role, Section, Seri
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH
 from tui_calib.views.sections.breakdowns import GAP_COLUMNS, GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context
-from tui_calib.views.sections.subgroups import finding, named_with_fault
+from tui_calib.views.sections.subgroups import named_with_fault
 
 # More periods than this are drawn as a line without marks.
 _MARKED_PERIODS = 30
@@ -90,21 +92,23 @@ def _table(drift: Drift, task: Task) -> Table:
     gaps = [each.bins.ece if each else None for each in own]
     floors = [each.noise.floor if each else None for each in own]
     rate, gap = percent_column(predicted + happened), percent_column(gaps + floors)
+    marks = ["" if each is None else "*" if each.status == MISCALIBRATED else " " for each in own]
     places = places_for(max(abs(each.mean_score) for each in periods) / 10, 1)
     columns = {
         "predicted": [*map(rate, predicted)],
         task.rate: [*map(rate, happened)],
         "rows": [f"{each.rows:,}" for each in periods],
         "changed": [", ".join(each.changes) for each in periods],
-        "finding": [finding(each) if each else "-" for each in own],
-        GAP_COLUMNS[0]: [*map(gap, gaps)],
+        GAP_COLUMNS[0]: [gap(value) + mark for value, mark in zip(gaps, marks, strict=True)],
         GAP_COLUMNS[1]: [*map(gap, floors)],
         "mean score": [figure(each.mean_score, places) for each in periods],
     }
+    if np.allclose([each.mean_score for each in periods], np.array(predicted, float), atol=0):
+        del columns["mean score"]
     shown = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
     rows = [[shorten(each.name, 18), *cells] for each, *cells in zip(periods, *shown.values(), strict=True)]
     marked = frozenset(at for at, each in enumerate(periods) if each.changes)
-    text = frozenset(at for at, title in enumerate(shown, 1) if title in ("changed", "finding"))
+    text = frozenset(at for at, title in enumerate(shown, 1) if title == "changed")
     return Table([shorten(drift.column, 12), *shown], rows, marked, text)
 
 
@@ -115,7 +119,7 @@ def _title(drift: Drift) -> str:
 def drift_section(drift: Drift, task: Task) -> Section:
     faults = _miscalibration(drift, task)
     blocks: list[Block] = [_change(drift, task), *faults, _trend(drift, task, labels=5), _table(drift, task)]
-    return Section(_title(drift), [*blocks, *([Note(GAP_KEY)] if faults else [])])
+    return Section(_title(drift), [*blocks, *([Note(f"{GAP_KEY} * Beyond chance.")] if faults else [])])
 
 
 def section(drift: Drift, context: Context) -> Section:
@@ -131,4 +135,4 @@ def breakdown(drift: Drift, context: Context) -> Breakdown:
         for at in range(len(names))
     ]
     summary = " ".join([_change(drift, task), *_miscalibration(drift, task)])
-    return Breakdown(_title(drift), summary, _table(drift, task), names, charts, GAP_KEY)
+    return Breakdown(_title(drift), summary, _table(drift, task), names, charts)

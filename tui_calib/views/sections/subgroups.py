@@ -1,5 +1,7 @@
 """Calibration within each subgroup."""
 
+from dataclasses import replace
+
 from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL, Subgroup
 from tui_calib.study.task import Task
 from tui_calib.text import figure, percent, percent_column, plural, quoted, shorten
@@ -17,7 +19,7 @@ def _shifted(group: Subgroup) -> bool:
     return abs(group.noise.level) >= _CLEAR
 
 
-def finding(group: Subgroup) -> str:
+def _finding(group: Subgroup) -> str:
     """Its status, with the direction of a fault that has one."""
     if group.status != MISCALIBRATED or not _shifted(group):
         return group.status
@@ -61,7 +63,7 @@ def breakdown(groups: list[Subgroup], context: Context, charts: int | None = Non
             rate(each.predicted),
             rate(each.base_rate),
             f"{each.rows:,}",
-            finding(each),
+            _finding(each),
             gap(each.bins.ece),
             gap(each.noise.floor),
             *(figure(None if each.status == TOO_SMALL else value, 2) for value in (each.slope, each.intercept)),
@@ -81,5 +83,9 @@ def breakdown(groups: list[Subgroup], context: Context, charts: int | None = Non
 
 
 def section(groups: list[Subgroup], context: Context) -> Section:
-    rows, charts = (500, 12) if context.full else (30, 1)
-    return breakdown(groups, context, charts).section(rows)
+    if context.full:
+        return breakdown(groups, context, charts=12).section(rows=500)
+    found = breakdown(groups, context, charts=1)
+    # Without the intercept, which says what predicted and happened do, the table fits 80 columns.
+    table = replace(found.table, header=found.table.header[:-1], rows=[row[:-1] for row in found.table.rows])
+    return replace(found, table=table).section(rows=30)
