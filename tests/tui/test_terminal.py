@@ -13,7 +13,9 @@ from tests.terminal import DOWN, Terminal
 READY = "e export"
 
 
-@pytest.mark.parametrize(("leave", "status"), [(b"q", 0), (b"\x03", 0), (signal.SIGTERM, 143), (signal.SIGINT, 130)])
+@pytest.mark.parametrize(
+    ("leave", "status"), [(b"q", 0), (b"\x03", 0), (signal.SIGTERM, 143), (signal.SIGINT, 130), (signal.SIGQUIT, 131)]
+)
 def test_every_exit_restores_the_terminal(leave, status):
     with Terminal(COMMAND, scores_file(rows=200), TMPDIR=".") as terminal:
         terminal.until(READY)
@@ -57,3 +59,23 @@ def test_no_color_and_the_c_locale():
         assert terminal.sent.isascii()
         codes = {code for found in re.findall(rb"\x1b\[([\d;]*)m", terminal.sent) for code in found.split(b";")}
         assert codes <= {b"", b"0", b"1", b"2", b"4", b"7", b"39", b"49"}
+
+
+@pytest.mark.parametrize("language", ["", "C.UTF-8"])
+def test_lc_ctype_alone_gives_ascii(language):
+    with Terminal(COMMAND, scores_file(rows=200), LC_ALL="", LC_CTYPE="C", LANG=language) as terminal:
+        assert terminal.until(READY).sent.isascii()
+
+
+def test_ctrl_z_suspends_and_fg_redraws():
+    with Terminal("bash", "--norc", "-i", PS1="prompt> ", HISTFILE="") as terminal:
+        terminal.until("prompt>").press(f"{COMMAND} {scores_file(rows=200)}\n".encode())
+        terminal.until(READY).press(b"\x1a").until("Stopped")
+        assert terminal.sent.rfind(b"\x1b[?1049l") > terminal.sent.rfind(b"\x1b[?1049h")
+        terminal.screen.reset()
+        terminal.press(b"fg\n").until(READY).until("isotonic").press(b"q").until("To open this again")
+
+
+def test_ctrl_z_is_ignored_where_no_shell_could_resume_it():
+    with Terminal(COMMAND, scores_file(rows=200)) as terminal:
+        assert terminal.until(READY).press(b"\x1aq").wait() == 0

@@ -30,8 +30,9 @@ class User:
         quiet = 0
         while self.app.is_running and quiet < 4:
             busy = self.app.main.session.doing or any(not worker.is_finished for worker in self.app.workers)
+            busy = busy or self.app.keyboard.busy
             quiet = 0 if busy else quiet + 1
-            await self.pilot.pause(0.02 if busy else 0)
+            await self.pilot.pause(0.01 if busy else 0)
 
     async def press(self, *keys):
         await self.settle()

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tui_calib.cli.flags import PATH, flags, options_of, source_of
+from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_not_piped_in, check_outputs, check_stdout, is_stdout
@@ -15,7 +16,7 @@ from tui_calib.options.reading import Reading
 from tui_calib.text import plural, printable
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("calibrator", type=PATH)
 @flags("file demo")
 @click.option("-o", "--output", metavar="PATH", type=PATH, help="A .csv or .parquet file.  [default: CSV on stdout]")

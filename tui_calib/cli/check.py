@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tui_calib.cli.flags import READING, flags, options_of, source_of
+from tui_calib.cli.help import Command
 from tui_calib.cli.output import print_json, print_sections, progress
 from tui_calib.options.limits import Limits
 from tui_calib.options.option import declarations
@@ -13,7 +14,7 @@ from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 
 
-@click.command()
+@click.command(cls=Command)
 @flags(f"calibrator {' '.join(declarations(Limits))}")
 @flags(f"time {READING} prevalence seed bins binning no_intervals as_json ascii_only")
 def check(as_json: bool, **given: Any) -> None:

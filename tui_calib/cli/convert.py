@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from tui_calib.cli.flags import PATH, flags, options_of
+from tui_calib.cli.help import Command
 from tui_calib.cli.output import say
 from tui_calib.options.exporting import Exporting
 from tui_calib.text import printable
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("calibrator", type=PATH)
 @flags("outputs dialect table")
 def convert(calibrator: Path, outputs: tuple[Path, ...], **given: Any) -> None:

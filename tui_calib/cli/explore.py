@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tui_calib.cli.flags import EXPLORING, flags, options_of, source_of
+from tui_calib.cli.help import Command
 from tui_calib.cli.report import report
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
@@ -26,7 +27,7 @@ def _attach_keyboard() -> bool:
     return True
 
 
-@click.command()
+@click.command(cls=Command)
 @flags(EXPLORING)
 def explore(**given: Any) -> None:
     """Open FILE in the app. With no FILE, pick one."""

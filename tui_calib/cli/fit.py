@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from tui_calib.cli.flags import MEASURING, READING, SPLITTING, flags, options_of, source_of
+from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
 from tui_calib.files import check_not_piped_in
 from tui_calib.options.exporting import Exporting
@@ -15,7 +16,7 @@ from tui_calib.options.settings import Settings
 from tui_calib.text import printable
 
 
-@click.command()
+@click.command(cls=Command)
 @flags("outputs")
 @click.option("--method", metavar="NAME", default="auto", show_default=True, help="The method to fit.")
 @click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from tui_calib.cli.output import say
+from tui_calib.cli.output import ASCII_ONLY, say
 from tui_calib.data.source import Source
 from tui_calib.options.faces import GROUPS, OPTIONS
 from tui_calib.options.limits import Limits
@@ -50,12 +50,19 @@ def _declared(name: str, default: object) -> Callable[[F], F]:
     )
 
 
+def _note_ascii(ctx: click.Context, _: click.Parameter, given: bool) -> bool:
+    ctx.meta[ASCII_ONLY] = given
+    return given
+
+
 _FLAGS: dict[str, Callable[[Any], Any]] = {
     **{field.name: _declared(field.name, field.default) for group in GROUPS for field in fields(group)},
     "file": click.argument("file", required=False, type=PATH),
     "demo": click.option("--demo", is_flag=True, help="Use the built-in sample in place of FILE."),
     "calibrator": click.option("--calibrator", metavar="PATH", type=PATH, help="Measure this saved calibrator too."),
-    "ascii_only": click.option("--ascii", "ascii_only", is_flag=True, help="7-bit output."),
+    "ascii_only": click.option(
+        "--ascii", "ascii_only", is_flag=True, is_eager=True, callback=_note_ascii, help="7-bit output."
+    ),
     "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
     "outputs": click.option(
         "-o",

@@ -17,6 +17,7 @@ from tui_calib.cli.check import check
 from tui_calib.cli.convert import convert
 from tui_calib.cli.explore import explore
 from tui_calib.cli.fit import fit
+from tui_calib.cli.help import write_tasks
 from tui_calib.cli.output import say
 from tui_calib.cli.report import report
 from tui_calib.crash import CRASHED, crash_message
@@ -24,6 +25,7 @@ from tui_calib.errors import CalibrationError, out_of_memory
 from tui_calib.files import leave
 
 _OWN_FLAGS = ("--help", "-h", "--version")
+_ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 
 class _Commands(click.Group):
@@ -37,9 +39,19 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
         raise click.exceptions.Exit(0)
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """With no command the app runs, so its options are listed here."""
+        self.format_commands(ctx, formatter)
+        write_tasks("app", [*explore.params, *self.get_params(ctx)], ctx, formatter)
+
     def invoke(self, ctx: click.Context) -> object:
         with suppress(BrokenPipeError):
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except CalibrationError as error:
+                # Here, since `say` needs the context to know of --ascii.
+                say(f"Error: {error.message}")
+                return 2
         raise click.exceptions.Exit(0)
 
 
@@ -48,7 +60,7 @@ class _Commands(click.Group):
     commands={"app": explore, "report": report, "fit": fit, "apply": apply, "check": check, "convert": convert},
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     options_metavar="[FILE | - | --demo] [OPTIONS]  or  tui-calib",
-    epilog="`tui-calib app --help` lists the app's options. "
+    epilog="`tui-calib COMMAND --help` lists a command's options. "
     "Exit status: 0 done, 1 a check failed, 2 bad input, 3 an unexpected error.",
 )
 @click.version_option(__version__, message="tui-calib %(version)s")
@@ -77,9 +89,6 @@ def main(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         with suppress(OSError):
             error.show()
-        return 2
-    except CalibrationError as error:
-        say(f"Error: {error.message}")
         return 2
     except MemoryError:
         say(f"Error: {out_of_memory().message}")
@@ -111,7 +120,7 @@ def run() -> NoReturn:
     # Imports and batches of rows make many objects and no cycles.
     gc.set_threshold(200_000)
     _fill_closed_streams()
-    for number in (getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)):
+    for number in (getattr(signal, name) for name in _ENDING_SIGNALS if hasattr(signal, name)):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda received, _: leave(128 + received))
     if isinstance(sys.stdout, io.TextIOWrapper):

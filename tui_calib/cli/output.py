@@ -6,17 +6,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+import click
+
 from tui_calib.mention import worded
 from tui_calib.options.faces import as_flag
 
 if TYPE_CHECKING:
     from tui_calib.views.blocks import Section
 
+ASCII_ONLY = "tui_calib.ascii_only"
+"""The key, in the context's `meta`, that `--ascii` sets."""
+
 
 def say(message: str) -> None:
     """A message that cannot be delivered changes neither the work nor the exit status."""
+    text, context = worded(message, as_flag), click.get_current_context(silent=True)
+    if context and context.meta.get(ASCII_ONLY):
+        from tui_calib.views.terminal.seven_bit import to_ascii
+
+        text = to_ascii(text)
     with suppress(OSError):
-        print(worded(message, as_flag), file=sys.stderr)
+        print(text, file=sys.stderr)
 
 
 @contextmanager

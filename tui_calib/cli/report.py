@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tui_calib.cli.flags import EXPLORING, PATH, flags, options_of, source_of
+from tui_calib.cli.help import Command
 from tui_calib.cli.output import print_json, print_sections, progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
@@ -14,7 +15,7 @@ from tui_calib.options.settings import Settings
 from tui_calib.text import printable
 
 
-@click.command()
+@click.command(cls=Command)
 @flags(f"{EXPLORING} as_json")
 @click.option("--html", metavar="PATH", type=PATH, help="Also write one self-contained page.")
 @click.option("--bands-csv", metavar="PATH", type=PATH, help="Also write the score bands as CSV.")

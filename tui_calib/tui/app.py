@@ -1,10 +1,13 @@
 """The Textual app: one main screen, in the terminal's own colours."""
 
+import os
+import signal
 from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.segment import Segment
 from rich.text import Text
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
@@ -12,6 +15,7 @@ from textual.filter import LineFilter
 from textual.reactive import Reactive
 
 from tui_calib.crash import CRASHED, crash_message
+from tui_calib.tui.keyboard import Keyboard
 from tui_calib.tui.screens.main import MainScreen
 from tui_calib.tui.state import Request
 from tui_calib.views.terminal.seven_bit import to_ascii
@@ -29,7 +33,10 @@ class CalibrationApp(App[str | None]):
     TITLE = "tui-calib"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+c", "quit", priority=True),
+        Binding("ctrl+z", "suspend_process", priority=True),
+    ]
     # As the default, so that the styles are not parsed twice before the first frame.
     theme = Reactive("ansi-dark", init=False)
 
@@ -38,6 +45,19 @@ class CalibrationApp(App[str | None]):
         super().__init__(ansi_color=True)
         self.animation_level = "none"
         self.main = MainScreen(request, ascii_only=ascii_only)
+        self.keyboard = Keyboard(self, lambda: self.main.session.screen_is_due)
+
+    async def on_event(self, event: events.Event) -> None:
+        if not (isinstance(event, events.Key | events.Paste) and self.keyboard.holds(event)):
+            await super().on_event(event)
+
+    def on_mount(self) -> None:
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
+
+    def action_suspend_process(self) -> None:
+        """Stop the whole job, as the terminal would. Under `ssh -t` no shell is there to resume it, so it runs on."""
+        if self._driver and self._driver.can_suspend and os.getpgrp() != os.getsid(0):
+            os.killpg(os.getpgrp(), signal.SIGTSTP)
 
     def get_default_screen(self) -> MainScreen:
         return self.main

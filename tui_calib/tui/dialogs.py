@@ -1,6 +1,6 @@
 """Which dialog opens when, and what its answer does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import listing, plural
+from tui_calib.tui import jobs
 from tui_calib.tui.actions import ACTIONS, OVERVIEW
 from tui_calib.tui.screens.choice import Choice
 from tui_calib.tui.screens.dialog import Dialog, Question
@@ -77,11 +78,14 @@ class Dialogs:
             request, self._picked_file = self._session.request, True
             if request.source:
                 settings = request.settings
-                self._session.trail.clear()
                 request = Request(None, settings=Settings(settings.holdout, settings.seed, bins=settings.bins))
             self._session.load(replace(request, source=Source(path)))
 
-        self._ask(FilePicker(), picked, self._give_up)
+        def left() -> None:
+            if not self._session.doing:
+                self._give_up()
+
+        self._ask(FilePicker(), picked, left)
 
     def columns(self) -> None:
         if loaded := self._session.loaded:
@@ -176,8 +180,17 @@ class Dialogs:
                 session.when_done(partial(go_into, leaving.name))
 
         def go_into(part: str) -> None:
-            assert session.shown
-            session.go_into(request_for_part(session.shown, name, part), name, part)
+            whole = session.shown
+            assert whole
+
+            def work(_: jobs.Progress) -> Iterator[Request]:
+                yield request_for_part(whole, name, part)
+
+            def found(request: Request) -> None:
+                if session.request == whole.loaded.request:
+                    session.go_into(request, name, part)
+
+            jobs.start(self._screen, work, found, partial(self.problem, whole.loaded.request), group="part")
 
         self._ask(page, left)
 

@@ -13,7 +13,7 @@ from tui_calib.export.sql.file import SQL
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import calibrator_of, example_scores, sketch
-from tui_calib.text import printable
+from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
 from tui_calib.views.html.page import page
 from tui_calib.views.sections.summary import command_line
@@ -49,6 +49,18 @@ def targets(shown: Shown) -> list[Target]:
         else:
             found.append(Target(each.extension, each.description))
     return [*found, _REPORT, *([_BANDS] if BANDS.applies(model) else [])]
+
+
+def title(shown: Shown) -> str:
+    return f"Export {shown.method} for {shorten(shown.study.model.name, 40)}"
+
+
+def fitted_on(order: Order) -> str:
+    """No rows are copied to count them: this is asked for on every key."""
+    rows = order.shown.study.rows
+    if order.refit:
+        return f"Refitted on all {rows.every.rows - (rows.reserved.rows if rows.reserved else 0):,} rows."
+    return f"Fitted on {rows.fitting.rows:,} rows."
 
 
 def usage(order: Order) -> str:

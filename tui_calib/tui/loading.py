@@ -4,14 +4,37 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tui_calib.analyses.results import check_options
+from tui_calib.analyses.warnings import leading_warnings
+from tui_calib.study.curves import is_rare
 from tui_calib.study.opening import open_dataset
 from tui_calib.study.partition import partitions
 from tui_calib.study.study import Progress, Study, stages
+from tui_calib.study.verdict.advice import verdict
+from tui_calib.study.verdict.warnings import method_cautions
 from tui_calib.tui.state import Loaded, Request
+from tui_calib.views.sections.summary import reading_line, split_line
 
 
 def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
     """Whatever `known` holds that the request leaves unchanged is not worked out again."""
+    for loaded in _results(request, known, progress):
+        _prepare(loaded)
+        yield loaded
+
+
+def _prepare(loaded: Loaded) -> None:
+    """Ask here for what the panes will ask for. The answers are remembered, so drawing takes no pass over the rows."""
+    for study in loaded.studies:
+        verdict(study)
+        is_rare(study)
+        leading_warnings(loaded.dataset, loaded.studies, study)
+        reading_line(loaded.dataset, study.rows.every)
+        split_line(loaded.dataset, study)
+        for method in study.outcomes:
+            method_cautions(study, method)
+
+
+def _results(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
     assert request.source
     settings = request.settings
     if known and replace(known.request, settings=settings) == request:

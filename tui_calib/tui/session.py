@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from textual.widget import Widget
@@ -53,6 +54,10 @@ class Session:
         study = self.loaded.studies[min(self._model, len(self.loaded.studies) - 1)]
         return Shown(self.loaded, study, self._method if self._method in study.outcomes else study.featured, self.style)
 
+    @property
+    def screen_is_due(self) -> bool:
+        return self._then is not None
+
     def choose(self, *, method: str = "", model: int | None = None, style: Style | None = None) -> None:
         self._method, self.style = method or self._method, style or self.style
         self._model = self._model if model is None else model
@@ -89,7 +94,7 @@ class Session:
 
     def begin(self) -> None:
         if self.request.source:
-            self.load(self.request)
+            self.load(self.request, self._then)
         else:
             self._progressed("")
 
@@ -99,6 +104,7 @@ class Session:
 
     def load(self, request: Request, then: Callable[[], None] | None = None) -> None:
         known, self.request, self._then = self.loaded, request, then
+        failed = partial(self._failed, request, known, self.trail)
 
         def work(progress: jobs.Progress) -> Iterator[Loaded]:
             from tui_calib.tui.loading import load
@@ -106,9 +112,7 @@ class Session:
             return load(request, known, progress)
 
         self._progressed(self.doing or "Working")
-        jobs.start(
-            self._owner, work, self._arrived, lambda error: self._failed(request, known, error), self._progressed
-        )
+        jobs.start(self._owner, work, self._arrived, failed, self._progressed)
 
     def when_done(self, then: Callable[[], None]) -> None:
         """Now, or as soon as the work in hand ends."""
@@ -122,6 +126,8 @@ class Session:
 
         if self.loaded is None or loaded.dataset.models[0].model != self.loaded.dataset.models[0].model:
             self._model, self._method, self.style = 0, "", replace(self.style, log_odds=is_rare(loaded.studies[0]))
+        if self.loaded and loaded.request.source is not self.loaded.request.source:
+            self.trail = []
         self.loaded = loaded
         self._changed()
 
@@ -132,9 +138,12 @@ class Session:
             then, self._then = self._then, None
             self.when_done(then)
 
-    def _failed(self, request: Request, known: Loaded | None, error: CalibrationError) -> None:
-        self.loaded, self._then = known, None
+    def _failed(self, request: Request, known: Loaded | None, trail: list[Visit], error: CalibrationError) -> None:
+        self.loaded, self.trail, self._then = known, trail, None
         if self.trail and self.trail[-1].loaded is known:
             self.trail.pop()
         self.request = known.request if known else request
         self._tell_failure(request, error)
+        if known and not known.done and known.request != request:
+            # The failed work had interrupted this.
+            self.load(known.request)

@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 from tui_calib.tui import jobs
-from tui_calib.tui.exporting import Order, Target, check, preview, save, targets, usage
+from tui_calib.tui.exporting import Order, Target, check, fitted_on, preview, save, targets, title, usage
 from tui_calib.tui.screens.dialog import Dialog, Question
 from tui_calib.tui.screens.field import Field
 from tui_calib.tui.screens.paths import completed, typed_path
@@ -35,7 +35,7 @@ class ExportDialog(Dialog[str]):
         self._order = Order(shown, self._targets[0], Path(f"{stem or 'scores'}-{shown.method}.json"))
 
     def compose(self) -> ComposeResult:
-        with self.frame(f"Export {self._order.shown.method}", tall=True):
+        with self.frame(title(self._order.shown), tall=True):
             yield Field(str(self._order.path))
             yield Menu([Text.assemble(f"{each.ending:12}", (each.description, "dim")) for each in self._targets])
             yield Words(id="status")
@@ -51,13 +51,7 @@ class ExportDialog(Dialog[str]):
     def _update(self, target: Target, *, force: bool = False) -> None:
         changed = force or target != self._order.target
         order = self._order = replace(self._order, target=target, path=typed_path(self.query_one(Field).value))
-        rows = order.shown.study.rows
-        fitted = (
-            f"Refitted on all {rows.for_refit().rows:,} rows."
-            if order.refit
-            else f"Fitted on {rows.fitting.rows:,} rows."
-        )
-        self._status(Text.assemble(fitted + " " if target.calibrator else "", (usage(order), "cyan")))
+        self._status(Text.assemble(fitted_on(order) + " " if target.calibrator else "", (usage(order), "cyan")))
 
         def work(_: jobs.Progress) -> Iterator[str]:
             yield preview(order)
@@ -102,29 +96,28 @@ class ExportDialog(Dialog[str]):
             super().action_close()
 
     def on_input_submitted(self) -> None:
-        try:
-            check(self._order)
-        except CalibrationError as error:
-            self._failed(error)
-            return
-        if not self._order.path.exists():
-            self._save()
-            return
-        question = Question(
-            "Overwrite?", f"{printable(str(self._order.path))} exists.", ("y", "overwrite"), ("n", "keep it")
-        )
-        self.app.push_screen(question, lambda key: self._save() if key == "y" else None)
-
-    def _save(self) -> None:
         order = self._order
 
-        def work(_: jobs.Progress) -> Iterator[str]:
-            yield save(order)
+        def work(_: jobs.Progress) -> Iterator[bool]:
+            check(order)
+            yield order.path.exists()
 
         if not self._busy:
             self._busy = True
-            self._status(Text("Checking and writing…"))
-            jobs.start(self, work, self.answer, self._failed)
+            jobs.start(self, work, lambda exists: self._confirm(order) if exists else self._save(order), self._failed)
+
+    def _confirm(self, order: Order) -> None:
+        self._busy = False
+        question = Question("Overwrite?", f"{printable(str(order.path))} exists.", ("y", "overwrite"), ("n", "keep it"))
+        self.app.push_screen(question, lambda key: self._save(order) if key == "y" else None)
+
+    def _save(self, order: Order) -> None:
+        def work(_: jobs.Progress) -> Iterator[str]:
+            yield save(order)
+
+        self._busy = True
+        self._status(Text("Checking and writing…"))
+        jobs.start(self, work, self.answer, self._failed)
 
     def _failed(self, error: CalibrationError) -> None:
         self._busy = False

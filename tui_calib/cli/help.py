@@ -1,0 +1,102 @@
+"""`--help`: the options by task, each task with an example. A new option joins by its flag in `TASKS`."""
+
+from typing import NamedTuple
+
+import click
+
+
+class Task(NamedTuple):
+    """A command shows the `flags` that it has, and the first of the `examples` that uses no others."""
+
+    title: str
+    flags: str
+    examples: tuple[str, ...]
+
+
+TASKS = (
+    Task(
+        "Set the limits",
+        "--max-ece --max-log-loss --min-auc --max-psi --fail-on-change",
+        ("--max-ece 0.05 --min-auc 0.7",),
+    ),
+    Task(
+        "Write the result",
+        "--output --name --dialect --table",
+        ("--output model.sql --dialect spark", "--output scored.csv --name risk"),
+    ),
+    Task(
+        "Say what the columns hold",
+        "--score --classes --label --positive --predicted --kind --weight --count",
+        ("--score p --label churned --positive yes", "--score p"),
+    ),
+    Task(
+        "Choose the rows", "--demo --where --drop-invalid --encoding", ("--where \"region = 'EU'\"", "--drop-invalid")
+    ),
+    Task(
+        "Split into calibration and test rows",
+        "--holdout --split --split-by-time --group --seed",
+        ("--holdout 0.3 --seed 1", "--seed 1"),
+    ),
+    Task(
+        "Choose the calibrator",
+        "--method --methods --refit --prevalence --calibrator",
+        ("--methods platt,isotonic", "--method isotonic --refit", "--calibrator model.json"),
+    ),
+    Task("Measure", "--metrics --bins --binning --no-intervals", ("--bins 20 --binning quantile",)),
+    Task("Look at subgroups and periods", "--by --time", ("--by region --time day", "--time day")),
+    Task(
+        "Turn probabilities into decisions",
+        "--cost-fp --cost-fn --bands --coverage --per-class",
+        ("--cost-fp 1 --cost-fn 5", "--coverage 0.9"),
+    ),
+    Task("Choose the output", "--json --html --bands-csv --ascii", ("--html report.html", "--json", "--ascii")),
+)
+OTHER = "Other options"
+
+_STARTS = {
+    "app": "scores.csv",
+    "apply": "apply model.json scores.csv",
+    "check": "check scores.csv",
+    "convert": "convert model.json",
+    "fit": "fit scores.csv",
+    "report": "report scores.csv",
+}
+_NEEDS = {"fit": ("--output", "-o model.json"), "check": ("--max-ece", "--max-ece 0.05")}
+"""What a command cannot run without: it is added to the examples that lack the flag."""
+
+
+def _example(task: Task, command: str, flags: set[str]) -> str:
+    for example in task.examples:
+        used = {word for word in example.split() if word.startswith("--")}
+        if used <= flags:
+            flag, words = _NEEDS.get(command, ("", ""))
+            return " ".join(filter(None, ["tui-calib", _STARTS[command], "" if flag in used else words, example]))
+    return ""
+
+
+def _folded(example: str, width: int) -> str:
+    """On two lines if need be, and still fit to paste into a shell."""
+    if len(example) <= width:
+        return example
+    cut = example.rindex(" --", 0, width - 1)
+    return f"{example[:cut]} \\\n     {example[cut:]}"
+
+
+def write_tasks(name: str, options: list[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    """The options of the command of this name, under their tasks."""
+    records = {max(each.opts, key=len): record for each in options if (record := each.get_help_record(ctx))}
+    flags = set(records)
+    for task in TASKS:
+        if rows := [records.pop(flag) for flag in task.flags.split() if flag in records]:
+            with formatter.section(task.title):
+                formatter.write_dl(rows, col_max=20)
+                if example := _example(task, name, flags):
+                    formatter.write(f"  $ {_folded(example, formatter.width - 4)}\n")
+    if records:
+        with formatter.section(OTHER):
+            formatter.write_dl(list(records.values()), col_max=20)
+
+
+class Command(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        write_tasks(ctx.info_name or "", self.get_params(ctx), ctx, formatter)
