@@ -139,16 +139,16 @@ async def test_a_missing_file_ends_it_with_a_message():
 
 async def test_the_decision_pages():
     async with opened(SAMPLES / "credit.csv", settings=Settings(methods=("platt",))) as user:
-        assert "above 0.2" in await user.press("1", "enter")
+        assert "above 20%" in await user.press("1", "enter")
         await user.press("e")
-        assert "above 0.5" in await user.type("4", "enter")
+        assert "above 50%" in await user.type("4", "enter")
         await user.press("escape", "2", "e")
         assert "0.2 to 0.5" in await user.type("0.2, 0.5", "enter")
         assert "under raw" in await user.press("left")
         await user.press("right", "escape", "3")
         assert "Miscalibrated: 'broker'" in await user.type("chan", "enter")
         await user.press("escape", "4")
-        assert "'2025-11', '2025-12'" in await user.type("month", "enter")
+        assert "17.6% happened, 8.9% before" in await user.type("month", "enter")
         assert "holds the true class" in await user.press("escape", "5", "enter")
         assert "three or more" in await user.press("escape", "6")
 
@@ -156,8 +156,8 @@ async def test_the_decision_pages():
 async def test_a_hundred_and_one_classes():
     async with opened(classes_file(rows=1500, classes=101), settings=Settings(no_intervals=True)) as user:
         assert all(words in user.text for words in ("Top label", "matrix (off)", "off above 100 classes"))
-        assert "true share" in await user.press("6", "pagedown", "slash")
-        assert "77: rows" in await user.type("77", "enter")
+        assert "happened" in await user.press("6", "pagedown", "slash")
+        assert "77: predicted" in await user.type("77", "enter")
 
 
 async def test_the_help_and_the_palette_hold_every_action():
