@@ -158,9 +158,7 @@ def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str
     weight = bins.mass * np.abs(bins.gaps * (direction if fault.endswith("confident") else 1))
     at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
     predicted, observed = percents_apart(float(bins.predicted[at]), float(bins.observed[at]))
-    return (
-        f"where it predicts {predicted}, {'only ' if bins.gaps[at] < 0 < bins.observed[at] else ''}{observed} are {hit}"
-    )
+    return f"rows predicted at {predicted} are {hit} {observed} of the time"
 
 
 def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClass, float] | None:

@@ -37,8 +37,8 @@ def breakdown(order: list[int], context: Context, charts: int | None = None) -> 
         for each in classes
     ]
     summary = "Each class against the rest, worst calibrated first."
-    if method != study.raw.name:
-        summary += f" With {method}, the top class changes in {plural(study.changed_rows(method) or 0, 'row')}."
+    if changed := study.changed_rows(method):
+        summary += f" With {method}, the top class changes in {plural(changed, 'row')}."
     return Breakdown(
         f"Classes under {method}",
         summary,
