@@ -14,7 +14,7 @@ from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, short_help="Measure every row against limits, for a scheduled job.")
 @flags(f"calibrator {' '.join(declarations(Limits))}")
 @flags(f"time {READING} prevalence seed bins binning no_intervals as_json ascii_only")
 def check(as_json: bool, **given: Any) -> None:

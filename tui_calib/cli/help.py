@@ -84,6 +84,7 @@ def _folded(example: str, width: int) -> str:
 
 def write_tasks(name: str, options: list[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter) -> None:
     """The options of the command of this name, under their tasks."""
+    options = [each for each in options if isinstance(each, click.Option)]
     records = {max(each.opts, key=len): record for each in options if (record := each.get_help_record(ctx))}
     flags = set(records)
     for task in TASKS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from importlib import import_module
 
 from tui_calib.analyses.results import check_options
 from tui_calib.analyses.warnings import leading_warnings
@@ -24,6 +25,7 @@ def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator
 
 def _prepare(loaded: Loaded) -> None:
     """Ask here for what the panes will ask for. The answers are remembered, so drawing takes no pass over the rows."""
+    import_module("tui_calib.views.terminal.plot")  # plotext takes a fifth of a second to load.
     for study in loaded.studies:
         verdict(study)
         is_rare(study)
