@@ -1,13 +1,19 @@
-"""Curves to draw that are not bins: a method's mapping, and the bin-free diagram."""
+"""What the diagrams draw beyond the metrics' bins: a mapping, the bin-free curve, zoomed bins and bins' intervals."""
 
 import numpy as np
 
 from tui_calib.calibrators.steps import evaluate
+from tui_calib.measures.bins import Bins
+from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.metrics import corp
+from tui_calib.measures.uncertainty.rates import rate_intervals
 from tui_calib.numerics import Floats, sigmoid
+from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 
 _POINTS = 161
+_TAIL = 0.01
+"""The share of rows at each end that a zoom may leave out, so that a few outliers do not undo it."""
 
 
 def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Floats, Floats]:
@@ -33,6 +39,25 @@ def bin_free(study: Study, method: str) -> tuple[Floats, Floats]:
     x, y = corp.curve(scored.forecast)
     keep = np.unique(np.linspace(0, len(x) - 1, min(len(x), 400)).astype(np.intp))
     return x[keep], y[keep]
+
+
+@remembered
+def bulk(forecast: Forecast) -> tuple[float, float]:
+    """The probabilities between which all but the tails lie."""
+    low, high = forecast.p[forecast.tally.quantile_entries(np.array([_TAIL, 1 - _TAIL]))]
+    return float(low), float(high)
+
+
+@remembered
+def bins_within(forecast: Forecast, low: float, high: float, count: int) -> Bins:
+    """`count` equal bins from `low` to `high`, and one on each side for the rows beyond."""
+    return Bins.between(forecast, np.unique(np.round([0, *np.linspace(low, high, count + 1), 1], 15)))
+
+
+@remembered
+def bin_intervals(forecast: Forecast, bins: Bins, inflation: float) -> tuple[Floats, Floats]:
+    """The 95% interval of the rate in each of this forecast's `bins`. `inflation` is the design effect."""
+    return rate_intervals(forecast.cells(forecast.starts_above(bins.edges)[bins.index]), inflation)
 
 
 def is_rare(study: Study) -> bool:

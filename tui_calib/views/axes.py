@@ -8,8 +8,18 @@ from tui_calib.views.blocks import Axis
 _ODDS_TICKS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999, 0.99999)
 
 
+def _in_percent(share: float) -> str:
+    return f"{100 * share:.7f}".rstrip("0").rstrip(".") + "%" if share else "0"
+
+
 def unit_axis(title: str) -> Axis:
-    return Axis(title, 0, 1, [(0, "0"), (0.25, ".25"), (0.5, ".5"), (0.75, ".75"), (1, "1")])
+    return share_axis(title, [0, 1])
+
+
+def share_axis(title: str, shares: Iterable[float]) -> Axis:
+    """In percent, from a round share to a round share, and never beyond 0 or 100%."""
+    ticks = sorted({min(max(at, 0.0), 1.0) for at, _ in linear_axis(title, shares).ticks})
+    return Axis(title, ticks[0], ticks[-1], [(at, _in_percent(at)) for at in ticks])
 
 
 def linear_axis(title: str, values: Iterable[float]) -> Axis:
@@ -24,9 +34,11 @@ def linear_axis(title: str, values: Iterable[float]) -> Axis:
 
 
 def centred_axis(title: str, reach: float) -> Axis:
+    """For a difference of shares, in percent."""
     size = 10.0 ** math.floor(math.log10(max(reach, 1e-9)))
     top = next(size * each for each in (1, 2, 3, 4, 6, 8, 10) if size * each >= reach)
-    return Axis(title, -top, top, [(top * share, f"{top * share:.3g}") for share in (-1, -0.5, 0, 0.5, 1)])
+    ticks = [top * share for share in (-1, -0.5, 0, 0.5, 1)]
+    return Axis(title, -top, top, [(at, "+" * (at > 0) + _in_percent(at)) for at in ticks])
 
 
 def odds(p: float) -> float:
@@ -42,4 +54,4 @@ def odds_axis(title: str, probabilities: Iterable[float]) -> Axis:
         finer = sorted({*ticks, *(p * factor for p in _ODDS_TICKS[:6] for factor in (2, 5)), 0.8, 0.95, 0.98})
         ticks = [p for p in finer if low <= odds(p) <= high]
     ticks = ticks[:: math.ceil(len(ticks) / 5) or 1]
-    return Axis(title, low, high, [(odds(p), f"{p:g}".lstrip("0").replace("e-0", "e-")) for p in ticks])
+    return Axis(title, low, high, [(odds(p), _in_percent(p)) for p in ticks])

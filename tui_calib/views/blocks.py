@@ -11,7 +11,10 @@ Role = Literal["guide", "raw", "chosen", "other"]
 
 @dataclass(frozen=True)
 class Series:
-    """A line. `glyph` marks its points; a `dense` line has too many to mark them all. No name: no legend entry."""
+    """A line. `glyph` marks its points; a `dense` line has too many to mark them all. No name: no legend entry.
+
+    A line of bins says for each whether it is `thin`: of too few rows to go by.
+    """
 
     name: str
     x: Sequence[float]
@@ -20,6 +23,7 @@ class Series:
     glyph: str = ""
     dense: bool = False
     joined: bool = True
+    thin: Sequence[bool] = ()
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,23 @@ class Axis:
     def clip(self, value: float) -> float:
         return min(max(value, self.low), self.high)
 
+    def beyond(self, value: float) -> int:
+        """1 above the axis and -1 below it, as rates of 100% and 0 are in log-odds; 0 on it, rounding aside."""
+        slack = 1e-6 * (self.high - self.low)
+        return int(value > self.high + slack) - int(value < self.low - slack)
+
     def share(self, value: float) -> float:
         return (self.clip(value) - self.low) / (self.high - self.low)
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """The point in hand, and the ends of its interval."""
+
+    x: float
+    y: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -47,6 +66,7 @@ class Chart:
     band: Sequence[tuple[float, float, float]] = ()
     strip: Sequence[tuple[float, float, float]] = ()
     square: bool = False
+    cursor: Cursor | None = None
 
 
 @dataclass(frozen=True)

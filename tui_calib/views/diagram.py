@@ -1,6 +1,6 @@
 """The reliability diagram and its variants."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from tui_calib.calibrators.methods.raw import RAW
@@ -10,11 +10,16 @@ from tui_calib.numerics import Floats
 from tui_calib.study import curves
 from tui_calib.study.study import Study
 from tui_calib.study.task import BINARY, Task, task_of
-from tui_calib.views.axes import centred_axis, linear_axis, odds, odds_axis, unit_axis
-from tui_calib.views.blocks import Axis, Chart, Role, Series
+from tui_calib.views.axes import centred_axis, linear_axis, odds, odds_axis, share_axis, unit_axis
+from tui_calib.views.blocks import Axis, Chart, Cursor, Role, Series
 from tui_calib.views.style import Style
 
 RAW_GLYPH, CHOSEN_GLYPH = "o", "●"
+PERFECT = "perfect"
+_FEW_ROWS = 30
+"""Below this, the 95% interval of a rate near one half is wider than a third of the axis."""
+_FEW_EVENTS = 5
+"""Below this, the interval of a rare event's rate spans more than a factor of five."""
 
 
 @dataclass(frozen=True)
@@ -25,19 +30,21 @@ class Line:
 
 
 def lines(study: Study, method: str, *, all_methods: bool = False) -> list[Line]:
-    """What to draw, the most important last."""
-    found, used = [], {RAW_GLYPH}
-    for name in study.outcomes:
-        glyph = next((letter for letter in name if letter.isalpha() and letter not in used), "x")
-        used.add(glyph)
-        if all_methods and name not in (method, RAW.name):
-            found.append(Line(name, "other", glyph))
-    found += [Line(RAW.name, "raw", RAW_GLYPH)] if study.raw.probabilities else []
-    return found + ([Line(method, "chosen", CHOSEN_GLYPH)] if method != RAW.name else [])
+    """What to draw: raw and then the method, or every method in the order of the list."""
+    names = study.outcomes if all_methods else dict.fromkeys([RAW.name, method])
+    return [
+        Line(name, "raw", RAW_GLYPH) if name == RAW.name else Line(name, "chosen", CHOSEN_GLYPH)
+        for name in names
+        if study.outcomes[name].probabilities
+    ]
 
 
-def diagram(study: Study, method: str, style: Style) -> Chart | str:
-    """The chart, or why there is none."""
+def is_binned(study: Study, style: Style) -> bool:
+    return style.view not in ("mapping", "bin-free") and len(study.rows.test) > 0
+
+
+def diagram(study: Study, method: str, style: Style, cursor: int | None = None) -> Chart | str:
+    """The chart, or why there is none. `cursor` counts among the method's bins."""
     shown = lines(study, method, all_methods=style.all_methods)
     if not shown:
         return "These scores are not probabilities, so they have no diagram of their own. Choose a fitted method."
@@ -45,97 +52,135 @@ def diagram(study: Study, method: str, style: Style) -> Chart | str:
         return _mapping(study, shown, style)
     task = task_of(study.model)
     if style.view == "bin-free":
-        drawn = [_traced(line, curves.bin_free(study, line.name)) for line in shown]
-        x, y, place = _square([p for _, xs, _ in drawn for p in xs], style.log_odds, task)
-        series = [
-            Series(line.name, [*map(place, xs)], [*map(place, ys)], line.role, line.glyph, dense=True)
-            for line, xs, ys in drawn
-        ]
-        return Chart(title(study, style), x, y, [_diagonal(x), *series], square=True)
-    binned = [(line, bins) for line in shown if (bins := bins_of(study, line.name, style))]
-    evidence = study.evidence
+        return _bin_free(study, shown, style)
+    span = _zoom(study, method, style)
+    binned = [(line, bins) for line in shown if (bins := bins_of(study, line.name, style, zoom_on=method))]
+    evidence = None if span else study.evidence
     noise = (evidence.odds_noise if style.log_odds else evidence.noise).get(shown[-1].name) if evidence else None
-    return reliability(title(study, style), binned, noise, style, task=task)
+    chart = reliability(title(study, style), binned, noise, style, task=task, span=span)
+    bins = binned[-1][1]
+    if cursor is None or (span and not span[0] <= bins.predicted[cursor] <= span[1]):
+        return chart
+    low, high = intervals_of(study, method, bins) or (bins.observed, bins.observed)
+    heights = (_height(rates[cursor], bins.predicted[cursor], style) for rates in (bins.observed, low, high))
+    return replace(chart, cursor=Cursor(_placer(style)(bins.predicted[cursor]), *heights))
 
 
-def bins_of(study: Study, method: str, style: Style) -> Bins | None:
+def _zoom(study: Study, method: str, style: Style) -> tuple[float, float] | None:
+    """The round range in which the method's probabilities lie, if the style asks for it."""
+    forecast = study.outcomes[method].forecast
+    if not style.zoomed or style.log_odds or forecast is None:
+        return None
+    axis = share_axis("", curves.bulk(forecast))
+    return axis.low, axis.high
+
+
+def bins_of(study: Study, method: str, style: Style, *, zoom_on: str = "") -> Bins | None:
+    """A zoom is on the method's own range, unless `zoom_on` names another's. It takes a pass over the rows, once."""
     outcome = study.outcomes[method]
     if outcome.scored is None or not outcome.probabilities:
         return None
+    if span := _zoom(study, zoom_on or method, style):
+        return curves.bins_within(outcome.scored.forecast, *span, study.settings.bins)
     return outcome.scored.odds_bins if style.log_odds else outcome.scored.bins
+
+
+def intervals_of(study: Study, method: str, bins: Bins) -> tuple[Floats, Floats] | None:
+    """None without the evidence, which says how much grouped rows widen them."""
+    forecast = study.outcomes[method].forecast
+    return curves.bin_intervals(forecast, bins, study.evidence.inflation) if forecast and study.evidence else None
 
 
 def title(study: Study, style: Style) -> str:
     if style.view == "mapping" or not len(study.rows.test):
         return "Fitted mapping"
     subject = "Top label" if study.model.of_top_label else "Gaps" if style.view == "gaps" else "Reliability"
-    bins = "log-odds bins" if style.log_odds else "equal-mass bins" if study.settings.binning == "quantile" else "bins"
-    return f"{subject}, bin-free (CORP)" if style.view == "bin-free" else f"{subject}, {study.settings.bins} {bins}"
+    if style.view == "bin-free":
+        return f"{subject}, bin-free (CORP)"
+    kind = "equal-mass " if study.settings.binning == "quantile" else ""
+    kind = "log-odds " if style.log_odds else "zoomed " if style.zoomed else kind
+    return f"{subject}, {study.settings.bins} {kind}bins"
 
 
-def _square(probabilities: list[float], log_odds: bool, task: Task) -> tuple[Axis, Axis, Callable[[float], float]]:
-    across, up = task.axes
-    x = odds_axis(across, probabilities) if log_odds else unit_axis(across)
-    return x, replace(x, title=up), odds if log_odds else float
+def _placer(style: Style) -> Callable[[float], float]:
+    return odds if style.log_odds else float
 
 
-def _traced(line: Line, curve: tuple[Floats, Floats]) -> tuple[Line, list[float], list[float]]:
-    return line, curve[0].tolist(), curve[1].tolist()
+def _height(rate: float, predicted: float, style: Style) -> float:
+    return float(rate - predicted) if style.view == "gaps" else _placer(style)(rate)
+
+
+def _axis(name: str, probabilities: Iterable[float], style: Style) -> Axis:
+    return odds_axis(name, probabilities) if style.log_odds else unit_axis(name)
+
+
+def _axis_titles(task: Task) -> tuple[str, str]:
+    return ("predicted", "happened") if task is BINARY else task.axes
 
 
 def _diagonal(axis: Axis) -> Series:
-    return Series("", [axis.low, axis.high], [axis.low, axis.high], "guide")
+    return Series(PERFECT, [axis.low, axis.high], [axis.low, axis.high], "guide")
+
+
+def _marks(line: Line, bins: Bins, style: Style, span: tuple[float, float] | None) -> Series:
+    """A mark for each bin within `span`. Where the axes magnify small rates, a bin of few events is thin too."""
+    low, high = span or (0, 1)
+    x, y, thin = [], [], []
+    for predicted, observed, rows in zip(bins.predicted, bins.observed, bins.effective, strict=True):
+        if low <= predicted <= high:
+            events = rows * max(min(rate, 1 - rate) for rate in (predicted, observed))
+            x.append(_placer(style)(predicted))
+            y.append(_height(observed, predicted, style))
+            thin.append(bool(rows < _FEW_ROWS or ((style.log_odds or span) and events < _FEW_EVENTS)))
+    return Series(line.name, x, y, line.role, line.glyph, thin=thin)
 
 
 def reliability(
-    title: str, binned: Sequence[tuple[Line, Bins]], noise: NoiseFloor | None, style: Style, *, task: Task = BINARY
+    title: str,
+    binned: Sequence[tuple[Line, Bins]],
+    noise: NoiseFloor | None,
+    style: Style,
+    *,
+    task: Task = BINARY,
+    span: tuple[float, float] | None = None,
 ) -> Chart:
-    """The band and the strip of rows are those of the last line."""
+    """The band and the strip of rows are those of the last line. `span` is the range of predictions to show."""
+    (across, up), place, last = _axis_titles(task), _placer(style), binned[-1][1]
+    series = [_marks(line, bins, style, span) for line, bins in binned]
+    heights = [height for each in series for height in each.y]
     every = [float(p) for _, bins in binned for values in (bins.predicted, bins.observed) for p in values]
-    x, y, place = _square(every, style.log_odds, task)
-    last, gaps = binned[-1][1], style.view == "gaps"
-
-    def height(rate: float, predicted: float) -> float:
-        return float(rate - predicted) if gaps else place(rate)
-
-    series = [
-        Series(
-            line.name,
-            [*map(place, bins.predicted)],
-            [*map(height, bins.observed, bins.predicted)],
-            line.role,
-            line.glyph,
-        )
-        for line, bins in binned
-    ]
+    x = share_axis(across, span) if span else _axis(across, every, style)
     limits = zip(last.predicted, *noise.band, strict=True) if noise else ()
-    band = [(place(p), height(low, p), height(high, p)) for p, low, high in limits]
+    band = [(place(p), _height(low, p, style), _height(high, p, style)) for p, low, high in limits]
     strip = [
         (place(low), place(high), float(rows))
         for low, high, rows in zip(last.lower, last.upper, last.rows, strict=True)
+        if not span or (high > x.low and low < x.high)
     ]
-    if not gaps:
-        return Chart(title, x, y, [_diagonal(x), *series], band, strip, square=True)
-    reach = max(abs(value) for each in series for value in each.y)
-    y = centred_axis("observed minus predicted", reach)
-    return Chart(title, x, y, [Series("", [x.low, x.high], [0, 0], "guide"), *series], band, strip)
+    if style.view == "gaps":
+        y = centred_axis(f"{up} minus {across}", max(map(abs, heights), default=0))
+        return Chart(title, x, y, [Series(PERFECT, [x.low, x.high], [0, 0], "guide"), *series], band, strip)
+    y = share_axis(up, [x.low, x.high, *heights]) if span else replace(x, title=up)
+    return Chart(title, x, y, [_diagonal(x), *series], band, strip, square=True)
+
+
+def _curve(line: Line, x: Iterable[float], y: Iterable[float]) -> Series:
+    return Series(line.name, list(x), list(y), line.role, line.glyph, dense=True)
+
+
+def _bin_free(study: Study, shown: list[Line], style: Style) -> Chart:
+    drawn = [(line, *curves.bin_free(study, line.name)) for line in shown]
+    (across, up), place = _axis_titles(task_of(study.model)), _placer(style)
+    x = _axis(across, [p for _, xs, _ in drawn for p in xs], style)
+    series = [_curve(line, map(place, xs), map(place, ys)) for line, xs, ys in drawn]
+    return Chart(title(study, style), x, replace(x, title=up), [_diagonal(x), *series], square=True)
 
 
 def _mapping(study: Study, shown: list[Line], style: Style) -> Chart:
     bounded = study.model.multiclass or study.model.scale.bounded
-    drawn = [_traced(line, curves.mapping(study, line.name, log_odds=style.log_odds)) for line in shown]
-    place: Callable[[float], float] = odds if style.log_odds else float
-    across = task_of(study.model).mapped
-    y = odds_axis("output", [p for _, _, ys in drawn for p in ys]) if style.log_odds else unit_axis("output")
-    x = (
-        linear_axis(across, drawn[0][1])
-        if not bounded
-        else odds_axis(across, drawn[0][1])
-        if style.log_odds
-        else unit_axis(across)
-    )
-    series = [
-        Series(line.name, [*map(place, xs)] if bounded else xs, [*map(place, ys)], line.role, line.glyph, dense=True)
-        for line, xs, ys in drawn
-    ]
+    drawn = [(line, *curves.mapping(study, line.name, log_odds=style.log_odds)) for line in shown]
+    across, place, scores = task_of(study.model).mapped, _placer(style), drawn[0][1]
+    x = _axis(across, scores, style) if bounded else linear_axis(across, scores)
+    y = _axis("output", [p for _, _, ys in drawn for p in ys], style)
+    series = [_curve(line, map(place if bounded else float, xs), map(place, ys)) for line, xs, ys in drawn]
     return Chart(title(study, style), x, y, series, square=True)

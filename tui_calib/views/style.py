@@ -5,8 +5,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Style:
-    """How to draw the diagram. `view` is reliability, gaps, mapping, bin-free or table."""
+    """How to draw the diagram. `view` is reliability, gaps, mapping, bin-free or table.
+
+    `zoomed` narrows the axes, and the bins, to the range where the scores lie.
+    """
 
     view: str = "reliability"
     log_odds: bool = False
     all_methods: bool = False
+    zoomed: bool = False

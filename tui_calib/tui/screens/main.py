@@ -1,5 +1,6 @@
 """The main screen: the three panes and the verdict, for what the session holds."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
@@ -36,6 +37,7 @@ class MainScreen(DiagramKeys, Screen[None]):
         self.session = Session(self, request, lambda failed, error: self.dialogs.problem(failed, error))
         self.session.watchers.append(self._redraw)
         self._ascii_only, self._rows = ascii_only, 0
+        self._maximised = False
 
     @cached_property
     def dialogs(self) -> "Dialogs":
@@ -57,7 +59,8 @@ class MainScreen(DiagramKeys, Screen[None]):
         side = Vertical(Horizontal(MethodsPane(), MetricsPane(), id="table"), DetailsPane(), id="side")
         panes = Horizontal(DiagramPane(ascii_only=self._ascii_only), side, id="panes")
         await self.mount(
-            Vertical(TabStrip(), HeaderPane(), VerdictPane(), panes, id="all"), before=self.query_one(Hints)
+            Vertical(TabStrip(), HeaderPane(), VerdictPane(), panes, Words(id="read-out"), id="all"),
+            before=self.query_one(Hints),
         )
         self.on_resize()
         self.session.begin()
@@ -67,9 +70,8 @@ class MainScreen(DiagramKeys, Screen[None]):
     def on_resize(self) -> None:
         width, height = self.size
         self.set_class(height >= 32, "tall")
-        for diagram in self.query(DiagramPane):
-            beside = min(width - 41, max(width // 2, 2 * height - 10))
-            diagram.styles.width = "1fr" if self.has_class("maximised") else beside
+        for side in self.query("#side"):
+            side.styles.width = width - 1 - min(width - 41, max(width // 2, 2 * height - 10))
         self._redraw()
 
     def _redraw(self) -> None:
@@ -78,25 +80,20 @@ class MainScreen(DiagramKeys, Screen[None]):
         width, height = self.size
         small = shown is not None and (width < _LEAST_WIDTH or height < _LEAST_HEIGHT)
         needs = f"The window is {width}x{height}; this needs {_LEAST_WIDTH}x{_LEAST_HEIGHT}."
-        self.query_one(Words).show(f"{needs} Enlarge it, or use tui-calib report." if small else "tui-calib")
+        self.query_one("#notice", Words).show(f"{needs} Enlarge it, or use tui-calib report." if small else "tui-calib")
         self.set_class(shown is not None and not small, "shown")
+        style = session.style
+        self.set_class(self._maximised or style.all_methods or style.view == "table", "maximised")
         for pane in self.query(Pane):
             pane.show(shown)
         if shown and (rows := len(listed(shown))) != self._rows:
             self._rows, self.query_one("#table").styles.height = rows, rows + 2
-        hints = [("esc", "back")] * bool(session.trail) + [("up/down", "method"), ("e", "export")]
+        hints = [("esc", "back")] * (bool(session.trail) or self.has_class("maximised"))
+        hints += [("↑↓", "method"), ("←→", "bin"), ("e", "export")]
         hints += [("m", "model")] * bool(shown and len(shown.loaded.dataset.models) > 1)
-        hints += [
-            ("t", "table"),
-            ("?", "help"),
-            ("/", "filter"),
-            ("c", "columns"),
-            (":", "commands"),
-            ("a", "all"),
-            ("b", "bins"),
-            ("f", "mapping"),
-        ]
-        hints += [("r", "gaps"), ("z", "zoom"), ("s", "split"), ("v", "verdict")]
+        hints += [("?", "help"), ("a", "all"), ("z", "enlarge"), ("w", "zoom"), ("t", "table"), ("/", "filter")]
+        hints += [("c", "columns"), (":", "commands"), ("b", "bins"), ("f", "mapping"), ("r", "gaps")]
+        hints += [("s", "split"), ("v", "verdict")]
         self.query_one(Hints).show(*([(session.doing + "…", "")] if session.doing else hints), ("q", "quit"))
 
     def on_methods_pane_picked(self, event: MethodsPane.Picked) -> None:
@@ -111,8 +108,20 @@ class MainScreen(DiagramKeys, Screen[None]):
             self.session.choose(model=(shown.loaded.studies.index(shown.study) + 1) % len(shown.loaded.studies))
 
     def action_maximise(self) -> None:
-        self.toggle_class("maximised")
-        self.on_resize()
+        self._maximised = not self._maximised
+        self._redraw()
+
+    def action_zoom(self) -> None:
+        style = self.session.style
+        self.session.choose(style=replace(style, zoomed=style.log_odds or not style.zoomed, log_odds=False))
+
+    def action_cursor(self, by: int) -> None:
+        for diagram in self.query(DiagramPane):
+            diagram.move_cursor(by)
+
+    def on_diagram_pane_read_out(self, event: DiagramPane.ReadOut) -> None:
+        self.set_class(bool(event.words), "reading")
+        self.query_one("#read-out", Words).show(event.words, layout=False)
 
     def action_page(self, name: str) -> None:
         self.dialogs.page(name)
@@ -136,7 +145,16 @@ class MainScreen(DiagramKeys, Screen[None]):
         self.dialogs.filter()
 
     def action_back(self) -> None:
-        self.dialogs.back()
+        """One step at a time: the cursor, then the whole window, then the part of the rows."""
+        style = self.session.style
+        if self.has_class("reading"):
+            self.query_one(DiagramPane).drop_cursor()
+        elif self.has_class("maximised"):
+            self._maximised = False
+            view = "reliability" if style.view == "table" else style.view
+            self.session.choose(style=replace(style, all_methods=False, view=view))
+        else:
+            self.dialogs.back()
 
     def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
         self.dialogs.page(event.tab)

@@ -15,6 +15,15 @@ def _text(x: float, y: float, words: str, attributes: str) -> str:
     return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{escape(printable(words))}</text>'
 
 
+def _mark(x: float, y: float, role: str, *, thin: bool, beyond: int = 0) -> str:
+    """A ring for raw, wide enough to show around a dot in the same place; an arrowhead for a point off the axis."""
+    kind = role + " thin" * thin
+    if beyond:
+        return f'<path class="{kind}" d="M{x - 4:.1f},{y + 5 * beyond:.1f} l4,{-5 * beyond} l4,{5 * beyond}"/>'
+    radius = (4.5 if role == "raw" else 3.2) * (0.6 if thin else 1)
+    return f'<circle class="{kind}" cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}"/>'
+
+
 def svg(chart: Chart) -> str:
     def across(value: float) -> float:
         return _LEFT + chart.x.share(value) * (_RIGHT - _LEFT)
@@ -34,16 +43,18 @@ def svg(chart: Chart) -> str:
         parts.append(_text(_LEFT - 6, up(at) + 4, label, 'text-anchor="end"'))
     outline = [(x, low) for x, low, _ in chart.band] + [(x, high) for x, _, high in reversed(chart.band)]
     parts.append(f'<polygon class="band" points="{path(outline)}"/>')
-    legend, others = float(_LEFT), 0
+    legend, others = 8.0, 0
     for each in chart.series:
         points = [(x, y) for x, y in zip(each.x, each.y, strict=True) if not math.isnan(x + y)]
         dashes = f' stroke-dasharray="{_DASHES[others % len(_DASHES)]}"' if each.role == "other" else ""
         others += each.role == "other"
         if each.joined:
-            parts.append(f'<polyline class="{each.role}"{dashes} points="{path(points)}"/>')
+            kind = each.role + " bins" * bool(each.thin)
+            parts.append(f'<polyline class="{kind}"{dashes} points="{path(points)}"/>')
         if each.glyph and not each.dense:
-            parts += [f'<circle class="{each.role}" cx="{across(x):.1f}" cy="{up(y):.1f}" r="3"/>' for x, y in points]
-        if each.name and each.role != "guide":
+            thin = {x for x, is_thin in zip(each.x, each.thin, strict=False) if is_thin}
+            parts += [_mark(across(x), up(y), each.role, thin=x in thin, beyond=chart.y.beyond(y)) for x, y in points]
+        if each.name:
             parts.append(f'<polyline class="{each.role}"{dashes} points="{legend:.0f},31 {legend + 16:.0f},31"/>')
             parts.append(_text(legend + 20, 35, each.name, ""))
             legend += 30 + 6 * len(each.name)
@@ -52,6 +63,8 @@ def svg(chart: Chart) -> str:
             f'<rect class="band" x="{legend:.0f}" y="26" width="16" height="10"/>',
             _text(legend + 20, 35, "chance", ""),
         ]
+    if any(any(each.thin) for each in chart.series):
+        parts += [_mark(_RIGHT - 54, 340, "chosen", thin=True), _text(_RIGHT, 344, "few rows", 'text-anchor="end"')]
     most = max((rows for _, _, rows in chart.strip), default=0)
     for start, end, rows in chart.strip:
         height, width = max(24 * rows / most, 1), max(across(end) - across(start) - 1, 1)

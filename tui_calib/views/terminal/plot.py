@@ -2,123 +2,195 @@
 
 import math
 import threading
+from collections import defaultdict
+from itertools import pairwise
 
-import numpy as np
 import plotext
 from rich.cells import cell_len
 from rich.text import Text
 
+from tui_calib.text import printable
 from tui_calib.views.blocks import Axis, Chart, Series
+from tui_calib.views.terminal.marks import BAND, Cell, Grid, Mark
 
-COLOURS = {"guide": "dim", "raw": "red", "chosen": "bright_blue", "other": "default"}
-_CODES = {"guide": None, "raw": 1, "chosen": 12, "other": None}
-_BLOCKS, _ASCII_BLOCKS = " ▁▂▃▄▅▆▇█", " _..--==#"
-_ASCII_LINES = {"guide": ".", "raw": "-", "chosen": "+", "other": "'"}
-BAND = "░"
+COLOURS = {"raw": "red", "chosen": "bright_blue", "both": "magenta"}
+_CODES = {"raw": 1, "chosen": 12, "both": 5}
+_BLOCKS, _ASCII_BLOCKS = " ▁▂▃▄▅▆▇", " __===##"
+_ASCII_LINES = {"raw": "-", "chosen": "+", "other": "'"}
+_COLUMNS_PER_ROW = 3
+"""The widest that a square chart gets. Cells are twice as tall as wide, and a little stretch parts the bins."""
+_TALL = 24
+"""The lines at which a square chart can spare some for a legend and titles outside its canvas."""
 
 _figure_lock = threading.Lock()
 """plotext has one figure for the whole process."""
 
 
-def legend(chart: Chart, width: int) -> list[Text]:
-    entries = [
-        Text.assemble((each.glyph or "·", COLOURS[each.role]), " ", each.name) for each in chart.series if each.name
-    ]
-    entries += [Text.assemble((BAND, COLOURS["guide"]), " chance")] if chart.band else []
+def margin_of(chart: Chart) -> int:
+    """The columns left of the canvas: the labels and the axis."""
+    return max((cell_len(label) for _, label in chart.y.ticks), default=0) + 1
+
+
+def legend(grid: Grid) -> list[Text]:
+    def symbol(series: Series) -> str:
+        if series.glyph or series.y[0] == series.y[-1]:
+            return series.glyph or "─"
+        return "│" if series.x[0] == series.x[-1] else "/" if grid.ascii_only else "⡠⠊"
+
+    named = sorted((each for each in grid.chart.series if each.name), key=lambda each: each.role == "guide")
+    entries = [Text.assemble((symbol(each), COLOURS.get(each.role, "")), " ", printable(each.name)) for each in named]
+    special: dict[str, dict[str, str]] = defaultdict(dict)
+    for mark in grid.marks().values():
+        if mark.meaning:
+            special[mark.meaning][mark.glyph] = COLOURS.get(mark.role, "")
+    entries += [Text.assemble(*glyphs.items(), (f" {meaning}", "dim")) for meaning, glyphs in sorted(special.items())]
+    return entries + [Text(f"{BAND} chance", "dim")] * bool(grid.shading())
+
+
+def flowed(entries: list[Text], width: int) -> list[Text]:
     lines: list[Text] = []
     for entry in entries:
         if lines and lines[-1].cell_len + 2 + entry.cell_len <= width:
             lines[-1].append("  ").append(entry)
         else:
-            lines.append(entry)
+            lines.append(Text().append(entry))
     return lines
+
+
+def stacked(lines: list[Text]) -> Text:
+    return Text("\n", no_wrap=True, overflow="crop").join(lines)
 
 
 def draw(chart: Chart, width: int, height: int, *, ascii_only: bool = False) -> Text:
     """The legend, the plot, the strip of rows and the axes' titles, in at most `height` lines."""
-    above = legend(chart, width)
-    height -= len(above) + bool(chart.strip) + 1
-    if height < 5 or width < 20:
+    margin = margin_of(chart)
+    if height < 8 or width < margin + 14:
         return Text("Too small to draw.")
-    margin = max((cell_len(label) for _, label in chart.y.ticks), default=0) + 1
-    if chart.square:
-        width = min(width, margin + 1 + round((height - 3) * 3.1))
-    below = [_strip(chart, margin, width - margin - 1, _ASCII_BLOCKS if ascii_only else _BLOCKS)] if chart.strip else []
-    titles = Text(f"{chart.y.title} by {chart.x.title}".center(width).rstrip(), "dim")
-    drawn = Text("\n").join([*above, _canvas(chart, width, height, margin, ascii_only), *below, titles])
-    drawn.no_wrap, drawn.overflow = True, "crop"
-    return drawn
+
+    def grid_of(rows: int) -> Grid:
+        columns = min(width - margin, rows * _COLUMNS_PER_ROW) if chart.square else width - margin
+        return Grid(chart, columns, rows, ascii_only)
+
+    up, across = Text(f"↑ {printable(chart.y.title)}", "dim"), Text(f"{printable(chart.x.title)} →", "dim")
+    if chart.square and height < _TALL and (lines := _labelled_inside(grid_of(height - 2), up, across)):
+        return stacked(lines)
+    # The legend depends on which marks share a cell, so on the rows that it leaves.
+    for rows in range(height - 4, 1, -1):
+        grid = grid_of(rows)
+        above = flowed([up, *legend(grid)], width)
+        if len(above) + rows + 3 <= height:
+            across.align("right", margin + grid.columns)
+            return stacked([*above, *plotted(grid), across])
+    return Text("Too small to draw.")
 
 
-def _canvas(chart: Chart, width: int, height: int, margin: int, ascii_only: bool) -> Text:
+def _labelled_inside(grid: Grid, up: Text, across: Text) -> list[Text] | None:
+    """With the titles and the legend in the corners that a diagonal leaves empty, if they are empty."""
+    lines, left = plotted(grid), margin_of(grid.chart) + 1
+    right = left - 1 + grid.columns
+    if not (_write(lines, up, 0, left) and _write(lines, across, grid.rows - 1, right - across.cell_len)):
+        return None
+    unplaced = legend(grid)
+    for top, at_left in ((1, True), (grid.rows - 2, False)):
+        row = top
+        while unplaced and 0 < row < grid.rows - 1:
+            entry = unplaced[0 if at_left else -1]
+            if not _write(lines, entry, row, left if at_left else right - entry.cell_len):
+                break
+            unplaced.remove(entry)
+            row += 1 if at_left else -1
+    return None if unplaced else lines
+
+
+def _write(lines: list[Text], words: Text, row: int, column: int) -> bool:
+    """Put words on a line, unless they would cover anything or come within a cell of it."""
+    line, end = lines[row], column + words.cell_len
+    if column < 2 or end > len(line) or line.plain[column - 1 : end + 1].strip():
+        return False
+    lines[row] = Text.assemble(line[:column], words, line[end:])
+    return True
+
+
+def _spaced(axis: Axis, cells: int, least: int) -> list[tuple[float, str]]:
+    """The ticks, or every second or third of them, so that they lie at least `least` cells apart."""
+    for step in range(1, len(axis.ticks)):
+        ticks = list(axis.ticks[::step])
+        if all((axis.share(b) - axis.share(a)) * (cells - 1) >= least for (a, _), (b, _) in pairwise(ticks)):
+            return ticks
+    return list(axis.ticks[:1])
+
+
+def plotted(grid: Grid) -> list[Text]:
+    """The canvas beside its y axis, then the x axis or the strip of rows in its place, then the x axis's labels."""
+    chart, margin = grid.chart, margin_of(grid.chart)
+    ticks = {grid.cell(0, at)[1]: label for at, label in _spaced(chart.y, grid.rows, 2)}
+    lines = [
+        Text.assemble((ticks.get(row, "").rjust(margin - 1) + ("┤" if row in ticks else "│"), "dim"), line)
+        for row, line in zip(reversed(range(grid.rows)), _canvas(grid), strict=True)
+    ]
+    if chart.cursor:
+        column, row = grid.cell(chart.cursor.x, chart.cursor.y)
+        lines[grid.rows - 1 - row].stylize("reverse", margin + column, margin + column + 1)
+    axis, labels = ["─"] * grid.columns, ""
+    for at, label in _spaced(chart.x, grid.columns, max((len(label) for _, label in chart.x.ticks), default=0) + 2):
+        column, size = grid.cell(at, 0)[0], cell_len(label)
+        start = min(margin + column - (size - 1) // 2, margin + grid.columns - size)
+        if start > cell_len(labels) or not labels:
+            axis[column] = "┬"
+            labels += " " * (start - cell_len(labels)) + label
+    under = _strip(grid, margin) if chart.strip else Text("└".rjust(margin) + "".join(axis), "dim")
+    return [*lines, under, Text(labels, "dim")]
+
+
+def _canvas(grid: Grid) -> list[Text]:
+    """From the back: the band, the lines, the guides, the cursor's interval and the marks."""
+    chart = grid.chart
     with _figure_lock:
         plotext.terminal.limit(False, False)
         figure = plotext.figure
         figure.clear()
         figure.theme("colorless")
-        figure.plot_size(width, height)
+        figure.plot_size(grid.columns, grid.rows)
+        figure.axes(False)
 
-        def put(points: list[tuple[float, float]], symbol: str, role: str, *, joined: bool) -> None:
+        def put(shares: list[tuple[float, float]], symbol: str, role: str, *, joined: bool = False) -> None:
+            pixel = plotext.pixel(_CODES.get(role), style="dim" if role == "band" else None)
+            signal = figure.signal(*map(list, zip(*shares, strict=True)), marker=plotext.marker(symbol, pixel=pixel))
+            figure.draw(signal.lines() if joined and len(shares) > 1 else signal)
+
+        def put_line(series: Series, symbol: str) -> None:
             # A NaN, or a point far outside the limits, aborts the process inside plotext.
-            kept = [(chart.x.share(x), chart.y.share(y)) for x, y in points if not math.isnan(x + y)]
-            if kept:
-                marker = plotext.marker(
-                    symbol, pixel=plotext.pixel(_CODES[role], style="dim" if role == "guide" else None)
-                )
-                signal = figure.signal(*map(list, zip(*kept, strict=True)), marker=marker)
-                figure.draw(signal.lines() if joined and len(kept) > 1 else signal)
+            points = [(x, y) for x, y in zip(series.x, series.y, strict=True) if not math.isnan(x + y)]
+            if points:
+                put([(chart.x.share(x), chart.y.share(y)) for x, y in points], symbol, series.role, joined=True)
 
-        put(_shading(chart, width - margin - 1, height - 3), BAND, "guide", joined=False)
-        for each in chart.series:
-            if each.joined:
-                line = _ASCII_LINES[each.role] if ascii_only else "·" if each.role == "guide" else "braille"
-                points = _dots(each, height - 3) if each.role == "guide" else list(zip(each.x, each.y, strict=True))
-                put(points, line, each.role, joined=each.role != "guide")
-        for each in chart.series:
-            if each.glyph:
-                put(_marked(each, chart.x), each.glyph, each.role, joined=False)
-        for name, axis in (("x", chart.x), ("y", chart.y)):
+        def put_marks(marks: dict[Cell, Mark]) -> None:
+            for mark in set(marks.values()):
+                cells = [cell for cell, each in marks.items() if each == mark]
+                put([(x / (grid.columns - 1), y / (grid.rows - 1)) for x, y in cells], mark.glyph, mark.role)
+
+        put_marks(dict.fromkeys(grid.shading(), Mark(BAND, "band")))
+        for each in sorted(chart.series, key=lambda each: each.role == "guide"):
+            if each.role == "guide" and grid.ascii_only:
+                put_marks(grid.ascii_guide(each))
+            elif each.joined and not each.thin:
+                put_line(each, _ASCII_LINES[each.role] if grid.ascii_only else "braille")
+        if cursor := chart.cursor:
+            (column, low), (_, high) = grid.cell(cursor.x, cursor.low), grid.cell(cursor.x, cursor.high)
+            put_marks({(column, row): Mark("│", chart.series[-1].role) for row in range(low, high + 1)})
+        put_marks(grid.marks())
+        for name in "xy":
             figure.ruler(name).lim(0, 1)
-            figure.ruler(name).ticks([axis.share(at) for at, _ in axis.ticks], [label for _, label in axis.ticks])
-        lines = figure.build().string().rstrip("\n")
-    return Text.from_ansi(lines)
+            figure.ruler(name).ticks([])
+        return [Text.from_ansi(line) for line in figure.build().string().split("\n")[: grid.rows]]
 
 
-def _shading(chart: Chart, columns: int, rows: int) -> list[tuple[float, float]]:
-    """A point for each cell whose middle lies within the band, or nearest to it."""
-    if not chart.band:
-        return []
-    at, lows, highs = np.array(chart.band).T
-    step, points = (chart.y.high - chart.y.low) / (rows - 1), []
-    for x in np.linspace(chart.x.low, chart.x.high, columns):
-        if abs(x - np.clip(x, at[0], at[-1])) <= (chart.x.high - chart.x.low) / columns / 2:
-            low, high = ((chart.y.clip(np.interp(x, at, edge)) - chart.y.low) / step for edge in (lows, highs))
-            cells = range(math.ceil(low), math.floor(high) + 1) or [round((low + high) / 2)]
-            points += [(float(x), chart.y.low + cell * step) for cell in cells]
-    return points
-
-
-def _dots(series: Series, rows: int) -> list[tuple[float, float]]:
-    """A guide as a sparse row of dots: a solid one would hide the curve that lies on it."""
-    points = list(zip(series.x, series.y, strict=True))
-    if len(points) != 2:
-        return points
-    (x0, y0), (x1, y1), count = points[0], points[1], rows if series.y[0] != series.y[1] else 2 * rows
-    return [(x0 + (x1 - x0) * n / (count - 1), y0 + (y1 - y0) * n / (count - 1)) for n in range(count)]
-
-
-def _marked(series: Series, axis: Axis) -> list[tuple[float, float]]:
-    points = list(zip(series.x, series.y, strict=True))
-    if not series.dense:
-        return points
-    offset = {"raw": 0.25, "chosen": 0.75}.get(series.role, 0.5)
-    return [min(points, key=lambda point: abs(axis.share(point[0]) - (n + offset) / 4)) for n in range(4)]
-
-
-def _strip(chart: Chart, margin: int, columns: int, blocks: str) -> Text:
+def _strip(grid: Grid, margin: int) -> Text:
+    chart, columns, blocks = grid.chart, grid.columns, _ASCII_BLOCKS if grid.ascii_only else _BLOCKS
     heights, most = [0] * columns, max(rows for _, _, rows in chart.strip)
     for start, end, rows in chart.strip:
         first = min(round(chart.x.share(start) * columns), columns - 1)
         for column in range(first, max(round(chart.x.share(end) * columns), first + 1)):
             heights[column] = max(heights[column], math.ceil(rows / most * (len(blocks) - 1)))
-    return Text.assemble(("rows"[:margin].ljust(margin), "dim"), ("".join(blocks[each] for each in heights), "cyan"))
+    name = "rows" if margin > 4 else "n"
+    return Text.assemble((f"{name} ".rjust(margin), "dim"), ("".join(blocks[each] for each in heights), "dim cyan"))

@@ -1,6 +1,9 @@
 """Sections as Rich renderables."""
 
+import sys
 from collections.abc import Iterator, Sequence
+from importlib import import_module
+from types import ModuleType
 
 from rich import table as rich_table
 from rich.cells import cell_len
@@ -9,6 +12,17 @@ from rich.text import Text
 
 from tui_calib.text import printable
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
+
+
+def prepare_charts() -> None:
+    """Import plotext without building its interactive manual, which is three quarters of the time that takes.
+
+    This leaves `plotext.doc` empty for the whole process, so it is for the app and not for the library.
+    """
+    manual = ModuleType("plotext._doc.doc")
+    vars(manual)["docs"] = None
+    sys.modules.setdefault(manual.__name__, manual)
+    import_module("tui_calib.views.terminal.plot")
 
 
 def _grid(table: Table, columns: list[int]) -> rich_table.Table:

@@ -1,0 +1,50 @@
+"""A chart's lines, each in a small panel of its own, on shared axes."""
+
+import math
+from dataclasses import replace
+
+from rich.text import Text
+
+from tui_calib.views.blocks import Chart
+from tui_calib.views.terminal.marks import Grid
+from tui_calib.views.terminal.plot import flowed, legend, margin_of, plotted, stacked
+
+_AROUND = 3
+"""The lines of a panel beside its canvas: its name, its axis and the axis's labels."""
+
+
+def draw_panels(chart: Chart, chosen: str, width: int, height: int, *, ascii_only: bool) -> Text:
+    guides = [each for each in chart.series if each.role == "guide"]
+    alone = [replace(chart, series=[*guides, each], band=(), strip=()) for each in chart.series if each.role != "guide"]
+    margin = margin_of(chart)
+
+    def canvas(across: int) -> tuple[int, int]:
+        rows = (height - 1) // math.ceil(len(alone) / across) - _AROUND
+        return min((width - margin + 2) // across - 2, 3 * rows), rows
+
+    across = max(range(1, len(alone) + 1), key=lambda count: min(canvas(count)[0], 2.5 * canvas(count)[1]))
+    columns, rows = canvas(across)
+    if columns < 6 or rows < 3:
+        return Text("Too small to draw.")
+    grids = [Grid(each, columns, rows, ascii_only) for each in alone]
+    lines = []
+    for first in range(0, len(grids), across):
+        panels = [_panel(grid, chosen) for grid in grids[first : first + across]]
+        # Only the first of a row keeps the labels of its y axis.
+        lines += [
+            Text(" ").join([parts[0], *(part[margin - 1 :] for part in parts[1:])])
+            for parts in zip(*panels, strict=True)
+        ]
+    names = {grid.chart.series[-1].name for grid in grids}
+    entries = {entry.plain[2:]: entry for grid in grids for entry in legend(grid) if entry.plain[2:] not in names}
+    titles = Text(f"↑ {chart.y.title}  {chart.x.title} →", "dim")
+    return stacked([*lines, *flowed([titles, *entries.values()], width)[:1]])
+
+
+def _panel(grid: Grid, chosen: str) -> list[Text]:
+    name, margin = grid.chart.series[-1].name, margin_of(grid.chart)
+    title = Text.assemble(" " * (margin - 1), (name, "bold reverse" if name == chosen else "bold"))
+    lines = [title, *plotted(grid)]
+    for line in lines:
+        line.truncate(margin + grid.columns, overflow="ellipsis", pad=True)
+    return lines
