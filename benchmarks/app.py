@@ -37,7 +37,7 @@ def keys(terminal):
     waits, sizes = [], []
     for _ in range(27):
         before = len(terminal.sent)
-        waits.append(timed(lambda: arrival(terminal.press(DOWN), b"chance")))
+        waits.append(timed(lambda: arrival(terminal.press(DOWN), b"perfect")))
         terminal.settle(0.15)
         sizes.append(len(terminal.sent) - before)
     return np.median(waits), max(sizes)
@@ -48,7 +48,7 @@ def main(folder):
         (
             seconds_to(b"tui-calib", sys.executable, "-c", EMPTY_APP),
             seconds_to(b"tui-calib", COMMAND, "--demo"),
-            seconds_to(b"observed", COMMAND, "--demo"),
+            seconds_to(b"perfect", COMMAND, "--demo"),
             measure(sys.executable, "-c", "import sklearn.calibration")[0],
         )
         for _ in range(7)

@@ -12,6 +12,7 @@ from tests.tui.user import opened
 from tui_calib import load
 from tui_calib.options.settings import Settings
 from tui_calib.tui.actions import ACTIONS
+from tui_calib.views.terminal.seven_bit import to_ascii
 
 
 async def test_the_opening_screen_has_the_reports_numbers(cli):
@@ -33,8 +34,9 @@ async def test_diagram_keys():
         text = await user.press("down", "down")
         assert all(words in text for words in (">temperature", "● temperature", "T = ", "Output", "One number"))
         for key, words in {
-            "a": "i isotonic",
-            "b": "observed",
+            "a": "isotonic       beta",
+            "b": "raw says",
+            "w": "zoomed",
             "f": "Fitted mapping",
             "r": "minus",
             "i": "CORP",
@@ -45,7 +47,20 @@ async def test_diagram_keys():
             assert await user.press(key) == text
         assert "15 bins" in await user.press("plus")
         assert "7 bins" in await user.press("minus", "minus")
-        assert "Methods" not in await user.press("z")
+        before, whole = user.text, await user.press("z")
+        assert "Methods" not in whole
+        assert whole.count("│") + whole.count("┤") >= before.count("│") + before.count("┤") + 6
+        assert await user.press("escape") == before
+
+
+async def test_the_cursor_reads_out_each_bin():
+    scores, labels = [0.15] * 200 + [0.95] * 100, [1] * 50 + [0] * 150 + [1] * 81 + [0] * 19
+    async with opened(table({"score": scores, "label": labels}), settings=Settings(holdout=0)) as user:
+        before = user.text
+        assert "200 rows scored 10-20%: 15% predicted, 25% happened (20-31%)" in to_ascii(await user.press("right"))
+        last = to_ascii(await user.press("right", "right"))
+        assert "100 rows scored 90-100%: 95% predicted, 81% happened (72-87%)" in last
+        assert await user.press("escape") == before
 
 
 async def test_export_asks_before_overwriting_and_shows_the_next_command(cli):
@@ -187,7 +202,7 @@ async def test_a_saved_calibrator_beside_fresh_fits(cli):
 
 async def test_rare_events_open_on_log_odds_axes():
     async with opened(scores_file(rows=40_000, centre=-7, stretch=1)) as user:
-        assert all(words in user.text for words in ("log-odds bins", ".001", "log loss"))
+        assert all(words in user.text for words in ("log-odds bins", "0.1%", "log loss"))
         assert float(user.row(" platt ")[0].rstrip("*=")) > 0
 
 

@@ -17,6 +17,7 @@ from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
 from tui_calib.views.report import comparison_section
 from tui_calib.views.sections import summary, tables
+from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.breakdowns import GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context, view_of
 
@@ -64,7 +65,9 @@ def _verdict(shown: Shown) -> Section:
 
 def _metrics(shown: Shown) -> Section:
     section, bins = tables.metrics_section(shown.study, shown.method), bins_of(shown.study, shown.method, shown.style)
-    return Section(section.title, [*section.blocks, *([tables.bin_table(bins, shown.method)] if bins else [])])
+    return Section(
+        section.title, [*section.blocks, *([bin_table(shown.study, shown.method, shown.style)] if bins else [])]
+    )
 
 
 def topic_of(analysis: Analysis[Any]) -> Topic:

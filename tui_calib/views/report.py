@@ -9,6 +9,7 @@ from tui_calib.text import figure, shorten
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import diagram
 from tui_calib.views.sections import summary, tables
+from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.context import Context, view_of
 from tui_calib.views.style import Style
 
@@ -54,7 +55,7 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     blocks: list[Block] = [chart]
     if full and scored and not isinstance(chart, str):
         blocks += [diagram(study, method, Style(view, style.log_odds)) for view in ("mapping", "gaps", "bin-free")]
-        blocks.append(tables.bin_table(scored.bins, method))
+        blocks.append(bin_table(study, method, style, width=120))
     sections.append(Section("Diagram" if isinstance(chart, str) or full else chart.title, blocks))
     sections += [tables.metrics_section(study, method)] if tested else []
     sections += [tables.methods_section(study)] if len(study.outcomes) > 1 else []

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from rich.console import RenderableType
@@ -14,12 +15,12 @@ from tui_calib.tui.state import Shown
 
 
 class Drawing(NamedTuple):
-    """`bins` is how many the cursor can visit, and `read_out` is of the one it is on."""
+    """`bins` is how many the cursor can visit, and `read_out` is of the one it is on: raw's, then the method's."""
 
     title: str
     picture: RenderableType
     bins: int = 0
-    read_out: str = ""
+    read_out: tuple[str, ...] = ()
 
 
 def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii_only: bool) -> Drawing:
@@ -34,6 +35,10 @@ def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii
     bins = bins_of(study, method, style) if is_binned(study, style) else None
     if bins and style.view == "table":
         table = bin_table(study, method, style, width)
+        names = [row[0] for row in table.rows]
+        if len(table.rows) >= height and method in names:
+            table = replace(table, rows=table.rows[names.index(method) :])
+            name += " (t adds raw's)" * (names[0] != method)
         if len(table.rows) >= height:
             return Drawing(name, Text("The bins do not fit here. Press t for the whole table, or - for fewer bins."))
         picture = render_block(table, width, height, ascii_only=ascii_only)
@@ -47,17 +52,17 @@ def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii
         return Drawing(name, draw_panels(chart, method, width, height, ascii_only=ascii_only))
     sentences = {} if cursor is None else read_out(study, method, style, cursor)
     longest = max(map(len, sentences), default=0)
-    words = "\n".join(f"{each.ljust(longest)}  {sentence}" for each, sentence in sentences.items())
+    words = tuple(f"{each.ljust(longest)}  {sentence}" for each, sentence in sentences.items())
     return Drawing(name, draw(chart, width, height, ascii_only=ascii_only), count, words)
 
 
 class DiagramPane(Pane):
     class ReadOut(Message):
-        """The words for the bin under the cursor, which are empty when there is none."""
+        """The sentences for the bin under the cursor; none when there is no cursor."""
 
-        def __init__(self, words: str) -> None:
+        def __init__(self, sentences: tuple[str, ...]) -> None:
             super().__init__()
-            self.words = words
+            self.sentences = sentences
 
     def __init__(self, *, ascii_only: bool) -> None:
         super().__init__()

@@ -88,11 +88,13 @@ class MainScreen(DiagramKeys, Screen[None]):
             pane.show(shown)
         if shown and (rows := len(listed(shown))) != self._rows:
             self._rows, self.query_one("#table").styles.height = rows, rows + 2
+        without_cursor = style.all_methods or style.view not in ("reliability", "gaps")
         hints = [("esc", "back")] * (bool(session.trail) or self.has_class("maximised"))
-        hints += [("↑↓", "method"), ("←→", "bin"), ("e", "export")]
+        hints += [("↑↓", "method"), *[("←→", "bin")] * (not without_cursor), ("e", "export")]
         hints += [("m", "model")] * bool(shown and len(shown.loaded.dataset.models) > 1)
-        hints += [("?", "help"), ("a", "all"), ("z", "enlarge"), ("w", "zoom"), ("t", "table"), ("/", "filter")]
-        hints += [("c", "columns"), (":", "commands"), ("b", "bins"), ("f", "mapping"), ("r", "gaps")]
+        hints += [("?", "help"), ("w", "zoom") if self.has_class("maximised") else ("z", "enlarge"), ("a", "all")]
+        hints += [("/", "filter"), ("t", "table"), ("b", "bins"), ("c", "columns"), (":", "commands")]
+        hints += [("f", "mapping"), ("r", "gaps")]
         hints += [("s", "split"), ("v", "verdict")]
         self.query_one(Hints).show(*([(session.doing + "…", "")] if session.doing else hints), ("q", "quit"))
 
@@ -120,8 +122,10 @@ class MainScreen(DiagramKeys, Screen[None]):
             diagram.move_cursor(by)
 
     def on_diagram_pane_read_out(self, event: DiagramPane.ReadOut) -> None:
-        self.set_class(bool(event.words), "reading")
-        self.query_one("#read-out", Words).show(event.words, layout=False)
+        self.set_class(bool(event.sentences), "reading")
+        # Where a sentence needs both lines, raw's gives way to the method's.
+        fit = all(len(sentence) <= self.size.width for sentence in event.sentences)
+        self.query_one("#read-out", Words).show("\n".join(event.sentences[0 if fit else -1 :]), layout=False)
 
     def action_page(self, name: str) -> None:
         self.dialogs.page(name)

@@ -25,11 +25,17 @@ class _Bin(NamedTuple):
         return [self.scored, f"{self.rows:,.0f}", self.predicted, self.happened + self.interval]
 
 
+def _share(share: float) -> str:
+    """Whole percents, but for two significant digits near none and near all."""
+    return f"{share:.0%}" if 0.0995 <= share < 0.99 else percent(share)
+
+
 def _range(low: float, high: float) -> str:
     """With more digits where the ends would read the same."""
-    if percent(low) == percent(high) or (high - low < 0.02 and low >= 0.1 and high <= 0.9):
-        return f"{100 * low:.4g}\N{EN DASH}{100 * high:.4g}%"
-    return f"{percent(low).removesuffix('%')}\N{EN DASH}{percent(high)}"
+    if _share(low) == _share(high) or (high - low < 0.02 and low >= 0.1 and high < 0.99):
+        digits = next((n for n in range(3, 9) if f"{low:.{n}g}" != f"{high:.{n}g}"), 3)
+        return f"{100 * low:.{digits}g}\N{EN DASH}{100 * high:.{digits}g}%"
+    return f"{_share(low).removesuffix('%')}\N{EN DASH}{_share(high)}"
 
 
 def _worded_bins(study: Study, method: str, style: Style) -> dict[str, list[_Bin]]:
@@ -43,8 +49,8 @@ def _worded_bins(study: Study, method: str, style: Style) -> dict[str, list[_Bin
                     (bins.lower[at], bins.upper[at]),
                     _range(bins.lower[at], bins.upper[at]),
                     bins.rows[at],
-                    percent(bins.predicted[at]),
-                    percent(bins.observed[at]),
+                    _share(bins.predicted[at]),
+                    _share(bins.observed[at]),
                     f" ({_range(*(round(bound[at], 12) for bound in bounds))})" if bounds else "",
                 )
                 for at in range(len(bins.index))
@@ -81,7 +87,7 @@ def bin_table(study: Study, method: str, style: Style, width: int = 78) -> Table
 
 
 def _beside(worded: dict[str, list[_Bin]], columns: list[str]) -> Table:
-    """Each side has its name over its ranges. Ranges that the sides share stand once."""
+    """Ranges that the sides share stand once. Otherwise each side has its own, and the bins pair off in order."""
     blank, ranges = ["", "", "", ""], sorted({(each.edges, each.scored) for bins in worded.values() for each in bins})
     shared = all(this[1] <= following[0] for (this, _), (following, _) in pairwise(ranges))
     if not shared:
@@ -90,4 +96,4 @@ def _beside(worded: dict[str, list[_Bin]], columns: list[str]) -> Table:
         return Table(header, [[cell for side in pair for cell in side] for pair in pairs])
     sides = [{each.edges: each.cells() for each in bins} for bins in worded.values()]
     rows = [[scored, *(cell for side in sides for cell in side.get(edges, blank)[1:])] for edges, scored in ranges]
-    return Table(["scored", *(title for name in worded for title in (f"{name} rows", *columns[1:]))], rows)
+    return Table(["scored", *(title for name in worded for title in ("rows", f"{name} says", columns[-1]))], rows)

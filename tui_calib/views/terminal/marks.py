@@ -57,7 +57,7 @@ class Grid:
         for at, (x, y) in enumerate(points):
             mark = Mark(series.glyph, series.role)
             if series.thin and (beyond := self.chart.y.beyond(y)):
-                mark = Mark("↑", series.role, "100%") if beyond > 0 else Mark("↓", series.role, "0%")
+                mark = Mark("↑", series.role, "all did") if beyond > 0 else Mark("↓", series.role, "none did")
             elif series.thin and series.thin[at]:
                 mark = Mark(small, series.role, "few rows")
             yield self.cell(x, y), mark
@@ -65,7 +65,7 @@ class Grid:
     def shading(self) -> list[Cell]:
         """The cells whose middle lies within the band, or nearest to it. A small diagram of bins has none."""
         chart = self.chart
-        if not chart.band or (chart.square and not self.roomy):
+        if not chart.band or (any(each.thin for each in chart.series) and not self.roomy):
             return []
         at, lows, highs = np.array(chart.band).T
         cells = []

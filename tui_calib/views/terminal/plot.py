@@ -35,7 +35,7 @@ def legend(grid: Grid) -> list[Text]:
     def symbol(series: Series) -> str:
         if series.glyph or series.y[0] == series.y[-1]:
             return series.glyph or "─"
-        return "│" if series.x[0] == series.x[-1] else "/" if grid.ascii_only else "⡠⠊"
+        return "│" if series.x[0] == series.x[-1] else "/" if grid.ascii_only else "⡜"
 
     named = sorted((each for each in grid.chart.series if each.name), key=lambda each: each.role == "guide")
     entries = [Text.assemble((symbol(each), COLOURS.get(each.role, "")), " ", printable(each.name)) for each in named]
