@@ -11,7 +11,7 @@ from tui_calib.views.blocks import Chart, Series
 
 Cell = tuple[int, int]
 BAND = "░"
-_ROOMY_ROWS = 17
+_ROOMY_ROWS = 25
 """On fewer rows, a band buries the diagonal."""
 
 
