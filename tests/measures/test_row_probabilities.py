@@ -122,7 +122,7 @@ def test_a_chains_own_probabilities_get_its_results(stratum, sign):
 def test_multiclass_metrics_are_scikit_learns_under_any_bins():
     rows, p = made("weights", 4)
     given, y, weights = measured(rows, p)[1], rows.labels, {"sample_weight": rows.mass}
-    assert given.metrics["brier"] == pytest.approx(metrics.brier_score_loss(y, p, **weights))
+    assert given.metrics["brier"] == pytest.approx(np.average(((p - np.eye(4)[y]) ** 2).sum(axis=1), weights=rows.mass))
     assert given.metrics["auc"] == pytest.approx(metrics.roc_auc_score(y, p, multi_class="ovr", **weights))
     assert given.row_probabilities() == pytest.approx(p)
     gap = np.average(p.max(axis=1) - (p.argmax(axis=1) == y), weights=rows.mass)

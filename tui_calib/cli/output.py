@@ -54,10 +54,11 @@ def print_json(document: dict[str, Any]) -> None:
 def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
     from rich.console import Console
 
-    from tui_calib.views.terminal.render import render
+    from tui_calib.views.terminal.render import prepare_charts, render
     from tui_calib.views.terminal.seven_bit import needs_ascii, to_ascii
 
     console, ascii_only = Console(highlight=False), ascii_only or needs_ascii()
+    prepare_charts()
     with console.capture() as captured:
         for index, section in enumerate(sections):
             console.line(index > 0)

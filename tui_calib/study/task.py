@@ -28,7 +28,7 @@ class Task:
 _CLASSES_ALIKE = "the scores do not tell the classes apart"
 _CONFIDENCE_AXES = ("confidence", "share right")
 
-BINARY = Task("positive", "happened", ("prediction", "observed rate"), "the overall rate", _CLASSES_ALIKE)
+BINARY = Task("positive", "happened", ("predicted", "happened"), "the overall rate", _CLASSES_ALIKE)
 TOP_LABEL = Task(
     "right",
     "right",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 
 from tui_calib.analyses.results import check_options
 from tui_calib.analyses.warnings import leading_warnings
@@ -14,6 +13,7 @@ from tui_calib.study.verdict.advice import verdict
 from tui_calib.study.verdict.warnings import method_cautions
 from tui_calib.tui.state import Loaded, Request
 from tui_calib.views.sections.summary import reading_line, split_line
+from tui_calib.views.terminal.render import prepare_charts
 
 
 def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
@@ -25,7 +25,7 @@ def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator
 
 def _prepare(loaded: Loaded) -> None:
     """Ask here for what the panes will ask for. The answers are remembered, so drawing takes no pass over the rows."""
-    import_module("tui_calib.views.terminal.plot")  # plotext takes a fifth of a second to load.
+    prepare_charts()
     for study in loaded.studies:
         verdict(study)
         is_rare(study)

@@ -44,8 +44,9 @@ def request_for_part(shown: Shown, page: str, name: str) -> Request:
 def _help(_: Shown | None) -> Section:
     keys = Table(["key", "action"], [[each.shown, each.title] for each in ACTIONS], text=frozenset({1}))
     reading = [
-        "A mark below the diagonal predicts too much; above it, too little. The shaded band is where a perfect "
-        "model's bins would fall by chance. The strip under the diagram shows the rows in each bin.",
+        "A mark below the diagonal predicts too much; above it, too little. A small mark is a bin of few rows, and "
+        "◉ is two marks in one place. In a tall window, the shaded band is where a perfect model's bins would fall "
+        "by chance. The strip under the diagram shows the rows in each bin.",
         "(pick) marks the recommended method, chosen without a look at the test rows. * marks the best "
         "value on the test rows, and = the methods that cannot be told from it.",
         TERMS,

@@ -114,10 +114,6 @@ def _axis(name: str, probabilities: Iterable[float], style: Style) -> Axis:
     return odds_axis(name, probabilities) if style.log_odds else unit_axis(name)
 
 
-def _axis_titles(task: Task) -> tuple[str, str]:
-    return ("predicted", "happened") if task is BINARY else task.axes
-
-
 def _diagonal(axis: Axis) -> Series:
     return Series(PERFECT, [axis.low, axis.high], [axis.low, axis.high], "guide")
 
@@ -145,7 +141,7 @@ def reliability(
     span: tuple[float, float] | None = None,
 ) -> Chart:
     """The band and the strip of rows are those of the last line. `span` is the range of predictions to show."""
-    (across, up), place, last = _axis_titles(task), _placer(style), binned[-1][1]
+    (across, up), place, last = task.axes, _placer(style), binned[-1][1]
     series = [_marks(line, bins, style, span) for line, bins in binned]
     heights = [height for each in series for height in each.y]
     every = [float(p) for _, bins in binned for values in (bins.predicted, bins.observed) for p in values]
@@ -170,7 +166,7 @@ def _curve(line: Line, x: Iterable[float], y: Iterable[float]) -> Series:
 
 def _bin_free(study: Study, shown: list[Line], style: Style) -> Chart:
     drawn = [(line, *curves.bin_free(study, line.name)) for line in shown]
-    (across, up), place = _axis_titles(task_of(study.model)), _placer(style)
+    (across, up), place = task_of(study.model).axes, _placer(style)
     x = _axis(across, [p for _, xs, _ in drawn for p in xs], style)
     series = [_curve(line, map(place, xs), map(place, ys)) for line, xs, ys in drawn]
     return Chart(title(study, style), x, replace(x, title=up), [_diagonal(x), *series], square=True)

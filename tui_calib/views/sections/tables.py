@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
-from tui_calib.measures.bins import Bins
 from tui_calib.measures.metrics import METRICS
 from tui_calib.study.study import Study
-from tui_calib.text import figure, p_value, places_for, probability, shorten
+from tui_calib.text import figure, p_value, places_for
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.sections import summary
 
@@ -141,18 +140,3 @@ def methods_section(study: Study) -> Section:
     rows = [[*row, fitted[row[0]] if len(fitted[row[0]]) <= 40 else "below"] for row in rows]
     off = [f"{name} is {reason}." for name, reason in study.off.items()]
     return Section("Methods", [Table([*header, "parameters"], rows, text=frozenset({1, len(header)})), *long, *off])
-
-
-def bin_table(bins: Bins, method: str) -> Table:
-    rows = [
-        [
-            f"{probability(low)}-{probability(high)}",
-            f"{count:,.0f}",
-            probability(predicted, 3),
-            probability(observed, 3),
-        ]
-        for low, high, count, predicted, observed in zip(
-            bins.lower, bins.upper, bins.rows, bins.predicted, bins.observed, strict=True
-        )
-    ]
-    return Table([shorten(method, 12), "rows", "mean", "observed"], rows)

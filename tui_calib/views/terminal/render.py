@@ -17,7 +17,7 @@ from tui_calib.views.blocks import Block, Chart, Note, Section, Table
 def prepare_charts() -> None:
     """Import plotext without building its interactive manual, which is three quarters of the time that takes.
 
-    This leaves `plotext.doc` empty for the whole process, so it is for the app and not for the library.
+    This leaves `plotext.doc` empty for the whole process, so it is for the app and the commands, not for the library.
     """
     manual = ModuleType("plotext._doc.doc")
     vars(manual)["docs"] = None
