@@ -13,14 +13,14 @@ from tui_calib.measures.bins import bin_of
 from tui_calib.measures.scored import BinaryScored, MulticlassScored, Scored
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates, RowReplicates
 from tui_calib.measures.uncertainty.unsorted import UnsortedReplicates
-from tui_calib.numerics import Floats, pool_violators
+from tui_calib.numerics import Floats, sums_by
 
 Values = Mapping[str, float | None]
 Loss = Callable[[Floats, int], Floats]
 """From probabilities and one outcome, 0 or 1, to what a row with each of them adds to a mean."""
 
 _ISOTONIC_REPLICATES = 200
-"""Each takes an isotonic fit of its own, in a Python loop."""
+"""Each takes an isotonic fit of its own."""
 _STEEP = 0.1
 """A cell over which a loss varies by less is represented by the loss at its mean probability."""
 
@@ -112,14 +112,19 @@ class ResampledBinary(Resampled):
 
     @cached_property
     def recalibrated_brier(self) -> Floats:
-        """The Brier score of each replicate's own isotonic fit, for the first few replicates only."""
+        """The Brier score of each replicate's own isotonic fit, for the first few replicates only.
 
-        def brier(pos: Floats, mass: Floats) -> float:
-            starts, rates = pool_violators(pos, mass)
-            return float(np.add.reduceat(pos, starts) @ (1 - rates) / mass.sum())
-
+        All are fitted at once, laid end to end: each round pools every run of a replicate's rates that does not rise.
+        """
         pos, neg = (side[: _ISOTONIC_REPLICATES + 1] for side in self.ranked)
-        return np.array([brier(hits, hits + misses + 1e-300) for hits, misses in zip(pos, neg, strict=True)])
+        replicate = np.repeat(np.arange(len(pos)), pos.shape[1])
+        hits, mass = pos.ravel(), (pos + neg + 1e-300).ravel()
+        while True:
+            rates = hits / mass
+            starts = np.flatnonzero(np.append(True, (rates[1:] > rates[:-1]) | (replicate[1:] != replicate[:-1])))
+            if len(starts) == len(rates):
+                return sums_by(replicate, hits * (1 - rates), len(pos)) / sums_by(replicate, mass, len(pos))
+            replicate, hits, mass = replicate[starts], np.add.reduceat(hits, starts), np.add.reduceat(mass, starts)
 
 
 class ResampledUnsorted(ResampledBinary):
