@@ -45,6 +45,9 @@ def expected(p, y, w):
         "miscalibration": brier - best,
         "discrimination": base * (1 - base) - best,
         "uncertainty": base * (1 - base),
+        "oe_ratio": (w @ y) / (w @ p),
+        "scaled_brier": 1 - brier / metrics.brier_score_loss(y, np.full(len(y), base), sample_weight=w),
+        "average_precision": metrics.average_precision_score(y, p, sample_weight=w),
         "slope": LogisticRegression(C=np.inf, tol=1e-12).fit(z[:, None], y[inner], w[inner]).coef_[0, 0],
         "intercept": brentq(lambda b: w[inner] @ (y[inner] - expit(z + b)), -9, 9),
     }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
-from tui_calib.measures.metrics import auc, binned, corp, losses, regression, smooth
+from tui_calib.measures.metrics import auc, binned, corp, distances, losses, precision, ratios, regression, smooth
 from tui_calib.measures.metrics.metric import Metric
 from tui_calib.measures.scored import Scored
 from tui_calib.text import quoted
@@ -28,6 +28,12 @@ METRICS: dict[str, Metric] = {
         corp.MISCALIBRATION,
         corp.DISCRIMINATION,
         corp.UNCERTAINTY,
+        ratios.OE_RATIO,
+        distances.ICI,
+        distances.E50,
+        distances.E90,
+        ratios.SCALED_BRIER,
+        precision.AVERAGE_PRECISION,
     )
 }
 

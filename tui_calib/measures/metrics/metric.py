@@ -12,6 +12,9 @@ from tui_calib.measures.uncertainty.intervals import recentred
 from tui_calib.measures.uncertainty.resampled import Resampled, ResampledBinary, ResampledMulticlass
 from tui_calib.numerics import Floats
 
+FEWER_REPLICATES = 399
+"""For metrics whose replicates cost most. An end of a 95% interval then varies by about 7% of its half-width."""
+
 S = TypeVar("S", bound=Scored, contravariant=True)
 R = TypeVar("R", bound=Resampled, contravariant=True)
 

@@ -15,7 +15,7 @@ _KEY = (
     "ECE is the average gap between predicted and happened: 0.05 is 5%. Log loss and Brier measure the whole "
     "prediction error. For these, lower is better. AUC is the share of pairs ranked right."
 )
-_NEVER_TINY, _LOSSES = ("auc", "accuracy", "slope", "intercept"), ("log_loss", "brier")
+_NEVER_TINY, _LOSSES = ("auc", "accuracy", "slope", "intercept", "oe_ratio", "scaled_brier"), ("log_loss", "brier")
 
 
 def places(study: Study, metric: str) -> int:
