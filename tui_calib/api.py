@@ -61,6 +61,7 @@ def evaluate(
     groups: ArrayLike | None = None,
     by: ArrayLike | None = None,
     holdout: float = 0.5,
+    folds: int | None = None,
     methods: Sequence[str] = (),
     metrics: Sequence[str] = (),
     bins: int = 10,
@@ -71,13 +72,16 @@ def evaluate(
     per_class: bool = False,
     seed: int = 42,
 ) -> "Report":
-    """Fit on a holdout and measure on the other rows, as `tui-calib report` does. The arrays are as for `fit`."""
+    """Fit on a holdout and measure on the other rows, as `tui-calib report` does. The arrays are as for `fit`.
+
+    With `folds`, every row is measured by a fit to the other folds, and the calibrators are fitted on all rows.
+    """
     dataset = from_arrays(scores, labels, kind=kind, classes=classes, weights=weights, groups=groups, by=by)
     wanted = [(names,) if isinstance(names, str) else tuple(names) for names in (methods, metrics)]
     settings = Settings(
         holdout, seed, False, wanted[0], wanted[1], bins, binning, not intervals, prevalence, coverage, per_class
     )
-    return Report(analyse(dataset, settings))
+    return Report(analyse(dataset, replace(settings, folds=folds)))
 
 
 class Report:

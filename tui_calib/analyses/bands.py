@@ -6,12 +6,12 @@ import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
 from tui_calib.errors import CalibrationError
-from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
 from tui_calib.measures.uncertainty.rates import rate_intervals, rate_tests
 from tui_calib.mention import option
-from tui_calib.numerics import Floats, Ints
+from tui_calib.numerics import Floats, Ints, sums_by
+from tui_calib.study.outcome import Outcome
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import LEVEL
 
@@ -35,8 +35,13 @@ class Band:
     disagrees: bool
 
 
-def _means(forecast: Forecast, starts: Ints) -> Floats:
+def _means(study: Study, outcome: Outcome, starts: Ints) -> Floats:
     """The mean probability of runs that are given in the order of the raw score."""
+    evaluator, rows, forecast = study.evaluator, study.rows.test, outcome.forecast
+    assert forecast
+    if not evaluator.is_chain_of_scores(outcome):
+        run, p = evaluator.tally.cell_of(starts, rows.scores), evaluator.as_events(outcome).scores
+        return np.clip(sums_by(run, rows.mass * p, len(starts)) / sums_by(run, rows.mass, len(starts)), 0, 1)
     means = forecast.cells(forecast.own_starts(starts)).scores
     return means[::-1] if forecast.descending else means
 
@@ -49,8 +54,7 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     """
     BANDS.check(study.model)
     outcome, raw = study.outcomes[method], study.raw
-    scored = require_test_probabilities(study, method, "Bands need")
-    assert raw.scored
+    require_test_probabilities(study, method, "Bands need")
     tally, unit = study.evaluator.tally, 1 / study.model.scale.unit
     if edges and not any(tally.scores[0] <= edge * unit < tally.scores[-1] for edge in edges):
         span = f"{tally.scores[0] / unit:g} to {tally.scores[-1] / unit:g}"
@@ -59,9 +63,9 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
     starts, bounds = starts[filled], [None, *(edges or (float(f"{cut / unit:.15g}") for cut in cuts)), None]
-    cells = replace(tally.pooled(starts, cuts), scores=_means(scored.forecast, starts))
+    cells = replace(tally.pooled(starts, cuts), scores=_means(study, outcome, starts))
     inflation = 1.0 if study.rows.test.groups is None else design_effect(study.evaluator.as_events(outcome))
-    raw_means = _means(raw.scored.forecast, starts) if raw.probabilities else None
+    raw_means = _means(study, raw, starts) if raw.probabilities else None
     (low, high), p_values = rate_intervals(cells, inflation), holm(rate_tests(cells, inflation))
     return [
         Band(

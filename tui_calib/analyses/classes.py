@@ -6,7 +6,6 @@ from dataclasses import replace
 from tui_calib.analyses.analysis import Analysis, Json
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
-from tui_calib.measures import ties
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast
 from tui_calib.mention import option
@@ -27,7 +26,8 @@ def class_bins(study: Study, method: str, labels: Sequence[int], *, log_odds: bo
     outcome, settings, rows = study.outcomes[method], study.settings, study.rows.test
     if not labels or (settings.binning == "uniform" and not log_odds):
         return [outcome.classes[label].bins for label in labels]
-    p, events = ties.class_probabilities(outcome.fit.chain, rows.scores), study.evaluator.as_events(outcome)
+    p, events = outcome.row_probabilities(), study.evaluator.as_events(outcome)
+    assert p is not None
 
     def one(label: int) -> Bins:
         is_member = (rows.labels == label).astype(events.labels.dtype)

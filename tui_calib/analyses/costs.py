@@ -11,8 +11,10 @@ from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates
 from tui_calib.measures.uncertainty.intervals import interval, recentred
+from tui_calib.measures.uncertainty.unsorted import UnsortedReplicates
 from tui_calib.numerics import Floats, sums_by
 from tui_calib.study.evidence import Change
+from tui_calib.study.outcome import Outcome
 from tui_calib.study.study import Study
 
 ALWAYS, NEVER = "always act", "never act"
@@ -37,6 +39,7 @@ class Decision:
     """Act when the probability is above `threshold`, which is when the raw score is beyond `raw_score`.
 
     `saving` is against `baseline`, per 1,000 cases. `costs` and `benefits` are curves over `thresholds`.
+    `raw_score` is that of the calibrator that would be exported; one that reads more than the score has none.
     """
 
     method: str
@@ -62,7 +65,7 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
     COSTS.check(study.model)
     tally = require_test_probabilities(study, method, "Costs need").forecast.tally
     outcome, baseline, threshold = study.outcomes[method], study.baseline, cost_fp / (cost_fp + cost_fn)
-    forecasts = {each.name: each.scored.forecast for each in (baseline, outcome) if each.scored and each.probabilities}
+    forecasts = {each.name: each.forecast for each in (baseline, outcome) if each.forecast}
     counts = {name: forecast.confusion(threshold) for name, forecast in forecasts.items()}
     counts |= {ALWAYS: (tally.events, tally.non_events, 0, 0), NEVER: (0, 0, tally.events, tally.non_events)}
     scale = study.rows.test.rows / tally.total
@@ -73,7 +76,7 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
     saving = policies[baseline.name].cost - policies[method].cost if len(forecasts) == 2 else None
     bounds = None
     if saving is not None and not study.settings.no_intervals:
-        bounds = _saving_interval(study, list(forecasts.values()), saving, (cost_fp, cost_fn))
+        bounds = _saving_interval(study, (baseline, outcome), saving, (cost_fp, cost_fn))
     # The curves reach well past the threshold and the base rate, but no further: a rare event's would be a sliver.
     thresholds = np.arange(1, 100) / 100 * min(1.0, max(4 * threshold, 2 * tally.base_rate))
     shares = {name: _shares_above(forecast, thresholds) for name, forecast in forecasts.items()}
@@ -83,7 +86,7 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
         cost_fp,
         cost_fn,
         threshold,
-        _crossing(study, outcome.fit.chain, threshold),
+        _crossing(study, outcome.fit.chain, threshold) if study.maps_scores(method) else None,
         descends(outcome.fit.chain),
         baseline.name,
         policies,
@@ -103,17 +106,41 @@ def _shares_above(forecast: Forecast, thresholds: Floats) -> Floats:
     return np.cumsum(np.array(by_bin)[:, :0:-1], axis=1)[:, ::-1]
 
 
-def _saving_interval(study: Study, pair: list[Forecast], saving: float, costs: tuple[float, float]) -> Change | None:
+def _saving_interval(
+    study: Study, pair: tuple[Outcome, Outcome], saving: float, costs: tuple[float, float]
+) -> Change | None:
     """A paired bootstrap: only rows on which the two policies differ add to the saving."""
+    rng = np.random.default_rng([study.settings.seed, 5])
+    if all(map(study.evaluator.is_chain_of_scores, pair)):
+        saved, widening = _savings_by_cell(study, [each.forecast for each in pair if each.forecast], costs, rng)
+    else:
+        saved, widening = _savings_by_row(study, pair, costs, rng)
+    bounds = interval(recentred(saved, saving, widening))
+    return bounds and Change(saving, *bounds)
+
+
+def _savings_by_row(
+    study: Study, pair: tuple[Outcome, Outcome], costs: tuple[float, float], rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """Replicates of the saving, and their widening, for policies that share no order of the rows."""
+    evaluator, ones = study.evaluator, np.ones(len(study.rows.test))
+    rows = UnsortedReplicates.of(study.rows.test, evaluator.tally, rng, study.rows.stratum)
+    before, after = (1.0 * (evaluator.as_events(each).scores > costs[0] / sum(costs)) for each in pair)
+    saved = costs[0] * rows.sums(0, before - after) - costs[1] * rows.sums(1, before - after)
+    return (PER * saved / (rows.sums(0, ones) + rows.sums(1, ones)))[:, 0], rows.widening
+
+
+def _savings_by_cell(
+    study: Study, pair: list[Forecast], costs: tuple[float, float], rng: np.random.Generator
+) -> tuple[Floats, float]:
+    """The same for two cuts in the order of the raw score, at a cost that does not grow with the rows."""
     size, threshold = len(pair[0].p), costs[0] / sum(costs)
     cuts = [int(np.searchsorted(forecast.p, threshold, side="right")) for forecast in pair]
     cuts = [size - cut if forecast.descending else cut for cut, forecast in zip(cuts, pair, strict=True)]
-    rng = np.random.default_rng([study.settings.seed, 5])
     cells = CellReplicates.of(study.rows.test, study.evaluator.tally, rng, study.rows.stratum, np.array(cuts))
     before, after = (1.0 * ((cells.starts >= cut) != each.descending) for cut, each in zip(cuts, pair, strict=True))
     saved = PER * (costs[0] * cells.neg - costs[1] * cells.pos) @ (before - after) / (cells.pos + cells.neg).sum(axis=1)
-    bounds = interval(recentred(saved, saving, cells.widening))
-    return bounds and Change(saving, *bounds)
+    return saved, cells.widening
 
 
 def _crossing(study: Study, chain: Chain, threshold: float) -> float | None:

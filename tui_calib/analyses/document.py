@@ -48,7 +48,8 @@ def report_document(results: Results) -> Json:
             "schema": SCHEMA,
             "data": _data(results.dataset) | {"calibration_rows": rows.calibration_rows, "test_rows": rows.test.rows},
             "settings": {
-                "holdout": settings.holdout,
+                "holdout": None if settings.folds else settings.holdout,
+                "folds": settings.folds and int(settings.folds),
                 "seed": settings.seed,
                 "bins": settings.bins,
                 "binning": settings.binning,

@@ -36,6 +36,8 @@ def _rule(study: Study, method: str) -> SetRule:
         raise CalibrationError(f"Give the level of the prediction sets with {option('coverage')}.")
     if not outcome.probabilities:
         raise CalibrationError("Prediction sets need probabilities: choose a fitted method.")
+    if not study.evaluator.is_chain_of_scores(outcome):
+        raise CalibrationError(f"Prediction sets need a method that maps the scores alone, and {method} does not.")
     return set_rule(outcome.fit.chain, reserved, level, per_class=study.settings.per_class)
 
 

@@ -7,10 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.mention import option
 from tui_calib.study.calibrator import range_warning
+from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.warnings import cautions, method_cautions
 from tui_calib.text import percent, quoted
@@ -56,10 +59,22 @@ def unlabelled_warnings(dataset: Dataset, saved: Calibrator | None, scored: Pred
 
 def _study_warnings(study: Study, method: str, methods: Iterable[str]) -> list[str]:
     found = [*cautions(study), *(text for name in methods for text in method_cautions(study, name))]
+    found += _picked_on_all_rows(study)
     for analysis in ANALYSES.values():
         if analysis.is_wanted(study, method):
             found += analysis.warnings(study, method)
     return found
+
+
+def _picked_on_all_rows(study: Study) -> list[str]:
+    """`auto` chooses inside each fold. A pick among named methods is made once, on the rows that also measure it."""
+    rivals = [name for name in study.outcomes if name not in (RAW.name, SAVED)]
+    if not study.settings.folds or AUTO in rivals or len(rivals) < 2 or study.recommended not in rivals:
+        return []
+    return [
+        f"{study.recommended} was picked from {len(rivals)} methods on the rows that also measure it, which can "
+        "flatter it a little. The method auto chooses inside each fold."
+    ]
 
 
 def _range_warnings(saved: Calibrator | None, rows: Predictions) -> list[str]:

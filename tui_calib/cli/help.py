@@ -34,7 +34,7 @@ TASKS = (
     ),
     Task(
         "Split into calibration and test rows",
-        "--holdout --split --split-by-time --group --seed",
+        "--holdout --folds --split --split-by-time --group --seed",
         ("--holdout 0.3 --seed 1", "--seed 1"),
     ),
     Task(

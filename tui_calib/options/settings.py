@@ -9,12 +9,15 @@ from tui_calib.mention import option
 from tui_calib.options.option import NAMES, NUMBER, NUMBERS, SWITCH, TEXT, WHOLE, Option, Rule, check_rules, declare
 
 MAX_BINS = 1000
+MAX_FOLDS = 20
+"""Each fit then sees 95% of the rows. More folds would add time and memory, and next to no rows."""
 
 _SHARE = Rule("is a share from 0 to 1", lambda share: 0 <= share <= 1)
 _INNER_SHARE = Rule("is a share above 0 and below 1", lambda share: 0 < share < 1)
 _COST = Rule("is a finite number above 0", lambda cost: 0 < cost < 1e100)
 _SEED = Rule("is a whole number, 0 or more", lambda seed: hasattr(seed, "__index__") and seed >= 0)
 _BINS = Rule(f"runs from 1 to {MAX_BINS}", lambda bins: hasattr(bins, "__index__") and 1 <= bins <= MAX_BINS)
+_FOLDS = Rule(f"runs from 2 to {MAX_FOLDS}", lambda folds: hasattr(folds, "__index__") and 2 <= folds <= MAX_FOLDS)
 _EDGES = Rule(
     "takes finite edges in rising order",
     lambda edges: all(map(math.isfinite, edges)) and all(a < b for a, b in pairwise(edges)),
@@ -103,9 +106,25 @@ class Settings:
             label="Edges, in raw scores",
         ),
     )
+    folds: int | None = declare(
+        None,
+        Option(
+            WHOLE,
+            "K",
+            "Test every row, by a fit on the other folds.",
+            _FOLDS,
+            argument="folds",
+            key="s",
+            label="Folds, to test all rows",
+        ),
+    )
 
     def __post_init__(self) -> None:
         check_rules(self)
+        if self.folds and self.split_by_time:
+            raise CalibrationError(f"{option('folds')} and {option('split_by_time')} are two ways to split. Give one.")
+        if self.folds and self.holdout != Settings.holdout:
+            raise CalibrationError(f"{option('folds')} takes the place of {option('holdout')}. Leave one of them out.")
         if (self.cost_fp is None) != (self.cost_fn is None):
             raise CalibrationError(
                 f"Give both costs: {option('cost_fp')} for a false alarm and {option('cost_fn')} for a miss."

@@ -34,12 +34,21 @@ def sketch(study: Study, method: str) -> Calibrator:
     return Calibrator(method, dict(outcome.fit.parameters), study.model, outcome.fit.chain)
 
 
+def _fitted_on(study: Study, *, refit: bool) -> str:
+    if folds := study.settings.folds:
+        return f"all rows, and the test metrics come from {folds} folds, each measured by a fit on the others"
+    return "all rows, but the test metrics come from a fit on the split" if refit else "the calibration rows"
+
+
 def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
-    """With `refit`, the method is fitted again on every row. The metrics stay those of the split."""
+    """With `refit`, the method is fitted again on every row. The metrics stay those of the split.
+
+    Under folds it is fitted on every row already.
+    """
     outcome, rows, settings = _exportable(study, method), study.rows, study.settings
     if method == SAVED and study.saved:
         return study.saved
-    refit = refit and method != RAW.name and len(rows.test) > 0
+    refit = refit and method != RAW.name and len(rows.test) > 0 and rows.folds is None
     fitted = rows.for_refit() if refit else rows.fitting
     fit = Fitter(fitted, settings.seed).fit(method) if refit else outcome.fit
     origin: dict[str, Any] = {
@@ -52,7 +61,7 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
         "command": fitting_command(dataset, study, method, refit=refit),
         "fitted_rows": fitted.rows,
         "test_rows": rows.test.rows,
-        "fitted_on": "all rows, but the test metrics come from a fit on the split" if refit else "the calibration rows",
+        "fitted_on": _fitted_on(study, refit=refit),
         "seed": int(settings.seed),
         "prevalence": settings.prevalence and float(settings.prevalence),
         "test_metrics": {name: value for name, value in outcome.metrics.items() if value is not None},

@@ -12,18 +12,24 @@ from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 
 _POINTS = 161
+_RUNS = 20
 _TAIL = 0.01
 """The share of rows at each end that a zoom may leave out, so that a few outliers do not undo it."""
 
 
 def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Floats, Floats]:
-    """Scores (percentages as shares) and their outputs. Multiclass: raw and calibrated confidence."""
+    """Scores (percentages as shares) and their outputs. Multiclass: raw and calibrated confidence.
+
+    It is the calibrator that would be exported. Where that is no function of the score alone, the outputs are
+    means over runs of the test rows.
+    """
+    if not study.maps_scores(method):
+        return _mean_outputs(study, method)
     chain, scores, kind = study.outcomes[method].fit.chain, study.rows.every.scores, study.model.kind
     some = scores[:: max(1, scores.size // 20_000)]
     if study.model.multiclass:
         before, after = (evaluate(each, some).max(axis=1) for each in (study.raw.fit.chain, chain))
-        runs = np.array_split(np.argsort(before), min(len(before), 20))
-        return np.array([before[run].mean() for run in runs]), np.array([after[run].mean() for run in runs])
+        return _run_means(before, after, np.ones(len(before)))
     if kind not in ("probability", "percent"):
         grid = np.linspace(np.quantile(some, 0.001), np.quantile(some, 0.999), _POINTS)
         return grid, evaluate(chain, grid)
@@ -31,6 +37,19 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
     if log_odds:
         grid = np.clip(sigmoid(np.linspace(-12, 12, _POINTS)), some.min(), some.max())
     return grid, evaluate(chain, grid)
+
+
+def _mean_outputs(study: Study, method: str) -> tuple[Floats, Floats]:
+    test, as_events = study.rows.test, study.evaluator.as_events
+    before = as_events(study.raw).scores if study.model.multiclass else test.scores
+    return _run_means(before, as_events(study.outcomes[method]).scores, test.mass)
+
+
+def _run_means(before: Floats, after: Floats, mass: Floats) -> tuple[Floats, Floats]:
+    """The means of both over equally long runs of the rows, in the order of `before`."""
+    runs = np.array_split(np.argsort(before), min(len(before), _RUNS))
+    x, y = (np.array([np.average(values[run], weights=mass[run]) for run in runs]) for values in (before, after))
+    return x, y
 
 
 def bin_free(study: Study, method: str) -> tuple[Floats, Floats]:

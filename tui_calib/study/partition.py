@@ -10,8 +10,9 @@ from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.data.split import split_by_time, stratified_split
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.numerics import in_parallel
+from tui_calib.numerics import Ints, Mask, in_parallel
 from tui_calib.options.settings import Settings
+from tui_calib.study.folds import check_folds, draw_folds, in_folds
 from tui_calib.text import quoted
 
 # A threshold is one number, so it needs fewer rows than the fit does.
@@ -26,6 +27,9 @@ class Partition:
 
     `stratum` is the test rows' share of all rows if a stratified split tied their base rate to that of all, else 1.
     A given prevalence makes it 0.
+
+    With `folds`, the fold of each test row, all rows test, and `fitting` holds them all for the fit that is exported.
+    `has_score` marks this model's among the test rows that any model could have, unless it has them all.
     """
 
     every: Predictions
@@ -34,6 +38,8 @@ class Partition:
     test: Predictions
     stratum: float
     unreserved: Selection | None = None
+    folds: Ints | None = None
+    has_score: Mask | None = None
 
     @property
     def calibration_rows(self) -> int:
@@ -58,6 +64,8 @@ def _sides(dataset: Dataset, settings: Settings) -> list[Selection]:
 
 def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
     """One split for all the models, each of which then leaves out the rows that it has no score for."""
+    if settings.folds:
+        return _cross_partitions(dataset, settings, settings.folds)
     calibration, test = _sides(dataset, settings)
     reserved = None
     if settings.coverage is not None:
@@ -69,6 +77,36 @@ def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
         parts = stratified_split(dataset.models[0].take(calibration), shares, rng)
         calibration, reserved = (_within(calibration, part) for part in parts)
     return [_partition(rows, dataset, settings, (calibration, reserved, test)) for rows in dataset.models]
+
+
+def _cross_partitions(dataset: Dataset, settings: Settings, count: int) -> list[Partition]:
+    if dataset.calibration is not None:
+        raise CalibrationError(f"{option('split')} and {option('folds')} are two ways to split. Give one.")
+    if settings.coverage is not None:
+        raise CalibrationError(
+            f"{option('coverage')} needs rows that no fit sees, and with {option('folds')} the calibrator is fitted "
+            "on all rows. Leave one of them out."
+        )
+    membership, found = draw_folds(dataset.models[0], count, settings.seed), []
+    for rows in dataset.models:
+        every, present = _usable(rows, dataset, settings)
+        test, folds = in_folds(every, membership if present is None else membership[present])
+        check_folds(test, folds)
+        has_score = None if present is None else present[np.nonzero(membership)[0]]
+        stratum = 0.0 if settings.prevalence else 1.0
+        found.append(Partition(every, every, None, test, stratum, folds=folds, has_score=has_score))
+    return found
+
+
+def _usable(rows: Predictions, dataset: Dataset, settings: Settings) -> tuple[Predictions, Mask | None]:
+    """The rows that have a score, weighted to any prevalence; and which they are, unless they are all."""
+    present = None
+    if len(dataset.models) > 1 and (missing := np.isnan(rows.scores)).any():
+        present = ~np.asarray(missing.reshape(len(rows), -1).any(axis=1))
+        if not present.any():
+            raise CalibrationError(f"The score column {quoted(rows.model.name)} has no value in the rows used.")
+        rows = rows.take(present)
+    return rows if settings.prevalence is None else at_prevalence(rows, settings.prevalence), present
 
 
 def _within(outer: Selection, inner: Selection) -> Selection:
@@ -83,23 +121,21 @@ def _partition(
     calibration, reserved, test = parts
     stratified = dataset.calibration is None and rows.groups is None and not settings.split_by_time
     stratum = 0.0 if settings.prevalence else 1 - settings.holdout if stratified else 1.0
-    if len(dataset.models) > 1 and not (present := ~np.isnan(rows.scores)).all():
-        if not present.any():
-            raise CalibrationError(f"The score column {quoted(rows.model.name)} has no value in the rows used.")
-        rows, calibration, test = rows.take(present), calibration[present], test[present]
+    rows, present = _usable(rows, dataset, settings)
+    has_score = None if present is None else present[test > 0]
+    if present is not None:
+        calibration, test = calibration[present], test[present]
         reserved = None if reserved is None else reserved[present]
-    if settings.prevalence is not None:
-        rows = _at_prevalence(rows, settings.prevalence)
     fitting, tested = in_parallel(
         lambda part: rows if part.dtype == np.bool_ and part.all() else rows.take(part), [calibration, test]
     )
     if reserved is None:
-        return Partition(rows, fitting, None, tested, stratum)
+        return Partition(rows, fitting, None, tested, stratum, has_score=has_score)
     rest = ~reserved if reserved.dtype == np.bool_ else rows.copies.astype(np.int64) - reserved
-    return Partition(rows, fitting, rows.take(reserved), tested, stratum, rest)
+    return Partition(rows, fitting, rows.take(reserved), tested, stratum, rest, has_score=has_score)
 
 
-def _at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
+def at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
     """The rows weighted by class, so that they stand for a population with this share of positives."""
     if rows.model.of_top_label:
         raise CalibrationError(

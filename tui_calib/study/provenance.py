@@ -57,5 +57,6 @@ def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) ->
     )
     if settings.holdout == 1:
         return f"tui_calib.fit(scores, labels, method={method!r}, {arguments})"
-    report = f"tui_calib.evaluate(scores, labels, holdout={settings.holdout}, {arguments})"
+    split = f"folds={settings.folds}" if settings.folds else f"holdout={settings.holdout}"
+    report = f"tui_calib.evaluate(scores, labels, {split}, {arguments})"
     return f"{report}.calibrator({method!r}, refit={refit})"

@@ -17,6 +17,8 @@ from tui_calib.numerics import dot, in_parallel
 from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import Evaluator, evaluator_for
 from tui_calib.study.evidence import Evidence, measure_uncertainty
+from tui_calib.study.folds import CrossFitter
+from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import BASE_RATE, SAVED, Outcome
 from tui_calib.study.partition import Partition
 from tui_calib.text import quoted
@@ -74,10 +76,15 @@ class Study:
         best = [name for name, gap in gaps.items() if gap <= min(gaps.values()) + 1e-12]
         return best if len(best) < len(gaps) else []
 
+    @remembered
     def changed_rows(self, method: str) -> int | None:
         """How many test rows of a multiclass model get another class than raw gave them."""
         ours, raw = (each.scored.top_classes if each.scored else None for each in (self.outcomes[method], self.raw))
         return None if ours is None or raw is None else round(dot(self.rows.test.copies, ours != raw))
+
+    def maps_scores(self, method: str) -> bool:
+        """Whether the method's calibrator is its `fit.chain` on the score alone, even if folds measured it."""
+        return self.rows.folds is not None or self.evaluator.is_chain_of_scores(self.outcomes[method])
 
     def with_evidence(self) -> "Study":
         if self.settings.no_intervals or not len(self.rows.test):
@@ -105,6 +112,15 @@ def _methods(model: Model, settings: Settings) -> tuple[list[str], dict[str, str
     return [name for name in names if name not in off], off
 
 
+def _out_of_fold_base_rate(
+    constant: Outcome, evaluator: Evaluator, crossed: CrossFitter, settings: Settings
+) -> Outcome:
+    """What a constant lacks, such as a slope, stays undefined: the folds' rates differ only by how rows fell."""
+    defined = [name for name, value in constant.metrics.items() if value is not None]
+    outcome = evaluator.outcome_of_probabilities(BASE_RATE, crossed.baseline(), constant.fit, settings, defined)
+    return replace(outcome, metrics={**constant.metrics, **outcome.metrics})
+
+
 def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progress: Progress) -> Iterator[Study]:
     """The study as it grows: raw, each method, the recommendation, then the intervals."""
     model, evaluator = rows.every.model, evaluator_for(rows.test)
@@ -120,10 +136,19 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
     with ThreadPoolExecutor(1) as beside:
         beside.submit(evaluator.prepare)
         fitter = Fitter(rows.fitting, settings.seed) if fitting else None
+    crossed = None if rows.folds is None else CrossFitter(rows.test, rows.folds, settings.seed)
+
+    def fitted(name: str, fit: Fit) -> Outcome:
+        if crossed is None:
+            return measured(name, fit)
+        return evaluator.outcome_of_probabilities(name, crossed.probabilities(name, progress), fit, settings, metrics)
+
     base_rate = None
     if model.kind == "score":
         raw = evaluator.ranking(RAW.name, fitter.head if fitter else (), settings, metrics)
         base_rate = measured(BASE_RATE, Fit(fitter.baseline)) if fitter else None
+        if base_rate and crossed:
+            base_rate = _out_of_fold_base_rate(base_rate, evaluator, crossed, settings)
     else:
         raw = measured(RAW.name, Fit(raw_chain(model)))
     outcomes = {RAW.name: raw} | ({SAVED: measured(SAVED, Fit(saved.chain, saved.parameters))} if saved else {})
@@ -138,7 +163,7 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
         if name == AUTO:
             study = replace(study, selection=select(fitter))
         progress(f"Fitting {name}")
-        outcomes = {**study.outcomes, name: measured(name, fitter.fit(name))}
+        outcomes = {**study.outcomes, name: fitted(name, fitter.fit(name))}
         yield (study := replace(study, outcomes=outcomes, pending=study.pending[1:]))
     if fitter and names and study.selection is None and not settings.no_intervals:
         study = replace(study, selection=select(fitter))

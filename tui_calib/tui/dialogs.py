@@ -78,7 +78,8 @@ class Dialogs:
             request, self._picked_file = self._session.request, True
             if request.source:
                 settings = request.settings
-                request = Request(None, settings=Settings(settings.holdout, settings.seed, bins=settings.bins))
+                kept = Settings(settings.holdout, settings.seed, bins=settings.bins, folds=settings.folds)
+                request = Request(None, settings=kept)
             self._session.load(replace(request, source=Source(path)))
 
         def left() -> None:
@@ -107,7 +108,7 @@ class Dialogs:
         if loaded := self._session.loaded:
             reading, model = loaded.dataset.reading, loaded.dataset.models[0].model
             names = ["holdout"] * (reading.split is None) + ["seed"] + ["split_by_time"] * (reading.time is not None)
-            names += ["prevalence"] * (not model.of_top_label)
+            names += ["prevalence"] * (not model.of_top_label) + ["folds"] * (reading.split is None)
             self._ask(Form("Split", self._session.request.settings, names), self._session.change)
 
     def palette(self) -> None:

@@ -58,6 +58,8 @@ def title(shown: Shown) -> str:
 def fitted_on(order: Order) -> str:
     """No rows are copied to count them: this is asked for on every key."""
     rows = order.shown.study.rows
+    if rows.folds is not None:
+        return f"Fitted on all {rows.every.rows:,} rows."
     if order.refit:
         return f"Refitted on all {rows.every.rows - (rows.reserved.rows if rows.reserved else 0):,} rows."
     return f"Fitted on {rows.fitting.rows:,} rows."

@@ -34,6 +34,7 @@ def _prepare(loaded: Loaded) -> None:
         split_line(loaded.dataset, study)
         for method in study.outcomes:
             method_cautions(study, method)
+            study.changed_rows(method)
 
 
 def _results(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:

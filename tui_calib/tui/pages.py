@@ -47,7 +47,7 @@ def _help(_: Shown | None) -> Section:
         "A mark below the diagonal predicts too much; above it, too little. A small mark is a bin of few rows, and "
         "◉ is two marks in one place. In a tall window, the shaded band is where a perfect model's bins would fall "
         "by chance. The strip under the diagram shows the rows in each bin.",
-        "(pick) marks the recommended method, chosen without a look at the test rows. * marks the best "
+        "(pick) marks the recommended method, chosen on the rows that fit. * marks the best "
         "value on the test rows, and = the methods that cannot be told from it.",
         TERMS,
         GAP_KEY,

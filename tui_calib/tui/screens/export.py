@@ -40,9 +40,8 @@ class ExportDialog(Dialog[str]):
             yield Menu([Text.assemble(f"{each.ending:12}", (each.description, "dim")) for each in self._targets])
             yield Words(id="status")
             yield Words(id="preview")
-            yield Hints(
-                ("enter", "save"), ("up/down", "format"), ("tab", "complete"), ("ctrl+r", "refit"), ("esc", "back")
-            )
+            refit = [] if self._order.shown.study.settings.folds else [("ctrl+r", "refit")]
+            yield Hints(("enter", "save"), ("up/down", "format"), ("tab", "complete"), *refit, ("esc", "back"))
 
     def on_mount(self) -> None:
         self.query_one(Menu).styles.height = len(self._targets)

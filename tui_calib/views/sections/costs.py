@@ -5,7 +5,7 @@ from dataclasses import replace
 from tui_calib.analyses.costs import ALWAYS, NEVER, PER, Decision
 from tui_calib.text import figure, places_for, score_text
 from tui_calib.views.axes import linear_axis
-from tui_calib.views.blocks import Block, Chart, Role, Section, Series, Table
+from tui_calib.views.blocks import Block, Chart, Note, Role, Section, Series, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH
 from tui_calib.views.sections.context import Context
 
@@ -34,9 +34,11 @@ def _curves(decision: Decision, title: str, *, benefit: bool) -> Chart:
     return Chart(title.capitalize(), replace(x, ticks=[(tick, f"{100 * tick:.4g}%") for tick, _ in x.ticks]), y, series)
 
 
-def section(decision: Decision, _: Context) -> Section:
+def section(decision: Decision, context: Context) -> Section:
     rule = f"Act when the probability is above {100 * decision.threshold:.4g}%"
-    if decision.raw_score is None:
+    if not context.study.maps_scores(decision.method):
+        rule += f". Under {decision.method}, no single raw score marks that."
+    elif decision.raw_score is None:
         rule += f". Under {decision.method}, every score falls on one side of that."
     else:
         side = "below" if decision.acts_below else "above"
@@ -64,5 +66,7 @@ def section(decision: Decision, _: Context) -> Section:
     ]
     marked = frozenset({list(decision.policies).index(decision.method)})
     blocks.append(Table(["policy", "hits", "false alarms", "misses", "passes", f"cost per {PER:,}"], rows, marked))
+    if context.study.settings.folds:
+        blocks.append(Note("The raw score is that of the fit on all rows. The counts come from each fold's own fit."))
     blocks += [_curves(decision, f"cost per {PER:,}", benefit=False), _curves(decision, "net benefit", benefit=True)]
     return Section(f"Costs: {decision.cost_fp:g} for a false alarm, {decision.cost_fn:g} for a miss", blocks)

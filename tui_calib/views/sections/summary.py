@@ -63,7 +63,9 @@ def split_line(dataset: Dataset, study: Study) -> str:
     how = "the file's split" if reading.split else "by time" if settings.split_by_time else how
     reserved = f" + {rows.reserved.rows:,} for sets" if rows.reserved else ""
     sides = f"{rows.fitting.rows:,} calibration{reserved} + {rows.test.rows:,} test rows"
-    if not (rows.calibration_rows and rows.test.rows):
+    if settings.folds:
+        sides = f"{rows.every.rows:,} rows tested in {settings.folds} folds, export fitted on all"
+    elif not (rows.calibration_rows and rows.test.rows):
         sides, how = (
             plural(rows.every.rows, "row"),
             "all measured, none fitted" if rows.test.rows else "all fitted, none tested",
