@@ -10,7 +10,17 @@ from scipy.special import expit
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 COMMAND = str(Path(sys.executable).with_name("tui-calib"))
-BINARY_METHODS = ["temperature", "platt", "isotonic", "beta", "spline", "isotonic-smooth", "platt-prob", "auto"]
+BINARY_METHODS = [
+    "temperature",
+    "platt",
+    "isotonic",
+    "beta",
+    "spline",
+    "isotonic-smooth",
+    "shift",
+    "platt-prob",
+    "auto",
+]
 CLASS_METHODS = ["temperature", "vector", "matrix", "isotonic", "auto"]
 
 

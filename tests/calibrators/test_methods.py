@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import isotonic_regression, minimize, minimize_scalar
+from scipy.optimize import brentq, isotonic_regression, minimize, minimize_scalar
 from scipy.special import expit, log_softmax, logit, softmax
 from sklearn import calibration
 from sklearn.isotonic import IsotonicRegression
@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 from tests.made import BINARY_METHODS, CLASS_METHODS, binary, multiclass
-from tui_calib import CalibrationError, fit
+from tui_calib import CalibrationError, evaluate, fit
 from tui_calib.numerics import pool_violators
 
 GRID = np.linspace(0, 1, 501)
@@ -197,3 +197,19 @@ def test_a_rounded_score_of_zero_is_no_certainty_even_if_none_was_fitted():
     calibrator = fit(p, y, method="temperature")
     expected = expit(logit([0.005, 0.01, 0.995]) / calibrator.parameters["temperature"])
     assert calibrator.predict([0, 0.01, 1]) == pytest.approx(expected, rel=0.01)
+
+
+def test_shift_matches_the_sum_of_platts_targets_on_every_row():
+    p, y = binary(9000, stretch=1, shift=1.2)
+    targets = np.where(y, (y.sum() + 1) / (y.sum() + 2), 1 / ((1 - y).sum() + 2))
+    b = brentq(lambda b: np.sum(expit(logit(p) + b) - targets), -9, 9, xtol=1e-14)
+    assert fit(p, y, method="shift").predict(p) == pytest.approx(expit(logit(p) + b), abs=1e-9)
+
+
+def test_the_cross_validated_loss_of_platt_is_its_own_beside_auto():
+    p, y = binary(600)
+    alone, beside = (
+        evaluate(1 - p, y, methods=methods).to_dict()["models"][0]["methods"]["platt"]["cross_validated_log_loss"]
+        for methods in (["platt"], ["platt", "auto"])
+    )
+    assert beside == alone < 0.6

@@ -9,6 +9,7 @@ from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.fitting.crossvalidation import cross_validate
 from tui_calib.calibrators.methods import auto
 from tui_calib.calibrators.methods.method import Fit, Method
+from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.registry import METHODS
 from tui_calib.calibrators.steps import Chain
@@ -73,14 +74,17 @@ class Fitter:
         """Recommend raw or one of `names`, by cross-validated log loss."""
         model = self._predictions.model
         methods = auto.candidates(model) if auto.AUTO in names else [METHODS[name] for name in names]
-        out_of_fold = cross_validate(self._sample, self._predictions, methods, self._seed, progress)
+        # auto's `platt` is not the listed one, whose loss is the one to report.
+        listed = [PLATT if method is auto.RISING_PLATT else method for method in methods]
+        compared = list(dict.fromkeys([*methods, *listed]))
+        out_of_fold = cross_validate(self._sample, self._predictions, compared, self._seed, progress)
         if out_of_fold is None:
             raise CalibrationError(
                 "The calibration rows hold too few groups to cross-validate. Use more groups, or name a "
                 f"method other than auto and add {option('no_intervals')}."
             )
         losses = {RAW.name: out_of_fold.baseline_loss}
-        losses |= {method.name: out_of_fold.loss_of(out_of_fold.likelihoods[method]) for method in methods}
+        losses |= {method.name: out_of_fold.loss_of(out_of_fold.likelihoods[method]) for method in listed}
         if auto.AUTO not in names:
             return self._selection(losses, {})
         self._choice = auto.choose(out_of_fold, methods)

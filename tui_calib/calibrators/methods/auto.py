@@ -21,11 +21,14 @@ from tui_calib.data.predictions import Model
 AUTO = "auto"
 AUTO_SUITS = "Blends the methods that predict unseen calibration rows best. The default."
 
+RISING_PLATT = Method("platt", "", partial(fit_line, rising=True), any_scale=True)
+"""Unlike the listed `platt`, it never reverses the ranking."""
+
 _CANDIDATES = (
     RAW,
     TEMPERATURE,
-    Method("shift", "", fit_shift),
-    Method("platt", "", partial(fit_line, rising=True), any_scale=True),
+    Method("shift", "", lambda sample: fit_shift(sample.coarse)),
+    RISING_PLATT,
     BETA,
     Method("quadratic", "", fit_quadratic, any_scale=True),
     SPLINE,

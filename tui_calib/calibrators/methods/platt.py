@@ -1,13 +1,15 @@
 """Platt scaling (Platt 1999): a logistic regression on the log-odds, or on the probability itself."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
-from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
+from tui_calib.calibrators.fitting.newton import Objective, logistic_terms, minimise
 from tui_calib.calibrators.methods.method import Fit, Method
 from tui_calib.calibrators.steps import Affine, Sigmoid
+from tui_calib.numerics import Floats, sum_chunks
 
 _REVERSED = "its slope is negative, so it reverses the ranking"
 
@@ -31,10 +33,15 @@ def fit_line(sample: BinarySample, *, rising: bool = False) -> Fit:
 
 def fit_shift(sample: BinarySample) -> Fit:
     """sigmoid(z + b) against Platt's targets: the whole repair when only the base rate has moved."""
-    coarse = sample.coarse
-    ones = np.ones((1, len(coarse.z)))
-    outcomes = coarse.outcomes(coarse.tally.pos, coarse.tally.neg, smoothed=True)
-    (b,) = minimise(lambda theta: logistic_terms(ones, coarse.z + theta[0], *outcomes), np.zeros(1))
+
+    def objective(rows: BinarySample) -> Objective:
+        def terms(b: float, z: Floats, pos: Floats, neg: Floats) -> Floats:
+            return logistic_terms(np.ones((1, len(z))), z + b, *rows.outcomes(pos, neg, smoothed=True))
+
+        return lambda theta: sum_chunks(partial(terms, theta[0]), rows.z, rows.tally.pos, rows.tally.neg)
+
+    theta = minimise(objective(sample.coarse), np.zeros(1))
+    (b,) = theta if sample.coarse is sample else minimise(objective(sample), theta)
     return Fit((*sample.to_logit, Affine(1.0, float(b)), Sigmoid()), {"b": float(b)})
 
 
@@ -44,6 +51,7 @@ def _on_probability(sample: BinarySample) -> Fit:
 
 
 PLATT = Method("platt", "A slope and a shift. A safe first choice from about 100 rows.", fit_line, any_scale=True)
+SHIFT = Method("shift", "The intercept alone. The first repair when only the base rate has moved.", fit_shift)
 PLATT_PROB = Method(
     "platt-prob",
     "What scikit-learn does to probabilities. It cannot get near 0 or 1: for comparison only.",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tui_calib.calibrators.methods.auto import AUTO, AUTO_SUITS
 from tui_calib.calibrators.methods.beta import BETA
 from tui_calib.calibrators.methods.isotonic import ISOTONIC, ISOTONIC_SMOOTH
-from tui_calib.calibrators.methods.platt import PLATT, PLATT_PROB
+from tui_calib.calibrators.methods.platt import PLATT, PLATT_PROB, SHIFT
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.spline import SPLINE
 from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
@@ -26,6 +26,7 @@ METHODS = {
         BETA,
         SPLINE,
         ISOTONIC_SMOOTH,
+        SHIFT,
         PLATT_PROB,
     )
 }
