@@ -196,3 +196,34 @@ def test_outcomes_that_change_with_no_shift_or_tilt(rates):
 def test_nan_is_within_no_limit():
     assert Limit("max_ece", 0.1, math.nan).broken
     assert Limit("min_auc", 0.1, math.nan).broken
+
+
+def rare_file(factor, rows=40_000):
+    p, _ = binary(rows, stretch=1, centre=-6)
+    y = np.random.default_rng(1).random(rows) < factor * p
+    return table({"score": p, "label": y.astype(int)}), y.sum() / p.sum()
+
+
+@pytest.mark.parametrize(("factor", "status"), [(1, 0), (2, 1), (0.5, 1)])
+def test_max_ratio_sees_a_rare_event_double_or_halve(cli, factor, status):
+    file, ratio = rare_file(factor)
+    ran = cli("check", file, "--max-ratio", "1.3", "--no-intervals", "--json")
+    assert (ran.status, ran.json["insufficient"]) == (status, [])
+    assert ran.json["limits"]["max_ratio"] == {"limit": 1.3, "value": pytest.approx(ratio), "broken": bool(status)}
+
+
+def test_max_ratio_fails_on_too_few_expected_events(lacks):
+    file = table({"score": [0.01] * 1000, "label": [1] * 10 + [0] * 990})
+    assert "needs 56 expected events, and the batch has 10." in lacks(file, "--max-ratio", "1.3")
+
+
+def test_max_ratio_fails_where_no_event_is_expected(cli):
+    file = table({"score": [0.0] * 100, "label": [1] + [0] * 99})
+    words = "check", file, "--score", "score", "--label", "label", "--max-ratio", "2"
+    assert cli(*words).status == cli(*words, "--json").status == 1
+
+
+@pytest.mark.parametrize(("limit", "suggested"), [("0.05", True), ("0.002", False)])
+def test_an_ece_limit_that_a_doubling_would_pass_suggests_max_ratio(cli, limit, suggested):
+    ran = cli("check", rare_file(1, 5000)[0], "--max-ece", limit, "--no-intervals", "--json")
+    assert any("--max-ratio" in each for each in ran.json["warnings"]) == suggested

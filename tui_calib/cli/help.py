@@ -16,7 +16,7 @@ class Task(NamedTuple):
 TASKS = (
     Task(
         "Set the limits",
-        "--max-ece --max-log-loss --min-auc --max-psi --fail-on-change",
+        "--max-ece --max-ratio --max-log-loss --min-auc --max-psi --fail-on-change",
         ("--max-ece 0.05 --min-auc 0.7",),
     ),
     Task(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tui_calib.analyses.drift import Drift
-from tui_calib.analyses.gate.check import LIMITS, Check
+from tui_calib.analyses.gate.check import LIMITS, Check, Limit
 from tui_calib.mention import option
 from tui_calib.study.task import Task, task_of
 from tui_calib.text import figure, p_value, percent, places_for, plural
@@ -20,6 +20,10 @@ def _drift_sections(drift: Drift, task: Task) -> list[Section]:
         return [drift_section(drift, task)]
     first, second = (drift_section(replace(drift, periods=each), task) for each in (labelled, waiting))
     return [replace(first, title="Drift in periods with labels"), replace(second, title="Drift in periods without")]
+
+
+def _bounds(limit: Limit) -> str:
+    return f"{1 / limit.limit:.3g} to {limit.limit:g}" if limit.name == "max_ratio" else f"{limit.limit:g}"
 
 
 def check_sections(check: Check) -> list[Section]:
@@ -46,8 +50,8 @@ def check_sections(check: Check) -> list[Section]:
     measured = [
         [
             name,
-            figure(value, 4),
-            *([f"{limits[name].limit:g}", "broken" if limits[name].broken else within] if name in limits else ["", ""]),
+            figure(value, places_for((value or 0) / 10, 4)),
+            *([_bounds(limits[name]), "broken" if limits[name].broken else within] if name in limits else ["", ""]),
         ]
         for name, value in values.items()
     ]

@@ -15,6 +15,8 @@ from tui_calib.calibrators.calibrator import Calibrator, Reference
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
+from tui_calib.measures.forecast import Forecast
+from tui_calib.measures.metrics.ratios import expected_rate
 from tui_calib.measures.uncertainty import change
 from tui_calib.measures.uncertainty.change import Counts
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
@@ -25,9 +27,9 @@ from tui_calib.study.outcome import Outcome
 from tui_calib.study.partition import partitions
 from tui_calib.study.study import run
 from tui_calib.study.verdict.diagnosis import LEVEL
-from tui_calib.text import figure, listing, places_for, plural
+from tui_calib.text import figure, listing, percent, places_for, plural
 
-LIMITS = {"max_ece": "ece", "max_log_loss": "log_loss", "min_auc": "auc", "max_psi": "psi"}
+LIMITS = {"max_ece": "ece", "max_log_loss": "log_loss", "min_auc": "auc", "max_psi": "psi", "max_ratio": "oe_ratio"}
 # The periods have 5% of their own. At 5% more for the whole batch, the gate's false alarms passed 8% in simulation.
 _LEVEL_BESIDE_PERIODS = 0.01
 
@@ -42,6 +44,8 @@ class Limit:
 
     @property
     def broken(self) -> bool:
+        if self.name == "max_ratio":
+            return not 1 / self.limit <= self.value <= self.limit
         return not (self.value >= self.limit if self.name.startswith("min") else self.value <= self.limit)
 
 
@@ -92,6 +96,7 @@ def _given(asked: Limits) -> dict[str, float]:
         "max_log_loss": asked.max_log_loss,
         "min_auc": asked.min_auc,
         "max_psi": asked.max_psi,
+        "max_ratio": asked.max_ratio,
     }
     return {name: limit for name, limit in limits.items() if limit is not None}
 
@@ -104,7 +109,8 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
     limits, fail_on_change = _given(asked), asked.fail_on_change
     dataset, saved, reference = batch.dataset, batch.saved, batch.saved.reference if batch.saved else None
     _refuse_misuse(dataset, saved, limits, fail_on_change)
-    settings = replace(settings, holdout=0, metrics=("ece", "auc", "log_loss", "brier"))
+    ratio = ["oe_ratio"] if "max_ratio" in limits else []
+    settings = replace(settings, holdout=0, metrics=("ece", "auc", "log_loss", "brier", *ratio))
     (partition,) = partitions(replace(dataset, calibration=None), settings)
     rows, outcome, noise = partition.every, None, None
     # A prevalence weights each row by its label, so a row without one has no weight.
@@ -118,6 +124,8 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
     level = _LEVEL_BESIDE_PERIODS if rows.periods else LEVEL
     shift = _shift(scored, rows if dataset.labelled else None, reference, level) if reference else None
     values = {**(outcome.metrics if outcome else {}), "psi": shift and shift.psi}
+    if ratio and outcome and outcome.probabilities and values["oe_ratio"] is None:
+        values["oe_ratio"] = math.nan  # No event was expected.
     checked = [_limit(name, limit, values.get(LIMITS[name])) for name, limit in limits.items()]
     periods = None
     if rows.periods:
@@ -142,6 +150,8 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
     if fail_on_change and periods:
         warnings += _small_period_warnings(periods)
     warnings += _ece_warnings(checked, rows, noise, periods)
+    if outcome and outcome.forecast and not rows.model.multiclass:
+        warnings += _ratio_warnings(limits, outcome.forecast)
     found = (outcome, noise, checked, shift, periods)
     return Check(dataset, settings.prevalence, *found, fail_on_change, scored.rows, insufficient, warnings)
 
@@ -184,6 +194,16 @@ def _ece_warnings(
         yield f"The limits apply to all rows together. On their own, {listing(beyond, 6)} exceed {option('max_ece')}."
 
 
+def _ratio_warnings(limits: Mapping[str, float], forecast: Forecast) -> Iterator[str]:
+    """Were every rate to double, the ECE would be the mean probability."""
+    expected = expected_rate(forecast)
+    if "max_ratio" not in limits and expected <= limits.get("max_ece", -1) and expected < 0.5:
+        yield (
+            f"{option('max_ece', limits['max_ece'])} is too loose for an event predicted at {percent(expected)}: "
+            f"it could double and pass. Add {option('max_ratio', 1.5)}."
+        )
+
+
 def _refuse_misuse(
     dataset: Dataset, saved: Calibrator | None, limits: Mapping[str, float], fail_on_change: bool
 ) -> None:
@@ -199,6 +219,8 @@ def _refuse_misuse(
                 f"{option(name)} needs labels. Name their column with {option('label')}, "
                 f"or use {option('max_psi')} without them."
             )
+    if "max_ratio" in limits and dataset.models[0].model.multiclass:
+        raise CalibrationError(f"{option('max_ratio')} is for one event, and this model has several classes.")
     compares = "max_psi" in limits or (fail_on_change and not dataset.models[0].periods)
     if compares and saved and not saved.reference:
         raise CalibrationError("The calibrator holds no reference to compare the batch with. Fit it again.")

@@ -1,5 +1,6 @@
 """Whether a batch holds enough to judge by. Each function yields a sentence for each thing that it lacks."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -8,7 +9,11 @@ from tui_calib.analyses.gate.batch import Batch, lost_lines
 from tui_calib.calibrators.calibrator import Reference
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
+from tui_calib.measures.loess import smooth_curve
+from tui_calib.measures.metrics.ratios import expected_rate
+from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.mention import option
+from tui_calib.numerics import Z95
 from tui_calib.reading.losses import Loss
 from tui_calib.study.outcome import Outcome
 from tui_calib.text import listing, percent, plural, quoted
@@ -65,6 +70,8 @@ def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mappin
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.
     if "max_ece" in limits and independent_rows(rows) * limits["max_ece"] < 3:
         yield f"{option('max_ece', 'X')} needs 3/X rows with labels, and the batch has {_size(rows)}."
+    if "max_ratio" in limits and outcome.forecast:
+        yield from _of_ratio(rows, outcome, limits["max_ratio"])
     if "min_auc" in limits and np.sort(rows.class_rows)[-2] < _LEAST_EVENTS:
         yield f"{option('min_auc')} needs {_LEAST_EVENTS} rows of each of two classes."
     if "min_auc" in limits and not outcome.probabilities and (Tally.of(rows).auc or 0) < 0.5:
@@ -78,6 +85,27 @@ def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mappin
         expected = independent_rows(rows) * (predicted if absent else 1 - predicted)
         if expected >= _LEAST_EVENTS:
             yield f"No row has the label {quoted(rows.model.classes[absent])}, where about {expected:,.0f} should."
+
+
+def _of_ratio(rows: Predictions, outcome: Outcome, limit: float) -> Iterator[str]:
+    """The limit must lie 1.96 standard errors from a ratio of 1, or chance alone would decide the gate.
+
+    Where E events are expected, the log of the ratio has a standard error near √((1 - mean p) / E).
+    """
+    assert outcome.forecast and outcome.scored
+    cells = smooth_curve(outcome.forecast).cells
+    rate = expected_rate(outcome.forecast)
+    # An event counts by its own weight, Σw² / Σw, which is not that of the other rows if they were downsampled.
+    weight = cells.squares[0].sum() / cells.events if cells.events else cells.squares[1].sum() / cells.total
+    inflation = design_effect(outcome.scored.as_events()) if rows.groups is not None else 1.0
+    expected = rate * cells.total / weight / inflation
+    needed = max(math.ceil((1 - rate) * (Z95 / math.log(limit)) ** 2), _LEAST_EVENTS)
+    if expected < needed:
+        worth = "" if rows.weights is None and rows.groups is None else "the worth of "
+        yield (
+            f"{option('max_ratio', limit)} needs {needed:,} expected events, and the batch has {worth}"
+            f"{math.floor(expected * 10) / 10:,g}. Use more rows or a wider limit."
+        )
 
 
 def of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Iterator[str]:
