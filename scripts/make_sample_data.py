@@ -87,6 +87,20 @@ def credit():
     )
 
 
+def clinic():
+    """Simulated patients of one hospital, scored by a model that was overfitted to 150 patients of another."""
+    rng = np.random.default_rng(SEED)
+
+    def patients(rows, level):
+        x = rng.normal(size=(rows, 16))
+        return x, (rng.logistic(size=rows) < level + x[:, :4] @ [0.9, 0.7, -0.6, 0.4]).astype(int)
+
+    model = LogisticRegression(C=1e4).fit(*patients(150, -1.0))
+    x, readmitted = patients(400, -1.5)
+    risk = model.predict_proba(x)[:, 1]
+    write("clinic.csv", 4, patient_id=[f"P{number:03}" for number in range(len(x))], risk=risk, readmitted=readmitted)
+
+
 if __name__ == "__main__":
-    for make in (binary_models, calibrated, digits, credit):
+    for make in (binary_models, calibrated, digits, credit, clinic):
         make()

@@ -46,6 +46,7 @@ ACTIONS = (
     Action("b", "b", "view('table')", "Diagram: the bin table"),
     Action("f", "f", "view('mapping')", "Diagram: the fitted mapping"),
     Action("i", "i", "view('bin-free')", "Diagram: bin-free (CORP)"),
+    Action("g", "g", "view('smooth')", "Diagram: the smooth curve, with its 95% band"),
     *AXES,
     Action("z", "z", "maximise", "Diagram: use the whole window"),
     Action("w", "w", "zoom", "Diagram: zoom to where the scores lie"),

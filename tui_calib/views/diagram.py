@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.measures.bins import Bins
+from tui_calib.measures.loess import smooth_curve
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.numerics import Floats
 from tui_calib.study import curves
@@ -40,7 +41,7 @@ def lines(study: Study, method: str, *, all_methods: bool = False) -> list[Line]
 
 
 def is_binned(study: Study, style: Style) -> bool:
-    return style.view not in ("mapping", "bin-free") and len(study.rows.test) > 0
+    return style.view not in ("mapping", "bin-free", "smooth") and len(study.rows.test) > 0
 
 
 def diagram(study: Study, method: str, style: Style, cursor: int | None = None) -> Chart | str:
@@ -53,6 +54,8 @@ def diagram(study: Study, method: str, style: Style, cursor: int | None = None) 
     task = task_of(study.model)
     if style.view == "bin-free":
         return _bin_free(study, shown, style)
+    if style.view == "smooth":
+        return _smooth(study, shown, style)
     span = _zoom(study, method, style)
     binned = [(line, bins) for line in shown if (bins := bins_of(study, line.name, style, zoom_on=method))]
     evidence = None if span else study.evidence
@@ -97,6 +100,8 @@ def title(study: Study, style: Style) -> str:
     subject = "Top label" if study.model.of_top_label else "Gaps" if style.view == "gaps" else "Reliability"
     if style.view == "bin-free":
         return f"{subject}, bin-free (CORP)"
+    if style.view == "smooth":
+        return f"{subject}, smooth (loess)"
     kind = "equal-mass " if study.settings.binning == "quantile" else ""
     kind = "log-odds " if style.log_odds else "zoomed " if style.zoomed else kind
     return f"{subject}, {study.settings.bins} {kind}bins"
@@ -169,6 +174,22 @@ def _bin_free(study: Study, shown: list[Line], style: Style) -> Chart:
     (across, up), place = task_of(study.model).axes, _placer(style)
     x = _axis(across, [p for _, xs, _ in drawn for p in xs], style)
     series = [_curve(line, map(place, xs), map(place, ys)) for line, xs, ys in drawn]
+    return Chart(title(study, style), x, replace(x, title=up), [_diagonal(x), *series], square=True)
+
+
+def _smooth(study: Study, shown: list[Line], style: Style) -> Chart:
+    """The band is that of the last line. It is outlined, since shading stands for what a perfect model would show."""
+    drawn = [(line, smooth_curve(forecast)) for line in shown if (forecast := study.outcomes[line.name].forecast)]
+    (across, up), place = task_of(study.model).axes, _placer(style)
+    series = [_curve(line, map(place, curve.x), map(place, curve.y.clip(0, 1))) for line, curve in drawn]
+    if study.evidence and not style.all_methods:
+        last = drawn[-1][1]
+        low, high = last.band(study.evidence.inflation)
+        outline = [*last.x, *last.x[::-1], last.x[0]], [*low, *high[::-1], low[0]]
+        series.insert(
+            0, _curve(Line(f"95% band of {shown[-1].name}", "other", ""), *(map(place, each) for each in outline))
+        )
+    x = _axis(across, [p for _, curve in drawn for p in curve.x], style)
     return Chart(title(study, style), x, replace(x, title=up), [_diagonal(x), *series], square=True)
 
 

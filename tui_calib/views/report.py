@@ -54,7 +54,9 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     chart, scored = diagram(study, method, style), study.outcomes[method].scored
     blocks: list[Block] = [chart]
     if full and scored and not isinstance(chart, str):
-        blocks += [diagram(study, method, Style(view, style.log_odds)) for view in ("mapping", "gaps", "bin-free")]
+        blocks += [
+            diagram(study, method, Style(view, style.log_odds)) for view in ("mapping", "gaps", "bin-free", "smooth")
+        ]
         blocks.append(bin_table(study, method, style, width=120))
     sections.append(Section("Diagram" if isinstance(chart, str) or full else chart.title, blocks))
     sections += [tables.metrics_section(study, method)] if tested else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Style:
-    """How to draw the diagram. `view` is reliability, gaps, mapping, bin-free or table.
+    """How to draw the diagram. `view` is reliability, gaps, mapping, bin-free, smooth or table.
 
     `zoomed` narrows the axes, and the bins, to the range where the scores lie.
     """
