@@ -55,6 +55,7 @@ bench: .venv/.installed-bench
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.verdict
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.false_rates
 
 samples: .venv/.installed

@@ -3,27 +3,24 @@
 from dataclasses import dataclass, replace
 from typing import final
 
-import numpy as np
-
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.predictions import Model, Predictions
-from tui_calib.measures.uncertainty.intervals import interval
 from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.mention import option
-from tui_calib.numerics import EPSILON
 from tui_calib.study.evidence import Evidence
 from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.task import task_of
+from tui_calib.study.verdict.all_rows import on_all_rows
+from tui_calib.study.verdict.crossfit import cross_fitted_gain
 from tui_calib.study.verdict.diagnosis import FAULTS, Diagnosis, diagnose, no_signal, unproven_signal
-from tui_calib.text import percent
+from tui_calib.study.verdict.gain import RULED_OUT, WORTHWHILE, Gain, gain_ceiling, gain_on_test_rows, rows_to_settle
 
-_WORTHWHILE = 0.002
-"""A gain below this share of the log loss is called little, however sure it is."""
+_LINE = 80
 TERMS = (
-    "The prediction error is the test rows' log loss. A gain is the share of it saved; 'likely' is a 95% interval. "
+    "The prediction error is the log loss. A gain is the share of it saved; 'likely' is a 95% interval. "
     "How far off predictions are on average is the ECE, in percentage points."
 )
 """The verdict's plain words in a statistician's, for the small print."""
@@ -56,15 +53,15 @@ def verdict(study: Study) -> Verdict | None:
     evidence, method = study.evidence, study.recommended
     if evidence is None and (method is None or not study.done):
         return None
-    found = _signal(study.rows.every)
-    if diagnosis := no_signal(study, found):
+    found, judged = _signal(study.rows.every), on_all_rows(study) or study
+    if diagnosis := no_signal(judged, found):
         return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, _without_signal(study.model)))
     if evidence is None:
         lacking = "No intervals were asked for" if len(study.rows.test) else "No rows are left to test on"
         favours = "leaving it as it is" if method == RAW.name else method
         return Verdict(None, "unclear", (f"The calibration rows favour {favours}. {lacking}, so that is not tested.",))
-    diagnosis = diagnose(study, evidence, found)
-    tested = _tested(study, evidence, diagnosis)
+    diagnosis = diagnose(judged, judged.evidence or evidence, found)
+    tested = _tested(study, judged, evidence, diagnosis)
     if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
         if tested.advice == "calibrate":
             return Verdict(tested.finding, "unclear", (doubt, diagnosis.sentence, _without_signal(study.model)))
@@ -79,76 +76,134 @@ def _without_signal(model: Model) -> str:
     )
 
 
-def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
-    method = study.recommended
-    if diagnosis.finding == "reversed":
-        return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
+def _tested(study: Study, judged: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
+    """`judged` is the study on the rows that the finding rests on: all of them, or its own test rows."""
+    finding, method = diagnosis.finding, study.recommended
+    if finding == "reversed":
+        return Verdict(finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
     if method is None:
+        return _unfitted(study, judged, diagnosis)
+    tried = tuple(name for name in study.outcomes if name not in (RAW.name, SAVED))
+    gain = None if method == RAW.name else gain_on_test_rows(evidence, method, study.baseline.name)
+    settled = gain is not None and gain.beyond_doubt and finding in (*FAULTS, "unscaled")
+    crossed = None
+    if judged is not study and tried and not settled and not study.saved:
+        crossed = cross_fitted_gain(study.rows.every, tried)
+    if crossed:
+        advice, sentence = _cross_fitted_advice(study, judged, finding, crossed)
+        basis = "Judged on all rows."
+    else:
+        advice, sentence = _split_advice(study, judged, finding, method, gain)
+        basis = "Judged on the test rows." if judged is study else "Finding from all rows, gain from test rows."
+    tied = tuple(name for name in tried if name != method and evidence.tied(name, method, "log_loss"))
+    remark = ""
+    if study.saved:
+        advice, remark = _against_saved(evidence, method)
+    elif crossed and advice == "calibrate" and method == RAW.name:
+        remark = f"The split alone picks raw: choose {_challenger(study)}, and refit it."
+    elif AUTO not in tried and finding in FAULTS and (method == RAW.name or len(tried) == 1):
+        remark = f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
+    elif crossed and advice == "calibrate":
+        remark = (
+            "" if study.rows.fitting.rows == study.rows.every.rows else "Refit it when you export, to gain that much."
+        )
+    elif advice == "calibrate":
+        remark = _rivals(evidence, method, tried, tied, _LINE - len(basis) - 1)
+    elif advice == "unclear" and (not gain or crossed or gain.high >= 0):
+        remark = _more_rows(judged, crossed or gain)
+    return Verdict(finding, advice, (diagnosis.sentence, sentence, f"{remark} {basis}".strip()), tied)
+
+
+def _unfitted(study: Study, judged: Study, diagnosis: Diagnosis) -> Verdict:
+    """The verdict when no method was fitted, or none was chosen."""
+    finding, sentences = diagnosis.finding, [diagnosis.sentence]
+    advice = "leave" if finding == "none" and _ruled_out(judged, None) else "unclear"
+    if finding in (*FAULTS, "unscaled") and not study.saved:
         lacking = "name a method" if study.rows.calibration_rows else f"hold out rows with {option('holdout')}"
-        fix = f"Nothing was fitted: {lacking} to see what calibration gains."
-        needed = diagnosis.finding in (*FAULTS, "unscaled")
-        sentences = (diagnosis.sentence, fix) if needed and not study.saved else (diagnosis.sentence,)
-        return Verdict(diagnosis.finding, "leave" if diagnosis.finding == "none" else "unclear", sentences)
-    advice, sentence = _advice(study, evidence, diagnosis, method)
-    others = [name for name in study.outcomes if name not in (method, RAW.name, SAVED)]
-    tied = tuple(name for name in others if evidence.tied(name, method, "log_loss"))
+        sentences.append(f"Nothing was fitted: {lacking} to see what calibration gains.")
+    elif finding == "none" and advice == "unclear":
+        sentences.append(f"A gain is not ruled out. {_more_rows(judged, None)}")
+    if study.rows.calibration_rows:
+        sentences.append("Judged on the test rows." if judged is study else "Judged on all rows.")
+    return Verdict(finding, advice, tuple(sentences))
+
+
+def _ruled_out(judged: Study, gain: Gain | None) -> bool:
+    """Whether neither the method measured nor the right level and slope could gain `RULED_OUT`."""
+    if not judged.raw.probabilities or judged.evidence is None:
+        return False
+    return max(gain.high if gain else 0.0, gain_ceiling(judged, judged.evidence)) < RULED_OUT
+
+
+def _more_rows(judged: Study, gain: Gain | None) -> str:
+    if not judged.raw.probabilities or judged.evidence is None:
+        return ""
+    rows = rows_to_settle(judged, judged.evidence, gain)
+    return f"About {rows:,} {'' if judged.rows.test is judged.rows.every else 'test '}rows would settle it."
+
+
+def _challenger(study: Study) -> str:
+    """The fitted method that came nearest to being recommended over raw."""
+    assert study.selection
+    tried = [name for name in study.outcomes if name not in (RAW.name, SAVED)]
+    return AUTO if AUTO in tried else min(tried, key=study.selection.losses.__getitem__)
+
+
+def _use(study: Study, gain: Gain) -> str:
+    opening = "Calibrate" if study.recommended == RAW.name else f"Use {study.recommended}"
+    against = ", against giving every row the overall rate" if study.base_rate else ""
+    return f"{opening}: it cuts the prediction error by {gain}{against}."
+
+
+def _cross_fitted_advice(study: Study, judged: Study, finding: str, gain: Gain) -> tuple[str, str]:
+    """Calibrate if the gain is worthwhile, and either the finding or the gain's own interval rules out chance.
+
+    The interval alone would ask for a fault of about four standard errors, where the test of raw needs about 2.5.
+    """
+    if gain.proven or (finding in FAULTS and gain.value >= WORTHWHILE):
+        return "calibrate", _use(study, gain)
+    if finding != "too_few" and _ruled_out(judged, gain):
+        return "leave", f"Leave it as it is: calibrating gains {gain}."
+    return "unclear", f"Not settled: on this many rows, calibrating gains {gain}."
+
+
+def _split_advice(study: Study, judged: Study, finding: str, method: str, gain: Gain | None) -> tuple[str, str]:
+    """Calibrate if the gain on the test rows is worthwhile and its interval is above 0."""
+    little = finding != "too_few" and _ruled_out(judged, gain)
+    if method == RAW.name:
+        if finding in FAULTS:
+            return "unclear", "Yet no method clearly improves on it."
+        if little:
+            return "leave", "Leave it as it is: calibrating would gain little or nothing."
+        return "unclear", "No method clearly improves on it, but a gain is not ruled out."
+    if gain is None:
+        return "unclear", f"{method} looks best, but the test rows hold too few groups to check that."
+    if gain.proven:
+        return "calibrate", _use(study, gain)
+    if gain.high < 0:
+        return "unclear", f"Hold off: {method} looked best, but on the test rows it loses. The gain is {gain}."
+    if little:
+        return "leave", f"Leave it as it is: the gain with {method} is {gain}."
+    return "unclear", f"Not proven: the gain with {method} is {gain}."
+
+
+def _rivals(evidence: Evidence, method: str, tried: tuple[str, ...], tied: tuple[str, ...], room: int) -> str:
+    """The methods that do as well as `method` on the test rows: by name if `room` characters hold them."""
+    others = [name for name in tried if name != method]
     gaps = {name: evidence.change(name, method, "log_loss") for name in others if name not in tied}
     better = [name for name, gap in gaps.items() if gap and gap.value < 0]
     rivals = [name for name in others if name in (*tied, *better)]
+    if not rivals:
+        return ""
+    opening = f"About as good{', or better' if better else ''}: "
     names = "every other method" if len(rivals) == len(others) > 2 else ", ".join(rivals)
-    last = f"About as good{', or better' if better else ''}: {names}."
-    if study.saved:
-        advice, last = _against_saved(evidence, method)
-    elif AUTO not in study.outcomes and diagnosis.finding in FAULTS and (method == RAW.name or not others):
-        tried = [name for name in study.outcomes if name != RAW.name]
-        last = f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
-    elif not rivals or advice != "calibrate":
-        return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence), tied)
-    return Verdict(diagnosis.finding, advice, (diagnosis.sentence, sentence, last), tied)
-
-
-def _gain(evidence: Evidence, method: str, since: str) -> str:
-    """The share of `since`'s log loss that `method` saves, with that share's 95% interval over paired draws."""
-    ours, theirs = (max(evidence.values[name]["log_loss"] or 0.0, EPSILON) for name in (method, since))
-    our_draws, their_draws = (np.maximum(evidence.draws[name]["log_loss"], EPSILON) for name in (method, since))
-    bounds = interval(1 - our_draws / their_draws)
-    likely = f" (likely {_share(bounds[0])} to {_share(bounds[1])})" if bounds else ""
-    return _share(1 - ours / theirs) + likely
-
-
-def _share(gain: float) -> str:
-    """To a hundredth of a percent at finest. A loss has no bound, so a vast one is cut short."""
-    if gain < -9.99:
-        return "below -999%"
-    return f"{round(100 * gain, 2) + 0.0:g}%" if abs(gain) < 0.01 else percent(gain)
-
-
-def _advice(study: Study, evidence: Evidence, diagnosis: Diagnosis, method: str) -> tuple[str, str]:
-    """Calibrate if the 95% interval of the paired change in test log loss is below 0 and the gain is worthwhile."""
-    faulty, baseline = diagnosis.finding in FAULTS, study.baseline.name
-    if method == RAW.name:
-        if faulty:
-            more = ": it may take more rows" if AUTO in study.outcomes else ""
-            return "unclear", f"Yet no method clearly improves on it{more}."
-        if diagnosis.finding == "too_few":
-            return "unclear", "No method clearly improves on it, so leave it as it is for now."
-        return "leave", "Leave it as it is: calibrating would gain little or nothing."
-    change, before = evidence.change(method, baseline, "log_loss"), evidence.values[baseline]["log_loss"] or 0.0
-    if change is None:
-        return "unclear", f"{method} looks best, but the test rows hold too few groups to check that."
-    gain = _gain(evidence, method, baseline)
-    if change.high < 0 and -change.value >= _WORTHWHILE * before:
-        against = ", against giving every row the overall rate" if study.base_rate else ""
-        return "calibrate", f"Use {method}: it cuts the prediction error by {gain}{against}."
-    if change.low > 0:
-        return "unclear", f"Hold off: {method} looked best, but on the test rows it loses. The gain is {gain}."
-    if study.base_rate or (diagnosis.finding != "none" and -change.low >= _WORTHWHILE * before * 2):
-        return "unclear", f"Not proven: the gain with {method} is {gain}."
-    return "leave", f"Leave it as it is: the gain with {method} is {gain}."
+    if len(opening + names) >= room and len(rivals) > 1 and not better:
+        names = f"{len(rivals)} other methods"
+    return f"{opening}{names}."
 
 
 def _against_saved(evidence: Evidence, method: str) -> tuple[str, str]:
-    change = evidence.change(method, SAVED, "log_loss")
-    if change and change.high < 0 and -change.value >= _WORTHWHILE * (evidence.values[SAVED]["log_loss"] or 0.0):
-        return "refit", f"Time to replace the saved calibrator: {method} gains {_gain(evidence, method, SAVED)}."
+    gain = gain_on_test_rows(evidence, method, SAVED)
+    if gain and gain.proven:
+        return "refit", f"Time to replace the saved calibrator: {method} gains {gain}."
     return "keep", f"Keep the saved calibrator: {method} is not clearly better."

@@ -114,7 +114,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
         title |= {fault: f"{fault.capitalize()} and too {side}", "shifted": f"Too {side}, and {fault}"}
         fault = fault if _temperature_repairs(evidence, raw.name) else "shifted"
     sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
-    return Diagnosis(fault, sentence + (f"; {quoted(bias[0].name)} is also biased." if bias else "."))
+    return Diagnosis(fault, sentence + (f"; {quoted(bias[0].name)} is off too." if bias else "."))
 
 
 def _fault(study: Study, evidence: Evidence, noise: NoiseFloor) -> str:
@@ -188,7 +188,8 @@ def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor) -> Diagnosis
     rows, rarer = study.rows.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
     floor = percent(noise.floor)
     if rows < _FEW_ROWS or rarer < _FEW_EVENTS:
-        held = plural(rows, "test row") + (f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS else "")
+        held = plural(rows, "row" if study.rows.test is study.rows.every else "test row")
+        held += f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS else ""
         return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model looks {floor} off.")
     gap = percent(scored.bins.ece)
     return Diagnosis("none", f"No fault found: predictions are {gap} off on average; chance alone gives {floor}.")

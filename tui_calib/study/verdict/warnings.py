@@ -7,6 +7,7 @@ import numpy as np
 from tui_calib.calibrators.methods.isotonic import ISOTONIC
 from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
+from tui_calib.study.verdict.all_rows import on_all_rows
 from tui_calib.study.verdict.diagnosis import reversal
 from tui_calib.text import percent, plural, quoted
 
@@ -23,7 +24,7 @@ _ISOTONIC_ROWS = 1000
 @remembered
 def cautions(study: Study) -> tuple[str, ...]:
     """Those about the data, most serious first."""
-    return (*filter(None, [reversal(study)]), *_size(study))
+    return (*filter(None, [reversal(on_all_rows(study) or study)]), *_size(study))
 
 
 @remembered

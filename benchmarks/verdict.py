@@ -1,0 +1,89 @@
+"""How often the verdict says what, by simulation from a known truth.
+
+python -m benchmarks.verdict [RUNS [PART]], where PART is stretched, calibrated or seeds
+"""
+
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+import tui_calib
+from benchmarks.common import show, sigmoid
+from tui_calib.study.verdict.diagnosis import FAULTS
+
+SHAPES = {
+    "bell": lambda rng, rows: rng.normal(0, 1.5, rows),
+    "flat": lambda rng, rows: rng.logistic(size=rows),
+    "two peaks": lambda rng, rows: rng.normal(rng.choice([-2, 2], rows), 1),
+    "10% events": lambda rng, rows: rng.normal(-2.7, 1.3, rows),
+}
+"""Draws of the true log-odds."""
+STRETCH, SEEDS, GROUP_ROWS = 1.5, 20, 5
+CALIBRATED = ((300, "plain"), (300, "weights"), (300, "groups"), (2000, "plain"), (20_000, "plain"))
+
+
+def judge(job):
+    """The finding and the advice on file number `file`. In a group, the rows share one draw of luck."""
+    shape, rows, stretch, design, file, seed = job
+    rng = np.random.default_rng([rows, list(SHAPES).index(shape), file])
+    z, luck, options = SHAPES[shape](rng, rows), rng.random(rows), {}
+    if design == "weights":
+        options["weights"] = rng.lognormal(0, 0.7, rows)
+    if design == "groups":
+        options["groups"] = np.arange(rows) // GROUP_ROWS
+        luck = np.where(rng.random(rows) < 0.7, luck[options["groups"] * GROUP_ROWS], rng.random(rows))
+    report = tui_calib.evaluate(
+        sigmoid(stretch * z), luck < sigmoid(z), methods=["auto"], metrics=["log_loss"], seed=seed, **options
+    )
+    verdict = report.to_dict()["models"][0]["verdict"]
+    return verdict["finding"], verdict["advice"]
+
+
+def shares(title, verdicts):
+    """Print and return the percentages called miscalibrated, told to calibrate, and told to leave."""
+    flags = [(finding in FAULTS, advice == "calibrate", advice == "leave") for finding, advice in verdicts]
+    found = 100 * np.mean(flags, axis=0)
+    print(
+        f"{title:32} {len(flags):5} files: fault {found[0]:5.1f}%  calibrate {found[1]:5.1f}%  leave {found[2]:5.1f}%",
+        flush=True,
+    )
+    return found
+
+
+def stretched(pool, runs):
+    table = np.array(
+        [
+            shares(shape, pool.map(judge, [(shape, 300, STRETCH, "plain", file, file) for file in range(runs)]))
+            for shape in SHAPES
+        ]
+    )
+    show("300 stretched rows: calibrate, worst shape", table[:, 1].min(), least=70, unit="%")
+    show("300 stretched rows: leave, worst shape", table[:, 2].max(), most=5, unit="%")
+
+
+def calibrated(pool, runs):
+    table = []
+    for rows, design in CALIBRATED:
+        jobs = [(shape, rows, 1, design, file, file) for shape in SHAPES for file in range(runs // len(SHAPES))]
+        table.append(shares(f"{rows:,} calibrated, {design}", pool.map(judge, jobs)))
+    show("Calibrated: called miscalibrated, worst setting", max(each[0] for each in table), most=7, unit="%")
+    show("Calibrated: calibrate, worst setting", max(each[1] for each in table), most=5, unit="%")
+    show("20,000 calibrated rows: leave", table[-1][2], least=90, unit="%")
+
+
+def seeds(pool, _):
+    agreement = []
+    for shape in SHAPES:
+        for rows, stretch in ((300, STRETCH), (2000, 1)):
+            jobs = [(shape, rows, stretch, "plain", 0, seed) for seed in range(SEEDS)]
+            agreement.append(100 * max(Counter(pool.map(judge, jobs)).values()) / SEEDS)
+    show(f"One file, {SEEDS} seeds: the same finding and advice, worst file", min(agreement), least=90, unit="%")
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as workers:
+        for part in (stretched, calibrated, seeds):
+            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                part(workers, int(sys.argv[1]) if sys.argv[1:] else 400)
