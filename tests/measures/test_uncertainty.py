@@ -137,7 +137,7 @@ def test_reversed_scores_get_no_advice_to_calibrate():
 @pytest.mark.parametrize("stretch", [1, 3])
 def test_a_verdict_on_one_method_says_that_others_were_not_tried(stretch):
     verdict = evaluate(*binary(6000, stretch=stretch, shift=1.5, centre=-1.5), methods=["temperature"]).verdict
-    assert verdict.endswith("Only temperature was tried; auto may do better.")
+    assert "Only temperature was tried; auto may do better." in verdict
     assert "more rows" not in verdict
 
 

@@ -32,7 +32,7 @@ def test_the_seed_decides_nothing_and_the_text_follows_the_pick():
     }
     assert {each["recommended"] for each in models} == {"raw", "platt"}
     for each in models:
-        wanted = "picks raw: choose platt" if each["recommended"] == "raw" else "Use platt"
+        wanted = "still raw: choose platt" if each["recommended"] == "raw" else "Use platt"
         assert wanted in each["verdict"]["text"]
 
 

@@ -91,16 +91,15 @@ def _tested(study: Study, judged: Study, evidence: Evidence, diagnosis: Diagnosi
         crossed = cross_fitted_gain(study.rows.every, tried)
     if crossed:
         advice, sentence = _cross_fitted_advice(study, judged, finding, crossed)
-        basis = "Judged on all rows."
     else:
         advice, sentence = _split_advice(study, judged, finding, method, gain)
-        basis = "Judged on the test rows." if judged is study else "Finding from all rows, gain from test rows."
+    basis = _basis(study, judged, gain_held_out=not crossed and bool(gain or study.saved))
     tied = tuple(name for name in tried if name != method and evidence.tied(name, method, "log_loss"))
     remark = ""
     if study.saved:
         advice, remark = _against_saved(evidence, method)
     elif crossed and advice == "calibrate" and method == RAW.name:
-        remark = f"The split alone picks raw: choose {_challenger(study)}, and refit it."
+        remark = f"The pick is still raw: choose {_challenger(study)}, and refit it."
     elif AUTO not in tried and finding in FAULTS and (method == RAW.name or len(tried) == 1):
         remark = f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
     elif crossed and advice == "calibrate":
@@ -124,8 +123,18 @@ def _unfitted(study: Study, judged: Study, diagnosis: Diagnosis) -> Verdict:
     elif finding == "none" and advice == "unclear":
         sentences.append(f"A gain is not ruled out. {_more_rows(judged, None)}")
     if study.rows.calibration_rows:
-        sentences.append("Judged on the test rows." if judged is study else "Judged on all rows.")
+        sentences.append(_basis(study, judged, gain_held_out=False))
     return Verdict(finding, advice, tuple(sentences))
+
+
+def _basis(study: Study, judged: Study, *, gain_held_out: bool) -> str:
+    """Which rows the verdict rests on."""
+    if study.rows.test.rows < study.rows.every.rows:
+        if judged is study:
+            return "Judged on the test rows."
+        if gain_held_out:
+            return "Finding from all rows, gain from test rows."
+    return "Judged on all rows."
 
 
 def _ruled_out(judged: Study, gain: Gain | None) -> bool:
