@@ -1,10 +1,12 @@
 """The smooth curve and its metrics, against a least-squares fit at every row."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
-from tests.made import binary
+from tests.made import binary, scores_file
 from tui_calib import evaluate
 from tui_calib.data.tally import Tally
 from tui_calib.measures.loess import Loess
@@ -65,3 +67,11 @@ def test_intervals_are_as_wide_as_the_spread_between_samples():
     for name in names:
         low, high = raw["intervals"][name]
         assert high - low == pytest.approx(3.92 * np.std([each[name] for each in found]), rel=0.3), name
+
+
+@pytest.mark.parametrize("options", [[], ["--folds", "3"]])
+def test_the_page_draws_the_curve_with_the_band_of_the_featured_method(cli, options):
+    cli("report", scores_file(rows=400), "--methods", "platt", *options, "--html", "page.html")
+    page = Path("page.html").read_text()
+    assert "Reliability, smooth (loess)" in page
+    assert "95% band of platt" in page
