@@ -70,8 +70,8 @@ def test_intervals_are_as_wide_as_the_spread_between_samples():
 
 
 @pytest.mark.parametrize("options", [[], ["--folds", "3"]])
-def test_the_page_draws_the_curve_with_the_band_of_the_featured_method(cli, options):
+def test_the_page_draws_the_curve_with_its_band(cli, options):
     cli("report", scores_file(rows=400), "--methods", "platt", *options, "--html", "page.html")
     page = Path("page.html").read_text()
     assert "Reliability, smooth (loess)" in page
-    assert "95% band of platt" in page
+    assert "95% band" in page

@@ -186,9 +186,7 @@ def _smooth(study: Study, shown: list[Line], style: Style) -> Chart:
         last = drawn[-1][1]
         low, high = last.band(study.evidence.inflation)
         outline = [*last.x, *last.x[::-1], last.x[0]], [*low, *high[::-1], low[0]]
-        series.insert(
-            0, _curve(Line(f"95% band of {shown[-1].name}", "other", ""), *(map(place, each) for each in outline))
-        )
+        series.insert(0, _curve(Line("95% band", "other", ""), *(map(place, each) for each in outline)))
     x = _axis(across, [p for _, curve in drawn for p in curve.x], style)
     return Chart(title(study, style), x, replace(x, title=up), [_diagonal(x), *series], square=True)
 
