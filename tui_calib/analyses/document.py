@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from tui_calib.analyses.analysis import Json
+from tui_calib.analyses.comparison import comparison_document
 from tui_calib.analyses.drift import drift_document
 from tui_calib.analyses.gate.check import Check
 from tui_calib.analyses.registry import ANALYSES
@@ -56,6 +57,7 @@ def report_document(results: Results) -> Json:
                 "prevalence": settings.prevalence,
             },
             "models": [_model(each) for each in results.models],
+            **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
             "warnings": results.warnings,
         }
     )

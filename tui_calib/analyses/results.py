@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from tui_calib.analyses.comparison import Comparison, compare
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.warnings import all_warnings
 from tui_calib.calibrators.calibrator import Calibrator
@@ -43,9 +45,16 @@ class Results:
         return self.models[0].study.settings
 
     @property
+    def studies(self) -> list[Study]:
+        return [each.study for each in self.models]
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        return compare(self.studies)
+
+    @property
     def warnings(self) -> list[str]:
-        studies = [each.study for each in self.models]
-        return all_warnings(self.dataset, studies, {each.study: each.method for each in self.models})
+        return all_warnings(self.dataset, self.studies, {each.study: each.method for each in self.models})
 
 
 def check_options(dataset: Dataset, settings: Settings) -> None:

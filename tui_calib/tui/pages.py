@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tui_calib.analyses.analysis import Analysis
+from tui_calib.analyses.comparison import compare
 from tui_calib.analyses.parts import part_options
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.warnings import all_warnings
@@ -15,8 +16,7 @@ from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.state import Request, Shown
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
-from tui_calib.views.report import comparison_section
-from tui_calib.views.sections import summary, tables
+from tui_calib.views.sections import comparison, summary, tables
 from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.breakdowns import GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context, view_of
@@ -71,6 +71,10 @@ def _metrics(shown: Shown) -> Section:
     )
 
 
+def _models(shown: Shown) -> Section:
+    return comparison.section(shown.loaded.studies, compare(shown.loaded.studies))
+
+
 def topic_of(analysis: Analysis[Any]) -> Topic:
     view = view_of(analysis.name)
     draw = view.breakdown or view.section
@@ -99,6 +103,6 @@ TOPICS = {
     "help": Topic(_help, by_method=False),
     "verdict": Topic(_verdict, by_method=False),
     "metrics": Topic(_metrics),
-    "models": Topic(lambda shown: comparison_section(list(shown.loaded.studies)), by_method=False),
+    "models": Topic(_models, by_method=False),
     **{name: topic_of(analysis) for name, analysis in ANALYSES.items()},
 }

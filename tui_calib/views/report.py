@@ -1,43 +1,19 @@
 """The whole of `report`, as sections."""
 
 from tui_calib.analyses.results import Findings, Results
-from tui_calib.measures.metrics import METRICS
 from tui_calib.study.curves import is_rare
-from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import TERMS
-from tui_calib.text import figure, shorten
-from tui_calib.views.blocks import Block, Note, Section, Table
+from tui_calib.views.blocks import Block, Note, Section
 from tui_calib.views.diagram import diagram
-from tui_calib.views.sections import summary, tables
+from tui_calib.views.sections import comparison, summary, tables
 from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.context import Context, view_of
 from tui_calib.views.style import Style
 
 
-def comparison_section(studies: list[Study]) -> Section:
-    metrics = [name for name in ("auc", "ece", "log_loss") if name in studies[0].metrics]
-    shown = [outcome for study in studies for outcome in (study.raw, study.outcomes[study.featured])]
-    places = {name: tables.places_of(name, [each.metrics[name] for each in shown]) for name in metrics}
-    rows = [
-        [
-            shorten(study.model.name, 16),
-            f"{study.rows.test.rows:,}",
-            *(figure(study.raw.metrics[name], places[name]) for name in metrics),
-            study.featured,
-            *(figure(study.outcomes[study.featured].metrics[name], places[name]) for name in metrics if name != "auc"),
-        ]
-        for study in studies
-    ]
-    titles = [METRICS[name].title for name in metrics]
-    header = ["model", "rows", *titles, "with", *(title for title in titles if title != "AUC")]
-    return Section(
-        "Models side by side: raw, then calibrated", [Table(header, rows, text=frozenset({len(titles) + 2}))]
-    )
-
-
 def report_sections(results: Results, *, full: bool = False) -> list[Section]:
     """`full` adds what only a page has room for."""
-    sections = [comparison_section([each.study for each in results.models])] if len(results.models) > 1 else []
+    sections = [comparison.section(results.studies, results.comparison)] if len(results.models) > 1 else []
     for findings in results.models:
         sections += _model_sections(results, findings, full)
     warnings = results.warnings
