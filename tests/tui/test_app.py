@@ -1,5 +1,6 @@
 """The app, driven by keys."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -178,7 +179,7 @@ async def test_a_hundred_and_one_classes():
 async def test_the_help_and_the_palette_hold_every_action():
     async with opened(scores_file(rows=200), size=(160, 70)) as user:
         for key in ("question_mark", "colon"):
-            text = await user.press("escape", key)
+            text = await user.press("escape", key) + await user.press("pagedown", "pagedown")
             assert [each.title for each in ACTIONS if each.title not in text] == []
         assert "Fitted mapping" in await user.type("mapping", "enter")
 
@@ -202,7 +203,7 @@ async def test_a_saved_calibrator_beside_fresh_fits(cli):
 
 async def test_rare_events_open_on_log_odds_axes():
     async with opened(scores_file(rows=40_000, centre=-7, stretch=1)) as user:
-        assert all(words in user.text for words in ("log-odds bins", "0.1%", "log loss"))
+        assert all(words in user.text for words in ("log-odds bins", "0.1%", "ECE", "AUC", "loss"))
         assert float(user.row(" platt ")[0].rstrip("*=")) > 0
 
 
@@ -219,3 +220,9 @@ async def test_every_key_with_hostile_names(options):
             assert text.isascii()
             await user.press("escape")
         assert "[b]e.csv" in user.text
+
+
+async def test_nothing_on_the_overview_is_cut_in_mid_word():
+    async with opened(Path(__file__).parents[2] / "sample_data/credit.csv", where="channel = 'broker'") as user:
+        assert "0 dropped" in user.text
+        assert not re.search(r"\w…", user.text)

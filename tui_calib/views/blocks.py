@@ -11,7 +11,7 @@ Role = Literal["guide", "raw", "chosen", "other"]
 
 @dataclass(frozen=True)
 class Series:
-    """A line. `glyph` marks its points; a `dense` line has too many to mark them all. No name: no legend entry.
+    """A line. `glyph` marks its points; a `dense` line has too many to mark. No name: no legend entry.
 
     A line of bins says for each whether it is `thin`: of too few rows to go by.
     """

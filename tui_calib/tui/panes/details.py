@@ -1,5 +1,7 @@
 """The chosen method: its parameters, its range, when it suits and, given room, its intervals."""
 
+import re
+
 from rich.console import Group, RenderableType
 from rich.text import Text
 
@@ -20,7 +22,7 @@ class DetailsPane(Pane):
         if facts[0] and sum(each.cell_len for each in facts) + 2 <= width:
             facts = [Text("  ").join(facts)]
         elif height < 8:
-            facts[0].truncate(2 * width - 8, overflow="ellipsis")
+            facts[0] = self._in_two_lines(facts[0])
         facts.append(Text(f"{changed:,} rows change class" if changed else ""))
         notes = [Text(f"{method} is {reason}.", "dim") for method, reason in study.off.items()]
         notes += [
@@ -38,3 +40,12 @@ class DetailsPane(Pane):
         table = tables.intervals_table(study, name, study.metrics[:room])
         fits = sum(column_widths(table)) + 2 * len(table.header) - 2 <= width
         return Group(*lines, *([Text(), render_block(table, width, 0, ascii_only=False)] if fits else []))
+
+    def _in_two_lines(self, parameters: Text) -> Text:
+        """The last terms give way whole, so that no name or number is cut."""
+        kept = parameters
+        for between in reversed(list(re.finditer(r", | \+ ", parameters.plain))):
+            if len(kept.wrap(self.app.console, self.size.width)) <= 2:
+                break
+            kept = parameters[: between.end()].append("…")
+        return kept

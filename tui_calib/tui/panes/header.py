@@ -26,13 +26,10 @@ class HeaderPane(Pane):
             if cell_len(name + reading) + 2 <= width:
                 break
         where = f"where {shorten(dataset.reading.where, width // 2)}  " if dataset.reading.where else ""
-        return Text.assemble(
-            (name, "bold"),
-            "  ",
-            reading,
-            "\n",
-            (where, "bold"),
-            split_line(dataset, study),
-            no_wrap=True,
-            overflow="ellipsis",
-        )
+        split = split_line(dataset, study)
+        if cell_len(where + split) > width:
+            split = split.replace(f" (seed {study.settings.seed})", "")
+        lines = [Text.assemble((name, "bold"), "  ", reading), Text.assemble((where, "bold"), split)]
+        for line in lines:
+            line.truncate(width, overflow="ellipsis")
+        return Text("\n").join(lines)

@@ -16,8 +16,12 @@ class MetricsPane(Pane):
             Text(style="reverse" if name == shown.method else "") for name in shown.study.outcomes
         ]
         for cells in metric_columns(shown.study):
-            width = max(len(cell) for cell in cells) + (lines[0].cell_len > 0) + (self.size.width > 40)
-            if lines[0].cell_len + width > self.size.width + 1:
+            gap, room = (lines[0].cell_len > 0) + (self.size.width > 40), self.size.width - lines[0].cell_len
+            if len(cells[0]) + gap > room:
+                # A rare event's ECE is long, and the verdict rests on log loss: its title gives way before its column.
+                cells[0] = cells[0].removeprefix("log ")
+            width = max(len(cell) for cell in cells) + gap
+            if width > room:
                 break
             alone = sum(cell.endswith(BEST) for cell in cells) == 1
             for line, cell in zip(lines, cells, strict=True):

@@ -90,6 +90,8 @@ class BreakdownPage(MethodPage[Breakdown]):
             return Text(" ".join(fitted) + mark)
 
         menu.header, menu.styles.width = line(list(table.header), ""), sum(widths) + len(widths) + 1
+        # One space parts the columns as it does the words of a title, so a line shows where each title ends.
+        menu.header.highlight_words(table.header, "underline")
         names = [self._content.names[at] for at in self._matching]
         lines = [line(list(table.rows[at]), "!" if at in table.marked else "") for at in self._matching]
         menu.fill(lines, names.index(self._row) if self._row in names else 0)

@@ -55,7 +55,7 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
         yield Words("Working…", id="title")
 
     def hints(self, *first: tuple[str, str]) -> Hints:
-        method = [("left/right", "method")] if self.topic.by_method else []
+        method = [("←→", "method")] if self.topic.by_method else []
         edits = [("e", self.topic.edits.split(" of ")[0])] if self.topic.edits else []
         return Hints(*first, *method, *edits, ("esc", "back"))
 
@@ -114,7 +114,7 @@ class Page(MethodPage[Section]):
         yield from self.heading()
         with VerticalScroll():
             yield Static(id="body")
-        yield self.hints(("up/down", "scroll"))
+        yield self.hints(("↑↓", "scroll"))
 
     def built(self, content: Section) -> None:
         self._section = content.worded(as_key)
@@ -129,6 +129,6 @@ class Page(MethodPage[Section]):
 
         body: RenderableType = ""
         if self._section:
-            height = min(max(self.size.height - 11, 13), 24)
+            height = min(max(self.size.height - 13, 11), 24)
             body = render(self._section, self.size.width - 2, height, ascii_only=self.ascii_only, titled=False)
         self.query_one("#body", Static).update(body)

@@ -65,6 +65,11 @@ def svg(chart: Chart) -> str:
         ]
     if any(any(each.thin) for each in chart.series):
         parts += [_mark(_RIGHT - 54, 340, "chosen", thin=True), _text(_RIGHT, 344, "few rows", 'text-anchor="end"')]
+    off_axis = {chart.y.beyond(y) for each in chart.series if each.thin for y in each.y}
+    for left, beyond, meaning in ((12, -1, "none did"), (84, 1, "all did")):
+        if beyond in off_axis:
+            parts += [_mark(left, 340 - 2 * beyond, "other", thin=False, beyond=beyond)]
+            parts += [_text(left + 8, 344, meaning, "")]
     most = max((rows for _, _, rows in chart.strip), default=0)
     for start, end, rows in chart.strip:
         height, width = max(24 * rows / most, 1), max(across(end) - across(start) - 1, 1)

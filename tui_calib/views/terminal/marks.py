@@ -48,11 +48,8 @@ class Grid:
 
     def _marks_of(self, series: Series) -> Iterator[tuple[Cell, Mark]]:
         points = [(x, y) for x, y in zip(series.x, series.y, strict=True) if not math.isnan(x + y)]
-        if not series.glyph or not points:
+        if not series.glyph or series.dense:
             return
-        if series.dense:
-            offset, across = {"raw": 0.25, "chosen": 0.75}.get(series.role, 0.5), self.chart.x
-            points = [min(points, key=lambda point: abs(across.share(point[0]) - (n + offset) / 4)) for n in range(4)]
         small = ("*+" if self.ascii_only else "∘•")[series.role != "raw"]
         for at, (x, y) in enumerate(points):
             mark = Mark(series.glyph, series.role)

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from tui_calib.views.blocks import Chart
 from tui_calib.views.terminal.marks import Grid
-from tui_calib.views.terminal.plot import flowed, legend, margin_of, plotted, stacked
+from tui_calib.views.terminal.plot import flowed, legend, margin_of, meanings, plotted, rows_for, stacked
 
 _AROUND = 3
 """The lines of a panel beside its canvas: its name, its axis and the axis's labels."""
@@ -19,7 +19,7 @@ def draw_panels(chart: Chart, chosen: str, width: int, height: int, *, ascii_onl
     margin = margin_of(chart)
 
     def canvas(across: int) -> tuple[int, int]:
-        rows = (height - 1) // math.ceil(len(alone) / across) - _AROUND
+        rows = rows_for(chart, (height - 1) // math.ceil(len(alone) / across) - _AROUND)
         return min((width - margin + 2) // across - 2, 3 * rows), rows
 
     across = max(range(1, len(alone) + 1), key=lambda count: min(canvas(count)[0], 2.5 * canvas(count)[1]))
@@ -35,10 +35,10 @@ def draw_panels(chart: Chart, chosen: str, width: int, height: int, *, ascii_onl
             Text(" ").join([parts[0], *(part[margin - 1 :] for part in parts[1:])])
             for parts in zip(*panels, strict=True)
         ]
-    names = {grid.chart.series[-1].name for grid in grids}
-    entries = {entry.plain[2:]: entry for grid in grids for entry in legend(grid) if entry.plain[2:] not in names}
+    entries = legend(replace(grids[0], chart=replace(alone[0], series=guides)))
+    entries += meanings(mark for grid in grids for mark in grid.marks().values())
     titles = Text(f"↑ {chart.y.title}  {chart.x.title} →", "dim")
-    return stacked([*lines, *flowed([titles, *entries.values()], width)[:1]])
+    return stacked([*lines, *flowed([titles, *entries], width)[:1]])
 
 
 def _panel(grid: Grid, chosen: str) -> list[Text]:

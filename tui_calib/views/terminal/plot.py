@@ -3,6 +3,7 @@
 import math
 import threading
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 
 import plotext
@@ -11,6 +12,7 @@ from rich.text import Text
 
 from tui_calib.text import printable
 from tui_calib.views.blocks import Axis, Chart, Series
+from tui_calib.views.terminal.line_names import line_names
 from tui_calib.views.terminal.marks import BAND, Cell, Grid, Mark
 
 COLOURS = {"raw": "red", "chosen": "bright_blue", "both": "magenta"}
@@ -31,20 +33,31 @@ def margin_of(chart: Chart) -> int:
     return max((cell_len(label) for _, label in chart.y.ticks), default=0) + 1
 
 
+def rows_for(chart: Chart, most: int) -> int:
+    """An axis centred on 0 needs a middle row, or the least gap would be drawn half a row from it."""
+    return most - (chart.y.low == -chart.y.high and most % 2 == 0)
+
+
 def legend(grid: Grid) -> list[Text]:
     def symbol(series: Series) -> str:
+        if series.dense:
+            return _ASCII_LINES[series.role] if grid.ascii_only else "⠒"
         if series.glyph or series.y[0] == series.y[-1]:
             return series.glyph or "─"
         return "│" if series.x[0] == series.x[-1] else "/" if grid.ascii_only else "⡜"
 
     named = sorted((each for each in grid.chart.series if each.name), key=lambda each: each.role == "guide")
     entries = [Text.assemble((symbol(each), COLOURS.get(each.role, "")), " ", printable(each.name)) for each in named]
+    return entries + meanings(grid.marks().values()) + [Text(f"{BAND} chance", "dim")] * bool(grid.shading())
+
+
+def meanings(marks: Iterable[Mark]) -> list[Text]:
+    """The legend's entries for the glyphs that are not a series' own."""
     special: dict[str, dict[str, str]] = defaultdict(dict)
-    for mark in grid.marks().values():
+    for mark in marks:
         if mark.meaning:
             special[mark.meaning][mark.glyph] = COLOURS.get(mark.role, "")
-    entries += [Text.assemble(*glyphs.items(), (f" {meaning}", "dim")) for meaning, glyphs in sorted(special.items())]
-    return entries + [Text(f"{BAND} chance", "dim")] * bool(grid.shading())
+    return [Text.assemble(*glyphs.items(), (f" {meaning}", "dim")) for meaning, glyphs in sorted(special.items())]
 
 
 def flowed(entries: list[Text], width: int) -> list[Text]:
@@ -76,9 +89,9 @@ def draw(chart: Chart, width: int, height: int, *, ascii_only: bool = False) -> 
         return stacked(lines)
     # The legend depends on which marks share a cell, so on the rows that it leaves.
     for rows in range(height - 4, 1, -1):
-        grid = grid_of(rows)
+        grid = grid_of(rows_for(chart, rows))
         above = flowed([up, *legend(grid)], width)
-        if len(above) + rows + 3 <= height:
+        if len(above) + grid.rows + 3 <= height:
             across.align("right", margin + grid.columns)
             return stacked([*above, *plotted(grid), across])
     return Text("Too small to draw.")
@@ -143,7 +156,7 @@ def plotted(grid: Grid) -> list[Text]:
 
 
 def _canvas(grid: Grid) -> list[Text]:
-    """From the back: the band, the lines, the guides, the cursor's interval and the marks."""
+    """From the back: the band, the lines, the guides, the cursor's interval, the lines' names and the marks."""
     chart = grid.chart
     with _figure_lock:
         plotext.terminal.limit(False, False)
@@ -178,7 +191,7 @@ def _canvas(grid: Grid) -> list[Text]:
         if cursor := chart.cursor:
             (column, low), (_, high) = grid.cell(cursor.x, cursor.low), grid.cell(cursor.x, cursor.high)
             put_marks({(column, row): Mark("│", chart.series[-1].role) for row in range(low, high + 1)})
-        put_marks(grid.marks())
+        put_marks(line_names(grid) | grid.marks())
         for name in "xy":
             figure.ruler(name).lim(0, 1)
             figure.ruler(name).ticks([])
