@@ -60,4 +60,4 @@ def _place(grid: Grid, length: int, own: set[Cell], others: set[Cell]) -> list[C
 
 def _to_scale(cells: list[Cell]) -> Floats:
     """A cell is twice as tall as wide."""
-    return np.array(cells, dtype=float).reshape(-1, 2) * (1, 2)
+    return np.array([(x, 2 * y) for x, y in cells], dtype=float).reshape(-1, 2)
