@@ -29,6 +29,11 @@ class HeaderPane(Pane):
         split = split_line(dataset, study)
         if cell_len(where + split) > width:
             split = split.replace(f" (seed {study.settings.seed})", "")
+        # The last clauses give way whole: a count that is cut reads as a smaller one.
+        clauses = split.split(", ")
+        while cell_len(where + split) > width and len(clauses) > 1:
+            clauses.pop()
+            split = ", ".join([*clauses, "…"])
         lines = [Text.assemble((name, "bold"), "  ", reading), Text.assemble((where, "bold"), split)]
         for line in lines:
             line.truncate(width, overflow="ellipsis")
