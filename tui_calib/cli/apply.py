@@ -41,7 +41,7 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
             raise CalibrationError(
                 f"apply writes CSV or Parquet. End the name in .csv or .parquet, not {output.suffix}."
             )
-    saved, table = load(calibrator), Table(source, reading.encoding)
+    saved, table = load(calibrator), Table(source, reading)
     if output and source.path is None:
         table.source.begin_hashing()
         check_not_piped_in([output], table.source.sha256)

@@ -46,7 +46,7 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
     table.source.begin_hashing()
     dataset = _Reader(RoleColumns(table, complete(table, reading) if labelled else reading)).dataset()
     if table.source.changed_while_read():
-        return read(Table(table.source.copied(), reading.encoding), reading, labelled=labelled)
+        return read(Table(table.source.copied(), reading), reading, labelled=labelled)
     return dataset
 
 

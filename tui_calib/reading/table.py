@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from tui_calib.data.names import folded
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.options.reading import Reading
 from tui_calib.reading import cells
-from tui_calib.reading.formats.file import File
-from tui_calib.reading.formats.registry import open_adapter
+from tui_calib.reading.assembly import assemble
 from tui_calib.text import listing, quoted
 
 MAX_COLUMNS = 5000
@@ -46,11 +46,10 @@ class Table:
     `header` is `names` as the file spells them. `types` are the columns' SQL types, where the format has any.
     """
 
-    def __init__(self, source: Source, encoding: str | None = None) -> None:
+    def __init__(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source = source.snapshot()
-        source.check_gzip()
-        self._file = File(source, encoding)
-        self._adapter = adapter = open_adapter(self._file)
+        self._adapter = adapter = assemble(source, reading or Reading())
+        self._file = adapter.file
         self.names, self.header, self.types = adapter.names, adapter.header, adapter.types
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")

@@ -19,7 +19,7 @@ from tui_calib.text import listing, quoted
 
 
 def open_dataset(source: Source, reading: Reading, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
-    saved, table = load(calibrator) if calibrator else None, Table(source, reading.encoding)
+    saved, table = load(calibrator) if calibrator else None, Table(source, reading)
     if saved is None:
         return read(table, reading), None
     return read_for(saved, table, reading_for(saved, table, reading)), saved

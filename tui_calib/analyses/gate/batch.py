@@ -39,7 +39,7 @@ class Batch:
 
 def open_batch(source: Source, reading: Reading, calibrator: Path | None, *, needs_labels: bool) -> Batch:
     """Unless it `needs_labels`, a file whose label column is missing or empty is read for its scores alone."""
-    saved, table = load(calibrator) if calibrator else None, Table(source, reading.encoding)
+    saved, table = load(calibrator) if calibrator else None, Table(source, reading)
     if saved is None:
         dataset = read(table, reading)
     elif needs_labels:

@@ -34,7 +34,7 @@ class Preview:
 
 def preview(source: Source, reading: Reading) -> tuple[list[Preview], Reading]:
     """The columns, and the reading with its sure guesses filled in and its unknown columns taken out."""
-    table = Table(source, reading.encoding)
+    table = Table(source, reading)
     every = profiles(table.names, table.head)
     free = [column for column in every if not column.bookkeeping]
     labels = choose_label(free, [])

@@ -1,0 +1,12 @@
+"""From what the user named to one adapter. Each step wraps the adapter before it, or leaves it as it is."""
+
+from tui_calib.data.source import Source
+from tui_calib.options.reading import Reading
+from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.file import File
+from tui_calib.reading.formats.registry import open_adapter
+
+
+def assemble(source: Source, reading: Reading) -> Adapter:
+    source.check_gzip()
+    return open_adapter(File(source, reading.encoding))
