@@ -12,13 +12,12 @@ from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.measures.uncertainty.paired import mean_interval
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Mask
+from tui_calib.study.evidence import NEGLIGIBLE
 from tui_calib.study.outcome import Outcome
 from tui_calib.study.partition import at_prevalence
 from tui_calib.study.study import Study
 
 LOSSES = ("log_loss", "brier")
-_NEGLIGIBLE = 0.001
-"""Models closer than this share of the log loss are tied, as methods are, however many rows prove the difference."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Difference:
 
     @property
     def clear(self) -> bool:
-        if self.interval is None or abs(self.value) <= _NEGLIGIBLE * self.loss:
+        if self.interval is None or abs(self.value) <= NEGLIGIBLE * self.loss:
             return False
         return self.interval[0] > 0 or self.interval[1] < 0
 

@@ -14,7 +14,7 @@ from tui_calib.numerics import Floats, in_parallel
 from tui_calib.study.evaluator import Evaluator
 from tui_calib.study.outcome import Outcome
 
-_TRIFLE = 0.001
+NEGLIGIBLE = 0.001
 """Methods that differ by less than this share of a metric are tied, however many rows prove the difference."""
 _ODDS_DRAWS = 399
 """The log-odds bins need only a band to draw, and no verdict rests on them."""
@@ -61,7 +61,7 @@ class Evidence:
         """Whether the two differ by no more than chance, or by too little to matter."""
         change = self.change(method, other, metric)
         return change is not None and (
-            not change.clear or abs(change.value) <= _TRIFLE * abs(self.values[other][metric] or 0)
+            not change.clear or abs(change.value) <= NEGLIGIBLE * abs(self.values[other][metric] or 0)
         )
 
 
