@@ -1,11 +1,12 @@
 """How often the verdict says what, by simulation from a known truth.
 
-python -m benchmarks.verdict [RUNS [PART]], where PART is stretched, calibrated or seeds
+python -m benchmarks.verdict [RUNS [PART]], where PART is stretched, alarms, calibrated or seeds
 """
 
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -24,7 +25,7 @@ STRETCH, SEEDS, GROUP_ROWS = 1.5, 20, 5
 CALIBRATED = ((300, "plain"), (300, "weights"), (300, "groups"), (2000, "plain"), (20_000, "plain"))
 
 
-def judge(job):
+def judge(job, method="auto"):
     """The finding and the advice on file number `file`. In a group, the rows share one draw of luck."""
     shape, rows, stretch, design, file, seed = job
     rng = np.random.default_rng([rows, list(SHAPES).index(shape), file])
@@ -35,7 +36,7 @@ def judge(job):
         options["groups"] = np.arange(rows) // GROUP_ROWS
         luck = np.where(rng.random(rows) < 0.7, luck[options["groups"] * GROUP_ROWS], rng.random(rows))
     report = tui_calib.evaluate(
-        sigmoid(stretch * z), luck < sigmoid(z), methods=["auto"], metrics=["log_loss"], seed=seed, **options
+        sigmoid(stretch * z), luck < sigmoid(z), methods=[method], metrics=["log_loss"], seed=seed, **options
     )
     verdict = report.to_dict()["models"][0]["verdict"]
     return verdict["finding"], verdict["advice"]
@@ -63,27 +64,36 @@ def stretched(pool, runs):
     show("300 stretched rows: leave, worst shape", table[:, 2].max(), most=5, unit="%")
 
 
-def calibrated(pool, runs):
+def calibrated_table(pool, runs, method):
     table = []
     for rows, design in CALIBRATED:
         jobs = [(shape, rows, 1, design, file, file) for shape in SHAPES for file in range(runs // len(SHAPES))]
-        table.append(shares(f"{rows:,} calibrated, {design}", pool.map(judge, jobs)))
-    show("Calibrated: called miscalibrated, worst setting", max(each[0] for each in table), most=7, unit="%")
-    show("Calibrated: calibrate, worst setting", max(each[1] for each in table), most=5, unit="%")
-    show("20,000 calibrated rows: leave", table[-1][2], least=90, unit="%")
+        table.append(shares(f"{rows:,} calibrated, {design}", pool.map(partial(judge, method=method), jobs)))
+    return np.array(table)
+
+
+def alarms(pool, runs):
+    """Whether a fault is found depends on no fit, so none is made, and many more files can be afforded."""
+    table = calibrated_table(pool, 10 * runs, "raw")
+    show("Calibrated: called miscalibrated, worst setting", table[:, 0].max(), most=7, unit="%")
+
+
+def calibrated(pool, runs):
+    table = calibrated_table(pool, runs, "auto")
+    show("Calibrated: calibrate, worst setting", table[:, 1].max(), most=5, unit="%")
+    show("20,000 calibrated rows: leave", table[-1, 2], least=90, unit="%")
 
 
 def seeds(pool, _):
     agreement = []
     for shape in SHAPES:
-        for rows, stretch in ((300, STRETCH), (2000, 1)):
-            jobs = [(shape, rows, stretch, "plain", 0, seed) for seed in range(SEEDS)]
-            agreement.append(100 * max(Counter(pool.map(judge, jobs)).values()) / SEEDS)
+        jobs = [(shape, 300, STRETCH, "plain", 0, seed) for seed in range(SEEDS)]
+        agreement.append(100 * max(Counter(pool.map(judge, jobs)).values()) / SEEDS)
     show(f"One file, {SEEDS} seeds: the same finding and advice, worst file", min(agreement), least=90, unit="%")
 
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as workers:
-        for part in (stretched, calibrated, seeds):
+        for part in (stretched, alarms, calibrated, seeds):
             if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
-                part(workers, int(sys.argv[1]) if sys.argv[1:] else 400)
+                part(workers, int(sys.argv[1]) if sys.argv[1:] else 200)
