@@ -7,9 +7,9 @@ import numpy as np
 from tui_calib.analyses.analysis import Analysis, Json
 from tui_calib.calibrators.sets import SetRule, row_evidence, set_rule, shortage
 from tui_calib.errors import CalibrationError
+from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
-from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tui_calib.data.tally import Tally
 from tui_calib.measures.forecast import Forecast
-from tui_calib.measures.shared import once_each
+from tui_calib.memo import remembered
 from tui_calib.numerics import Z95, Floats, Ints
 
 SPAN = 0.75
@@ -66,7 +66,7 @@ class Loess:
         return np.clip((centre - half) / (1 + pull), 0, 1), np.clip((centre + half) / (1 + pull), 0, 1)
 
 
-@once_each
+@remembered
 def smooth_curve(forecast: Forecast) -> Loess:
     if forecast.strict:
         return Loess.of(forecast.cells(forecast.tally.cell_starts(_CELLS)).without_ties())

@@ -13,8 +13,8 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats
-from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import SAVED, Outcome
 from tui_calib.study.provenance import fitting_command
 from tui_calib.study.study import Study

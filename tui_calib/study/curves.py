@@ -7,8 +7,8 @@ from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.metrics import corp
 from tui_calib.measures.uncertainty.rates import rate_intervals
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats, sigmoid
-from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 
 _POINTS = 161

@@ -13,12 +13,12 @@ from tui_calib.calibrators.methods.registry import METHODS, method_names
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import METRICS, metric_names
+from tui_calib.memo import remembered
 from tui_calib.numerics import dot, in_parallel
 from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import Evaluator, evaluator_for
 from tui_calib.study.evidence import Evidence, measure_uncertainty
 from tui_calib.study.folds import CrossFitter
-from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import BASE_RATE, SAVED, Outcome
 from tui_calib.study.partition import Partition
 from tui_calib.text import quoted

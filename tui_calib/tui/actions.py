@@ -54,7 +54,7 @@ ACTIONS = (
     *TABS,
     Action("slash", "/", "filter", "Filter the rows"),
     Action("escape", "esc", "back", "Back from a bin, the whole window, or a subgroup"),
-    Action("s", "s", "split", "Change the holdout, the seed or the prevalence"),
+    Action("s", "s", "split", "Change the holdout, the folds, the seed or the prevalence"),
     Action("c", "c", "columns", "Choose the columns"),
     Action("o", "o", "open", "Open another file"),
     Action("colon,ctrl+p", ":", "palette", "Command palette"),

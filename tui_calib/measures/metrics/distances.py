@@ -10,8 +10,8 @@ from tui_calib.data.tally import Tally
 from tui_calib.measures.loess import Loess, smooth_curve
 from tui_calib.measures.metrics.metric import FEWER_REPLICATES, Metric, Statistic
 from tui_calib.measures.scored import BinaryScored
-from tui_calib.measures.shared import once_each
 from tui_calib.measures.uncertainty.resampled import ResampledBinary
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats
 
 Summary = Callable[[Floats, Floats], Floats]
@@ -40,7 +40,7 @@ def _measured(scored: BinaryScored) -> tuple[Floats, Floats]:
     return _in_order((curve.fitted - curve.cells.scores)[None], curve.cells.mass[None])
 
 
-@once_each
+@remembered
 def _resampled(resampled: ResampledBinary) -> tuple[Floats, Floats]:
     """Each replicate's curve is one linear step from the rows' own: the smoother applied to its residuals.
 

@@ -4,15 +4,15 @@ import numpy as np
 
 from tui_calib.data.tally import Tally
 from tui_calib.measures.metrics.metric import FEWER_REPLICATES, Metric, Statistic
-from tui_calib.measures.shared import once_each
 from tui_calib.measures.uncertainty.resampled import ResampledBinary
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats, dot
 
 _CHUNK = 1 << 16
 """Entries that fit in a core's cache."""
 
 
-@once_each
+@remembered
 def _average_precision(ranked: Tally) -> float | None:
     """Methods that keep the ranks share one tally, and so one pass."""
     if not ranked.events:

@@ -7,9 +7,9 @@ from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.predictions import Model, Predictions
 from tui_calib.measures.uncertainty.signal import Signal, signal
+from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.study.evidence import Evidence
-from tui_calib.study.memo import remembered
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.task import task_of
@@ -21,7 +21,7 @@ from tui_calib.study.verdict.gain import RULED_OUT, WORTHWHILE, Gain, gain_ceili
 _LINE = 80
 TERMS = (
     "The prediction error is the log loss. A gain is the share of it saved; 'likely' is a 95% interval. "
-    "How far off predictions are on average is the ECE, in percentage points."
+    "How far off predictions are on average is the ECE: 0.05 is 5 percentage points."
 )
 """The verdict's plain words in a statistician's, for the small print."""
 

@@ -8,9 +8,9 @@ from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.data.split import stratified_split
+from tui_calib.memo import remembered
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.evidence import measure_uncertainty
-from tui_calib.study.memo import remembered
 from tui_calib.study.study import Study
 
 SEED = 0

@@ -16,8 +16,8 @@ from tui_calib.calibrators.steps import Chain, evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.split import stratified_split
 from tui_calib.data.tally import Tally
+from tui_calib.memo import remembered
 from tui_calib.numerics import EPSILON, Floats, Ints, sums_by
-from tui_calib.study.memo import remembered
 from tui_calib.study.verdict.all_rows import SEED
 from tui_calib.study.verdict.gain import Gain
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tui_calib.calibrators.methods.isotonic import ISOTONIC
-from tui_calib.study.memo import remembered
+from tui_calib.memo import remembered
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.all_rows import on_all_rows
 from tui_calib.study.verdict.diagnosis import reversal

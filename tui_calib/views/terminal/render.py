@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from types import ModuleType
 
-from rich import table as rich_table
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -25,19 +24,20 @@ def prepare_charts() -> None:
     import_module("tui_calib.views.terminal.plot")
 
 
-def _grid(table: Table, columns: list[int]) -> rich_table.Table:
-    grid, widths = rich_table.Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold"), column_widths(table)
+def _grid(table: Table, columns: list[int]) -> Text:
+    """As padded lines: Rich's own tables measure every cell many times, which took a sixth of a whole report."""
+    widths = column_widths(table)
 
-    def cell(row: Sequence[str], column: int) -> Text:
-        # Rich would drop the space that stands in for a mark, and the digits would no longer line up.
+    def cell(row: Sequence[str], column: int) -> str:
         text = printable(row[column])
-        return Text(text if column == 0 or column in table.text else " " * (widths[column] - cell_len(text)) + text)
+        padding = " " * (widths[column] - cell_len(text))
+        return text + padding if column == 0 or column in table.text else padding + text
 
-    for column in columns:
-        grid.add_column(cell(table.header, column), no_wrap=True)
-    for index, row in enumerate(table.rows):
-        grid.add_row(*(cell(row, column) for column in columns), style="bold" if index in table.marked else None)
-    return grid
+    lines = [
+        Text("  ".join(cell(row, column) for column in columns), "bold" if at < 0 or at in table.marked else "")
+        for at, row in enumerate([table.header, *table.rows], -1)
+    ]
+    return Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
 
 
 def column_widths(table: Table) -> list[int]:
