@@ -8,7 +8,7 @@ import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 from typing import NoReturn
 
@@ -20,13 +20,28 @@ _ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 _draft_folders: set[Path] = set()
 _scratch: list[Path] = []
+_reserved: list[Sequence[Path]] = []
+
+
+@contextmanager
+def reserved(inputs: Sequence[Path]) -> Iterator[None]:
+    """Within the block these files count among the inputs of every check, so that nothing writes over them."""
+    _reserved.append(inputs)
+    try:
+        yield
+    finally:
+        _reserved.remove(inputs)
+
+
+def _all_inputs(inputs: Sequence[Path | None]) -> Iterator[Path]:
+    return filter(None, chain(inputs, *_reserved))
 
 
 def check_outputs(paths: Sequence[Path], inputs: Sequence[Path | None] = ()) -> None:
     """Refuse, before any work is done, paths that cannot or must not be written."""
     for path in paths:
         with _writing(path):
-            if fault := _fault(path, filter(None, inputs)):
+            if fault := _fault(path, _all_inputs(inputs)):
                 raise CalibrationError(f"{printable(str(path))} {fault}")
     for first, second in combinations(paths, 2):
         if first.resolve() == second.resolve() or _same_file(first, second):
@@ -45,7 +60,7 @@ def check_not_piped_in(paths: Sequence[Path], sha256: str) -> None:
 
 def check_stdout(inputs: Sequence[Path | None]) -> None:
     """Refuse `>> input`, which would add to a file while it is read."""
-    for path in filter(None, inputs):
+    for path in _all_inputs(inputs):
         if is_stdout(path) and path.is_file():
             raise CalibrationError(f"{printable(str(path))} is an input of this run. Send the output to another file.")
 
@@ -140,6 +155,11 @@ def scratch_folder() -> Path:
     """A private folder that lasts until `clean_up`."""
     _scratch.append(Path(tempfile.mkdtemp(prefix="tui-calib-")))
     return _scratch[-1]
+
+
+def scratch_file() -> Path:
+    """An unused name in a private folder. Thousands of files need not have a folder each."""
+    return (_scratch[0] if _scratch else scratch_folder()) / os.urandom(8).hex()
 
 
 @atexit.register

@@ -10,6 +10,7 @@ import click
 
 from tui_calib.cli.output import ASCII_ONLY, say
 from tui_calib.data.source import Source
+from tui_calib.files import reserved
 from tui_calib.options.faces import GROUPS, OPTIONS
 from tui_calib.options.limits import Limits
 from tui_calib.options.option import SWITCH, Values, declarations, flag
@@ -57,7 +58,7 @@ def _note_ascii(ctx: click.Context, _: click.Parameter, given: bool) -> bool:
 
 _FLAGS: dict[str, Callable[[Any], Any]] = {
     **{field.name: _declared(field.name, field.default) for group in GROUPS for field in fields(group)},
-    "file": click.argument("file", required=False, type=PATH),
+    "file": click.argument("file", nargs=-1, type=PATH),
     "demo": click.option("--demo", is_flag=True, help="Use the built-in sample in place of FILE."),
     "calibrator": click.option("--calibrator", metavar="PATH", type=PATH, help="Measure this saved calibrator too."),
     "ascii_only": click.option(
@@ -123,13 +124,22 @@ def options_of(group: type[T], given: dict[str, Any]) -> T:
 
 
 def source_of(given: dict[str, Any]) -> Source:
-    file: Path | None = given["file"]
-    if (file is None) != given["demo"]:
-        raise click.UsageError("Give one FILE, or - for a pipe, or --demo.")
-    if file is None:
+    """What FILE... names. Until the command ends, no output can replace its files or those of a further input."""
+    source = _source(given["file"], demo=given["demo"])
+    inputs = source.inputs(options_of(Reading, given).files)
+    click.get_current_context().with_resource(reserved(inputs))
+    return source
+
+
+def _source(files: tuple[Path, ...], *, demo: bool) -> Source:
+    if bool(files) == demo:
+        raise click.UsageError("Give one FILE or several, or - for a pipe, or --demo.")
+    if demo:
         return Source.demo()
-    if str(file) != "-":
-        return Source(file)
+    if "-" not in map(str, files):
+        return Source(files[0], more=files[1:])
+    if len(files) > 1:
+        raise click.UsageError("- reads a pipe, and cannot go with other files.")
     if sys.stdin is None or sys.stdin.isatty():
         raise click.UsageError("- reads a pipe, as in: cat scores.csv | tui-calib -")
     return Source(sys.stdin.buffer)

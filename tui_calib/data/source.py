@@ -1,20 +1,23 @@
-"""Where the bytes of a table come from: a path, a pipe or the demo. It imports nothing heavy."""
+"""Where the bytes of a table come from: files, a pipe or the demo. It imports nothing heavy."""
 
 import copy
 import gzip
 import hashlib
+import json
+import os
 import shutil
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import IO, final
 
+from tui_calib.data.listing import is_collection, is_folder, is_pattern, list_files, partition_of
 from tui_calib.errors import CalibrationError
-from tui_calib.files import scratch_folder
+from tui_calib.files import scratch_file
 from tui_calib.text import printable
 
 DEMO = Path(__file__).with_name("demo.csv")
@@ -22,19 +25,29 @@ DEMO = Path(__file__).with_name("demo.csv")
 
 @final
 class Source:
-    """A table that can be read any number of times. `argument` is how a command line names it.
+    """A table that can be read any number of times. `arguments` are how a command line names it.
 
+    It is one file or pipe, or else its `parts`: the files of a folder, of a pattern, or of `origin` and `more`.
     Unless it is `hashed`, a run that writes no record of its data is spared that pass over the bytes.
     """
 
-    def __init__(self, origin: Path | IO[bytes], argument: str | None = None) -> None:
+    def __init__(self, origin: Path | IO[bytes], argument: str | None = None, *, more: Sequence[Path] = ()) -> None:
         self._origin, self.hashed = origin, True
         self._stamp: tuple[int, ...] = ()
         self._hash: Future[str] | None = None
         self._lock = threading.Lock()
         self.path = origin if isinstance(origin, Path) else None
+        self._named = (self.path, *more) if self.path else ()
         self.argument = argument or (str(origin) if self.path else "-")
-        self.name = printable(self.path.name or str(self.path)) if self.path else "standard input"
+        self.arguments = (argument,) if argument else tuple(map(_as_argument, self._named)) or ("-",)
+        self.name = printable(_name(self._named))
+        self.parts: tuple[Source, ...] = ()
+        self.partition: dict[str, str | None] = {}
+        self._further: dict[Path, Source] = {}
+        # Shared by all snapshots, since a named pipe gives its bytes only once.
+        self._known_parts: dict[Path, Source] = {}
+        self._known_further: dict[Path, Source] = {}
+        self._is_copy = False
 
     @classmethod
     def demo(cls) -> "Source":
@@ -59,13 +72,11 @@ class Source:
     @cached_property
     def _file(self) -> Path:
         with self.explained():
-            if self.path and self.path.is_dir():
-                raise CalibrationError(f"{printable(self.argument)} is a directory. Name a file in it.")
             if self.path and self.path.is_char_device():
                 raise CalibrationError(f"{printable(self.argument)} is a device. Name a file, or pipe one to -.")
-            local = scratch_folder() / "table"
+            local = scratch_file()
             if self.path and self.path.is_file():
-                local.symlink_to(self.path.resolve())
+                local.symlink_to(self.path.absolute())
             else:
                 origin = self._origin
                 with origin.open("rb") if isinstance(origin, Path) else origin as pipe, local.open("wb") as kept:
@@ -94,18 +105,58 @@ class Source:
             return gzip.open(self.file, "rt", encoding=encoding, errors=errors, newline="")
         return self.file.open(encoding=encoding, errors=errors, newline="")
 
+    def _listed(self) -> list[Path]:
+        """The paths of the parts as they are now; none for one file or a pipe."""
+        with self.explained():
+            return list_files(self._named) if len(self._named) > 1 or any(map(is_collection, self._named)) else []
+
+    def inputs(self, further: Iterable[str] = ()) -> list[Path]:
+        """Every file that no output may replace: its own, and those that the `further` arguments name."""
+        others = [path for argument in further for path in Source(Path(argument)).inputs()]
+        return [*(self._listed() or self._named), *others]
+
     def snapshot(self) -> "Source":
-        """This source for one reading. It keeps that reading's hash, whatever becomes of the file."""
-        stamp = self._current_stamp()
+        """This source for one reading. It keeps that reading's parts and hash, whatever becomes of the files."""
+        parts = self.parts if self._is_copy else self._current_parts()
+        stamp = () if parts else self._current_stamp()
         pinned = copy.copy(self)
-        pinned._stamp, pinned._hash = stamp, None
+        pinned._stamp, pinned._hash, pinned._further = stamp, None, {}
+        pinned.parts = tuple(part.snapshot() for part in parts)
         vars(pinned).pop("magic", None)
         return pinned
+
+    def _current_parts(self) -> tuple["Source", ...]:
+        paths = self._listed()
+        folders = {path.parent for path in paths}
+        root = os.path.commonpath([folder.absolute() for folder in folders]) if paths else ""
+        for path in paths:
+            if path not in self._known_parts:
+                part = self._known_parts[path] = Source(path)
+                part.partition = partition_of(path)
+                part.name = printable(str(path.absolute()).removeprefix(root).lstrip(os.sep))
+        return tuple(self._known_parts[path] for path in paths)
+
+    def further(self, argument: str) -> "Source":
+        """A snapshot of another input of this snapshot's reading: a file, a pattern or a folder.
+
+        From here on it counts in `sha256`, `changed_while_read` and `copied`.
+        """
+        if argument == "-":
+            raise CalibrationError("Only FILE can be a pipe. Save the other table, and name its file.")
+        path = Path(argument)
+        if path not in self._further:
+            self._further[path] = self._known_further.setdefault(path, Source(path)).snapshot()
+        return self._further[path]
+
+    @property
+    def identity(self) -> tuple[int, ...]:
+        """The same for all names of one file, in a snapshot."""
+        return self._stamp[:2]
 
     def _current_stamp(self) -> tuple[int, ...]:
         with self.explained():
             status = self.file.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns
+        return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
     def begin_hashing(self) -> None:
         """In a thread, beside the reading of the rows."""
@@ -115,23 +166,53 @@ class Source:
             pool.shutdown(wait=False)
 
     def _digest(self) -> str:
-        with self.explained(), self.file.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        """Of one file, that of its bytes. Of more, that of a list of their digests and their partitions' values."""
+        if self.parts:
+            own = [[part._digest(), part.partition] for part in self.parts]
+        else:
+            with self.explained(), self.file.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            if not self._further:
+                return digest
+            own = [[digest, {}]]
+        further = [source._digest() for source in self._further.values()]
+        return hashlib.sha256(json.dumps([own, further]).encode()).hexdigest()
 
     def changed_while_read(self) -> bool:
         """Whether the passes since `snapshot`, the hash among them, may have seen different bytes."""
         if self._hash:
             self._hash.result()
-        return self._current_stamp() != self._stamp
+        if not self.parts and self._current_stamp() != self._stamp:
+            return True
+        return any(source.changed_while_read() for source in (*self.parts, *self._further.values()))
 
     def copied(self) -> "Source":
-        """The same source on a private copy, for a file that is being written to."""
+        """The same snapshot on private copies, for files that are being written to."""
         still = copy.copy(self)
-        with self.explained():
-            vars(still)["_file"] = shutil.copyfile(self.file, scratch_folder() / "table")
+        still._is_copy, still.parts = True, tuple(part.copied() for part in self.parts)
+        still._known_further = {path: source.copied() for path, source in self._further.items()}
+        if not self.parts:
+            with self.explained():
+                vars(still)["_file"] = shutil.copyfile(self.file, scratch_file())
         return still
 
     @property
     def sha256(self) -> str:
         assert self._hash, "Only a source that was read while `hashed` has a hash."
         return self._hash.result()
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def _name(named: Sequence[Path]) -> str:
+    if not named:
+        return "standard input"
+    first, *more = named
+    name = first.name or str(first)
+    if is_pattern(first):
+        name = str(Path(*first.parts[-2:]))
+    elif first.name and is_folder(first):
+        name += os.sep
+    return f"{name} and {len(more):,} more" if more else name

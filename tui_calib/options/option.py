@@ -39,6 +39,8 @@ class Values:
 
 
 TEXT = Values("text", str)
+FILE = Values("a file, a pattern or a folder", str)
+"""A further input. No output may replace its files."""
 NUMBER = Values("a number", float)
 WHOLE = Values("a whole number", int)
 SWITCH = Values("yes or no", _switch, lambda on: "yes" if on else "no")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tui_calib.options.option import NAMES, SWITCH, TEXT, Option, Values, check_rules, declare
+from tui_calib.options.option import FILE, NAMES, SWITCH, TEXT, Option, Values, check_rules, declarations, declare
 
 KINDS = ("probability", "percent", "logit", "score")
 _CONDITION = Values("a SQL condition, as in region = 'EU'", str)
@@ -43,3 +43,9 @@ class Reading:
 
     def __post_init__(self) -> None:
         check_rules(self)
+
+    @property
+    def files(self) -> list[str]:
+        """The further inputs: the values of the options that are declared as a `FILE`."""
+        named = (getattr(self, name) for name, declared in declarations(self).items() if declared.values is FILE)
+        return list(filter(None, named))

@@ -2,11 +2,9 @@
 
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
+from tui_calib.reading.combined.parts import open_source
 from tui_calib.reading.formats.adapter import Adapter
-from tui_calib.reading.formats.file import File
-from tui_calib.reading.formats.registry import open_adapter
 
 
 def assemble(source: Source, reading: Reading) -> Adapter:
-    source.check_gzip()
-    return open_adapter(File(source, reading.encoding))
+    return open_source(source, reading)

@@ -49,7 +49,6 @@ class Table:
     def __init__(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source = source.snapshot()
         self._adapter = adapter = assemble(source, reading or Reading())
-        self._file = adapter.file
         self.names, self.header, self.types = adapter.names, adapter.header, adapter.types
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
@@ -59,10 +58,11 @@ class Table:
         adapter = self._adapter
 
         def attempt() -> Any:
+            database = adapter.database
             adapter.before_query()
-            return getattr(adapter.database.execute(f"{select} FROM {adapter.scan} {rest}"), fetch)()
+            return getattr(database.execute(f"{select} FROM {adapter.scan} {rest}"), fetch)()
 
-        with self._file.explained():
+        with self._adapter.explained():
             try:
                 return attempt()
             except duckdb.Error as error:
@@ -118,18 +118,18 @@ class Table:
         """Whole rows, in the file's order."""
         in_order, scan = self._keeps_order(f"SELECT {select}", ""), self._adapter.scan
         rows = scan if in_order else f"(SELECT *, row_number() OVER () AS __row FROM {scan}) ORDER BY __row"
-        with self._file.explained():
+        with self._adapter.explained():
             result = self._adapter.database.execute(f"SELECT {select} FROM {rows}")
             yield from iter(lambda: result.fetchmany(size), [])
 
     def ragged_rows(self) -> tuple[int, str]:
         """How many rows the last whole pass skipped for their number of cells, and a message on the first."""
-        with self._file.explained():
+        with self._adapter.explained():
             return self._adapter.ragged_rows()
 
     def place(self, row: int, column: int) -> str:
         """Where a cell is and what it holds, for a message."""
-        with self._file.explained():
+        with self._adapter.explained():
             where, text = self._adapter.locate(row, column)
         return f"{where}, column {quoted(self.names[column])}: {quoted(text)}"
 

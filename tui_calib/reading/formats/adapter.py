@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +22,8 @@ class Adapter(ABC):
     """The columns' SQL types, where the format has any. Without them, every column of `scan` is VARCHAR."""
     columns_per_pass: int | None = None
     """The most columns that one query should read, where memory grows with their number."""
+    warnings: Sequence[str] = ()
+    """What the user should know of how the table was put together."""
 
     def __init__(self, file: File) -> None:
         self.file = file
@@ -51,7 +54,24 @@ class Adapter(ABC):
 
     @cached_property
     def database(self) -> duckdb.DuckDBPyConnection:
-        return connect(*self.paths)
+        shared = self.file.database if set(self.paths) <= {self.file.source.file, self.file.copy} else None
+        self.attach(database := shared or connect(*self.paths))
+        return database
+
+    def attach(self, database: duckdb.DuckDBPyConnection) -> None:
+        """Go on with this connection, which other adapters may share.
+
+        A `scan` that needs anything registered or created does that here, under a name of this adapter's own.
+        """
+        self.database = database
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return (self.file,)
+
+    def explained(self) -> AbstractContextManager[None]:
+        """Turns a failure to read the rows into a message."""
+        return self.file.explained()
 
     @property
     def aliases(self) -> list[str]:
@@ -73,6 +93,10 @@ class Adapter(ABC):
     def ragged_rows(self) -> tuple[int, str]:
         """How many rows the last whole pass skipped for their number of cells, and a message on the first."""
         return 0, ""
+
+    def lacking(self, column: int) -> Sequence[str]:
+        """The names of the files that have rows but not this column, which is NULL there."""
+        return ()
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         """Where a cell is, in the terms of someone who opens the file, and its text."""

@@ -12,6 +12,14 @@ from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES, find_layout, with_plain_ends
 from tui_calib.text import plural, quoted
 
+REJECTS = "reject_errors JOIN reject_scans USING (scan_id, file_id) WHERE trim(csv_line, e' \\t\\r\\n') != ''"
+"""The lines, other than blank ones, that the last query skipped, in all the files that it read."""
+
+
+def has_rejects(database: duckdb.DuckDBPyConnection) -> bool:
+    """Whether `REJECTS` can be queried. A query that ended before it came to any text file leaves no such table."""
+    return bool(database.execute("FROM duckdb_tables() WHERE table_name = 'reject_errors'").fetchall())
+
 
 class Delimited(Adapter):
     @staticmethod
@@ -68,9 +76,11 @@ class Delimited(Adapter):
 
     def ragged_rows(self) -> tuple[int, str]:
         name = self.file.source.name
+        if not has_rejects(self.database):
+            return 0, ""
         faults = self.database.execute(
-            "SELECT error_type::VARCHAR, count(DISTINCT line), min(line) FROM reject_errors "
-            "WHERE trim(csv_line, e' \\t\\r\\n') != '' GROUP BY ALL ORDER BY 3"
+            f"SELECT error_type::VARCHAR, count(DISTINCT line), min(line) FROM {REJECTS} "
+            f"AND file_path = {literal(str(self.file.path))} GROUP BY ALL ORDER BY 3"
         ).fetchall()
         for fault, _, line in faults:
             if "ENCODING" in fault:

@@ -12,7 +12,7 @@ import duckdb
 
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
-from tui_calib.files import scratch_folder
+from tui_calib.files import scratch_file
 from tui_calib.mention import option
 from tui_calib.reading.cells import literal
 from tui_calib.reading.database import first_line
@@ -26,11 +26,15 @@ _HEAD_LINES = 200
 
 
 class File:
-    """`path` is what DuckDB reads: the source's own bytes or, after `rewritten`, the scratch file `copy`."""
+    """`path` is what DuckDB reads: the source's own bytes or, after `rewritten`, the scratch file `copy`.
+
+    `database` is a connection that can open both, where many files share one.
+    """
 
     def __init__(self, source: Source, encoding: str | None) -> None:
+        self.database: duckdb.DuckDBPyConnection | None = None
         self.source, self._codec = source, _codec(encoding)
-        self.path, self.copy = source.file, scratch_folder() / "plain"
+        self.path, self.copy = source.file, scratch_file()
 
     @property
     def utf8(self) -> bool:

@@ -1,0 +1,94 @@
+"""The files that a folder or a pattern stands for, and the columns that their folders' names give."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from urllib.parse import unquote
+
+from tui_calib.errors import CalibrationError
+from tui_calib.text import printable
+
+MAX_FILES = 20_000
+"""Over two years of hourly files."""
+_NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
+"""What Hive, Spark and Arrow write in a folder's name for a missing value."""
+_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
+
+
+def is_pattern(path: Path) -> bool:
+    """A name that exists is itself, whatever characters it holds."""
+    return any(mark in str(path) for mark in "*?[") and not os.path.lexists(path)
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 - Path.is_dir raises where the path cannot be looked at
+
+
+def is_collection(path: Path) -> bool:
+    return is_folder(path) or is_pattern(path)
+
+
+def list_files(named: Sequence[Path]) -> list[Path]:
+    """In the order named, and within a folder or a pattern in the order of their paths."""
+    found: list[Path] = []
+    for path in named:
+        files = sorted(islice(_files(path), MAX_FILES + 1 - len(found)), key=lambda file: file.parts)
+        if not files:
+            cause = "matches no file" if is_pattern(path) else "is a folder with no table in it"
+            raise CalibrationError(f"{printable(str(path))} {cause}.")
+        found += files
+        if len(found) > MAX_FILES:
+            raise CalibrationError(
+                f"{printable(str(path))} brings the files to more than the limit of {MAX_FILES:,}. "
+                "Name fewer, as with a pattern in quotes."
+            )
+    return found
+
+
+def _files(path: Path) -> Iterator[Path]:
+    if not is_pattern(path):
+        yield from _within(path) if is_folder(path) else [path]
+        return
+    fixed = next(folder for folder in path.parents if not is_pattern(folder))
+    pattern = path.relative_to(fixed)
+    seen: set[Path] = set()
+    matches = glob.iglob(str(pattern), root_dir=fixed, recursive=True)  # noqa: PTH207 - Path.glob's ** has no files
+    for match in map(Path, matches):
+        # A pattern may ask for a name that would be skipped, as _scores*.csv does.
+        if any(_skipped(name) and not _spelled_out(name, pattern.parts) for name in match.parts):
+            continue
+        # `**` matches a folder and also what is in it.
+        for file in _within(fixed / match) if is_folder(fixed / match) else [fixed / match]:
+            if file not in seen:
+                seen.add(file)
+                yield file
+
+
+def _spelled_out(name: str, pattern: Iterable[str]) -> bool:
+    return any(name[0] == piece[0] and Path(name).match(piece) for piece in pattern)
+
+
+def _within(folder: Path) -> Iterator[Path]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name in _TABLE_LOGS:
+                raise CalibrationError(
+                    f"{printable(str(folder))} is a {_TABLE_LOGS[entry.name]} table, whose files may hold rows that "
+                    "were deleted or replaced. Export it as Parquet or CSV."
+                )
+            if not _skipped(entry.name):
+                yield from _within(folder / entry.name) if entry.is_dir() else [folder / entry.name]
+
+
+def _skipped(name: str) -> bool:
+    """Hidden files, the markers and checksums that jobs leave, and notes. `_day=1` is a partition."""
+    marker = (name.startswith("_") and "=" not in name) or name.endswith((".crc", "$folder$"))
+    return marker or name.startswith((".", "~$")) or name.lower().startswith("readme") or name == "Thumbs.db"
+
+
+def partition_of(path: Path) -> dict[str, str | None]:
+    """The columns that folders such as dt=2025-01-02 give to a file's rows."""
+    pairs = (folder.split("=", 1) for folder in path.parts[:-1] if "=" in folder[1:])
+    return {unquote(name): None if value in ("", _NO_VALUE) else unquote(value) for name, value in pairs}

@@ -1,0 +1,1 @@
+"""Adapters that make one table out of other adapters."""
