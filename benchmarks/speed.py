@@ -73,6 +73,11 @@ def many_classes(folder):
             COMMAND, "report", write_table(Path(folder) / name, columns), "--methods", "temperature"
         )
         show(f"Its report from {name} ({seconds:.0f} s): peak over the matrix", peak / logits.nbytes, most=4)
+    scores, outcomes = Path(folder) / "logits.npy", Path(folder) / "labels.npy"
+    np.save(scores, logits)
+    np.save(outcomes, labels)
+    seconds, peak = measure(COMMAND, "report", scores, "--labels", outcomes, "--methods", "temperature")
+    show(f"Its report from {scores.name} ({seconds:.0f} s): peak over the matrix", peak / logits.nbytes, most=3)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from tui_calib.text import plural, printable
 @flags("file demo")
 @click.option("-o", "--output", metavar="PATH", type=PATH, help="A .csv or .parquet file.  [default: CSV on stdout]")
 @click.option("--name", metavar="COL", default="calibrated", show_default=True, help="The new column.")
-@flags("score classes kind encoding")
+@flags("score classes kind encoding sheet")
 @click.option("--drop-invalid", is_flag=True, help="Leave the new column empty where the score is bad.")
 def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> None:
     """Add calibrated probabilities to every row of FILE."""

@@ -30,7 +30,9 @@ TASKS = (
         ("--score p --label churned --positive yes", "--score p"),
     ),
     Task(
-        "Choose the rows", "--demo --where --drop-invalid --encoding", ("--where \"region = 'EU'\"", "--drop-invalid")
+        "Choose the rows",
+        "--demo --where --drop-invalid --encoding --sheet",
+        ("--where \"region = 'EU'\"", "--drop-invalid"),
     ),
     Task(
         "Split into calibration and test rows",

@@ -40,6 +40,7 @@ class Reading:
     )
     drop_invalid: bool = declare(False, Option(SWITCH, "", "Go on without rows that hold bad values."))
     encoding: str | None = declare(None, Option(TEXT, "NAME", "The text encoding.  [default: utf-8]"))
+    sheet: str | None = declare(None, Option(TEXT, "NAME", "The sheet of a workbook that has several tables."))
 
     def __post_init__(self) -> None:
         check_rules(self)

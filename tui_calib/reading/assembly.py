@@ -4,7 +4,15 @@ from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.parts import open_source
 from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.file import File
+from tui_calib.reading.formats.registry import open_adapter
 
 
 def assemble(source: Source, reading: Reading) -> Adapter:
+    return _opened(source, reading)
+
+
+def _opened(source: Source, reading: Reading) -> Adapter:
+    if reading.sheet is not None and not source.parts and not source.gzipped:
+        return open_adapter(File(source, reading.encoding), reading.sheet)
     return open_source(source, reading)
