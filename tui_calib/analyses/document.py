@@ -9,7 +9,9 @@ from tui_calib.analyses.drift import drift_document
 from tui_calib.analyses.gate.check import Check
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import Findings, Results
+from tui_calib.analyses.targets import targets_document
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.targets import dataset_of
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.study.study import Study
@@ -56,7 +58,8 @@ def report_document(results: Results) -> Json:
                 "binning": settings.binning,
                 "prevalence": settings.prevalence,
             },
-            "models": [_model(each) for each in results.models],
+            "models": [_model(each, dataset_of(results.dataset, each.study.model)) for each in results.models],
+            **({"targets": targets_document(results.targets)} if results.targets else {}),
             **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
             "warnings": results.warnings,
         }
@@ -64,12 +67,14 @@ def report_document(results: Results) -> Json:
     return document
 
 
-def _model(findings: Findings) -> Json:
+def _model(findings: Findings, dataset: Dataset) -> Json:
     study, verdict = findings.study, findings.verdict
     model, rows = study.model, study.rows
     positive, base_rate = (None, None) if model.multiclass else (model.classes[1], float(rows.every.class_shares[1]))
     document: Json = {
         "name": model.name,
+        "label": dataset.reading.label,
+        "left_out": _data(dataset)["left_out"],
         "kind": model.kind,
         "columns": model.columns,
         "classes": model.classes,

@@ -6,6 +6,7 @@ from typing import Any
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Levels
+from tui_calib.data.targets import dataset_of
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.reading.where import level_condition
@@ -13,7 +14,11 @@ from tui_calib.study.study import Study
 
 
 def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: str) -> tuple[Reading, Settings]:
-    """For the row `name` of an analysis's list. A list that is not of a column's values is of the classes."""
+    """For the row `name` of an analysis's list. A list that is not of a column's values is of the classes.
+
+    Of several targets, the part is of this study's alone.
+    """
+    dataset = dataset_of(dataset, study.model)
     rows, reading, settings = study.rows.every, dataset.reading, study.settings
     if not analysis.column:
         return replace(reading, positive=name), replace(settings, methods=(), metrics=())

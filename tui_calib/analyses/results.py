@@ -7,13 +7,15 @@ from typing import Any
 
 from tui_calib.analyses.comparison import Comparison, compare
 from tui_calib.analyses.registry import ANALYSES
+from tui_calib.analyses.targets import Target, summarise
 from tui_calib.analyses.warnings import all_warnings
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.settings import Settings
-from tui_calib.study.partition import partitions
+from tui_calib.study.partition import naming, partitions
 from tui_calib.study.study import Progress, Study, run
 from tui_calib.study.verdict.advice import Verdict, verdict
 
@@ -50,7 +52,12 @@ class Results:
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        return compare(self.studies)
+        return None if isinstance(self.dataset, Targets) else compare(self.studies)
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        """Worst first, where each score has a label of its own."""
+        return summarise(self.dataset, self.studies) if isinstance(self.dataset, Targets) else []
 
     @property
     def warnings(self) -> list[str]:
@@ -58,10 +65,11 @@ class Results:
 
 
 def check_options(dataset: Dataset, settings: Settings) -> None:
-    """Refuse, before any fit, the options that do not apply to this model."""
+    """Refuse, before any fit, the options that do not apply to these models."""
     for analysis in ANALYSES.values():
         if analysis.is_set(settings):
-            analysis.check(dataset.models[0].model)
+            for rows in dataset.models:
+                analysis.check(rows.model)
 
 
 def analyse(
@@ -69,20 +77,31 @@ def analyse(
 ) -> Results:
     check_options(dataset, settings)
     progress("Splitting the rows")
-    return Results(
-        dataset, [Findings.of(run(rows, settings, saved, progress)) for rows in partitions(dataset, settings)]
-    )
+    models = []
+    for rows in partitions(dataset, settings):
+        with naming(dataset, rows.every.model):
+            models.append(Findings.of(run(rows, settings, saved, progress)))
+    return Results(dataset, models)
 
 
 def fit_one(dataset: Dataset, settings: Settings, progress: Progress = lambda _: None) -> Study:
     """The study behind one calibrator, of the one method in `settings`."""
     if len(dataset.models) > 1:
         raise CalibrationError(f"A calibrator belongs to one model. Give one {option('score')}.")
+    return fit_each(dataset, settings, progress)[0]
+
+
+def fit_each(dataset: Dataset, settings: Settings, progress: Progress = lambda _: None) -> list[Study]:
+    """For each model, the study behind its calibrator."""
     if settings.methods == ("all",):
         raise CalibrationError("A calibrator has one method. Name one, or auto.")
-    (rows,) = partitions(dataset, settings)
-    if not rows.calibration_rows:
-        raise CalibrationError(
-            f"There are no calibration rows to fit on. Raise {option('holdout')}, or mark some in {option('split')}."
-        )
-    return run(rows, settings, None, progress)
+    studies = []
+    for rows in partitions(dataset, settings):
+        with naming(dataset, rows.every.model):
+            if not rows.calibration_rows:
+                raise CalibrationError(
+                    "There are no calibration rows to fit on. "
+                    f"Raise {option('holdout')}, or mark some in {option('split')}."
+                )
+            studies.append(run(rows, settings, None, progress))
+    return studies

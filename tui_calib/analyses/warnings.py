@@ -11,12 +11,13 @@ from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
+from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.mention import option
 from tui_calib.study.calibrator import range_warning
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.warnings import cautions, method_cautions
-from tui_calib.text import percent, quoted
+from tui_calib.text import listing, percent, quoted
 
 # A rate within 3/4 and 4/3 of the fitted one may be ordinary drift. Sampling by outcome moves it much further.
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.75, 1.33
@@ -24,11 +25,22 @@ _LOWEST_RATIO, _HIGHEST_RATIO = 0.75, 1.33
 
 def all_warnings(dataset: Dataset, studies: Sequence[Study], shown: Mapping[Study, str]) -> list[str]:
     """For the report, the JSON, the HTML and the app. `shown` holds the studies in view, each with its method."""
+    if isinstance(dataset, Targets):
+        return _target_warnings(dataset, shown)
     found = file_warnings(dataset, studies)
     for study, method in shown.items():
         own = _study_warnings(study, method, study.outcomes)
         found += [f"{quoted(study.model.name)}: {text}" for text in own] if len(shown) > 1 else own
     return found
+
+
+def _target_warnings(dataset: Targets, shown: Mapping[Study, str]) -> list[str]:
+    """Each warning once, after the names of the targets that it concerns, unless it concerns all that are shown."""
+    concerned: dict[str, list[str]] = {}
+    for study, method in shown.items():
+        for text in all_warnings(dataset_of(dataset, study.model), [study], {study: method}):
+            concerned.setdefault(text, []).append(study.model.name)
+    return [text if len(names) == len(shown) else f"{listing(names)}: {text}" for text, names in concerned.items()]
 
 
 def fit_warnings(dataset: Dataset, study: Study, method: str) -> list[str]:
@@ -38,6 +50,8 @@ def fit_warnings(dataset: Dataset, study: Study, method: str) -> list[str]:
 
 def leading_warnings(dataset: Dataset, studies: Sequence[Study], study: Study) -> list[str]:
     """Those of `all_warnings` that hold whatever the method, most serious first: for where few lines fit."""
+    if isinstance(dataset, Targets):
+        dataset, studies = dataset_of(dataset, study.model), [study]
     return [*cautions(study), *file_warnings(dataset, studies)]
 
 

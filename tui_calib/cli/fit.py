@@ -23,25 +23,37 @@ from tui_calib.text import printable
 @flags(f"dialect table {READING} {SPLITTING} {MEASURING} ascii_only")
 def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
-    from tui_calib.analyses.results import fit_one
-    from tui_calib.export.formats import check_targets, write
+    from tui_calib.analyses.results import fit_each
+    from tui_calib.data.targets import dataset_of
+    from tui_calib.export.formats import check_targets, format_for
+    from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
     from tui_calib.study.calibrator import calibrator_of, example_scores
     from tui_calib.study.opening import open_dataset
+    from tui_calib.study.partition import naming
     from tui_calib.views.sections.summary import fit_lines
 
     source, settings = source_of(given), replace(options_of(Settings, given), methods=(method,))
-    check_targets(outputs, [source.path])
+    check_targets([path for path in outputs if PLACEHOLDER not in str(path)], [source.path])
+    for path in outputs:
+        format_for(path)
     with progress() as show:
         show("Reading")
         dataset, _ = open_dataset(source, options_of(Reading, given))
-        check_targets(outputs, [], dataset.models[0].model)
-        if source.path is None:
-            check_not_piped_in(outputs, (dataset.source or source).sha256)
-        study = fit_one(dataset, settings, show)
+        paths = paths_for(outputs, [rows.model.name for rows in dataset.models])
+        for rows, own in zip(dataset.models, paths, strict=True):
+            check_targets(own, [source.path], rows.model)
+            if source.path is None:
+                check_not_piped_in(own, (dataset.source or source).sha256)
+        studies, fitted = fit_each(dataset, settings, show), []
         show("Checking the export")
-        calibrator = calibrator_of(dataset, study, method, refit=refit)
-        proofs = write(calibrator, outputs, options_of(Exporting, given), example_scores(study))
-    for line in fit_lines(dataset, study, calibrator):
-        say(line)
-    for path, proof in zip(outputs, proofs, strict=True):
-        say(f"Wrote {printable(str(path))}. {proof}")
+        for study in studies:
+            with naming(dataset, study.model):
+                fitted.append((calibrator_of(dataset, study, method, refit=refit), example_scores(study)))
+        proofs = write_each(fitted, paths, options_of(Exporting, given))
+    for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
+        if study is not studies[0]:
+            say("")
+        for line in fit_lines(dataset_of(dataset, study.model), study, calibrator):
+            say(line)
+        for path, proof in zip(own, proven, strict=True):
+            say(f"Wrote {printable(str(path))}. {proof}")

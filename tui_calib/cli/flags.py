@@ -13,8 +13,8 @@ from tui_calib.data.source import Source
 from tui_calib.files import reserved
 from tui_calib.options.faces import GROUPS, OPTIONS
 from tui_calib.options.limits import Limits
-from tui_calib.options.option import SWITCH, Values, declarations, flag
-from tui_calib.options.reading import Reading
+from tui_calib.options.option import NAMES, SWITCH, Values, declarations, flag
+from tui_calib.options.reading import Reading, joined_groups
 from tui_calib.text import listing, quoted
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -100,13 +100,18 @@ def flags(names: str) -> Callable[[F], F]:
 def _mind_repeats(option: click.Option) -> None:
     """Click keeps only the last of a repeated option, in silence.
 
-    Two ways to read a file are refused: dropping one would measure other rows or columns than were asked for.
+    Repeated labels become one list, and so do several models' classes.
+    Otherwise, two ways to read a file are refused: dropping one would measure other rows or columns than asked for.
     So are two limits or calibrators, of which `check` would heed one. For any other option the last value holds, as
     a script that overrides its own defaults expects.
     """
 
     def single(_: click.Context, __: click.Parameter, values: tuple[Any, ...]) -> Any:
         if len(distinct := list(dict.fromkeys(values))) > 1:
+            if option.name == "label":
+                return NAMES.write(values)
+            if option.name == "classes":
+                return joined_groups(distinct)
             got = f"{option.opts[-1]} takes one value, but got {listing(map(str, distinct))}."
             if option.name in (*declarations(Reading), *declarations(Limits), "calibrator"):
                 raise click.UsageError(f"{got} Give it once.")

@@ -1,11 +1,19 @@
 """The options that say how to read a table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tui_calib.options.option import FILE, NAMES, SWITCH, TEXT, Option, Values, check_rules, declarations, declare
 
 KINDS = ("probability", "percent", "logit", "score")
+NEXT_MODEL = "|"
+"""The entry of `classes` that stands between two models' columns."""
 _CONDITION = Values("a SQL condition, as in region = 'EU'", str)
+
+
+def joined_groups(models: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    """Several models' class columns as one value of `classes`."""
+    return tuple(entry for model in models for entry in (NEXT_MODEL, *model))[1:]
 
 
 def _column(text: str, *, argument: str = "", key: str = "c") -> str | None:
@@ -17,12 +25,12 @@ class Reading:
     """What is left out is guessed."""
 
     score: tuple[str, ...] = declare(
-        (), Option(TEXT, "COL", "A binary model's scores. Repeat to compare models.", repeats=True, key="c")
+        (), Option(TEXT, "COL", "A binary model's scores. Repeat, or p_*, for several.", repeats=True, key="c")
     )
     classes: tuple[str, ...] = declare(
-        (), Option(NAMES, "A,B,C", "A column per class; COL=LABEL or a prefix, p_*.", argument="classes", key="c")
+        (), Option(NAMES, "A,B,C", "A column per class; COL=LABEL or p_*. Repeatable.", argument="classes", key="c")
     )
-    label: str | None = _column("The outcome.")
+    label: str | None = _column("The outcome. Repeat, or y_*, for one per score.")
     positive: str | None = declare(None, Option(TEXT, "VALUE", "The label that is the event.", key="c"))
     predicted: str | None = _column("The predicted class, where the score is the confidence in it.")
     kind: str | None = declare(

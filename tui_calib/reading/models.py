@@ -1,10 +1,13 @@
 """The models in a table: their scores, checked against their kind, and the labels as their classes."""
 
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 
-from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes
+from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes, stems
 from tui_calib.data.names import spelling
-from tui_calib.data.predictions import Model
+from tui_calib.data.predictions import Levels, Model
 from tui_calib.data.scales import SCALES
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
@@ -26,7 +29,7 @@ Scored = tuple[Model, Floats]
 
 
 class Models:
-    """`scored` pairs each model with the values in its columns."""
+    """`scored` pairs each model with the values in its columns. `labels` has the rows' classes for each model."""
 
     def __init__(self, roles: RoleColumns) -> None:
         self.roles = roles
@@ -34,7 +37,7 @@ class Models:
         self.scored, self.labels = self._multiclass() if roles.classes else self._binary()
         self.warnings += doubts_about_roles(roles)
 
-    def _binary(self) -> tuple[list[Scored], Ints]:
+    def _binary(self) -> tuple[list[Scored], list[Ints]]:
         names = [self.roles.table.names[index] for index in self.roles.scores]
         classes, labels = self._top_label() if "predicted" in self.roles.at else self._two_labels(names)
         scored = []
@@ -48,7 +51,7 @@ class Models:
             self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
             _check_scores(self.roles.columns, [index], values, kind, "" if self.roles.reading.kind else _KIND_HINT)
             scored.append((Model(name, kind, (name,), classes, "predicted" in self.roles.at), values))
-        return scored, labels
+        return scored, [labels] * len(scored)
 
     def _base_rate(self, labels: Ints) -> float | None:
         """The share of events, where each row is one labelled case."""
@@ -91,22 +94,32 @@ class Models:
         recoded = np.array([-1 if code is None else code for code in codes] + [-1])[predicted.codes]
         return ("wrong", "right"), (recoded == truth.codes).view(np.int8)
 
-    def _multiclass(self) -> tuple[list[Scored], Ints]:
-        if not 2 <= len(self.roles.scores) <= MAX_CLASSES:
-            raise UnclearColumnsError(
-                f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(self.roles.scores):,}."
-            )
+    def _multiclass(self) -> tuple[list[Scored], list[Ints]]:
+        for group in self.roles.classes:
+            if not 2 <= len(group) <= MAX_CLASSES:
+                several = " Each time it is given, it names one whole model." if len(self.roles.classes) > 1 else ""
+                raise UnclearColumnsError(
+                    f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(group):,}.{several}"
+                )
         if self.roles.reading.kind == "score":
             raise CalibrationError(
                 f"{option('kind', 'score')} is for one column. Class columns hold probabilities or logits."
             )
-        names = [self.roles.table.names[index] for index in self.roles.scores]
         levels = self.roles.levels("label") if "label" in self.roles.at else None
-        classes = self._class_labels(names, list(self.roles.rows_by_level(levels)) if levels else [])
-        values = self.roles.columns.matrix(self.roles.score_keys)
+        keys = iter(self.roles.score_keys)
+        found = [self._class_model(group, list(islice(keys, len(group))), levels) for group in self.roles.classes]
+        return [scored for scored, _ in found], [labels for _, labels in found]
+
+    def _class_model(
+        self, group: list[tuple[int, str | None]], keys: list[int], levels: Levels | None
+    ) -> tuple[Scored, Ints]:
+        indexes, given = [index for index, _ in group], [label for _, label in group]
+        names = [self.roles.table.names[index] for index in indexes]
+        classes = self._class_labels(names, given, list(self.roles.rows_by_level(levels)) if levels else [])
+        values = self.roles.columns.matrix(keys)
         kind = self.roles.reading.kind or guess_class_kind(values)
         hint = "" if self.roles.reading.kind else _CLASS_KIND_HINT
-        _check_scores(self.roles.columns, self.roles.scores, values, kind, hint)
+        _check_scores(self.roles.columns, indexes, values, kind, hint)
         event = self._event(classes)
         if event == 0 and len(classes) == 2:
             names, classes, values = names[::-1], classes[::-1], values[:, ::-1]
@@ -115,15 +128,25 @@ class Models:
             matching = option("classes", ["COL=LABEL"])
             fault = f"has no score column; the classes are {listing(classes, 8)} (match them with {matching})"
             labels = self.roles.recode(levels, "label", class_index(classes, levels.names), fault)
-        if event is not None and len(classes) > 2:
-            return [_against_rest(classes[event], values, event, kind)], (labels == event).view(np.int8)
-        if len(names) == 2 and SCALES[kind].bounded:
-            return [(Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy())], labels
         title = ",".join(names) if len(names) <= 4 else f"{names[0]}..{names[-1]}"
-        return [(Model(title, kind, tuple(names), tuple(classes)), values)], labels
+        several = len(self.roles.classes) > 1
+        if several:
+            title = self._short_title(names) or title
+        if event is not None and len(classes) > 2:
+            model, p = _against_rest(classes[event], values, event, kind)
+            model = replace(model, name=f"{title} {model.name}") if several else model
+            return (model, p), (labels == event).view(np.int8)
+        if len(names) == 2 and SCALES[kind].bounded:
+            return (Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy()), labels
+        return (Model(title, kind, tuple(names), tuple(classes)), values), labels
 
-    def _class_labels(self, names: list[str], labels: list[str]) -> list[str]:
-        given = [label for _, label in self.roles.classes]
+    def _short_title(self, names: list[str]) -> str:
+        """What a model's columns begin with, as `old` for `old_cat` and `old_dog`, unless another model's do too."""
+        every = [[self.roles.table.names[index] for index, _ in group] for group in self.roles.classes]
+        title, *titles = (each[0].removesuffix(stems(each)[0]).strip("_-.:[( ") for each in (names, *every))
+        return title if titles.count(title) == 1 and len(set(stems(names))) == len(names) else ""
+
+    def _class_labels(self, names: list[str], given: list[str | None], labels: list[str]) -> list[str]:
         classes = [
             name if label is None else spelling(label)
             for name, label in zip(name_classes(names, labels), given, strict=True)

@@ -11,6 +11,7 @@ from tui_calib.data.names import folded, name_of
 from tui_calib.data.predictions import EMPTY, Levels, Predictions
 from tui_calib.data.scales import missing_rows, to_scores
 from tui_calib.data.split import dense_codes
+from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, Mask
@@ -22,6 +23,7 @@ from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Table
+from tui_calib.reading.targets import targets
 from tui_calib.text import quoted
 
 _TEST, _CALIBRATION, _TRAIN = range(3)
@@ -44,15 +46,28 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
     table.source.begin_hashing()
-    dataset = _Reader(RoleColumns(table, complete(table, reading) if labelled else reading)).dataset()
+    readings = [complete(table, each) if labelled else each for each in targets(table.names, reading)]
+    if len(readings) == 1:
+        dataset = _Reader(RoleColumns(table, readings[0])).dataset()
+    else:
+        dataset = Targets.of([_target(roles) for roles in RoleColumns.read_together(table, readings)], reading)
     if table.source.changed_while_read():
         return read(Table(table.source.copied(), reading), reading, labelled=labelled)
     return dataset
 
 
+def _target(roles: RoleColumns) -> Dataset:
+    """One of several, which a message must tell from the others."""
+    try:
+        return _Reader(roles).dataset()
+    except UnclearColumnsError as error:
+        score, label = roles.table.names[roles.scores[0]], roles.table.names[roles.at["label"]]
+        raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}") from error
+
+
 def unscored(table: Table, reading: Reading) -> Loss:
     """The rows of a complete reading that have no score, or an invalid value in any role."""
-    return _Reader(RoleColumns(table, reading)).unscored()
+    return _Reader(RoleColumns(table, targets(table.names, reading)[0])).unscored()
 
 
 def _known(counts: Floats | None) -> Floats | None:
@@ -94,14 +109,18 @@ class _Reader:
         shared = Predictions(
             scored[0][0],
             np.empty(0),
-            keep(labels),
+            keep(labels[0]),
             None if weights is None else keep(weights),
             None if counts is None else keep(counts).astype(np.int64),
             None if groups is None else dense_codes(keep(groups)),
             subgroups and replace(subgroups, codes=keep(subgroups.codes)),
             times and replace(times, codes=keep(times.codes)),
         )
-        models = tuple(replace(shared, model=model, scores=to_scores(model, keep(values))) for model, values in scored)
+        kept_labels = [shared.labels if own is labels[0] else keep(own) for own in labels]
+        models = tuple(
+            replace(shared, model=model, scores=to_scores(model, keep(values)), labels=own)
+            for (model, values), own in zip(scored, kept_labels, strict=True)
+        )
         calibration = None if side is None else keep(side) == _CALIBRATION
         warnings = (
             *self._many_dropped(left_out, usable, counts),

@@ -1,7 +1,7 @@
 """The columns of a reading, found and read, by role."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
 from tui_calib.reading.columns import FEW_LEVELS, MAX_LEVELS, Columns
 from tui_calib.reading.guessing import roles
+from tui_calib.reading.shared_columns import SharedColumns
 from tui_calib.reading.table import Table
 from tui_calib.text import quoted
 
@@ -22,17 +23,18 @@ _MOST_PERIODS_IN_HEAD = 1000
 
 
 class RoleColumns:
-    """Making one reads the columns.
+    """Making one reads the columns, unless they are `shared`: see `read_together`.
 
     `at` and `keys` give each single role's place in the table and in `columns`; `scores` and `score_keys` do so for
-    the scores. `missing` gathers the rows that lack a value in any role that has been taken.
+    the scores. `missing` gathers the rows that lack a value in any role that has been taken. `classes` has
+    each multiclass model's columns, with their labels where those are given.
     """
 
-    def __init__(self, table: Table, reading: Reading) -> None:
+    def __init__(self, table: Table, reading: Reading, shared: Columns | None = None) -> None:
         self.table, self.reading = table, reading
-        self.columns = columns = Columns(table, reading.where)
-        self.classes = roles.class_columns(table, reading.classes)
-        self.scores = [index for index, _ in self.classes] or [
+        self.columns = columns = shared or Columns(table, reading.where)
+        self.classes = [roles.class_columns(table, group) for group in roles.class_groups(reading.classes)]
+        self.scores = [index for group in self.classes for index, _ in group] or [
             table.find(name, option("score")) for name in reading.score
         ]
         self.at = {
@@ -45,8 +47,28 @@ class RoleColumns:
             raise UnclearColumnsError(f"{quoted(table.names[repeated[0]])} is named twice among the scores and labels.")
         percent = reading.kind is not None and SCALES[reading.kind].in_percent
         self.score_keys = [columns.want_numbers(index, percent=percent) for index in self.scores]
-        self.keys = {role: self._want(role, column) for role, column in self.at.items()}
-        columns.read()
+        if shared is None:
+            self.keys = {role: self._want(role, column) for role, column in self.at.items()}
+            columns.read()
+            self._begin(columns)
+
+    @classmethod
+    def read_together(cls, table: Table, readings: Sequence[Reading]) -> list["RoleColumns"]:
+        """For readings that differ only in their scores and labels. A column that they share is read once."""
+        labels = {table.find(each.label or "", option("label")) for each in readings}
+        shared = SharedColumns(table, readings[0].where, labels)
+        every = [cls(table, reading, shared) for reading in readings]
+        keys: dict[tuple[str, int], int] = {}
+        for each in every:
+            keys |= {held: each._want(*held) for held in each.at.items() if held not in keys}
+            each.keys = {role: keys[role, column] for role, column in each.at.items()}
+        shared.read()
+        for each in every:
+            each._begin(shared.fork())
+        return every
+
+    def _begin(self, columns: Columns) -> None:
+        self.columns = columns
         self.missing: Mask = np.zeros(len(columns.kept), np.bool_)
 
     def _want(self, role: str, column: int) -> int:

@@ -1,5 +1,6 @@
 """From a study to a calibrator that knows where it came from, and can tell when scores are unlike its own."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
+from tui_calib.data.targets import dataset_of
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of
 from tui_calib.memo import remembered
@@ -48,6 +50,10 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
     outcome, rows, settings = _exportable(study, method), study.rows, study.settings
     if method == SAVED and study.saved:
         return study.saved
+    dataset = dataset_of(dataset, study.model)
+    if dataset.reading.classes and len(dataset.models) > 1:
+        # The split was drawn for them all, so the command that fits this one again names them all.
+        dataset = replace(dataset, models=(rows.every,))
     refit = refit and method != RAW.name and len(rows.test) > 0 and rows.folds is None
     fitted = rows.for_refit() if refit else rows.fitting
     fit = Fitter(fitted, settings.seed).fit(method) if refit else outcome.fit

@@ -1,13 +1,16 @@
 """Which rows calibrate, which set the conformal threshold, and which test."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
 
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.predictions import Predictions, Selection
+from tui_calib.data.predictions import Model, Predictions, Selection
 from tui_calib.data.split import split_by_time, stratified_split
+from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, in_parallel
@@ -62,8 +65,28 @@ def _sides(dataset: Dataset, settings: Settings) -> list[Selection]:
     return stratified_split(rows, [settings.holdout, 1 - settings.holdout], np.random.default_rng(settings.seed))
 
 
+@contextmanager
+def naming(dataset: Dataset, model: Model) -> Iterator[None]:
+    """A refusal that concerns one of several targets says which."""
+    try:
+        yield
+    except CalibrationError as error:
+        if not isinstance(dataset, Targets):
+            raise
+        raise CalibrationError(f"{quoted(model.name)}: {error.message}") from error
+
+
 def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:
-    """One split for all the models, each of which then leaves out the rows that it has no score for."""
+    """One split for all the models, each of which then leaves out the rows that it has no score for.
+
+    Scores with labels of their own are each split as they would be alone.
+    """
+    if isinstance(dataset, Targets):
+        found = []
+        for alone in dataset.alone:
+            with naming(dataset, alone.models[0].model):
+                found += partitions(alone, settings)
+        return found
     if settings.folds:
         return _cross_partitions(dataset, settings, settings.folds)
     calibration, test = _sides(dataset, settings)

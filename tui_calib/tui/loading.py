@@ -7,7 +7,7 @@ from tui_calib.analyses.results import check_options
 from tui_calib.analyses.warnings import leading_warnings
 from tui_calib.study.curves import is_rare
 from tui_calib.study.opening import open_dataset
-from tui_calib.study.partition import partitions
+from tui_calib.study.partition import naming, partitions
 from tui_calib.study.study import Progress, Study, stages
 from tui_calib.study.verdict.advice import verdict
 from tui_calib.study.verdict.warnings import method_cautions
@@ -55,8 +55,9 @@ def _results(request: Request, known: Loaded | None, progress: Progress) -> Iter
     progress("Splitting the rows")
     studies: tuple[Study, ...] = ()
     for rows in partitions(dataset, settings):
-        for study in stages(rows, settings, saved, progress):
-            yield Loaded(request, dataset, saved, (*studies, study))
+        with naming(dataset, rows.every.model):
+            for study in stages(rows, settings, saved, progress):
+                yield Loaded(request, dataset, saved, (*studies, study))
         studies += (study,)
 
 

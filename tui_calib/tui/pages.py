@@ -8,15 +8,17 @@ from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.comparison import compare
 from tui_calib.analyses.parts import part_options
 from tui_calib.analyses.registry import ANALYSES
+from tui_calib.analyses.targets import summarise
 from tui_calib.analyses.warnings import all_warnings
 from tui_calib.data.predictions import Model
+from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.measures.metrics import METRICS
 from tui_calib.study.verdict.advice import TERMS, verdict
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.state import Request, Shown
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
-from tui_calib.views.sections import comparison, summary, tables
+from tui_calib.views.sections import comparison, summary, tables, targets
 from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.breakdowns import GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context, view_of
@@ -61,7 +63,8 @@ def _verdict(shown: Shown) -> Section:
     command = summary.command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
     blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note(TERMS)]
     blocks += [*(f"! {warning}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
-    return Section("Verdict", [*blocks, summary.split_line(loaded.dataset, study), f"To repeat this: {command}"])
+    split = summary.split_line(dataset_of(loaded.dataset, study.model), study)
+    return Section("Verdict", [*blocks, split, f"To repeat this: {command}"])
 
 
 def _metrics(shown: Shown) -> Section:
@@ -72,6 +75,8 @@ def _metrics(shown: Shown) -> Section:
 
 
 def _models(shown: Shown) -> Section:
+    if isinstance(shown.loaded.dataset, Targets):
+        return targets.section(summarise(shown.loaded.dataset, shown.loaded.studies))
     return comparison.section(shown.loaded.studies, compare(shown.loaded.studies))
 
 
@@ -81,7 +86,8 @@ def topic_of(analysis: Analysis[Any]) -> Topic:
 
     def build(shown: Shown) -> Section | Breakdown:
         loaded, study, method = shown.loaded, shown.study, shown.method
-        page = draw(analysis.run(study, method), Context(loaded.dataset, study, method, style=shown.style))
+        context = Context(dataset_of(loaded.dataset, study.model), study, method, style=shown.style)
+        page = draw(analysis.run(study, method), context)
         if not (analysis.shows_warnings and isinstance(page, Section)):
             return page
         warnings = all_warnings(loaded.dataset, loaded.studies, {study: method})

@@ -1,27 +1,47 @@
 """The whole of `report`, as sections."""
 
 from tui_calib.analyses.results import Findings, Results
+from tui_calib.data.targets import dataset_of
+from tui_calib.mention import option
 from tui_calib.study.curves import is_rare
 from tui_calib.study.verdict.advice import TERMS
 from tui_calib.views.blocks import Block, Note, Section
 from tui_calib.views.diagram import diagram
-from tui_calib.views.sections import comparison, summary, tables
+from tui_calib.views.sections import comparison, summary, tables, targets
 from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.context import Context, view_of
 from tui_calib.views.style import Style
 
+_MOST_IN_FULL, _MOST_WARNINGS = 3, 10
+"""A target takes about two screens of text. With more, the text is the summary and this many warnings."""
+
 
 def report_sections(results: Results, *, full: bool = False) -> list[Section]:
     """`full` adds what only a page has room for."""
-    sections = [comparison.section(results.studies, results.comparison)] if len(results.models) > 1 else []
+    if len(results.targets) > _MOST_IN_FULL and not full:
+        return _summary_alone(results)
+    sections = []
+    if results.targets:
+        sections.append(targets.section(results.targets, full=full))
+    elif len(results.models) > 1:
+        sections.append(comparison.section(results.studies, results.comparison))
     for findings in results.models:
         sections += _model_sections(results, findings, full)
     warnings = results.warnings
     return [*sections, Section("Warnings", warnings)] if warnings else sections
 
 
+def _summary_alone(results: Results) -> list[Section]:
+    table, worst, warnings = targets.section(results.targets), results.targets[0], results.warnings
+    one = "its columns" if results.dataset.reading.classes else option("score", worst.name)
+    way = f"For one target in full, give {one} {option('label', worst.label)}. The JSON and the HTML hold them all."
+    if len(warnings) > _MOST_WARNINGS:
+        warnings = [*warnings[:_MOST_WARNINGS], f"The JSON and the HTML hold all {len(warnings):,} warnings."]
+    return [Section(table.title, [*table.blocks, way]), *([Section("Warnings", warnings)] if warnings else [])]
+
+
 def _model_sections(results: Results, findings: Findings, full: bool) -> list[Section]:
-    study, method, dataset = findings.study, findings.method, results.dataset
+    study, method, dataset = findings.study, findings.method, dataset_of(results.dataset, findings.study.model)
     tested, style = len(study.rows.test) > 0, Style(log_odds=is_rare(study))
     name = dataset.source.name if dataset.source else "Predictions"
     sections = [Section(name, [summary.reading_line(dataset, study.rows.every), summary.split_line(dataset, study)])]

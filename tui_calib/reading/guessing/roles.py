@@ -1,11 +1,12 @@
 """Which column is the score and which the label, where the user has not said."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from tui_calib.data.labels import name_classes, stems
 from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
-from tui_calib.options.reading import Reading
+from tui_calib.options.reading import NEXT_MODEL, Reading
 from tui_calib.reading.guessing import hints, questions
 from tui_calib.reading.guessing.confidence import (
     LEAST_CONFIDENCE,
@@ -55,8 +56,15 @@ def likely_label(table: Table, reading: Reading) -> str | None:
     return None
 
 
+def class_groups(entries: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """The entries of `classes`, model by model."""
+    return [tuple(group) for between, group in groupby(entries, NEXT_MODEL.__eq__) if not between]
+
+
 def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str | None]]:
     """The columns of `classes`, each with its label if one is given. `p_*` is every column that begins so."""
+    if NEXT_MODEL in entries:
+        raise UnclearColumnsError(f"A calibrator belongs to one model. Give {option('classes')} once.")
     found: list[tuple[int, str | None]] = []
     for entry in entries:
         matches = [index for index, name in enumerate(table.names) if entry[-1:] == "*" and name.startswith(entry[:-1])]
@@ -71,7 +79,7 @@ def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str
 
 
 def _scores(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
-    indexes = [index for index, _ in class_columns(table, reading.classes)]
+    indexes = [index for group in class_groups(reading.classes) for index, _ in class_columns(table, group)]
     return [every[index] for index in indexes + [table.find(name, option("score")) for name in reading.score]]
 
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
-from tui_calib.options.option import as_flags
-from tui_calib.options.reading import KINDS, Reading
-from tui_calib.reading.guessing.preview import Preview, preview
+from tui_calib.options.option import NAMES, as_flags
+from tui_calib.options.reading import KINDS, NEXT_MODEL, Reading, joined_groups
+from tui_calib.reading.guessing.preview import Preview
+from tui_calib.reading.guessing.preview_several import preview_several
+from tui_calib.reading.guessing.roles import class_groups
+from tui_calib.reading.targets import label_entries
 from tui_calib.text import printable, shorten
 from tui_calib.tui import jobs
 from tui_calib.tui.screens.dialog import Dialog
@@ -50,11 +54,12 @@ class ColumnPicker(Dialog[Reading]):
             yield Words(id="command")
             yield Hints(*((key, "class" if role == "classes" else role) for key, role in list(_ROLES.items())[:7]))
             yield Hints(*list(_ROLES.items())[7:], ("p", "positive"), ("k", "kind"), ("enter", "open"), ("esc", "back"))
+            yield Hints(("L", "the next score's own label"), ("C", "the next model's first class"))
 
     def on_mount(self) -> None:
         def work(_: jobs.Progress) -> Iterator[tuple[list[Preview], Reading]]:
             assert self._request.source
-            yield preview(self._request.source, self._reading)
+            yield preview_several(self._request.source, self._reading)
 
         jobs.start(
             self, work, self._previewed, lambda error: self.query_one("#problem", Words).show(in_app(error.message))
@@ -64,7 +69,12 @@ class ColumnPicker(Dialog[Reading]):
         self._columns, self._reading = found
         self._draw(next((at for at, column in enumerate(self._columns) if column.hint), 0))
 
+    def _labels(self) -> tuple[str, ...]:
+        return label_entries([column.name for column in self._columns], self._reading.label)
+
     def _role(self, name: str) -> str:
+        if name in self._labels():
+            return "label"
         held = ((role, getattr(self._reading, role)) for role in _ROLES.values())
         return next(
             (
@@ -75,10 +85,19 @@ class ColumnPicker(Dialog[Reading]):
             "",
         )
 
+    def _numbered_role(self, name: str) -> str:
+        """With several labels, a score and its own bear one number. So do the classes of one of several models."""
+        role, reading, labels = self._role(name), self._reading, self._labels()
+        if role == "classes":
+            before = takewhile(lambda entry: name not in (entry, _column(entry)), reading.classes)
+            return f"class {list(before).count(NEXT_MODEL) + 1}" if NEXT_MODEL in reading.classes else "class"
+        names = {"label": labels, "score": reading.score}.get(role, ())
+        return f"{role} {names.index(name) + 1}" if len(labels) > 1 and name in names else role
+
     def _draw(self, cursor: int) -> None:
         lines = []
         for column in self._columns:
-            role = self._role(column.name).replace("classes", "class")
+            role = self._numbered_role(column.name)
             line = Text.assemble(
                 (f"{role or (column.hint and column.hint + '?'):10}", "bold" if role else "dim"),
                 shorten(column.name, 19),
@@ -99,26 +118,45 @@ class ColumnPicker(Dialog[Reading]):
             self.answer(reading)
         elif event.key in _ROLES:
             self._reading = self._toggled(self._columns[menu.cursor].name, _ROLES[event.key])
+        elif event.key == "L":
+            self._reading = self._toggled(self._columns[menu.cursor].name, "label", further=True)
+        elif event.key == "C":
+            self._reading = self._toggled(self._columns[menu.cursor].name, "classes", further=True)
         elif event.key == "k":
             self._reading = replace(reading, kind=_next([None, *KINDS], reading.kind))
         elif event.key == "p":
-            values = next((column.values for column in self._columns if column.name == reading.label), [])
+            values = next((column.values for column in self._columns if column.name in self._labels()), [])
             self._reading = replace(reading, positive=_next([None, *values], reading.positive))
         self._draw(menu.cursor)
 
-    def _toggled(self, name: str, role: str) -> Reading:
-        """The column gains the role, or loses it if it has it. Either way it loses any other."""
+    def _toggled(self, name: str, role: str, *, further: bool = False) -> Reading:
+        """The column gains the role, or loses it if it has it. Either way it loses any other.
+
+        A `further` label joins those that there are, and a `further` class begins another model.
+        """
         reading, old = self._reading, self._role(name)
         changes: dict[str, Any] = {}
-        if old:
+        if old == "label":
+            changes[old] = _as_label(tuple(each for each in self._labels() if each != name))
+        elif old:
             held = getattr(reading, old)
             changes[old] = (
                 tuple(each for each in held if name not in (each, _column(each))) if isinstance(held, tuple) else None
             )
         if old != role:
             changes[role] = (*getattr(reading, role), name) if role in ("score", "classes") else name
+            if further and role == "label":
+                changes[role] = _as_label((*self._labels(), name))
+            elif further:
+                changes[role] = (*reading.classes, NEXT_MODEL, name)
             changes |= _EXCLUDES.get(role, {})
+        if "classes" in changes:
+            changes["classes"] = joined_groups(class_groups(changes["classes"]))
         return replace(reading, **changes, positive=None if "label" in changes else reading.positive)
+
+
+def _as_label(names: tuple[str, ...]) -> str | None:
+    return NAMES.write(names) if len(names) > 1 else next(iter(names), None)
 
 
 def _column(entry: str) -> str:

@@ -1,0 +1,90 @@
+"""Several scores, each against its own label: which are off, allowing for their number."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from tui_calib.analyses.analysis import Json
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.targets import dataset_of
+from tui_calib.measures.metrics.ratios import expected_rate
+from tui_calib.measures.uncertainty.multiplicity import holm
+from tui_calib.measures.uncertainty.noise_floor import DRAWS, noise_floor
+from tui_calib.memo import remembered
+from tui_calib.study.study import Study
+from tui_calib.study.verdict.advice import verdict
+from tui_calib.study.verdict.all_rows import SEED, on_all_rows
+from tui_calib.study.verdict.diagnosis import LEVEL
+
+_DRAWS_PER_TARGET = 100
+"""The least p-value of D draws is 1/D, so Holm's can then fall to 0.01 however many targets there are."""
+_COARSE = 0.005
+"""Below this, a p-value rests on ten or fewer of the usual draws."""
+_ORDER = ("off", "ok", "too_few", "untested")
+
+
+@dataclass(frozen=True)
+class Target:
+    """One raw score on the `rows` that its verdict rests on. `p_value` is the verdict's own, adjusted by Holm.
+
+    `status` is off, ok (no fault is shown), too_few or untested. `finding` is that of the target's own verdict.
+    """
+
+    name: str
+    label: str
+    rows: int
+    finding: str | None
+    recommended: str | None
+    observed: float | None = None
+    predicted: float | None = None
+    ece: float | None = None
+    noise_floor: float | None = None
+    p_value: float | None = None
+    status: str = "untested"
+
+    @property
+    def severity(self) -> float:
+        """The ECE beyond its noise floor, over the rate of the rarer outcome: a rare event's ECE is always small."""
+        excess = (self.ece or 0.0) - (self.noise_floor or 0.0)
+        rates = [min(rate, 1 - rate) for rate in (self.observed, self.predicted) if rate is not None]
+        return excess / next(filter(None, rates), 1.0)
+
+
+def summarise(dataset: Dataset, studies: Sequence[Study]) -> list[Target]:
+    """Worst first: those that are off, then the others, each in order of `severity`."""
+    found = [_target(study, dataset_of(dataset, study.model).reading.label or "", len(studies)) for study in studies]
+    tested = {at: each.p_value for at, each in enumerate(found) if each.p_value is not None}
+    for at, p_value in zip(tested, holm(list(tested.values())) if tested else [], strict=True):
+        status = "off" if p_value <= LEVEL else "too_few" if found[at].finding == "too_few" else "ok"
+        found[at] = replace(found[at], p_value=p_value, status=status)
+    return sorted(found, key=lambda each: (_ORDER.index(each.status), -each.severity))
+
+
+def _target(study: Study, label: str, count: int) -> Target:
+    """With its p-value not yet adjusted."""
+    judged, own = on_all_rows(study) or study, verdict(study)
+    rows, scored = judged.rows.test, judged.raw.scored
+    target = Target(study.model.name, label, rows.rows, own.finding if own else None, study.recommended)
+    if scored is None or not judged.raw.probabilities:
+        return target
+    target = replace(target, ece=scored.bins.ece)
+    if not study.model.multiclass:
+        target = replace(target, observed=float(rows.class_shares[1]), predicted=expected_rate(scored.forecast))
+    if judged.evidence is None:
+        return target
+    noise, draws = judged.evidence.noise[judged.raw.name], _DRAWS_PER_TARGET * count - 1
+    p_value = _finer_p_value(judged, draws) if noise.p_value < _COARSE and draws > DRAWS else noise.p_value
+    return replace(target, noise_floor=noise.floor, p_value=p_value)
+
+
+@remembered
+def _finer_p_value(judged: Study, draws: int) -> float:
+    scored, evidence = judged.raw.scored, judged.evidence
+    assert scored
+    assert evidence
+    return noise_floor(scored.forecast, scored.bins, np.random.default_rng(SEED), evidence.inflation, draws).p_value
+
+
+def targets_document(found: Sequence[Target]) -> list[Json]:
+    return [asdict(each) for each in found]

@@ -1,0 +1,81 @@
+"""Each score beside its own label, worst first."""
+
+from collections.abc import Sequence
+
+from tui_calib.analyses.targets import Target
+from tui_calib.study.verdict.diagnosis import FAULTS
+from tui_calib.text import figure, listing, percent_column, plural, shorten
+from tui_calib.views.blocks import Note, Section, Table
+from tui_calib.views.sections import tables
+
+_STATUS = {"off": "off", "ok": "", "too_few": "too few", "untested": "untested"}
+_FINDINGS = {"overconfident": "too sure", "underconfident": "too timid", "class_bias": "biased"}
+_ALWAYS_SHOWN = {"reversed": "reversed", "no_signal": "no signal", "unscaled": "unscaled"}
+"""Findings that do not rest on the test of calibration."""
+_NAMES_WIDTH = 26
+"""What 80 columns leave for a score and its label."""
+_KEY = (
+    "Raw scores, on the rows that each verdict rests on. Those that are off come first, and then the larger ECE "
+    "beyond chance, relative to the rarer outcome's rate. p allows for the number of targets (Holm); a target's own "
+    "verdict does not."
+)
+
+
+def _answer(found: Sequence[Target]) -> str:
+    tested = sum(each.p_value is not None for each in found)
+    off = [each.name for each in found if each.status == "off"]
+    if not tested:
+        return f"None of the {len(found):,} targets is tested: that needs probabilities, test rows and intervals."
+    among = plural(tested, "target") + (" tested" if tested < len(found) else "")
+    if not off:
+        return f"Of {among}, none is shown to be miscalibrated, allowing for their number."
+    verb = "is" if len(off) == 1 else "are"
+    return f"Of {among}, {len(off):,} {verb} miscalibrated, allowing for their number: {listing(off, 5)}."
+
+
+def _finding(target: Target) -> str:
+    finding = target.finding or ""
+    if target.status == "off" and finding in FAULTS:
+        return _FINDINGS.get(finding, finding)
+    return _ALWAYS_SHOWN.get(finding, _STATUS[target.status])
+
+
+def _p(value: float | None) -> str:
+    return figure(value, 3 if value and value < 0.1 else 2)
+
+
+def _table(found: Sequence[Target]) -> Table:
+    rate = percent_column(share for each in found for share in (each.observed, each.predicted))
+    places = tables.places_of("ece", [each.ece for each in found])
+    rows = [
+        [
+            shorten(each.name, 60),
+            shorten(each.label, 60),
+            f"{each.rows:,}",
+            rate(each.predicted),
+            rate(each.observed),
+            figure(each.ece, places),
+            _p(each.p_value),
+            _finding(each),
+        ]
+        for each in found
+    ]
+    marked = frozenset(at for at, each in enumerate(found) if each.status == "off")
+    header = ["score", "label", "rows", "predicted", "observed", "ECE", "p", "finding"]
+    return Table(header, rows, marked, frozenset({1, 7}))
+
+
+def _without(table: Table, dropped: range) -> Table:
+    """The table less some columns. Of the rest, those of text stay aligned left."""
+    kept = [at for at in range(len(table.header)) if at not in dropped]
+    text = frozenset(place for place, at in enumerate(kept) if at in table.text)
+    rows = [[row[at] for at in kept] for row in table.rows]
+    return Table([table.header[at] for at in kept], rows, table.marked, text)
+
+
+def section(found: Sequence[Target], *, full: bool = False) -> Section:
+    """Unless there is room for the `full` table, long names take the place of the two rates: the pairing must show."""
+    table = _table(found)
+    names = sum(max(len(row[at]) for row in table.rows) for at in (0, 1))
+    shown = table if full or names <= _NAMES_WIDTH else _without(table, range(3, 5))
+    return Section("Each score against its own label", [_answer(found), shown, Note(_KEY)])
