@@ -7,10 +7,11 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tui_calib.calibrators.choices import keeps_absent
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
 from tui_calib.data.predictions import Model
-from tui_calib.data.scales import as_floats, check_column_order, missing_rows, to_scores
+from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
 
@@ -68,8 +69,24 @@ class Calibrator:
         """The whole way from the values in `model.columns` to probabilities."""
         return _entry_steps(self.model) + self.chain
 
+    @property
+    def takes_absent(self) -> bool:
+        """Whether a row may have absent choices, which then keep their probability of 0."""
+        return self.model.multiclass and keeps_absent(self.chain)
+
+    def refuse_absent(self) -> None:
+        """For rows that have absent choices."""
+        if not self.takes_absent:
+            raise CalibrationError(
+                "Some rows have absent choices (a shorter list, or -inf), which this calibrator would not keep at "
+                "probability 0. Fit one on rows like these."
+            )
+
     def predict(self, scores: ArrayLike) -> Floats:
-        """Calibrated probabilities: (n,) of the positive class, or (n, K). A NaN score gives NaN."""
+        """Calibrated probabilities: (n,) of the positive class, or (n, K). A NaN score gives NaN.
+
+        Among three classes or more, -inf is an absent choice.
+        """
         values, single = self._checked(scores)
         result = np.array(evaluate(self.steps, np.nan_to_num(values)))
         result[missing_rows(values)] = np.nan
@@ -84,6 +101,8 @@ class Calibrator:
         raw = to_scores(self.model, np.nan_to_num(values))
         evidence = class_evidence(evaluate(self.chain, raw), raw, descending=descends(self.chain))
         members = self.sets.members(*evidence) & ~missing_rows(values)[:, None]
+        if self.takes_absent and not self.model.scale.bounded:
+            members &= values > self.model.scale.impossible
         answer: Mask = members[0] if single else members
         return answer
 
@@ -97,5 +116,9 @@ class Calibrator:
         if not single and (values.ndim == 0 or values.shape[1:] != row_shape):
             wanted = f"(n, {row_shape[0]})" if row_shape else "(n,)"
             raise CalibrationError(f"This calibrator takes scores of shape {wanted}; got {values.shape}.")
+        values = values[None] if single else values
+        if absent_choices(values).any():
+            self.refuse_absent()
+            values = scale.with_absent_filled(values)
         scale.check_range(values, "The calibrator's input")
-        return (values[None] if single else values), single
+        return values, single

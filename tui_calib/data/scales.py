@@ -25,6 +25,17 @@ _ROUNDED_PLACES = range(1, 7)
 """Finer rounding stays within `_SUM_TOLERANCE` for any number of classes that is read."""
 _SINGLE_PRECISION = 1e-7
 """How far a rounded share moves when it is stored as a 32-bit float."""
+ABSENT_LOGIT = -1e100
+"""Stands for a logit of -inf. Its probability is 0 at any temperature, its square is finite, and SQL can hold it."""
+
+
+def absent_choices(scores: Floats) -> Mask:
+    """Where (n, K) scores are -inf. That takes three classes or more, and a row must have some choice left."""
+    if scores.ndim == 1 or scores.shape[1] < 3 or not np.isneginf(np.fmin.reduce(scores, axis=None, initial=0.0)):
+        return np.broadcast_to(False, scores.shape)
+    absent: Mask = np.isneginf(scores)
+    absent[absent.all(axis=1)] = False
+    return absent
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,16 @@ class Scale:
     def span(self) -> tuple[float, float]:
         """The lowest and the highest valid score."""
         return (0.0, self.top) if self.top else (-sys.float_info.max, sys.float_info.max)
+
+    @property
+    def impossible(self) -> float:
+        """The score of a class whose probability is 0."""
+        return 0.0 if self.bounded else ABSENT_LOGIT
+
+    def with_absent_filled(self, scores: Floats) -> Floats:
+        """The scores with `impossible` for each absent choice. The checks below take -inf for a bad value."""
+        absent = absent_choices(scores)
+        return np.where(absent, self.impossible, scores) if absent.any() else scores
 
     def out_of_range(self, values: Floats) -> Mask:
         return (values < 0) | (values > self.top) if self.top else np.isinf(values)

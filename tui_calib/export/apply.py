@@ -14,7 +14,7 @@ import duckdb
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.data.scales import missing_rows, to_scores
+from tui_calib.data.scales import absent_choices, missing_rows, to_scores
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.files import atomic, scratch_folder
 from tui_calib.mention import option
@@ -22,6 +22,7 @@ from tui_calib.numerics import Floats
 from tui_calib.reading.cells import identifier, literal
 from tui_calib.reading.database import connect, first_line
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES
+from tui_calib.reading.nested.names import check_whole_list
 from tui_calib.reading.table import Table
 from tui_calib.study.calibrator import count_outside, outside_warning
 from tui_calib.text import plural, printable, quoted
@@ -55,6 +56,9 @@ class Scoring:
         self._calibrator, self._table, self._columns, self._progress = calibrator, table, columns, progress
         model = calibrator.model
         self._scale = model.scale
+        check_whole_list([table.names[column] for column in columns], len(model.classes), table.names)
+        # Columns that are taken out of cells follow the file's own, and are not written.
+        self._own = len(table.header)
         self._added = model.output_names(name)
         self._added += [f"{name}_set"] if calibrator.sets else []
         for taken in set(self._added) & set(table.names):
@@ -75,10 +79,10 @@ class Scoring:
             self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")
             done += len(batch)
             columns = list(zip(*batch, strict=True))
-            yield (
-                np.array(columns[:width], dtype=np.float64).T if width > 1 else np.array(columns[0], dtype=np.float64),
-                columns[width:],
-            )
+            scores = np.array(columns[:width] if width > 1 else columns[0], dtype=np.float64).T
+            if absent_choices(scores).any():
+                self._calibrator.refuse_absent()
+            yield self._scale.with_absent_filled(scores), columns[width:]
 
     def _check(self, *, drop_invalid: bool) -> list[str]:
         """One pass over the scores, which raises or gives the warnings."""
@@ -91,6 +95,9 @@ class Scoring:
                 row = int(np.argmax(bad))
                 fault = seen + row, np.atleast_1d(scores[row])
             good = scores[~bad & ~gaps]
+            if calibrator.takes_absent:
+                # An absent choice is no score, and so is never outside those that were fitted.
+                good = np.where(good > self._scale.impossible, good, good.max(axis=1, keepdims=True))
             outside += count_outside(calibrator, to_scores(calibrator.model, good))
             off_scale += int(np.count_nonzero(np.isfinite(scores[bad]).reshape(-1, len(self._columns)).all(axis=1)))
             lowest, highest = min(lowest, good.min(initial=np.inf)), max(highest, good.max(initial=-np.inf))
@@ -126,7 +133,7 @@ class Scoring:
 
     def _rows(self) -> Iterator[Iterable[Sequence[Any]]]:
         table, calibrator = self._table, self._calibrator
-        for scores, cells in self._batches([table.text(index) for index in range(len(table.names))], "Writing"):
+        for scores, cells in self._batches([table.text(index) for index in range(self._own)], "Writing"):
             scores[self._scale.invalid_rows(scores)] = np.nan
             gaps = missing_rows(scores)
             added = calibrator.predict(scores).reshape(len(scores), -1).astype(object)
@@ -161,7 +168,7 @@ class Scoring:
 
     def _write_parquet(self, path: Path) -> None:
         """DuckDB streams a CSV to Parquet, so the rows pass through one. A Parquet input keeps its types."""
-        names = [*self._table.names, *self._added]
+        names = [*self._table.names[: self._own], *self._added]
         if repeated := [name for name, count in Counter(map(str.lower, names)).items() if count > 1]:
             raise CalibrationError(
                 f"Two columns are named {quoted(repeated[0])}, case aside, and Parquet output would rename one. "
@@ -172,7 +179,7 @@ class Scoring:
             writer = csv.writer(stream)
             for rows in self._rows():
                 writer.writerows([null if cell is None else cell for cell in row] for row in rows)
-        types = table.types or ["VARCHAR"] * len(table.names)
+        types = table.types[: self._own] or ["VARCHAR"] * self._own
         types = [*types, *["DOUBLE"] * (len(self._added) - 1), "VARCHAR" if self._calibrator.sets else "DOUBLE"]
         columns = ", ".join(f"c{at}: {literal(each)}" for at, each in enumerate(types))
         named = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate(names))

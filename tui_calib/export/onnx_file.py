@@ -132,6 +132,10 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     outputs = steps.chain_width(calibrator.model)
     op = _Graph(width)
     x = op("Reshape", "score", [-1, width])
+    if calibrator.takes_absent:
+        absent = op("Equal", x, -np.inf)
+        some_present = op("Less", op.total(op("Cast", absent, to=TensorProto.DOUBLE)), width - 0.5)
+        x = op("Where", op("And", absent, some_present), calibrator.model.scale.impossible, x)
     valid = op("And", op("GreaterOrEqual", x, low), op("LessOrEqual", x, high))
     whole = op("Greater", op.total(op("Cast", valid, to=TensorProto.DOUBLE)), width - 0.5)
     p = op("Where", whole, op.run(calibrator.steps, op("Where", valid, x, 0.0)), np.nan)

@@ -6,6 +6,7 @@ import re
 from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
+from tui_calib.reading.nested.names import list_of
 
 
 def _inert(value: object) -> str:
@@ -39,6 +40,10 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
         f"Test metrics: {_metrics(origin.get('test_metrics'))}",
         f"Before calibration: {_metrics(origin.get('raw_test_metrics'))}",
     ]
+    if any(map(list_of, model.columns)):
+        lines.append("An input such as x[0] is an item of the list x, counted from 0")
+    if calibrator.takes_absent:
+        lines.append(f"An absent choice: give {model.scale.impossible:g}, and its probability is 0")
     if origin.get("where") is not None:
         lines.append(f"Only the rows where: {_inert(origin['where'])}")
     if origin.get("command") is not None:

@@ -120,12 +120,18 @@ def _entry(calibrator: Calibrator) -> str:
     if not {valid.format("x")}:
         raise ValueError(f"The score must be {rule}; got {{x}}.")
 '''
+    absent = ""
+    if calibrator.takes_absent:
+        absent = f"""    if x and max(x) > -math.inf:
+        # An absent choice is -inf.
+        x = [{calibrator.model.scale.impossible!r} if v == -math.inf else v for v in x]
+"""
     return f'''def calibrate(score):
     """Takes the {width} scores of one row, in the order of the input above. A missing score gives None."""
     if any(v is None or v != v for v in score):
         return None
     x = [float(v) for v in score]
-    if len(x) != {width} or not all({valid.format("v")} for v in x):
+{absent}    if len(x) != {width} or not all({valid.format("v")} for v in x):
         raise ValueError(f"Give {width} scores, each {rule}; got {{x}}.")
 '''
 

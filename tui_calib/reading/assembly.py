@@ -6,10 +6,11 @@ from tui_calib.reading.combined.parts import open_source
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.registry import open_adapter
+from tui_calib.reading.nested.unpacked import with_parts
 
 
 def assemble(source: Source, reading: Reading) -> Adapter:
-    return _opened(source, reading)
+    return with_parts(_opened(source, reading), reading)
 
 
 def _opened(source: Source, reading: Reading) -> Adapter:

@@ -12,6 +12,7 @@ from tui_calib.data.scales import SCALES
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
+from tui_calib.reading.choices import settle_choices
 from tui_calib.reading.columns import Columns
 from tui_calib.reading.guessing.doubts import doubts_about_roles
 from tui_calib.reading.guessing.evidence import favoured
@@ -119,7 +120,7 @@ class Models:
         values = self.roles.columns.matrix(keys)
         kind = self.roles.reading.kind or guess_class_kind(values)
         hint = "" if self.roles.reading.kind else _CLASS_KIND_HINT
-        _check_scores(self.roles.columns, indexes, values, kind, hint)
+        _check_scores(self.roles.columns, indexes, SCALES[kind].with_absent_filled(values), kind, hint)
         event = self._event(classes)
         if event == 0 and len(classes) == 2:
             names, classes, values = names[::-1], classes[::-1], values[:, ::-1]
@@ -128,6 +129,7 @@ class Models:
             matching = option("classes", ["COL=LABEL"])
             fault = f"has no score column; the classes are {listing(classes, 8)} (match them with {matching})"
             labels = self.roles.recode(levels, "label", class_index(classes, levels.names), fault)
+        model_type = settle_choices(self.roles, indexes, values, labels, kind)
         title = ",".join(names) if len(names) <= 4 else f"{names[0]}..{names[-1]}"
         several = len(self.roles.classes) > 1
         if several:
@@ -138,7 +140,7 @@ class Models:
             return (model, p), (labels == event).view(np.int8)
         if len(names) == 2 and SCALES[kind].bounded:
             return (Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy()), labels
-        return (Model(title, kind, tuple(names), tuple(classes)), values), labels
+        return (model_type(title, kind, tuple(names), tuple(classes)), values), labels
 
     def _short_title(self, names: list[str]) -> str:
         """What a model's columns begin with, as `old` for `old_cat` and `old_dog`, unless another model's do too."""

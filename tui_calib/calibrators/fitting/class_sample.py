@@ -6,9 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from tui_calib.calibrators.choices import HOTTEST, UNLIFTED_LOG
 from tui_calib.calibrators.fitting.newton import minimise, pack
 from tui_calib.calibrators.steps import Chain, Log, Normalise, Softmax, evaluate
+from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.predictions import Predictions
+from tui_calib.data.scales import ABSENT_LOGIT
 from tui_calib.data.split import fold_masses
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
@@ -25,14 +28,16 @@ class ClassSample:
     mass: Floats
     to_logit: Chain
     head: Chain = ()
+    multiple_choice: bool = False
 
     @classmethod
     def of(cls, predictions: Predictions) -> "ClassSample":
         scores, to_logit = predictions.scores, tuple[Log, ...]()
+        choices = isinstance(predictions.model, MultipleChoice)
         if predictions.model.kind != "logit":
             smallest = float(scores.min(where=scores > 0, initial=0.5)) if scores.min() == 0 else 0.0
-            to_logit = (Log(max(smallest, 1e-300)),)
-        return cls(scores, predictions.labels, predictions.mass, to_logit)
+            to_logit = (UNLIFTED_LOG if choices else Log(max(smallest, 1e-300)),)
+        return cls(scores, predictions.labels, predictions.mass, to_logit, multiple_choice=choices)
 
     @property
     def to_probability(self) -> Chain:
@@ -45,7 +50,8 @@ class ClassSample:
 
     @cached_property
     def z(self) -> Floats:
-        return evaluate(self.to_logit, self.scores)
+        z = evaluate(self.to_logit, self.scores)
+        return np.where(self.scores > 0, z, ABSENT_LOGIT) if self.multiple_choice and self.to_logit else z
 
     @cached_property
     def _thinned(self) -> slice:
@@ -55,7 +61,7 @@ class ClassSample:
     def spread(self) -> float:
         """The typical distance between a row's highest and mean logit."""
         z = self.z[self._thinned]
-        gaps = z.max(axis=1) - z.mean(axis=1)
+        gaps = z.max(axis=1) - z.mean(axis=1, where=z > ABSENT_LOGIT if self.multiple_choice else True)
         return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
 
     @cached_property
@@ -81,7 +87,8 @@ class ClassSample:
         theta = solve(np.ones(1), self._thinned)
         if self._thinned.step > 1:
             theta = solve(np.minimum(theta, 1e3), slice(None))
-        return float(theta[0]) / self.spread
+        least = 1 / HOTTEST if self.multiple_choice and self.to_logit else 0.0
+        return max(float(theta[0]) / self.spread, least)
 
     @staticmethod
     def fold_plan(predictions: Predictions) -> tuple[int, int]:
@@ -120,7 +127,9 @@ def _terms(inverse: float, smoothing: float, z: Floats, labels: Ints, mass: Floa
     z = z - z.max(axis=1, keepdims=True)
     truth = z[np.arange(len(z)), labels]
     if smoothing:
-        truth += smoothing * (z.sum(axis=1) - z.shape[1] * truth) / (z.shape[1] - 1)
+        present = z > ABSENT_LOGIT
+        classes = present.sum(axis=1)
+        truth += smoothing * (np.where(present, z, 0.0).sum(axis=1) - classes * truth) / np.maximum(classes - 1, 1)
     odds = np.exp(inverse * z)
     total = odds.sum(axis=1)
     odds *= z

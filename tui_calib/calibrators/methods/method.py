@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.steps import Chain
+from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.predictions import Model
 
 Sample = BinarySample | ClassSample
@@ -22,7 +23,10 @@ class Fit:
 
 @dataclass(frozen=True)
 class Method:
-    """A way to fit a calibrator. `any_scale` says that it needs no probabilities or logits to start from."""
+    """A way to fit a calibrator. `any_scale` says that it needs no probabilities or logits to start from.
+
+    `keeps_absent` says that an absent choice keeps its probability of 0.
+    """
 
     name: str
     suits: str
@@ -30,6 +34,7 @@ class Method:
     multiclass: Callable[[ClassSample], Fit] | None = None
     any_scale: bool = False
     max_classes: int | None = None
+    keeps_absent: bool = False
 
     def exists_for(self, model: Model) -> bool:
         if model.multiclass:
@@ -37,7 +42,9 @@ class Method:
         return self.binary is not None and (self.any_scale or model.kind != "score")
 
     def too_large(self, model: Model) -> str:
-        """Why the method is off for this many classes, or nothing."""
+        """Why the method is off for these classes, by their number or as some are absent from a row, or nothing."""
+        if isinstance(model, MultipleChoice) and not self.keeps_absent:
+            return "off for multiple choice: an absent choice would not keep its probability of 0"
         classes = len(model.classes)
         if self.max_classes is None or classes <= self.max_classes:
             return ""

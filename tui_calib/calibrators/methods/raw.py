@@ -16,4 +16,4 @@ def _fit(sample: Sample) -> Fit:
     return Fit(sample.to_probability)
 
 
-RAW = Method("raw", "The scores as they are. Right when nothing beats them.", _fit, _fit)
+RAW = Method("raw", "The scores as they are. Right when nothing beats them.", _fit, _fit, keeps_absent=True)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from tui_calib.calibrators.choices import HOTTEST, zeros_restored
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.methods.method import Fit, Method
-from tui_calib.calibrators.steps import Affine, Sigmoid, Softmax
+from tui_calib.calibrators.steps import Affine, Chain, Sigmoid, Softmax
 
 _FLATTEST = 1e-6
 """The least size to which the log-odds are shrunk. It keeps T finite and positive when the scores have no signal."""
@@ -39,7 +40,10 @@ def _multiclass(sample: ClassSample) -> Fit:
     inverse = sample.inverse_temperature
     flat = inverse * sample.spread <= 2 * _FLATTEST
     note = "the best T is infinite, so every class gets about the same probability" if flat else ""
-    chain = (*sample.to_logit, Affine(inverse), Softmax())
+    chain: Chain = (*sample.to_logit, Affine(inverse), Softmax())
+    if sample.multiple_choice and sample.to_logit:
+        chain += zeros_restored(sample.scores.shape[1])
+        note = f"T is held at {HOTTEST:g}, so that absent choices stay at 0" if inverse <= 1 / HOTTEST else note
     return Fit(chain, {"temperature": 1 / inverse}, note or (_SEPARATED if sample.separated else ""))
 
 
@@ -48,4 +52,5 @@ TEMPERATURE = Method(
     "One number. Suits few rows, and a model that is only too sure or not sure enough.",
     _binary,
     _multiclass,
+    keeps_absent=True,
 )

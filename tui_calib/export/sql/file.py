@@ -20,6 +20,7 @@ from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting
 from tui_calib.reading.cells import identifier
 from tui_calib.reading.database import connect, first_line
+from tui_calib.reading.nested.names import list_of
 
 MAX_CLASSES = 50
 
@@ -85,6 +86,9 @@ def _render(calibrator: Calibrator, options: Exporting) -> bytes:
     dialect, form = DIALECTS[options.dialect], _form(calibrator)
     dialect.check_distinct([*calibrator.model.columns, *form.added_columns()])
     lines = [*origin_lines(calibrator), f"For {dialect.engines}. A score that is NULL or out of range gives NULL."]
+    if any("." in name or list_of(name) for name in calibrator.model.columns):
+        lines.append("Each input must be a column of exactly that name. This does not look inside a list or a struct:")
+        lines.append("select its items or fields under those names first.")
     return ("".join(f"-- {line}\n" for line in lines) + form.sql(options) + "\n").encode()
 
 

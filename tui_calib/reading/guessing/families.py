@@ -57,6 +57,6 @@ def _spells(family: list[Profile], values: list[str]) -> bool:
         return 2 * matched > len(values)
     # Beside two labels, `model_0` and `model_1` may as well be two models.
     logits = not all(column.unit for column in family) and all(
-        column.words & hints.SCORE or column.name in classes for column in family
+        column.words & hints.CLASS_SCORES or column.name in classes for column in family
     )
     return matched >= min(len(values), 2) and (add_up(family) or logits)

@@ -23,3 +23,7 @@ OBSERVED = (TRUTH - LABEL - {"y", "target", "targets"}) | _vocabulary("outcome r
 """Words that make an outcome even of a name that holds a score's, as in `prob1_outcome`."""
 CORRECT = _vocabulary("correct right hit accurate match error wrong incorrect")
 CONFIDENCE = _vocabulary("confidence conf")
+CLASS_SCORES = SCORE | _vocabulary("distribution loglikelihood loglikelihoods lls softmax")
+"""Words that name a list with a score for each class."""
+FEATURES = _vocabulary("embedding embeddings emb features hidden token tokens ids mask")
+"""Words that name a list which is not a score for each class, as `token_logprobs` is not."""

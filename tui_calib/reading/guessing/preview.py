@@ -70,7 +70,7 @@ def _preview(column: Profile, hint: str) -> Preview:
     values = [spelling(cell) for cell in list(dict.fromkeys(present))[: _MOST_VALUES + 1]]
     summary = ", ".join(shorten(value, _VALUE_WIDTH) for value in values[:_SHOWN_VALUES])
     summary += ", …" if len(values) > _SHOWN_VALUES else ""
-    if column.numeric and len(values) > _SHOWN_VALUES:
+    if column.numeric and len(column.finite) and len(values) > _SHOWN_VALUES:
         summary = f"{column.finite.min():.3g} to {column.finite.max():.4g}, median {np.median(column.finite):.3g}"
     gaps = 1 - len(present) / max(len(column.sample), 1)
     summary += f"{', ' if present else ''}{max(gaps, 0.01):.0%} missing" if gaps and column.sample else ""

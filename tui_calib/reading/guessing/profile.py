@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,8 @@ from tui_calib.data.names import folded, spelling, words
 from tui_calib.numerics import Floats, Mask
 from tui_calib.reading import cells
 from tui_calib.reading.guessing import hints
+from tui_calib.reading.nested.harness import LABEL as HARNESS_LABEL
+from tui_calib.reading.nested.names import holder, list_of
 from tui_calib.reading.table import Sample
 
 _ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
@@ -24,11 +26,12 @@ GLANCE = 200
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """A column's position, its name and some of its cells."""
+    """A column's position, its name and some of its cells. One that is `set_aside` gets a role only by name."""
 
     index: int
     name: str
     sample: tuple[str | None, ...]
+    set_aside: bool = False
 
     @cached_property
     def words(self) -> set[str]:
@@ -97,7 +100,9 @@ class Profile:
 
     @property
     def numeric(self) -> bool:
-        """Whether at least half of the cells that are present are numbers."""
+        """Whether at least half of the cells that are present are numbers. A list's items are, even if absent."""
+        if list_of(self.name) and np.isneginf(self.numbers).any():
+            return True
         return len(self.finite) > 0 and len(self.finite) >= np.isinf(self.numbers).sum()
 
     @cached_property
@@ -118,8 +123,8 @@ class Profile:
     def bookkeeping(self) -> bool:
         """Whether it numbers, weighs or sorts the rows, and so is neither score nor label."""
         counts_up = len(self.finite) > 2 and not self.fractional and bool((np.diff(self.finite) == 1).all())
-        if self.words & (hints.SCORE | hints.TRUTH):
-            return False
+        if self.set_aside or self.words & (hints.SCORE | hints.TRUTH):
+            return self.set_aside
         return counts_up or bool(self.words & hints.BOOKKEEPING) or (self.name == "column1" and self._row_names)
 
     @property
@@ -128,4 +133,40 @@ class Profile:
 
 
 def profiles(names: tuple[str, ...], sample: Sample) -> list[Profile]:
-    return [Profile(index, name, column) for index, (name, column) in enumerate(zip(names, sample, strict=True))]
+    every = [Profile(index, name, column) for index, (name, column) in enumerate(zip(names, sample, strict=True))]
+    aside = _set_aside(every)
+    return [replace(column, set_aside=True) if column.name in aside else column for column in every]
+
+
+def _set_aside(every: list[Profile]) -> set[str]:
+    """The cells that were unpacked, and what came out of them wherever the file's own columns have a score or a label.
+
+    Spark's `rawPrediction` also yields to the probabilities that are made from it.
+    """
+    by_name = {column.name: column for column in every}
+    holders = {name: outer for name in by_name if (outer := holder(name, by_name)) and _holds(by_name[outer], name)}
+    if not holders:
+        return set()
+    aside = set(holders.values())
+    own = [each for each in every if each.name not in holders and each.name not in aside and not each.bookkeeping]
+    graded = [each for each in own if each.fractional or (each.numeric and len(each.values) > 2)]
+    named = any(each.words & (hints.SCORE if each.fractional else hints.SCORE - hints.PREDICTED) for each in graded)
+    scored = named or any(each.unit for each in graded)
+    labelled = any(each.words & hints.TRUTH or (scored and len(each.values) == 2) for each in own)
+    for name in holders:
+        if list_of(name):
+            outranked = named if by_name[name].words & hints.CLASS_SCORES else scored
+            outranked |= list_of(name) == "rawPrediction" and "probability[0]" in holders
+        elif by_name[name].words & hints.TRUTH and not by_name[name].fractional:
+            outranked = labelled and name != HARNESS_LABEL
+        else:
+            outranked = scored or not by_name[name].words & hints.SCORE
+        aside |= {name} if outranked else set()
+    return aside
+
+
+def _holds(outer: Profile, name: str) -> bool:
+    """Whether the column `name` came out of these cells. R writes `score` and `score.1`, which did not."""
+    return name == HARNESS_LABEL or any(
+        cell and cell.rstrip().endswith((")", "]", "}")) for cell in outer.sample[:GLANCE]
+    )

@@ -9,6 +9,7 @@ from tui_calib.reading.guessing.candidates import named_as_score
 from tui_calib.reading.guessing.evidence import favoured
 from tui_calib.reading.guessing.families import add_up
 from tui_calib.reading.guessing.profile import GLANCE, Profile
+from tui_calib.reading.nested.lists import MAX_LENGTH
 from tui_calib.reading.table import Table
 from tui_calib.text import listing, quoted
 
@@ -74,7 +75,8 @@ def unread_probabilities(columns: list[Profile]) -> str:
             if any(each.fractional and named_as_score(each) for each in columns):
                 return ""
             return (
-                f"{quoted(column.name)} holds a list in each cell, which is not read. Save each class's probability "
-                "in a column of its own, named after the class, as in p_0 and p_1."
+                f"{quoted(column.name)} holds a list in each cell. If that is one number for each class, up to "
+                f"{MAX_LENGTH:,} of them, add {option('classes', [column.name])}. Otherwise save each class's "
+                "probability in a column of its own, named after the class, as in p_0 and p_1."
             )
     return ""

@@ -19,6 +19,7 @@ from tui_calib.reading.guessing.evidence import best_signal, is_decision
 from tui_calib.reading.guessing.families import class_families
 from tui_calib.reading.guessing.pairing import choose_label, choose_score
 from tui_calib.reading.guessing.profile import Profile, profiles
+from tui_calib.reading.nested.names import parts_of
 from tui_calib.reading.table import Table
 
 SINGLE = ("label", "predicted", "weight", "count", "group", "split", "by", "time")
@@ -68,7 +69,8 @@ def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str
     found: list[tuple[int, str | None]] = []
     for entry in entries:
         matches = [index for index, name in enumerate(table.names) if entry[-1:] == "*" and name.startswith(entry[:-1])]
-        if entry in table.names or not (matches or "=" in entry):
+        matches = parts_of(entry, table.names) if entry in table.names else matches
+        if not matches and (entry in table.names or "=" not in entry):
             found.append((table.find(entry, option("classes")), None))
         elif matches:
             found += [(index, None) for index in matches]

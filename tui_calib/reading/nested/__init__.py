@@ -1,0 +1,1 @@
+"""Lists and objects inside cells, read as columns of their own."""

@@ -1,0 +1,156 @@
+"""An adapter with a column for each wanted item of a list, and for each wanted field of an object."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import duckdb
+
+from tui_calib.data.names import words
+from tui_calib.errors import CalibrationError
+from tui_calib.options.reading import Reading
+from tui_calib.reading.cells import is_missing
+from tui_calib.reading.combined.wrapper import Wrapper
+from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.guessing import hints
+from tui_calib.reading.nested import harness, lists
+from tui_calib.reading.nested.names import item_name
+from tui_calib.reading.nested.parts import Part, Wanted, is_object_type, wanted_parts
+from tui_calib.text import quoted
+
+_GLANCED_ROWS = 50
+"""A tool writes all of its cells alike, so these need only outlast a few empty ones."""
+_WIDE = 100
+"""In a table with more columns, those that are numbered are features or classes, and hold no lists."""
+_TOO_LONG = "list past the limit"
+"""The error with which a query stops at the first such list."""
+_HOLDS_PARTS = re.compile(r"\s*(\w*\(|\[|\{)")
+
+
+def with_parts(adapter: Adapter, reading: Reading) -> Adapter:
+    """The adapter itself, unless its cells hold lists or fields that are wanted."""
+    wanted = Wanted(reading)
+    columns = _glance(adapter, wanted)
+    log = any(part.name == "filtered_resps" and harness.is_log(adapter.names, part.sample) for part in columns)
+    parts = [part for part in wanted_parts(columns, wanted) if part.name not in adapter.names or part.is_list]
+    if log:
+        parts = [part for part in parts if wanted.names(part.name)]
+    return Unpacked(adapter, parts, wanted, harness_log=log) if parts or log else adapter
+
+
+def _rows(adapter: Adapter, select: str, rest: str = "") -> list[tuple[Any, ...]]:
+    def attempt() -> list[tuple[Any, ...]]:
+        adapter.before_query()
+        return adapter.database.execute(f"SELECT {select} FROM {adapter.scan} {rest}").fetchall()
+
+    try:
+        return attempt()
+    except duckdb.Error as error:
+        if not adapter.recover(error):
+            raise
+        return attempt()
+
+
+def _glance(adapter: Adapter, wanted: Wanted) -> list[Part]:
+    """The columns whose first cells may hold lists or objects."""
+    names, types = adapter.names, adapter.types or ["VARCHAR"] * len(adapter.names)
+
+    def worth_a_look(name: str, sql_type: str) -> bool:
+        if sql_type not in ("VARCHAR", "JSON") and not sql_type.endswith("]") and not is_object_type(sql_type):
+            return False
+        numbered = len(names) > _WIDE and re.search(r"\d", name)
+        return not (numbered or words(name) & hints.FEATURES) or wanted.names(name)
+
+    places = [at for at, name in enumerate(names) if worth_a_look(name, types[at])][:_WIDE]
+    select = ", ".join(
+        f"to_json(__{at})::VARCHAR" if is_object_type(types[at]) else f"__{at}::VARCHAR" for at in places
+    )
+    rows = []
+    # A file that cannot be read is explained by the first query that needs its rows.
+    with suppress(duckdb.Error):
+        rows = _rows(adapter, select, f"LIMIT {_GLANCED_ROWS}") if places else []
+    samples = [tuple(cell for cell in column if not is_missing(cell)) for column in zip(*rows, strict=True)]
+    return [
+        Part(names[at], at, f"__{at}", types[at], sample)
+        for at, sample in zip(places, samples, strict=False)
+        if any(map(_HOLDS_PARTS.match, sample))
+    ]
+
+
+class Unpacked(Wrapper):
+    """The file's own columns, which alone are its `header`, and after them those that are taken out of its cells."""
+
+    def __init__(self, adapter: Adapter, parts: list[Part], wanted: Wanted, *, harness_log: bool) -> None:
+        self._lists: list[str] = []
+        self._added: dict[str, tuple[str, str, int]] = {}
+        """By name: the SQL, its type, and the file's column that it is from."""
+        self._adapter, self._wanted = adapter, wanted
+        for part in parts:
+            if part.name not in adapter.names:
+                self._added[part.name] = part.sql, "VARCHAR", part.column
+            if part.is_list:
+                self._add_list(part.name, part.numbers_sql, part.column)
+        if harness_log:
+            self._add_choices()
+        for name in adapter.names:
+            self._added.pop(name, None)
+        super().__init__(adapter)
+        if adapter.types:
+            self.types = [*adapter.types, *(sql_type for _, sql_type, _ in self._added.values())]
+        if len(adapter.names) <= (adapter.columns_per_pass or 0):
+            # Each pass would decode the whole list again.
+            self.columns_per_pass = None
+
+    def _summary(self, select: str) -> tuple[Any, ...]:
+        with self._adapter.explained():
+            return _rows(self._adapter, select)[0]
+
+    def _add_list(self, name: str, numbers: str, column: int) -> None:
+        too_long = f"error('{_TOO_LONG}')"
+        checked = f"[CASE WHEN n > {lists.MAX_LENGTH} THEN {too_long} ELSE n END FOR n IN [len({numbers})]][1]"
+        with self._adapter.explained():
+            try:
+                longest = _rows(self._adapter, f"max({checked})")[0][0] or 0
+            except duckdb.Error as error:
+                if _TOO_LONG not in str(error):
+                    raise
+                if not self._wanted.names(name):
+                    return
+                raise CalibrationError(
+                    f"{self._adapter.file.source.name}: {quoted(name)} holds a list of over {lists.MAX_LENGTH:,} "
+                    "numbers, which is the limit. Save a score for each class, or the top one with its class."
+                ) from None
+        values = f"__list{len(self._lists)}"
+        self._lists.append(f"{numbers} AS {values}")
+        for position in range(max(longest, min(self._wanted.least_length(name), lists.MAX_LENGTH))):
+            self._added[item_name(name, position)] = lists.item_sql(values, position), "DOUBLE", column
+
+    def _add_choices(self) -> None:
+        names = self._adapter.names
+        scores = harness.scores_sql(names)
+        self._add_list(harness.SCORES, scores, names.index("filtered_resps"))
+        label = harness.label_sql(names, scores, self._summary, self._adapter.file.source.name)
+        self._added[harness.LABEL] = label, "VARCHAR", names.index("target")
+
+    def read_names(self) -> tuple[str, ...]:
+        return (*self._adapter.names, *self._added)
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return self._adapter.header
+
+    @property
+    def scan(self) -> str:
+        own = self._adapter.aliases
+        added = [
+            f"({sql})::{sql_type if self.types else 'VARCHAR'} AS {alias}"
+            for (sql, sql_type, _), alias in zip(self._added.values(), self.aliases[len(own) :], strict=True)
+        ]
+        return (
+            f"(SELECT {', '.join(own + added)} FROM (SELECT {', '.join(own + self._lists)} FROM {self._adapter.scan}))"
+        )
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        """For an item or a field, the text is that of the whole cell."""
+        name = self.names[column]
+        return super().locate(row, self._added[name][2] if name in self._added else column)
