@@ -14,7 +14,7 @@ from tui_calib.numerics import Floats, Mask
 from tui_calib.reading import cells
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested.harness import LABEL as HARNESS_LABEL
-from tui_calib.reading.nested.names import holder, list_of
+from tui_calib.reading.nested.names import can_hold, holder, list_of
 from tui_calib.reading.table import Sample
 
 _ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
@@ -144,7 +144,11 @@ def _set_aside(every: list[Profile]) -> set[str]:
     Spark's `rawPrediction` also yields to the probabilities that are made from it.
     """
     by_name = {column.name: column for column in every}
-    holders = {name: outer for name in by_name if (outer := holder(name, by_name)) and _holds(by_name[outer], name)}
+    holders = {
+        name: outer
+        for name in by_name
+        if (outer := holder(name, by_name)) and (name == HARNESS_LABEL or can_hold(by_name[outer].sample))
+    }
     if not holders:
         return set()
     aside = set(holders.values())
@@ -163,10 +167,3 @@ def _set_aside(every: list[Profile]) -> set[str]:
             outranked = scored or not by_name[name].words & hints.SCORE
         aside |= {name} if outranked else set()
     return aside
-
-
-def _holds(outer: Profile, name: str) -> bool:
-    """Whether the column `name` came out of these cells. R writes `score` and `score.1`, which did not."""
-    return name == HARNESS_LABEL or any(
-        cell and cell.rstrip().endswith((")", "]", "}")) for cell in outer.sample[:GLANCE]
-    )

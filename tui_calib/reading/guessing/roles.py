@@ -69,7 +69,7 @@ def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str
     found: list[tuple[int, str | None]] = []
     for entry in entries:
         matches = [index for index, name in enumerate(table.names) if entry[-1:] == "*" and name.startswith(entry[:-1])]
-        matches = parts_of(entry, table.names) if entry in table.names else matches
+        matches = parts_of(entry, table.names, table.head) or ([] if entry in table.names else matches)
         if not matches and (entry in table.names or "=" not in entry):
             found.append((table.find(entry, option("classes")), None))
         elif matches:

@@ -24,17 +24,25 @@ def holder(name: str, names: Collection[str]) -> str | None:
     return next((each for each in outer if each in names), None)
 
 
-def parts_of(column: str, names: Sequence[str]) -> list[int]:
+def can_hold(cells: Sequence[str | None]) -> bool:
+    """Whether these cells may be lists or objects. R writes `score` beside `score.1`, which is no field of it."""
+    return any(cell and cell.rstrip().endswith((")", "]", "}")) for cell in cells)
+
+
+def parts_of(column: str, names: Sequence[str], sample: Sequence[Sequence[str | None]]) -> list[int]:
     """Where the items of a list are among `names`, or else the fields of an object."""
     items = [at for at, name in enumerate(names) if list_of(name) == column]
-    return items or [at for at, name in enumerate(names) if name.startswith(column + ".")]
+    if items or column not in names or not can_hold(sample[names.index(column)]):
+        return items
+    return [at for at, name in enumerate(names) if name.startswith(column + ".")]
 
 
 def check_whole_list(used: Sequence[str], classes: int, names: Sequence[str]) -> None:
     """Refuse to take a model's classes from a list that has more items: the rest would be left out in silence."""
     lists = {list_of(name) for name in used}
     column = lists.pop() if len(lists) == 1 else None
-    if column is not None and column in names and (length := len(parts_of(column, names))) > classes:
+    length = sum(list_of(name) == column for name in names)
+    if column is not None and holder(used[0], names) and length > classes:
         raise CalibrationError(
             f"{quoted(column)} has lists of up to {length:,} numbers, but the model has {classes:,} classes. "
             "Use lists of one number for each class, or fit a calibrator on these."
