@@ -176,10 +176,10 @@ def test_flags_win_with_a_warning(report, columns, flags, advice):
 
 
 @pytest.mark.parametrize("cell", ["[{},{}]", '{{"type":1,"values":[{},{}]}}'])
-def test_sparks_vectors_are_named(refusal, cell):
+def test_sparks_vectors_are_read(report, cell):
     vectors = [cell.format(1 - p, p) for p in P]
     columns = {"x": NOISE, "label": Y * 1.0, "rawPrediction": vectors, "probability": vectors, "prediction": CUT * 1.0}
-    assert "'probability' holds a list" in refusal("report", table(columns))
+    assert report(table(columns))["models"][0]["name"] == "probability[1]"
 
 
 def test_wekas_stars_are_named(refusal):
