@@ -7,7 +7,7 @@ import click
 
 from tui_calib.cli.flags import READING, flags, options_of, source_of
 from tui_calib.cli.help import Command
-from tui_calib.cli.output import print_json, print_sections, progress
+from tui_calib.cli.output import check_one_form, print_json, print_markdown, print_sections, progress
 from tui_calib.options.limits import Limits
 from tui_calib.options.option import declarations
 from tui_calib.options.reading import Reading
@@ -16,14 +16,15 @@ from tui_calib.options.settings import Settings
 
 @click.command(cls=Command, short_help="Measure every row against limits, for a scheduled job.")
 @flags(f"calibrator {' '.join(declarations(Limits))}")
-@flags(f"time {READING} prevalence seed bins binning no_intervals as_json ascii_only")
-def check(as_json: bool, **given: Any) -> None:
+@flags(f"time {READING} prevalence seed bins binning no_intervals as_json as_markdown ascii_only")
+def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
     """Measure every row against limits: exit 0 within them, 1 beyond one or with too little to judge by."""
     from tui_calib.analyses.document import check_document
     from tui_calib.analyses.gate import check as gate
     from tui_calib.analyses.gate.batch import open_batch
     from tui_calib.views.check import check_sections
 
+    check_one_form(as_json, as_markdown)
     source, settings = source_of(given), options_of(Settings, given)
     asked = options_of(Limits, given)
     with progress() as show:
@@ -37,6 +38,8 @@ def check(as_json: bool, **given: Any) -> None:
     with suppress(BrokenPipeError):
         if as_json:
             print_json(check_document(result))
+        elif as_markdown:
+            print_markdown(check_sections(result), ascii_only=given["ascii_only"])
         else:
             print_sections(check_sections(result), ascii_only=given["ascii_only"])
     click.get_current_context().exit(0 if result.passed else 1)

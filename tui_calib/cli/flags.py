@@ -65,6 +65,7 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
         "--ascii", "ascii_only", is_flag=True, is_eager=True, callback=_note_ascii, help="7-bit output."
     ),
     "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    "as_markdown": click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request."),
     "outputs": click.option(
         "-o",
         "--output",

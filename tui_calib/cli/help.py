@@ -51,7 +51,11 @@ TASKS = (
         "--cost-fp --cost-fn --bands --coverage --per-class",
         ("--cost-fp 1 --cost-fn 5", "--coverage 0.9"),
     ),
-    Task("Choose the output", "--json --html --bands-csv --ascii", ("--html report.html", "--json", "--ascii")),
+    Task(
+        "Choose the output",
+        "--json --markdown --html --figure --bands-csv --ascii",
+        ("--html report.html", "--json", "--ascii"),
+    ),
 )
 OTHER = "Other options"
 

@@ -51,6 +51,19 @@ def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(worded(document, as_flag), indent=2, allow_nan=False))
 
 
+def check_one_form(as_json: bool, as_markdown: bool) -> None:
+    if as_json and as_markdown:
+        raise click.UsageError("--json and --markdown both go to standard output. Give one.")
+
+
+def print_markdown(sections: "list[Section]", *, ascii_only: bool) -> None:
+    from tui_calib.views.markdown import markdown
+    from tui_calib.views.terminal.seven_bit import needs_ascii, to_ascii
+
+    spell = to_ascii if ascii_only or needs_ascii() else str
+    sys.stdout.write(markdown([section.worded(as_flag) for section in sections], spell))
+
+
 def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
     from rich.console import Console
 

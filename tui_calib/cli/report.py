@@ -7,27 +7,40 @@ import click
 
 from tui_calib.cli.flags import EXPLORING, PATH, flags, options_of, source_of
 from tui_calib.cli.help import Command
-from tui_calib.cli.output import print_json, print_sections, progress, say
+from tui_calib.cli.output import check_one_form, print_json, print_markdown, print_sections, progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
+from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import printable
 
 
 @click.command(cls=Command)
-@flags(f"{EXPLORING} as_json")
+@flags(f"{EXPLORING} as_json as_markdown")
 @click.option("--html", metavar="PATH", type=PATH, help="Also write one self-contained page.")
+@click.option("--figure", metavar="PATH", type=PATH, help="Also write the diagram as .svg, .png or .pdf.")
 @click.option("--bands-csv", metavar="PATH", type=PATH, help="Also write the score bands as CSV.")
-def report(html: Path | None = None, bands_csv: Path | None = None, as_json: bool = False, **given: Any) -> None:
+def report(
+    html: Path | None = None,
+    figure: Path | None = None,
+    bands_csv: Path | None = None,
+    as_json: bool = False,
+    as_markdown: bool = False,
+    **given: Any,
+) -> None:
     """Print the diagram, the metrics and the verdict."""
     from tui_calib.analyses.bands import BANDS
     from tui_calib.analyses.document import report_document
     from tui_calib.analyses.results import analyse
     from tui_calib.study.opening import open_dataset
+    from tui_calib.views.figure.file import check_figure, write_figure
 
+    check_one_form(as_json, as_markdown)
+    if figure:
+        check_figure(figure)
     source, settings = source_of(given), options_of(Settings, given)
-    outputs = [path for path in (html, bands_csv) if path]
+    outputs = [path for path in (html, figure, bands_csv) if path]
     check_outputs(outputs, [source.path, given["calibrator"]])
     source.hashed = bool(outputs or given["calibrator"])
     with progress() as show:
@@ -38,6 +51,11 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
         if bands_csv and len(dataset.models) > 1:
             raise CalibrationError("--bands-csv holds the bands of one model. Give one --score.")
         results = analyse(dataset, settings, saved, show)
+    # First, since it alone may still be refused.
+    if figure:
+        for warning in write_figure(figure, [(each.study, each.method) for each in results.models]):
+            say(f"Warning: {warning}")
+        say(f"Wrote {printable(str(figure))}.")
     if bands_csv:
         from tui_calib.export.spreadsheet import bands_csv as as_csv
 
@@ -51,6 +69,10 @@ def report(html: Path | None = None, bands_csv: Path | None = None, as_json: boo
         say(f"Wrote {printable(str(html))}.")
     if as_json:
         print_json(report_document(results))
+    elif as_markdown:
+        from tui_calib.views.html.page import page_sections
+
+        print_markdown(page_sections(results, as_flag), ascii_only=given["ascii_only"])
     else:
         from tui_calib.views.report import report_sections
 

@@ -15,6 +15,7 @@ from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import calibrator_of, example_scores, sketch
 from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
+from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page
 from tui_calib.views.sections.summary import command_line
 
@@ -29,6 +30,7 @@ class Target:
 
 _REPORT = Target(".html", "a report to hand over", calibrator=False)
 _BANDS = Target("-bands.csv", "the score bands", calibrator=False)
+_FIGURES = [Target(ending, f"the diagram, {use}", calibrator=False) for ending, use in ENDINGS.items()]
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def targets(shown: Shown) -> list[Target]:
             found += [Target(each.extension, f"for {dialect.engines}", name) for name, dialect in DIALECTS.items()]
         else:
             found.append(Target(each.extension, each.description))
-    return [*found, _REPORT, *([_BANDS] if BANDS.applies(model) else [])]
+    return [*found, _REPORT, *([_BANDS] if BANDS.applies(model) else []), *_FIGURES]
 
 
 def title(shown: Shown) -> str:
@@ -84,6 +86,9 @@ def _bands(shown: Shown) -> str:
 
 
 def preview(order: Order) -> str:
+    if order.target in _FIGURES:
+        require_matplotlib()
+        return "Bins with intervals, the smooth curve and the distribution of the scores."
     if not order.target.calibrator:
         return (
             _bands(order.shown)
@@ -110,6 +115,9 @@ def save(order: Order) -> str:
             order.path,
             page(Results(loaded.dataset, models), loaded.request.calibrator),
         )
+    elif order.target in _FIGURES:
+        drawn = [(each, shown.method if each is study else each.featured) for each in loaded.studies]
+        proof = "\n".join(write_figure(order.path, drawn, log_odds=shown.style.log_odds))
     elif order.target == _BANDS:
         write_file(order.path, _bands(shown))
     else:

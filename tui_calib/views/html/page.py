@@ -1,11 +1,14 @@
 """The report as one HTML page that needs nothing else."""
 
+import re
+from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 from pathlib import Path
 
 from tui_calib import __version__
 from tui_calib.analyses.results import Results
+from tui_calib.mention import Face
 from tui_calib.options.faces import as_argument, as_flag
 from tui_calib.text import printable
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
@@ -61,19 +64,40 @@ def _section(section: Section) -> str:
     return f"<section{kind}><h2>{_safe(section.title)}</h2>\n{blocks}</section>"
 
 
-def page(results: Results, calibrator_path: Path | None = None) -> str:
-    dataset, source = results.dataset, results.dataset.source
-    face = as_flag if source else as_argument
-    sections = [section.worded(face) for section in report_sections(results, full=True)]
-    # A reviewer meets the warnings beside the verdict, not after the last table.
+def page_sections(results: Results, face: Face, *, full: bool = True) -> list[Section]:
+    """A reviewer meets the warnings beside the verdict, not after the last table."""
+    sections = [section.worded(face) for section in report_sections(results, full=full)]
     if results.warnings:
         sections.insert(2, sections.pop())
+    return sections
+
+
+def _style() -> str:
+    return files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+
+
+def fragment(sections: Sequence[Section]) -> str:
+    """For a notebook: every rule of style holds only within it, and MathJax leaves its dollar signs alone."""
+
+    def scoped(selectors: re.Match[str]) -> str:
+        names = (name.strip() for name in selectors[0].split(","))
+        return ", ".join("div.tui-calib" if name == "body" else f"div.tui-calib {name}" for name in names)
+
+    on_screen, _ = _style().split("@media print")
+    style = re.sub(r"^[^{}\n]+(?= \{)", scoped, on_screen, flags=re.MULTILINE)
+    style += "div.tui-calib { margin: 0; padding-bottom: 1rem; display: flow-root; }"
+    body = "\n".join(map(_section, sections))
+    return f'<div class="tui-calib tex2jax_ignore mathjax_ignore"><style>\n{style}\n</style>\n{body}</div>'
+
+
+def page(results: Results, calibrator_path: Path | None = None) -> str:
+    dataset, source = results.dataset, results.dataset.source
+    sections = page_sections(results, as_flag if source else as_argument)
     record = [f"<section><h2>Method and record</h2><p>{_METHOD}</p>"]
     if source:
         words = ["report", *repeating_words(dataset, results.settings, calibrator_path)]
         record.append(f"<p>SHA-256 of the data: <code>{source.sha256}</code></p>")
         record.append(f"<p>To repeat it with tui-calib {__version__}: <code>{_safe(command_line(words))}</code></p>")
-    style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
     body = "\n".join([*map(_section, sections), *record, "</section>"])
     return f"""<!doctype html>
 <html lang="en">
@@ -83,7 +107,7 @@ def page(results: Results, calibrator_path: Path | None = None) -> str:
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Calibration report: {_safe(source.name if source else "predictions")}</title>
 <style>
-{style}</style>
+{_style()}</style>
 </head>
 <body>
 <h1>Calibration report</h1>

@@ -1,0 +1,115 @@
+"""What a figure shows of one model, in probabilities, before anything is drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.errors import CalibrationError
+from tui_calib.measures.bins import Bins
+from tui_calib.measures.loess import smooth_curve
+from tui_calib.mention import option
+from tui_calib.numerics import Floats, sigmoid
+from tui_calib.study.study import Study
+from tui_calib.text import plural, shorten
+from tui_calib.views.axes import odds_axis, share_axis
+from tui_calib.views.blocks import Axis, Role
+from tui_calib.views.diagram import Line, bins_of, intervals_of, lines
+from tui_calib.views.style import Style
+
+Bounds = tuple[Floats, Floats]
+_BARS = 40
+"""Of the distribution. At the figure's size each is about 2 mm wide."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One method: its bins and its smooth curve, each with 95% bounds if intervals were computed."""
+
+    label: str
+    role: Role
+    bins: Bins
+    intervals: Bounds | None
+    curve: tuple[Floats, Floats]
+    band: Bounds | None
+    probabilities: Floats
+    mass: Floats
+
+    def distribution(self, edges: Floats) -> Floats:
+        """The share of the rows between these edges. Those beyond count at the nearer end."""
+        mass, _ = np.histogram(np.clip(self.probabilities, edges[0], edges[-1]), edges, weights=self.mass)
+        return np.asarray(mass / mass.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    title: str
+    rows: str
+    axes: tuple[str, str]
+    layers: list[Layer]
+
+
+@dataclass(frozen=True)
+class Span:
+    """The range of both axes. `axis` is in log-odds if they are."""
+
+    axis: Axis
+    log_odds: bool
+
+    def at(self, shares: Sequence[float] | Floats) -> Floats:
+        """The probabilities that lie these shares of the way along."""
+        return self._probabilities(self.axis.low + np.asarray(shares) * (self.axis.high - self.axis.low))
+
+    @property
+    def ticks(self) -> tuple[Floats, list[str]]:
+        return self._probabilities(np.array([at for at, _ in self.axis.ticks])), [text for _, text in self.axis.ticks]
+
+    @property
+    def bar_edges(self) -> Floats:
+        return self.at(np.arange(_BARS + 1) / _BARS)
+
+    def _probabilities(self, places: Floats) -> Floats:
+        return sigmoid(places) if self.log_odds else places
+
+
+def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
+    model, test = study.model, study.rows.test
+    if not len(test):
+        raise CalibrationError(f"A figure shows the test rows, and there are none. Lower {option('holdout')}.")
+    layers = [_layer(study, line, Style(log_odds=log_odds)) for line in lines(study, method)]
+    if not layers:
+        raise CalibrationError("These scores are not probabilities, so a figure needs a fitted method.")
+    rows = plural(test.rows, "test row" if study.rows.calibration_rows and not study.settings.folds else "row")
+    if model.of_top_label:
+        axes = "Confidence in the predicted class", "Share right"
+    else:
+        axes, rows = ("Predicted probability", "Observed rate"), f"{rows}, {plural(test.class_rows[1], 'event')}"
+    rows += ", weighted" * (test.weights is not None) + f", {study.settings.folds} folds" * bool(study.settings.folds)
+    return Panel(shorten(model.name, 36), rows, axes, layers)
+
+
+def _layer(study: Study, line: Line, style: Style) -> Layer:
+    forecast, bins = study.outcomes[line.name].forecast, bins_of(study, line.name, style)
+    assert forecast and bins
+    smooth = smooth_curve(forecast)
+    return Layer(
+        "Raw" if line.name == RAW.name else f"Calibrated ({line.name})",
+        line.role,
+        bins,
+        intervals_of(study, line.name, bins),
+        (smooth.x, smooth.y.clip(0, 1)),
+        smooth.band(study.evidence.inflation) if study.evidence else None,
+        forecast.p,
+        forecast.tally.mass,
+    )
+
+
+def span_of(panels: Sequence[Panel], *, log_odds: bool) -> Span:
+    """One range for all panels, so that they compare by eye. A linear one ends early only if all bins do."""
+    layers = [layer for panel in panels for layer in panel.layers]
+    points = [float(p) for layer in layers for p in (*layer.bins.predicted, *layer.bins.observed)]
+    if log_odds:
+        return Span(odds_axis("", points), True)
+    highs = [float(layer.intervals[1].max()) for layer in layers if layer.intervals]
+    return Span(share_axis("", [0, max(*points, *highs, *(float(each.curve[0][-1]) for each in layers))]), False)
