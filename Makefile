@@ -52,6 +52,7 @@ check: lint test
 bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.app
+	$(BIN)/python -m benchmarks.sources
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty

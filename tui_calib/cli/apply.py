@@ -52,7 +52,7 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
             saved, table, columns, name, drop_invalid=reading.drop_invalid, progress=str if quiet else show
         )
         show("")
-        for warning in scoring.warnings:
+        for warning in (*table.warnings, *scoring.warnings):
             say(f"Warning: {warning}")
         if output:
             scoring.write(output)

@@ -79,7 +79,7 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
 }
 
 READING = "file demo score classes label positive predicted kind weight count group where drop_invalid encoding sheet"
-SPLITTING = "holdout folds split time split_by_time seed prevalence coverage per_class"
+SPLITTING = "holdout folds split test time split_by_time seed prevalence coverage per_class"
 MEASURING = "metrics bins binning no_intervals"
 EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by cost_fp cost_fn bands calibrator ascii_only"
 
@@ -132,6 +132,10 @@ def options_of(group: type[T], given: dict[str, Any]) -> T:
 def source_of(given: dict[str, Any]) -> Source:
     """What FILE... names. Until the command ends, no output can replace its files or those of a further input."""
     source = _source(given["file"], demo=given["demo"])
+    if given.get("test") is not None:
+        for other in ("holdout", "folds", "split_by_time"):
+            if given.get(other) is not None and given[other] is not False:
+                raise click.UsageError(f"--test and {flag(other)} are two ways to split. Give one.")
     inputs = source.inputs(options_of(Reading, given).files)
     click.get_current_context().with_resource(reserved(inputs))
     return source

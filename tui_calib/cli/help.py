@@ -36,7 +36,7 @@ TASKS = (
     ),
     Task(
         "Split into calibration and test rows",
-        "--holdout --folds --split --split-by-time --group --seed",
+        "--holdout --folds --split --test --split-by-time --group --seed",
         ("--holdout 0.3 --seed 1", "--seed 1"),
     ),
     Task(

@@ -40,6 +40,7 @@ class Reading:
     count: str | None = _column("How many identical rows a row stands for.")
     group: str | None = _column("Keep each group on one side of the split.", argument="groups")
     split: str | None = _column("The file's own split: calibration, test, train.")
+    test: str | None = declare(None, Option(FILE, "FILE", "Test on this file, pattern or folder; calibrate on FILE."))
     by: str | None = _column("Measure each subgroup.", argument="by", key="3")
     time: str | None = _column("Look for drift, period by period.", key="4")
     where: str | None = declare(

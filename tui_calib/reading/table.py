@@ -14,9 +14,12 @@ from numpy.typing import NDArray
 from tui_calib.data.names import folded
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading import cells
 from tui_calib.reading.assembly import assemble
+from tui_calib.reading.combined.parts import some_files
+from tui_calib.reading.formats.delimited import has_decimal_comma
 from tui_calib.text import listing, quoted
 
 MAX_COLUMNS = 5000
@@ -48,7 +51,9 @@ class Table:
 
     def __init__(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source = source.snapshot()
-        self._adapter = adapter = assemble(source, reading or Reading())
+        reading = reading or Reading()
+        self._adapter = adapter = assemble(source, reading)
+        self.warnings, self._gaps_allowed = tuple(adapter.warnings), reading.drop_invalid
         self.names, self.header, self.types = adapter.names, adapter.header, adapter.types
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
@@ -91,6 +96,9 @@ class Table:
         One query has whole rows for its result. Where there are several, each carries the rows' numbers and is
         put in order by them. So is one whose plan could shuffle the rows, as a join or a window in `condition` does.
         """
+        if condition and limit is None:
+            for definition in condition.definitions:
+                self._require(int(re.findall(r"__(\d+)", definition)[0]), option("where"))
         passes = self._in_passes([*expressions, *([condition.sql] if condition else [])])
         inner = ", ".join(["*", *(condition.definitions if condition else ())])
         rest = ")" if limit is None else f"LIMIT {limit})"
@@ -107,12 +115,9 @@ class Table:
         return found
 
     def _keeps_order(self, select: str, rest: str) -> bool:
-        """Whether the query only reads and projects. DuckDB keeps the order of a file through those two."""
         plan = self._fetched(f"EXPLAIN (FORMAT json) {select}", rest, "fetchone")[1]
         operators = json.loads(plan)
-        while len(operators) == 1 and operators[0]["name"].strip() == "PROJECTION":
-            operators = operators[0]["children"]
-        return len(operators) == 1 and not operators[0]["children"]
+        return len(operators) == 1 and _in_file_order(operators[0])
 
     def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
         """Whole rows, in the file's order."""
@@ -144,7 +149,21 @@ class Table:
             raise UnclearColumnsError(
                 f"{named_by}: {self.source.name} has no column {quoted(name)}. Its columns are {listing(self.names)}."
             )
+        self._require(matches[0], named_by)
         return matches[0]
+
+    def _require(self, column: int, named_by: str) -> None:
+        """Refuse a column that some of the files lack, unless rows may be dropped."""
+        if self._gaps_allowed:
+            return
+        with self._adapter.explained():
+            files = self._adapter.lacking(column)
+        if files:
+            raise UnclearColumnsError(
+                f"{named_by}: {some_files(files)} {'has' if len(files) == 1 else 'have'} no column "
+                f"{quoted(self.names[column])}, though other files do. Give it one name in all of them, "
+                f"or add {option('drop_invalid')} to take it as missing there."
+            )
 
     def text(self, column: int) -> str:
         """SQL for a column's text."""
@@ -157,16 +176,17 @@ class Table:
         comma = self._decimal_commas and not any(
             "." in cell and not re.fullmatch(cells.THOUSANDS, cell) for cell in self.head[column] if cell
         )
+        comma = comma or column in self._commas_in_parts
         return cells.number_sql(self.text(column), decimal_comma=comma, percent_sign=1 if percent else 100)
 
     @cached_property
     def _decimal_commas(self) -> bool:
-        return any(
-            "," in cell and cells.DECIMAL_COMMA.fullmatch(cell) and not re.fullmatch(cells.THOUSANDS, cell)
-            for column in self.head
-            for cell in column
-            if cell
-        )
+        return any(has_decimal_comma(cell) for column in self.head for cell in column if cell)
+
+    @cached_property
+    def _commas_in_parts(self) -> set[int]:
+        """The first rows of the table do not speak for the files further down."""
+        return self._adapter.decimal_commas() if len(self._adapter.files) > 1 else set()
 
     @property
     def sample_size(self) -> int:
@@ -188,6 +208,12 @@ class Table:
             return self.head
         step = max(self.rows("count(*)")[0][0] // self.sample_size, 1)
         return self._sample(f"QUALIFY hash(row_number() OVER ()) % {step} = 0")
+
+
+def _in_file_order(operator: dict[str, Any]) -> bool:
+    """Whether a plan only reads, projects and appends. DuckDB keeps the order of the files through those three."""
+    children = operator["children"]
+    return not children or (operator["name"].strip() in ("PROJECTION", "UNION") and all(map(_in_file_order, children)))
 
 
 def _in_order_of(numbers: NDArray[Any], arrays: list[NDArray[Any]]) -> list[NDArray[Any]]:

@@ -12,6 +12,7 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
+from tui_calib.reading.combined.sides import with_sides
 from tui_calib.reading.guessing.roles import class_columns
 from tui_calib.reading.reader import read
 from tui_calib.reading.table import Table
@@ -19,10 +20,10 @@ from tui_calib.text import listing, quoted
 
 
 def open_dataset(source: Source, reading: Reading, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
+    reading = with_sides(reading)
     saved, table = load(calibrator) if calibrator else None, Table(source, reading)
-    if saved is None:
-        return read(table, reading), None
-    return read_for(saved, table, reading_for(saved, table, reading)), saved
+    dataset = read_for(saved, table, reading_for(saved, table, reading)) if saved else read(table, reading)
+    return replace(dataset, warnings=tuple(dict.fromkeys([*table.warnings, *dataset.warnings]))), saved
 
 
 def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:

@@ -12,12 +12,12 @@ from tui_calib.text import quoted
 
 
 def argument_words(dataset: Dataset, reading: Reading, settings: Settings) -> list[str]:
-    """The file and the flags, with every guess spelled out."""
-    source = dataset.source
-    file = source.argument if source else ""
-    if source and file == str(source.path) and file.startswith("-"):
-        file = f"./{file}"
-    return [file, *as_flags(reading), *as_flags(settings)]
+    """The files and the flags, with every guess spelled out."""
+    files = dataset.source.arguments if dataset.source else ("",)
+    if reading.test is not None:
+        # The test file is the split.
+        reading, settings = replace(reading, split=None), replace(settings, holdout=Settings().holdout)
+    return [*files, *as_flags(reading), *as_flags(settings)]
 
 
 def fitting_command(dataset: Dataset, study: Study, method: str, *, refit: bool) -> str:

@@ -1,16 +1,77 @@
 """The files of a source as one adapter."""
 
+from collections.abc import Hashable, Sequence
+
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
+from tui_calib.reading.combined.stack import Stack
+from tui_calib.reading.database import connect
+from tui_calib.reading.formats import parquet
 from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.delimited import EmptyFileError
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.registry import open_adapter
+
+_OPENING_CHARACTERS = 1000
+"""Enough of a first line to tell which earlier part may have the same header."""
 
 
 def open_source(source: Source, reading: Reading) -> Adapter:
     """The adapter for a snapshot of a file, a pattern or a folder. For a further input, pass `source.further(...)`."""
-    if source.parts:
-        raise CalibrationError(f"{source.name} is several files. Name one.")
-    source.check_gzip()
-    return open_adapter(File(source, reading.encoding))
+    if not source.parts:
+        source.check_gzip()
+        return open_adapter(File(source, reading.encoding))
+    _check_distinct(source.parts)
+    tables, empty = _opened([File(part, reading.encoding) for part in source.parts])
+    if not tables:
+        raise CalibrationError(f"Every file of {source.name} is empty.")
+    stack = Stack(tables, [table.file.source.partition for table in tables])
+    if empty:
+        subject = f"{some_files(empty)} {'is' if len(empty) == 1 else 'are'}"
+        stack.warnings = [*stack.warnings, f"{subject} empty. If a job was cut short, its rows are missing here."]
+    return stack
+
+
+def some_files(names: Sequence[str]) -> str:
+    first, *others = names
+    return f"{first} and {len(others):,} more" if others else first
+
+
+def _check_distinct(parts: Sequence[Source]) -> None:
+    seen: dict[tuple[int, ...], Source] = {}
+    for part in parts:
+        if (first := seen.setdefault(part.identity, part)) is not part:
+            cause = "is named twice" if first.name == part.name else f"and {first.name} are one file"
+            raise CalibrationError(f"{part.name} {cause}, and its rows would count twice. Name it once.")
+
+
+def _opened(files: list[File]) -> tuple[list[Adapter], list[str]]:
+    """An adapter for each file that is not empty, and the names of the others.
+
+    Finding a layout takes milliseconds, so a file that begins as an earlier one did is given that one's.
+    """
+    database = connect(*(path for file in files for path in (file.path, file.copy)))
+    schemas = parquet.schemas(files, database)
+    known: dict[Hashable, Adapter] = {}
+    tables, empty = [], []
+    for file in files:
+        file.database = database
+        file.source.check_gzip()
+        try:
+            with file.explained():
+                key = schemas.get(file) or _opening(file)
+                table = known[key].alike(file) if key in known else None
+            if table is None:
+                table = known[key] = open_adapter(file)
+            tables.append(table)
+        except EmptyFileError:
+            empty.append(file.source.name)
+    return tables, empty
+
+
+def _opening(file: File) -> Hashable:
+    if parquet.Parquet.recognises(file):
+        return file
+    with file.text("replace") as text:
+        return text.readline(_OPENING_CHARACTERS)

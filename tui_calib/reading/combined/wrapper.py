@@ -75,6 +75,10 @@ class Wrapper(Adapter):
     def ragged_rows(self) -> tuple[int, str]:
         return ragged_in(self.inner)
 
+    def decimal_commas(self) -> set[int]:
+        names = {each.names[column] for each in self.inner for column in each.decimal_commas()}
+        return {column for column, name in enumerate(self.names) if name in names}
+
     def lacking(self, column: int) -> Sequence[str]:
         first = self.inner[0]
         return first.lacking(first.names.index(self.names[column])) if self.names[column] in first.names else ()

@@ -1,10 +1,12 @@
 """What a `Table` needs of a file format."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import duckdb
 
@@ -93,6 +95,19 @@ class Adapter(ABC):
     def ragged_rows(self) -> tuple[int, str]:
         """How many rows the last whole pass skipped for their number of cells, and a message on the first."""
         return 0, ""
+
+    def alike(self, file: File) -> "Adapter | None":
+        """An adapter for a file with the same first line or Parquet schema, if that is quicker than opening it."""
+        return None
+
+    def _moved_to(self, file: File) -> Self:
+        moved = copy.copy(self)
+        moved.file = file
+        return moved
+
+    def decimal_commas(self) -> set[int]:
+        """The columns whose first rows, in any of the files, have a comma that can only be a decimal mark."""
+        return set()
 
     def lacking(self, column: int) -> Sequence[str]:
         """The names of the files that have rows but not this column, which is NULL there."""

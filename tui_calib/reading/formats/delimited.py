@@ -1,24 +1,35 @@
 """CSV, and other text with a separator between its cells."""
 
 import csv
+import re
 from itertools import islice
 
 import duckdb
 
 from tui_calib.errors import CalibrationError
-from tui_calib.reading.cells import literal
+from tui_calib.reading.cells import DECIMAL_COMMA, THOUSANDS, literal
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES, find_layout, with_plain_ends
 from tui_calib.text import plural, quoted
 
-REJECTS = "reject_errors JOIN reject_scans USING (scan_id, file_id) WHERE trim(csv_line, e' \\t\\r\\n') != ''"
+_REJECTS = "reject_errors JOIN reject_scans USING (scan_id, file_id) WHERE trim(csv_line, e' \\t\\r\\n') != ''"
 """The lines, other than blank ones, that the last query skipped, in all the files that it read."""
 
 
-def has_rejects(database: duckdb.DuckDBPyConnection) -> bool:
-    """Whether `REJECTS` can be queried. A query that ended before it came to any text file leaves no such table."""
-    return bool(database.execute("FROM duckdb_tables() WHERE table_name = 'reject_errors'").fetchall())
+class EmptyFileError(CalibrationError):
+    """The file has neither rows nor a header."""
+
+
+def has_decimal_comma(cell: str) -> bool:
+    return "," in cell and bool(DECIMAL_COMMA.fullmatch(cell)) and not re.fullmatch(THOUSANDS, cell)
+
+
+def rejecting_paths(database: duckdb.DuckDBPyConnection) -> set[str]:
+    """The files in which the last query skipped lines. One that came to no text file leaves no record."""
+    if not database.execute("FROM duckdb_tables() WHERE table_name = 'reject_errors'").fetchall():
+        return set()
+    return {path for (path,) in database.execute(f"SELECT DISTINCT file_path FROM {_REJECTS}").fetchall()}
 
 
 class Delimited(Adapter):
@@ -30,14 +41,32 @@ class Delimited(Adapter):
     def read_names(self) -> tuple[str, ...]:
         lines = self.file.first_lines
         layout = find_layout(lines)
-        if layout is None:
-            raise CalibrationError(f"{self.file.source.name} is empty.")
+        if layout is None or "".join(lines).split() in (["[]"], ["[", "]"]):
+            raise EmptyFileError(f"{self.file.source.name} is empty.")
         self._layout = layout
         # DuckDB's `skip` loses its place in an unpaired quote.
         unpaired = any(line.count('"') % 2 for line in lines[: layout.skip])
         if not self.file.utf8 or unpaired or layout.padded:
             self._rewrite()
         return layout.names
+
+    def alike(self, file: File) -> Adapter | None:
+        """If all its lines above the rows are the same, and its first row fits them."""
+        layout, above = self._layout, self.file.first_lines[: self._layout.skip]
+        if not above or layout.separator == " ":
+            return None
+        with file.text() as text:
+            lines = [text.readline(MAX_LINE_BYTES) for _ in range(layout.skip + 1)]
+        if lines[:-1] != above or any(len(cells) != len(self.names) for _, cells, _ in layout.rows(lines)):
+            return None
+        moved = self._moved_to(file)
+        if self.file.copied:
+            moved._rewrite()
+        return moved
+
+    def decimal_commas(self) -> set[int]:
+        rows = (cells for _, cells, fits in self._layout.rows(self.file.first_lines) if fits)
+        return {column for cells in rows for column, cell in enumerate(cells) if has_decimal_comma(cell)}
 
     def _rewrite(self) -> None:
         """Go on with a plain copy: UTF-8, with one kind of line end, and blank above its first row."""
@@ -76,10 +105,10 @@ class Delimited(Adapter):
 
     def ragged_rows(self) -> tuple[int, str]:
         name = self.file.source.name
-        if not has_rejects(self.database):
+        if str(self.file.path) not in rejecting_paths(self.database):
             return 0, ""
         faults = self.database.execute(
-            f"SELECT error_type::VARCHAR, count(DISTINCT line), min(line) FROM {REJECTS} "
+            f"SELECT error_type::VARCHAR, count(DISTINCT line), min(line) FROM {_REJECTS} "
             f"AND file_path = {literal(str(self.file.path))} GROUP BY ALL ORDER BY 3"
         ).fetchall()
         for fault, _, line in faults:

@@ -1,6 +1,9 @@
 """Parquet files."""
 
 import re
+from collections.abc import Sequence
+
+import duckdb
 
 from tui_calib.reading.cells import literal
 from tui_calib.reading.formats.adapter import Adapter
@@ -26,6 +29,25 @@ class Parquet(Adapter):
         self.types, stored = [column[1] for column in found], {name for (name,) in schema}
         return tuple(name if name in stored else re.sub(r"_\d+$", "", name) for name, *_ in found)
 
+    def alike(self, file: File) -> Adapter:
+        return self._moved_to(file)
+
     @property
     def scan(self) -> str:
         return f"{self._reader} AS t({', '.join(self.aliases)})"
+
+
+def schemas(files: Sequence[File], database: duckdb.DuckDBPyConnection) -> dict[File, str]:
+    """The schema of each Parquet file among these, by one query. If any is damaged, opening it alone says which."""
+    by_path = {str(file.path): file for file in files if Parquet.recognises(file)}
+    if not by_path:
+        return {}
+    fields = "name, type, type_length, repetition_type, num_children, converted_type, scale, precision, logical_type"
+    try:
+        found = database.execute(
+            f"SELECT file_name, list(({fields}) ORDER BY column_id)::VARCHAR "
+            f"FROM parquet_schema([{', '.join(map(literal, by_path))}]) GROUP BY 1"
+        ).fetchall()
+    except duckdb.Error:
+        return {}
+    return {by_path[path]: schema for path, schema in found}

@@ -16,11 +16,14 @@ _TABLES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".jsonl", ".ndjson", "/")
 
 
 class FilePicker(Dialog[Path]):
+    """Inside a folder, the line above its entries opens them all as one table."""
+
     _listed: list[str]
+    _first_entry = 0
 
     def compose(self) -> ComposeResult:
         with self.frame("Open a table of scores and labels", tall=True):
-            yield Field(placeholder="Type a path, or choose below")
+            yield Field(placeholder="Type a path or a pattern, or choose below")
             yield Menu()
             yield Hints(("enter", "open"), ("tab", "complete"), ("esc", "back"))
 
@@ -31,7 +34,10 @@ class FilePicker(Dialog[Path]):
         found = matches(typed)
         self._listed = [name for name in found if name.lower().endswith(_TABLES)] or found
         self._listed += [typed + "../"] if typed[-1:] in ("", "/") else []
-        self.query_one(Menu).fill([Text(printable(name[typed.rfind("/") + 1 :])) for name in self._listed])
+        whole = [Text("All of this folder, as one table", "italic")] if found and typed.endswith("/") else []
+        entries = [Text(printable(name[typed.rfind("/") + 1 :])) for name in self._listed]
+        self._first_entry = len(whole)
+        self.query_one(Menu).fill([*whole, *entries], self._first_entry)
 
     def on_input_changed(self, event: Field.Changed) -> None:
         self._list(event.value)
@@ -43,7 +49,10 @@ class FilePicker(Dialog[Path]):
             field.replace_all(completed(field.value))
 
     def on_input_submitted(self, event: Field.Submitted) -> None:
-        cursor = self.query_one(Menu).cursor
+        cursor = self.query_one(Menu).cursor - self._first_entry
+        if cursor < 0:
+            self.answer(typed_path(event.value))
+            return
         exact = not cursor and event.value in matches(event.value)
         chosen = self._listed[cursor] if self._listed and not exact else event.value
         if chosen.endswith("/"):

@@ -1,0 +1,54 @@
+"""A table to calibrate on, with a table to test on below it. A further column is their split."""
+
+from dataclasses import replace
+
+import duckdb
+
+from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+from tui_calib.options.reading import Reading
+from tui_calib.reading.combined.stack import Stack
+from tui_calib.reading.formats.adapter import Adapter
+
+SIDE = "(side)"
+"""The column that says `calibration` or `test`, by the file that a row came from."""
+
+
+def with_sides(reading: Reading) -> Reading:
+    """The reading with the split that its test file makes, if it has one."""
+    if reading.test is None:
+        return reading
+    if reading.split not in (None, SIDE):
+        raise CalibrationError(f"{option('test')} and {option('split')} are two ways to split. Give one.")
+    return replace(reading, split=SIDE)
+
+
+def check_apart(calibration: Source, test: Source) -> None:
+    """Refuse snapshots that share a file, whose rows would be measured by a fit that saw them."""
+    fitted = {part.identity for part in calibration.parts or [calibration]}
+    for part in test.parts or [test]:
+        if part.identity in fitted:
+            raise CalibrationError(
+                f"{part.name} is among the files to calibrate on, so it cannot be the {option('test')} file too. "
+                "Rows that were fitted on make a calibrator look better than it is."
+            )
+
+
+def with_test_rows(calibration: Adapter, test: Adapter) -> Adapter:
+    for table in (calibration, test):
+        name = table.file.source.name
+        if SIDE in table.names:
+            raise CalibrationError(f"{name} has a column named {SIDE}, which {option('test')} needs. Rename it.")
+    both = Stack([calibration, test], [{SIDE: "calibration"}, {SIDE: "test"}])
+    database = both.database
+    for table in (calibration, test):
+        with table.explained():
+            try:
+                rows = database.execute(f"SELECT 1 FROM {table.scan} LIMIT 1").fetchall()
+            except duckdb.Error:
+                # Reading the whole table mends this fault or explains it.
+                continue
+        if not rows and not table.ragged_rows()[0]:
+            raise CalibrationError(f"{table.file.source.name} has a header but no rows.")
+    return both

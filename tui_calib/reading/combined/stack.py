@@ -1,0 +1,175 @@
+"""Tables one below the other, with their columns matched by name."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, groupby
+
+import duckdb
+
+from tui_calib.data.names import folded
+from tui_calib.reading.cells import literal
+from tui_calib.reading.combined.wrapper import Wrapper, ragged_in
+from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.delimited import Delimited, rejecting_paths
+
+_INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
+_FRACTION = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
+
+Constants = Mapping[str, str | None]
+"""Further columns, each with one text for all the rows of a table. A column of the table's own comes before these."""
+
+
+class Stack(Wrapper):
+    """The rows of the first table, then those of the second, and so on. A column that a table lacks is NULL there.
+
+    Neighbours that are laid out alike form a run, which DuckDB reads in one call. It keeps the order of a list of
+    files, and that of UNION ALL.
+    """
+
+    def __init__(self, tables: Sequence[Adapter], constants: Sequence[Constants]) -> None:
+        self._given = constants
+        super().__init__(*tables)
+
+    def read_names(self) -> tuple[str, ...]:
+        layouts = dict.fromkeys([*(table.names for table in self.inner), *map(tuple, self._given)])
+        names, self._places = _matched(layouts)
+        self._constants = [
+            {column: given[name] for name, column in zip(given, self._places[tuple(given)], strict=True)}
+            for given in self._given
+        ]
+        self.types = self._common_types(len(names))
+        return names
+
+    def _common_types(self, width: int) -> Sequence[str]:
+        if not all(table.types for table in self.inner):
+            return ()
+        found: list[set[str]] = [set() for _ in range(width)]
+        for names, types in {(table.names, tuple(table.types)) for table in self.inner}:
+            for column, each in zip(self._places[names], types, strict=True):
+                found[column].add(each)
+        for table, constants in zip(self.inner, self._constants, strict=True):
+            for column in constants.keys() - self._places[table.names]:
+                found[column].add("VARCHAR")
+        return [_common_type(each) for each in found]
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        first = self.inner[0].header
+        return (*first, *self.names[len(first) :])
+
+    @cached_property
+    def _runs(self) -> list[list[int]]:
+        def reader(at: int) -> object:
+            table = self.inner[at]
+            scan, path = table.scan, literal(str(table.file.path))
+            takes_a_list = scan.startswith("read_") and scan.count(path) == 1
+            return (table.names, tuple(table.types), scan.replace(path, "")) if takes_a_list else at
+
+        return [list(run) for _, run in groupby(range(len(self.inner)), reader)]
+
+    @property
+    def _leaders(self) -> list[Adapter]:
+        return [self.inner[run[0]] for run in self._runs]
+
+    def _union(self, *, numbered: bool) -> str:
+        """If `numbered`, the last column is `__table`, the position of a row's table."""
+        selects = []
+        for run in self._runs:
+            first = self.inner[run[0]]
+            scan, within = first.scan, "0"
+            if len(run) > 1:
+                paths = ", ".join(literal(str(self.inner[at].file.path)) for at in run)
+                scan, within = scan.replace(literal(str(first.file.path)), f"[{paths}]"), "file_index::BIGINT"
+            own = dict(zip(self._places[first.names], first.aliases, strict=True))
+            cells = [own.get(column) or self._constant(run, column, within) for column in range(len(self.names))]
+            types = self.types or ["VARCHAR"] * len(cells)
+            columns = [f"{cell}::{kind} AS __c{at}" for at, (cell, kind) in enumerate(zip(cells, types, strict=True))]
+            selects.append(f"SELECT {', '.join(columns + [f'{run[0]} + {within}'] * numbered)} FROM {scan}")
+        return f"({' UNION ALL '.join(selects)}) AS stack({', '.join(self.aliases + ['__table'] * numbered)})"
+
+    def _constant(self, run: list[int], column: int, within: str) -> str:
+        values = ["NULL" if (text := self._constants[at].get(column)) is None else literal(text) for at in run]
+        return f"({values[0]})" if len(set(values)) == 1 else f"([{', '.join(values)}][{within} + 1])"
+
+    @cached_property
+    def _scan(self) -> str:
+        return self._union(numbered=False)
+
+    @property
+    def scan(self) -> str:
+        return self._scan
+
+    def before_query(self) -> None:
+        for table in self._leaders:
+            table.before_query()
+
+    def recover(self, error: duckdb.Error) -> bool:
+        vars(self).pop("_runs", None)
+        vars(self).pop("_scan", None)
+        return super().recover(error)
+
+    def ragged_rows(self) -> tuple[int, str]:
+        paths = rejecting_paths(self.database)
+        return ragged_in([each for each in self.inner if type(each) is not Delimited or str(each.file.path) in paths])
+
+    def decimal_commas(self) -> set[int]:
+        return {self._places[table.names][column] for table in self._leaders for column in table.decimal_commas()}
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        query = f"SELECT __table, count(*) FROM {self._union(numbered=True)} GROUP BY 1"
+        counts = dict(self.database.execute(query).fetchall())
+        return [counts.get(at, 0) for at in range(len(self.inner))]
+
+    def lacking(self, column: int) -> Sequence[str]:
+        found: list[str] = []
+        own_columns = {names: places.index(column) for names, places in self._places.items() if column in places}
+        for at, table in enumerate(self.inner):
+            if table.names in own_columns:
+                found += table.lacking(own_columns[table.names])
+            elif column not in self._constants[at] and self._sizes[at]:
+                found.append(table.file.source.name)
+        return found
+
+    def locate(self, row: int, column: int) -> tuple[str, str]:
+        starts = [0, *accumulate(self._sizes)]
+        at = bisect_right(starts, row) - 1
+        table, places = self.inner[at], self._places[self.inner[at].names]
+        with table.explained():
+            where, text = table.locate(row - starts[at], places.index(column) if column in places else 0)
+        return where, text if column in places else self._constants[at].get(column) or ""
+
+
+def _matched(layouts: Collection[tuple[str, ...]]) -> tuple[tuple[str, ...], dict[tuple[str, ...], list[int]]]:
+    """All names in order of first appearance, and for each layout its columns' places among them.
+
+    Case is ignored, except in a name that some layout has in two cases. A repeated name is matched in order.
+    """
+    exact = {name for names in layouts for name, count in Counter(map(folded, set(names))).items() if count > 1}
+    columns: dict[tuple[str, int], int] = {}
+    every: list[str] = []
+    places: dict[tuple[str, ...], list[int]] = {}
+    for names in layouts:
+        seen: Counter[str] = Counter()
+        places[names] = []
+        for name in names:
+            key = name if folded(name) in exact else folded(name)
+            seen[key] += 1
+            if (key, seen[key]) not in columns:
+                columns[key, seen[key]] = len(every)
+                every.append(name)
+            places[names].append(columns[key, seen[key]])
+    return tuple(every), places
+
+
+def _common_type(types: Iterable[str]) -> str:
+    """A type that holds the values of them all. Whole numbers stay whole, as they may be long ids."""
+    kinds = set(types)
+    if len(kinds) == 1:
+        return kinds.pop()
+    if all(map(_INTEGER.fullmatch, kinds)):
+        return "HUGEINT" if "UBIGINT" in kinds else "BIGINT"
+    return "DOUBLE" if all(_INTEGER.fullmatch(each) or _FRACTION.fullmatch(each) for each in kinds) else "VARCHAR"
