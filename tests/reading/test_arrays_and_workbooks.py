@@ -124,6 +124,13 @@ def test_several_tables_ask(report, refusal):
     assert "June" in refusal("report", name, "--sheet", "July")
 
 
+def test_a_folder_of_workbooks(report):
+    Path("books").mkdir()
+    book("books/a.xlsx", data=ROWS[:51])
+    book("books/b.xlsx", data=[ROWS[0], *ROWS[51:]])
+    assert raw_metrics(report("books")) == raw_metrics(report(book(data=ROWS)))
+
+
 def test_an_error_cell_is_bad_and_is_named_by_its_row(refusal):
     name = book(data=[["Two\nlines"], *ROWS[:8], ["#DIV/0!", 1], *ROWS[8:]])
     assert "row 10," in refusal("report", name)

@@ -31,14 +31,12 @@ def strict(value: Any) -> Any:
 
 
 def _data(dataset: Dataset) -> Json:
-    reading, left_out = dataset.reading, dataset.left_out
+    reading = dataset.reading
     return {
         "file": dataset.source and dataset.source.name,
         "rows": dataset.rows,
         "dropped": dataset.dropped,
-        "left_out": {
-            reason: left_out.get(reason, 0) for reason in ("missing", "invalid", "weightless", "filtered", "train")
-        },
+        "left_out": dataset.reasons,
         "label": reading.label,
     }
 

@@ -78,8 +78,11 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
     ),
 }
 
-READING = "file demo score classes label positive predicted kind weight count group where drop_invalid encoding sheet"
-SPLITTING = "holdout folds split test time split_by_time seed prevalence coverage per_class"
+READING = (
+    "file demo score classes label positive predicted kind weight count group where drop_invalid encoding sheet "
+    "labels on"
+)
+SPLITTING = "holdout folds split test test_labels time split_by_time seed prevalence coverage per_class"
 MEASURING = "metrics bins binning no_intervals"
 EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by cost_fp cost_fn bands calibrator ascii_only"
 

@@ -26,7 +26,7 @@ TASKS = (
     ),
     Task(
         "Say what the columns hold",
-        "--score --classes --label --positive --predicted --kind --weight --count",
+        "--score --classes --label --positive --predicted --kind --weight --count --labels --on --test-labels",
         ("--score p --label churned --positive yes", "--score p"),
     ),
     Task(

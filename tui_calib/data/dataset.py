@@ -12,12 +12,21 @@ DROPPED = ("missing", "invalid", "weightless")
 """The reasons in `left_out` that count as dropped. The others, `filtered` and `train`, were asked for."""
 
 
+@dataclass(frozen=True)
+class Unmatched:
+    """Where labels come from another table: the `rows` that found no label, and the `labels` that found no row."""
+
+    rows: int = 0
+    labels: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Models that share their rows. Where there are several, one that lacks a row's score has NaN there.
 
     `reading` has its guesses filled in. `calibration` marks the calibration rows of the file's own split.
     Without `labelled`, every label is 0 and means nothing. `columns` are all that the table has.
+    A row that is `unmatched` lacks its label like any other, so `left_out` counts it as missing.
     """
 
     models: tuple[Predictions, ...]
@@ -28,6 +37,7 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     labelled: bool = True
     columns: tuple[str, ...] = ()
+    unmatched: Unmatched = Unmatched()
 
     @property
     def rows(self) -> int:
@@ -36,3 +46,12 @@ class Dataset:
     @property
     def dropped(self) -> int:
         return sum(self.left_out.get(reason, 0) for reason in DROPPED)
+
+    @property
+    def reasons(self) -> dict[str, int]:
+        """`left_out` as the user sees it: with every reason, and with unmatched rows apart from the missing."""
+        found = {reason: self.left_out.get(reason, 0) for reason in (*DROPPED, "filtered", "train")}
+        if self.reading.labels or self.reading.test_labels:
+            found["missing"] -= self.unmatched.rows
+            found |= {"unmatched": self.unmatched.rows, "unmatched_labels": self.unmatched.labels}
+        return found

@@ -50,6 +50,9 @@ class Reading:
     drop_invalid: bool = declare(False, Option(SWITCH, "", "Go on without rows that hold bad values."))
     encoding: str | None = declare(None, Option(TEXT, "NAME", "The text encoding.  [default: utf-8]"))
     sheet: str | None = declare(None, Option(TEXT, "NAME", "The sheet of a workbook that has several tables."))
+    labels: str | None = declare(None, Option(FILE, "FILE", "The outcomes, if they are in another file."))
+    test_labels: str | None = declare(None, Option(FILE, "FILE", "The outcomes of the test file."))
+    on: str | None = declare(None, Option(TEXT, "COL", "The key of scores and labels.  [default: by position]"))
 
     def __post_init__(self) -> None:
         check_rules(self)

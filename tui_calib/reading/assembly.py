@@ -1,25 +1,53 @@
 """From what the user named to one adapter. Each step wraps the adapter before it, or leaves it as it is."""
 
+from contextlib import suppress
+
 from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
 from tui_calib.options.reading import Reading
+from tui_calib.reading.combined.joined import Joined
 from tui_calib.reading.combined.parts import open_source
 from tui_calib.reading.combined.sides import check_apart, with_test_rows
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.registry import open_adapter
+from tui_calib.reading.formats.sheets import NoSuchSheetError
 from tui_calib.reading.nested.unpacked import with_parts
 
 
 def assemble(source: Source, reading: Reading) -> Adapter:
-    return with_parts(_opened(source, reading), reading)
+    if reading.on is not None and not (reading.labels or reading.test_labels):
+        raise CalibrationError(f"{option('on')} names the key of {option('labels', 'FILE')}. Add that too.")
+    if reading.test_labels is not None and reading.test is None:
+        raise CalibrationError(f"{option('test_labels')} are the labels of {option('test', 'FILE')}. Add that too.")
+    table = _labelled(source, source, reading.labels, reading)
+    if reading.test is not None:
+        test = source.further(reading.test)
+        check_apart(source, test)
+        table = with_test_rows(table, _labelled(source, test, reading.test_labels, reading))
+    return with_parts(table, reading)
+
+
+def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading) -> Adapter:
+    """`scores`, joined with the table that `labels` names, if any. That becomes a further input of `run`."""
+    table = _opened(scores, reading)
+    if labels is None:
+        return table
+    outcomes = run.further(labels)
+    if not scores.parts and outcomes.identity == scores.identity:
+        raise CalibrationError(f"{option('labels')} is for another file. Name a column with {option('label')}.")
+    return Joined(table, _opened_labels(outcomes, reading), reading, (scores.name, outcomes.name))
 
 
 def _opened(source: Source, reading: Reading) -> Adapter:
     if reading.sheet is not None and not source.parts and not source.gzipped:
         return open_adapter(File(source, reading.encoding), reading.sheet)
-    table = open_source(source, reading)
-    if reading.test is None:
-        return table
-    test = source.further(reading.test)
-    check_apart(source, test)
-    return with_test_rows(table, open_source(test, reading))
+    return open_source(source, reading)
+
+
+def _opened_labels(source: Source, reading: Reading) -> Adapter:
+    """The sheet may be meant for the scores' workbook alone."""
+    with suppress(NoSuchSheetError):
+        return _opened(source, reading)
+    return open_source(source, reading)

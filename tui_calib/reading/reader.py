@@ -18,7 +18,7 @@ from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
 from tui_calib.reading.cells import to_number
-from tui_calib.reading.guessing.roles import complete
+from tui_calib.reading.joins import complete_joined, with_unmatched
 from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
 from tui_calib.reading.role_columns import RoleColumns
@@ -46,9 +46,10 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
     table.source.begin_hashing()
-    readings = [complete(table, each) if labelled else each for each in targets(table.names, reading)]
+    readings = [complete_joined(table, each) if labelled else each for each in targets(table.names, reading)]
     if len(readings) == 1:
-        dataset = _Reader(RoleColumns(table, readings[0])).dataset()
+        roles = RoleColumns(table, readings[0])
+        dataset = with_unmatched(_Reader(roles).dataset(), roles)
     else:
         dataset = Targets.of([_target(roles) for roles in RoleColumns.read_together(table, readings)], reading)
     if table.source.changed_while_read():
@@ -59,7 +60,7 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
 def _target(roles: RoleColumns) -> Dataset:
     """One of several, which a message must tell from the others."""
     try:
-        return _Reader(roles).dataset()
+        return with_unmatched(_Reader(roles).dataset(), roles)
     except UnclearColumnsError as error:
         score, label = roles.table.names[roles.scores[0]], roles.table.names[roles.at["label"]]
         raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}") from error

@@ -27,6 +27,10 @@ _LITERALS = re.compile(r'"[^"]*"|[\\_*].')
 """The parts of a number format that are shown as they stand. A % in them does not scale the number."""
 
 
+class NoSuchSheetError(CalibrationError):
+    """The sheet may be meant for another workbook of the run."""
+
+
 def write_sheet(file: File, sheet: str | None, copy: Path) -> None:
     """Write the named sheet, or the only one with a table, with a record for each row. Its title goes beside it."""
     import openpyxl
@@ -63,7 +67,7 @@ def _choose(sheets: list[Any], wanted: str | None, file: str) -> Any:
         # A workbook's titles differ in more than case.
         if named := [sheet for sheet in sheets if sheet.title.casefold() == wanted.casefold()]:
             return named[0]
-        raise CalibrationError(f"{option('sheet')}: {file} has no sheet {quoted(wanted)}, only {listing(titles)}.")
+        raise NoSuchSheetError(f"{option('sheet')}: {file} has no sheet {quoted(wanted)}, only {listing(titles)}.")
     heads = {sheet: [*islice(_rows(sheet), _GLANCE_ROWS)] for sheet in sheets if sheet.sheet_state == "visible"}
     tables = [sheet for sheet, rows in heads.items() if sum(map(_has_number, rows)) >= _LEAST_ROWS]
     found = tables or [sheet for sheet, rows in heads.items() if any(map(any, rows))] or sheets[:1]

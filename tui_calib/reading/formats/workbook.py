@@ -42,6 +42,9 @@ class Workbook(Delimited):
     def paths(self) -> tuple[Path, ...]:
         return (self._sheet.saved, self._sheet.copy)
 
+    def alike(self, file: File) -> None:
+        """The first bytes of two workbooks say nothing of their sheets."""
+
     def locate(self, row: int, column: int) -> tuple[str, str]:
         where, cell = super().locate(row, column)
         line = int(where.rpartition(" ")[2])

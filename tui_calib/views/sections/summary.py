@@ -18,7 +18,7 @@ from tui_calib.study.verdict.advice import verdict
 from tui_calib.text import percent, plural, printable, probability, shorten
 
 _KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
-_LEFT_OUT = {"missing": "missing", "invalid": "invalid", "weightless": "of weight 0"}
+_LEFT_OUT = {"missing": "missing", "invalid": "invalid", "weightless": "of weight 0", "unmatched": "unmatched"}
 _SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
 
 
@@ -47,13 +47,15 @@ def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
 
 
 def left_out_line(dataset: Dataset) -> str:
-    left_out = dataset.left_out
+    left_out = dataset.reasons
     reasons = [(left_out[key], word) for key, word in _LEFT_OUT.items() if left_out.get(key)]
     why = reasons[0][1] if len(reasons) == 1 else ", ".join(f"{rows:,} {word}" for rows, word in reasons)
     parts = [f"{dataset.dropped:,} dropped" + (f" ({why})" if why else "")]
     parts += [
         f"{left_out[key]:,} {word}" for key, word in (("filtered", "filtered"), ("train", "train")) if left_out.get(key)
     ]
+    if spare := dataset.unmatched.labels:
+        parts.append(f"{plural(spare, 'label')} unmatched")
     return ", ".join(parts)
 
 

@@ -1,0 +1,98 @@
+"""What labels from another table mean for a reading: where the label is looked for, and which rows found none."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tui_calib.data.dataset import Dataset, Unmatched
+from tui_calib.data.names import folded
+from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.mention import option
+from tui_calib.numerics import Mask
+from tui_calib.options.reading import Reading
+from tui_calib.reading.combined.joined import Joined
+from tui_calib.reading.combined.wrapper import Wrapper
+from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.guessing.roles import class_columns, complete
+from tui_calib.reading.role_columns import RoleColumns
+from tui_calib.reading.table import Table
+from tui_calib.text import listing, quoted
+
+
+def _joins(adapter: Adapter) -> list[Joined]:
+    if isinstance(adapter, Joined):
+        return [adapter]
+    return [join for each in adapter.inner for join in _joins(each)] if isinstance(adapter, Wrapper) else []
+
+
+def complete_joined(table: Table, reading: Reading) -> Reading:
+    """As `complete`, but a label is guessed only among the labels' columns, and a score only among the others."""
+    joins = _joins(table._adapter)
+    if not joins:
+        return complete(table, reading)
+    for join in joins:
+        _refuse_no_match(join)
+    outcomes, file = joins[0].outcomes, joins[0].partners.names[1]
+    try:
+        guess = complete(table, reading)
+        if reading.label is None and guess.label not in outcomes:
+            raise UnclearColumnsError(f"Name the outcome with {option('label')}: {file} has {listing(outcomes)}.")
+    except UnclearColumnsError:
+        if reading.label is not None or len(outcomes) > 1:
+            raise
+        guess = complete(table, replace(reading, label=outcomes[0]))
+    scores = [*guess.score, *(table.names[at] for at, _ in class_columns(table, guess.classes))]
+    if not (reading.score or reading.classes) and (theirs := [name for name in scores if name in outcomes]):
+        raise UnclearColumnsError(
+            f"{quoted(theirs[0])} looks like the score, but is in {file}. Name the score with {option('score')}."
+        )
+    return guess
+
+
+def _refuse_no_match(join: Joined) -> None:
+    partners = join.partners
+    if (partners.of_rows >= 0).any():
+        return
+    cause = f"No {quoted(partners.on or '')} of {partners.names[0]} is in {partners.names[1]}."
+    if partners.near_miss:
+        raise CalibrationError(f"{cause} {partners.near_miss}")
+    # As for an empty label column, so that a check of the scores alone can go on.
+    raise UnclearColumnsError(f"{cause} Check the key, or wait for the labels to arrive.")
+
+
+def with_unmatched(dataset: Dataset, roles: RoleColumns) -> Dataset:
+    """The dataset that was read from `roles`, with the counts of rows and labels that found no partner."""
+    joins, label = _joins(roles.table._adapter), roles.reading.label
+    if not joins:
+        return dataset
+    rows, warnings = 0, list(dataset.warnings)
+    if label and any(folded(label) == folded(name) for join in joins for name in join.outcomes):
+        missing = roles.missing & roles.columns.kept & ~roles.columns.invalid
+        rows = int(np.count_nonzero(_without_partner(roles.table._adapter) & missing))
+    elif label:
+        file, outcomes = joins[0].partners.names[1], listing(joins[0].outcomes)
+        warnings.append(f"The label {quoted(label)} is not from {file}, which has {outcomes}.")
+    warnings += [doubt for join in joins for doubt in join.doubts]
+    unmatched = Unmatched(rows, _spare_labels(joins))
+    return replace(dataset, unmatched=unmatched, warnings=tuple(dict.fromkeys(warnings)))
+
+
+def _spare_labels(joins: list[Joined]) -> int:
+    """The labels that no row has. One table of them may serve both the calibration and the test file."""
+    spare: dict[tuple[Source, ...], Mask] = {}
+    for join in joins:
+        sources, taken = tuple(file.source for file in join.inner[1].files), join.partners.of_rows
+        spare.setdefault(sources, np.ones(join.partners.labels, np.bool_))[taken[taken >= 0]] = False
+    return sum(int(np.count_nonzero(each)) for each in spare.values())
+
+
+def _without_partner(adapter: Adapter) -> Mask:
+    """Any wrapper around a join keeps the rows of its adapters, one after the other."""
+    if isinstance(adapter, Joined):
+        return adapter.partners.of_rows < 0
+    if isinstance(adapter, Wrapper) and _joins(adapter):
+        return np.concatenate([_without_partner(each) for each in adapter.inner])
+    with adapter.explained():
+        adapter.before_query()
+        return np.zeros(adapter.database.execute(f"SELECT count(*) FROM {adapter.scan}").fetchall()[0][0], np.bool_)
