@@ -166,3 +166,7 @@ def test_logs_of_the_harness(spell, first):
     rows = opened("a.jsonl")
     assert softmax(rows.scores, axis=1) == pytest.approx(softmax(RAGGED, axis=1))
     assert np.array_equal(rows.labels, RIGHT)
+
+
+def test_a_list_under_any_name_is_offered(refusal):
+    assert "--classes foo" in refusal("report", write("a.jsonl", foo=Z, label=Y))

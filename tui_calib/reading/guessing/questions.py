@@ -64,6 +64,8 @@ def refuse_unnamed_classes(table: Table, scores: list[Profile], label: Profile) 
 def unread_probabilities(columns: list[Profile]) -> str:
     """A message if a column holds a model's probabilities in a form that is not read, and no other column does."""
     named = [column for column in columns if column.words & (hints.SCORE | {"distribution"})]
+    if not any(column.numeric and not column.words & hints.TRUTH for column in columns):
+        named = named or [column for column in columns if not column.words & hints.FEATURES]
     for column in sorted(named, key=lambda column: not column.words & hints.PROBABILITY):
         cells = [cell for cell in column.sample[:GLANCE] if cell]
         if "distribution" in column.words and any(map(_STARRED.fullmatch, cells)):

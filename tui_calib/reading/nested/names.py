@@ -31,7 +31,7 @@ def can_hold(cells: Sequence[str | None]) -> bool:
 
 def parts_of(column: str, names: Sequence[str], sample: Sequence[Sequence[str | None]]) -> list[int]:
     """Where the items of a list are among `names`, or else the fields of an object."""
-    items = [at for at, name in enumerate(names) if list_of(name) == column]
+    items = [at for at, name in enumerate(names) if name.startswith(column) and list_of(name) == column]
     if items or column not in names or not can_hold(sample[names.index(column)]):
         return items
     return [at for at, name in enumerate(names) if name.startswith(column + ".")]
