@@ -16,7 +16,7 @@ async def test_the_summary_is_behind_x_and_a_subgroup_is_of_the_target_in_view(r
         assert [each["label"] for each in report(*words)["models"]] == ["y_a", "y_b"]
         text = await user.press("x")
         assert ("1 is miscalibrated" in text, "better" in text) == (True, False)
-        assert user.row("p_b")[:2] == ["y_b", "550"]
+        assert user.row("y_b")[0] == "550"
         assert "p_b (probability) vs y_b" in await user.press("escape", "m", "3", "enter")
 
 

@@ -26,7 +26,7 @@ _LOWEST_RATIO, _HIGHEST_RATIO = 0.75, 1.33
 def all_warnings(dataset: Dataset, studies: Sequence[Study], shown: Mapping[Study, str]) -> list[str]:
     """For the report, the JSON, the HTML and the app. `shown` holds the studies in view, each with its method."""
     if isinstance(dataset, Targets):
-        return _target_warnings(dataset, shown)
+        return target_warnings(dataset, shown)
     found = file_warnings(dataset, studies)
     for study, method in shown.items():
         own = _study_warnings(study, method, study.outcomes)
@@ -34,11 +34,15 @@ def all_warnings(dataset: Dataset, studies: Sequence[Study], shown: Mapping[Stud
     return found
 
 
-def _target_warnings(dataset: Targets, shown: Mapping[Study, str]) -> list[str]:
-    """Each warning once, after the names of the targets that it concerns, unless it concerns all that are shown."""
+def target_warnings(dataset: Dataset, shown: Mapping[Study, str], *, brief: bool = False) -> list[str]:
+    """Each warning once, after the names of the targets that it concerns, unless it concerns all that are shown.
+
+    `brief` leaves out those about methods other than the one shown.
+    """
     concerned: dict[str, list[str]] = {}
     for study, method in shown.items():
-        for text in all_warnings(dataset_of(dataset, study.model), [study], {study: method}):
+        own = file_warnings(dataset_of(dataset, study.model), [study])
+        for text in own + _study_warnings(study, method, [method] if brief else study.outcomes):
             concerned.setdefault(text, []).append(study.model.name)
     return [text if len(names) == len(shown) else f"{listing(names)}: {text}" for text, names in concerned.items()]
 

@@ -32,11 +32,11 @@ Scored = tuple[Model, Floats]
 class Models:
     """`scored` pairs each model with the values in its columns. `labels` has the rows' classes for each model."""
 
-    def __init__(self, roles: RoleColumns) -> None:
+    def __init__(self, roles: RoleColumns, *, doubted: bool = True) -> None:
         self.roles = roles
         self.warnings: list[str] = []
         self.scored, self.labels = self._multiclass() if roles.classes else self._binary()
-        self.warnings += doubts_about_roles(roles)
+        self.warnings += doubts_about_roles(roles) if doubted else []
 
     def _binary(self) -> tuple[list[Scored], list[Ints]]:
         names = [self.roles.table.names[index] for index in self.roles.scores]

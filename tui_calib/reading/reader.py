@@ -34,6 +34,8 @@ _SIDES = {
 }
 _LARGEST = {"weight": 1e100, "count": 1e13}
 """Squares of such weights still sum in a double, and hundreds of such counts still sum exactly."""
+_MOST_DOUBTED = 8
+"""To ask whether other columns fit better, each target looks at them all: half a second for eight, 16 for forty."""
 
 
 def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
@@ -51,16 +53,17 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
         roles = RoleColumns(table, readings[0])
         dataset = with_unmatched(_Reader(roles).dataset(), roles)
     else:
-        dataset = Targets.of([_target(roles) for roles in RoleColumns.read_together(table, readings)], reading)
+        together, doubted = RoleColumns.read_together(table, readings), len(readings) <= _MOST_DOUBTED
+        dataset = Targets.of([_target(roles, doubted=doubted) for roles in together], reading)
     if table.source.changed_while_read():
         return read(Table(table.source.copied(), reading), reading, labelled=labelled)
     return dataset
 
 
-def _target(roles: RoleColumns) -> Dataset:
+def _target(roles: RoleColumns, *, doubted: bool) -> Dataset:
     """One of several, which a message must tell from the others."""
     try:
-        return with_unmatched(_Reader(roles).dataset(), roles)
+        return with_unmatched(_Reader(roles).dataset(doubted=doubted), roles)
     except UnclearColumnsError as error:
         score, label = roles.table.names[roles.scores[0]], roles.table.names[roles.at["label"]]
         raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}") from error
@@ -81,11 +84,11 @@ class _Reader:
         self.roles = roles
         self.warnings: list[str] = []
 
-    def dataset(self) -> Dataset:
+    def dataset(self, *, doubted: bool = True) -> Dataset:
         columns = self.roles.columns
         filtered = len(columns.kept) - int(np.count_nonzero(columns.kept))
         side, train = self._sides()
-        found = Models(self.roles)
+        found = Models(self.roles, doubted=doubted)
         scored, labels = found.scored, found.labels
         self.roles.missing |= np.logical_and.reduce([missing_rows(values) for _, values in scored])
         weights, counts = self._amounts("weight"), self._amounts("count")

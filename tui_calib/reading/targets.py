@@ -47,6 +47,8 @@ def targets(columns: Sequence[str], reading: Reading) -> list[Reading]:
     by_name = any(each.stem is not None for each in (*scores, *labels))
     models = [replace(reading, classes=group) for group in class_groups(reading.classes)]
     models = models or [replace(reading, score=(name,)) for name in names]
+    if not models:
+        raise UnclearColumnsError(f"Several labels need their scores named too, as in {option('score', 'p_*')}.")
     if by_name and len(scores) > 1:
         own = _by_name(scores, labels)
     elif len(models) == len(labels) and not by_name:

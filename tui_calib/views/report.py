@@ -1,6 +1,7 @@
 """The whole of `report`, as sections."""
 
 from tui_calib.analyses.results import Findings, Results
+from tui_calib.analyses.warnings import target_warnings
 from tui_calib.data.targets import dataset_of
 from tui_calib.mention import option
 from tui_calib.study.curves import is_rare
@@ -32,11 +33,12 @@ def report_sections(results: Results, *, full: bool = False) -> list[Section]:
 
 
 def _summary_alone(results: Results) -> list[Section]:
-    table, worst, warnings = targets.section(results.targets), results.targets[0], results.warnings
+    table, worst = targets.section(results.targets), results.targets[0]
+    warnings = target_warnings(results.dataset, {each.study: each.method for each in results.models}, brief=True)
     one = "its columns" if results.dataset.reading.classes else option("score", worst.name)
     way = f"For one target in full, give {one} {option('label', worst.label)}. The JSON and the HTML hold them all."
     if len(warnings) > _MOST_WARNINGS:
-        warnings = [*warnings[:_MOST_WARNINGS], f"The JSON and the HTML hold all {len(warnings):,} warnings."]
+        warnings = [*warnings[:_MOST_WARNINGS], f"The JSON holds {len(warnings) - _MOST_WARNINGS:,} more."]
     return [Section(table.title, [*table.blocks, way]), *([Section("Warnings", warnings)] if warnings else [])]
 
 

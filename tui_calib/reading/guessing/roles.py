@@ -5,6 +5,7 @@ from itertools import groupby
 
 from tui_calib.data.labels import name_classes, stems
 from tui_calib.errors import UnclearColumnsError
+from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.options.reading import NEXT_MODEL, Reading
 from tui_calib.reading.guessing import hints, questions
@@ -31,7 +32,7 @@ def complete(table: Table, reading: Reading) -> Reading:
 
     The first rows decide where they leave no doubt. Otherwise rows from all over the file do, as it may be sorted.
     """
-    head = profiles(table.names, table.head)
+    head = _head_profiles(table)
     if reading.label is not None and (reading.score or reading.classes):
         if not _may_be_top_one(table, head, reading):
             return reading
@@ -42,7 +43,18 @@ def complete(table: Table, reading: Reading) -> Reading:
                 return guess
         except UnclearColumnsError:
             pass
-    return _guess(table, head if table.spread is table.head else profiles(table.names, table.spread), reading)
+    return _guess(table, _spread_profiles(table), reading)
+
+
+@remembered
+def _head_profiles(table: Table) -> list[Profile]:
+    """Kept, since each of several targets is completed in turn."""
+    return profiles(table.names, table.head)
+
+
+@remembered
+def _spread_profiles(table: Table) -> list[Profile]:
+    return _head_profiles(table) if table.spread is table.head else profiles(table.names, table.spread)
 
 
 def likely_label(table: Table, reading: Reading) -> str | None:

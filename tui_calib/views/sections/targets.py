@@ -8,12 +8,12 @@ from tui_calib.text import figure, listing, percent_column, plural, shorten
 from tui_calib.views.blocks import Note, Section, Table
 from tui_calib.views.sections import tables
 
-_STATUS = {"off": "off", "ok": "", "too_few": "too few", "untested": "untested"}
+_STATUS = {"off": "off", "ok": "-", "too_few": "too few", "untested": "untested"}
 _FINDINGS = {"overconfident": "too sure", "underconfident": "too timid", "class_bias": "biased"}
 _ALWAYS_SHOWN = {"reversed": "reversed", "no_signal": "no signal", "unscaled": "unscaled"}
 """Findings that do not rest on the test of calibration."""
-_NAMES_WIDTH = 26
-"""What 80 columns leave for a score and its label."""
+_WIDTH, _GAP = 78, 2
+"""What the app leaves of 80 columns, and the space between two of a table's."""
 _KEY = (
     "Raw scores, on the rows that each verdict rests on. Those that are off come first, and then the larger ECE "
     "beyond chance, relative to the rarer outcome's rate. p allows for the number of targets (Holm); a target's own "
@@ -65,17 +65,19 @@ def _table(found: Sequence[Target]) -> Table:
     return Table(header, rows, marked, frozenset({1, 7}))
 
 
-def _without(table: Table, dropped: range) -> Table:
-    """The table less some columns. Of the rest, those of text stay aligned left."""
-    kept = [at for at in range(len(table.header)) if at not in dropped]
+def _narrowed(table: Table) -> Table:
+    """Long names take the place of the two rates and then of the rows, so that a target keeps to one line."""
+    widths = [max(map(len, column)) + _GAP for column in zip(table.header, *table.rows, strict=True)]
+    for dropped in ((), ("predicted", "observed"), ("predicted", "observed", "rows")):
+        kept = [at for at, title in enumerate(table.header) if title not in dropped]
+        if sum(widths[at] for at in kept) - _GAP <= _WIDTH:
+            break
     text = frozenset(place for place, at in enumerate(kept) if at in table.text)
     rows = [[row[at] for at in kept] for row in table.rows]
     return Table([table.header[at] for at in kept], rows, table.marked, text)
 
 
 def section(found: Sequence[Target], *, full: bool = False) -> Section:
-    """Unless there is room for the `full` table, long names take the place of the two rates: the pairing must show."""
-    table = _table(found)
-    names = sum(max(len(row[at]) for row in table.rows) for at in (0, 1))
-    shown = table if full or names <= _NAMES_WIDTH else _without(table, range(3, 5))
-    return Section("Each score against its own label", [_answer(found), shown, Note(_KEY)])
+    """`full` is for a page, which has room for every column."""
+    table = _table(found) if full else _narrowed(_table(found))
+    return Section("Each score against its own label", [_answer(found), table, Note(_KEY)])
