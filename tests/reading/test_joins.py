@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.made import binary, multiclass, raw_metrics, table, text_file
+from tests.tui.user import opened
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
 from tui_calib.study.opening import open_dataset
@@ -99,6 +100,12 @@ def test_logits_and_labels_as_arrays(report, one_hot):
     np.save("labels.npy", np.eye(3)[labels] if one_hot else labels)
     same = table({f"logit_{k}": column for k, column in enumerate(logits.T)} | {"label": labels})
     assert raw_metrics(report("logits.npy", "--labels", "labels.npy")) == raw_metrics(report(same))
+
+
+async def test_the_app_shows_the_rows_that_found_no_label():
+    table({"id": IDS[20:], "label": Y[20:]}, "l.csv")
+    async with opened("s.csv", size=(120, 30), labels="l.csv", on="id") as user:
+        assert "20 dropped (unmatched)" in user.text
 
 
 def test_no_output_replaces_the_labels(refusal):
