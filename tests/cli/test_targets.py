@@ -155,4 +155,18 @@ def test_multiclass_models_side_by_side(cli, report, refusal):
     cli(*shlex.split(json.loads(saved)["origin"]["command"])[1:], "-o", "again-{model}.json")
     assert Path("again-new.json").read_text() == saved
     assert cli("apply", "new.json", file, "-o", "out.csv").status == 0
-    assert "--classes once" in refusal("apply", "new.json", file, *both)
+    assert "takes 3 of the columns" in refusal("apply", "new.json", file, *both)
+
+
+def test_models_in_list_columns_keep_their_names_with_labels_from_another_file(report):
+    rng = np.random.default_rng(3)
+    rows = [{"old": list(rng.normal(size=3)), "new": list(rng.normal(size=3))} for _ in range(60)]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    found = report("a.jsonl", "--labels", write(label=[0, 1, 2] * 20), "--classes", "old", "--classes", "new")
+    assert [each["name"] for each in found["models"]] == ["old", "new"]
+
+
+def test_a_model_s_name_cannot_make_an_input_an_output(refusal):
+    Path("scores.csv").write_text("a\n" + "0.2\n0.7\n" * 30)
+    flags = ("--labels", write(label=[0, 1] * 30), "--score", "a", "-o", "{model}.csv")
+    assert "is an input" in refusal("fit", "scores.csv", *flags)

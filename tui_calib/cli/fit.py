@@ -33,15 +33,17 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     from tui_calib.views.sections.summary import fit_lines
 
     source, settings = source_of(given), replace(options_of(Settings, given), methods=(method,))
-    check_targets([path for path in outputs if PLACEHOLDER not in str(path)], [source.path])
+    reading = options_of(Reading, given)
+    inputs = source.inputs(reading.files)
+    check_targets([path for path in outputs if PLACEHOLDER not in str(path)], inputs)
     for path in outputs:
         format_for(path)
     with progress() as show:
         show("Reading")
-        dataset, _ = open_dataset(source, options_of(Reading, given))
+        dataset, _ = open_dataset(source, reading)
         paths = paths_for(outputs, [rows.model.name for rows in dataset.models])
         for rows, own in zip(dataset.models, paths, strict=True):
-            check_targets(own, [source.path], rows.model)
+            check_targets(own, inputs, rows.model)
             if source.path is None:
                 check_not_piped_in(own, (dataset.source or source).sha256)
         studies, fitted = fit_each(dataset, settings, show), []

@@ -1,11 +1,12 @@
 """The models in a table: their scores, checked against their kind, and the labels as their classes."""
 
+import re
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes, stems
+from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels, Model
 from tui_calib.data.scales import SCALES
@@ -19,7 +20,7 @@ from tui_calib.reading.guessing.evidence import favoured
 from tui_calib.reading.guessing.kinds import doubt_about, guess_class_kind, guess_kind
 from tui_calib.reading.guessing.profile import profiles
 from tui_calib.reading.role_columns import RoleColumns
-from tui_calib.text import listing, quoted
+from tui_calib.text import common_prefix, listing, quoted
 
 MAX_CLASSES = 2000
 """Twice the classes of ImageNet."""
@@ -145,8 +146,8 @@ class Models:
     def _short_title(self, names: list[str]) -> str:
         """What a model's columns begin with, as `old` for `old_cat` and `old_dog`, unless another model's do too."""
         every = [[self.roles.table.names[index] for index, _ in group] for group in self.roles.classes]
-        title, *titles = (each[0].removesuffix(stems(each)[0]).strip("_-.:[( ") for each in (names, *every))
-        return title if titles.count(title) == 1 and len(set(stems(names))) == len(names) else ""
+        title, *titles = (re.sub(r"[\W_]+[^\W_]*$", "", common_prefix(each)) for each in (names, *every))
+        return title if titles.count(title) == 1 else ""
 
     def _class_labels(self, names: list[str], given: list[str | None], labels: list[str]) -> list[str]:
         classes = [

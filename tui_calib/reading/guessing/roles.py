@@ -76,10 +76,8 @@ def class_groups(entries: tuple[str, ...]) -> list[tuple[str, ...]]:
 
 def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str | None]]:
     """The columns of `classes`, each with its label if one is given. `p_*` is every column that begins so."""
-    if NEXT_MODEL in entries:
-        raise UnclearColumnsError(f"A calibrator belongs to one model. Give {option('classes')} once.")
     found: list[tuple[int, str | None]] = []
-    for entry in entries:
+    for entry in filter(NEXT_MODEL.__ne__, entries):
         matches = [index for index, name in enumerate(table.names) if entry[-1:] == "*" and name.startswith(entry[:-1])]
         matches = parts_of(entry, table.names, table.head) or ([] if entry in table.names else matches)
         if not matches and (entry in table.names or "=" not in entry):
@@ -93,7 +91,7 @@ def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str
 
 
 def _scores(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
-    indexes = [index for group in class_groups(reading.classes) for index, _ in class_columns(table, group)]
+    indexes = [index for index, _ in class_columns(table, reading.classes)]
     return [every[index] for index in indexes + [table.find(name, option("score")) for name in reading.score]]
 
 
