@@ -170,3 +170,14 @@ def test_logs_of_the_harness(spell, first):
 
 def test_a_list_under_any_name_is_offered(refusal):
     assert "--classes foo" in refusal("report", write("a.jsonl", foo=Z, label=Y))
+
+
+def test_a_saved_calibrator_finds_its_list(cli, refusal):
+    write("a.jsonl", foo=shortened(Z), label=RIGHT)
+    cli("fit", "a.jsonl", "--classes", "foo", "--method", "temperature", "-o", "c.json")
+    assert load(Path("c.json")).reference.lowest == RAGGED[np.isfinite(RAGGED)].min()
+    checked = cli("check", "a.jsonl", "--calibrator", "c.json")
+    assert (checked.status, "well outside" in checked.out) == (0, False)
+    assert cli("apply", "c.json", write("short.jsonl", foo=[[1.5, 2, 3]])).out.endswith(",0.0\n")
+    cli("fit", write("full.jsonl", foo=Z, label=Y), "--classes", "foo", "--method", "matrix", "-o", "m.json")
+    assert "absent choices" in refusal("check", "a.jsonl", "--calibrator", "m.json")

@@ -27,8 +27,7 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
     """Add calibrated probabilities to every row of FILE."""
     from tui_calib.calibrators.saved import load
     from tui_calib.export.apply import Scoring
-    from tui_calib.reading.table import Table
-    from tui_calib.study.opening import score_columns
+    from tui_calib.study.opening import score_columns, table_for
 
     source, reading = source_of(given), options_of(Reading, given)
     if output and (str(output) == "-" or (not output.suffix and is_stdout(output))):
@@ -41,7 +40,8 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
             raise CalibrationError(
                 f"apply writes CSV or Parquet. End the name in .csv or .parquet, not {output.suffix}."
             )
-    saved, table = load(calibrator), Table(source, reading)
+    saved = load(calibrator)
+    table = table_for(saved, source, reading)
     if output and source.path is None:
         table.source.begin_hashing()
         check_not_piped_in([output], table.source.sha256)

@@ -10,6 +10,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.sets import set_rule
+from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.targets import dataset_of
@@ -103,7 +104,10 @@ def count_outside(calibrator: Calibrator, scores: Floats) -> int:
 
 @remembered
 def _rows_beyond(rows: Predictions, low: float, high: float) -> int:
-    return _count_beyond(rows.scores, low, high)
+    scores = rows.scores
+    if isinstance(rows.model, MultipleChoice):
+        scores = np.where(scores > rows.model.scale.impossible, scores, high)
+    return _count_beyond(scores, low, high)
 
 
 def _count_beyond(scores: Floats, low: float, high: float) -> int:

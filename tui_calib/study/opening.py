@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.saved import load
+from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
 from tui_calib.data.names import folded
@@ -21,9 +22,16 @@ from tui_calib.text import listing, quoted
 
 def open_dataset(source: Source, reading: Reading, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
     reading = with_sides(reading)
-    saved, table = load(calibrator) if calibrator else None, Table(source, reading)
+    saved = load(calibrator) if calibrator else None
+    table = table_for(saved, source, reading)
     dataset = read_for(saved, table, reading_for(saved, table, reading)) if saved else read(table, reading)
     return replace(dataset, warnings=tuple(dict.fromkeys([*table.warnings, *dataset.warnings]))), saved
+
+
+def table_for(saved: Calibrator | None, source: Source, reading: Reading) -> Table:
+    """The table, with the lists and fields that the calibrator takes unpacked."""
+    own = saved.model.columns if saved and not (reading.score or reading.classes) else ()
+    return Table(source, replace(reading, score=own or reading.score))
 
 
 def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
@@ -43,6 +51,8 @@ def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
     """The labelled rows, if their outcome is the one that the calibrator predicts."""
     dataset, model = read(table, reading), saved.model
     found = dataset.models[0].model
+    if isinstance(found, MultipleChoice):
+        saved.refuse_absent()
     if model.top_label != found.top_label:
         fitted = "with" if model.top_label else "without"
         raise CalibrationError(f"The calibrator was fitted {fitted} {option('predicted')}.")

@@ -15,7 +15,7 @@ from tui_calib.reading.losses import Loss, is_about_dropped_rows
 from tui_calib.reading.reader import read, unscored
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Table
-from tui_calib.study.opening import read_for, reading_for
+from tui_calib.study.opening import read_for, reading_for, table_for
 from tui_calib.text import quoted
 
 
@@ -39,7 +39,8 @@ class Batch:
 
 def open_batch(source: Source, reading: Reading, calibrator: Path | None, *, needs_labels: bool) -> Batch:
     """Unless it `needs_labels`, a file whose label column is missing or empty is read for its scores alone."""
-    saved, table = load(calibrator) if calibrator else None, Table(source, reading)
+    saved = load(calibrator) if calibrator else None
+    table = table_for(saved, source, reading)
     if saved is None:
         dataset = read(table, reading)
     elif needs_labels:

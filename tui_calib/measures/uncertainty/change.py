@@ -9,6 +9,7 @@ from tui_calib.calibrators.calibrator import Reference
 from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.steps import evaluate
+from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.numerics import Floats, sums_by, weighted_quantiles
@@ -62,7 +63,9 @@ def reference_of(rows: Predictions) -> Reference:
     edges = band_edges(ranked)
     counts = Counts.of(ranked, edges)
     lists = (tuple(each.tolist()) for each in (edges, counts.rows, counts.events))
-    return Reference(float(rows.scores.min()), float(rows.scores.max()), *lists)
+    present = rows.scores > rows.model.scale.impossible if isinstance(rows.model, MultipleChoice) else True
+    lowest = rows.scores.min(where=present, initial=rows.scores.max())
+    return Reference(float(lowest), float(rows.scores.max()), *lists)
 
 
 def _chi_square_tail(statistic: float, freedom: int) -> float:
