@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tui_calib.data.features import Features
 from tui_calib.data.names import folded
 from tui_calib.data.scales import SCALES, Scale
 from tui_calib.numerics import Floats, Ints, Mask, compress
@@ -84,7 +85,7 @@ class Predictions:
 
     `scores` is (n,) for a binary model, with percentages already divided by 100, and (n, K) for K
     classes. `labels` index `model.classes`. A row stands for `counts` copies, each of `weights` importance.
-    `groups` are dense codes. `periods` are in order of time.
+    `groups` are dense codes. `periods` are in order of time. `features` are the columns to find segments in.
     """
 
     model: Model
@@ -95,6 +96,7 @@ class Predictions:
     groups: Ints | None = None
     subgroups: Levels | None = None
     periods: Levels | None = None
+    features: Features | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -175,6 +177,7 @@ class Predictions:
             pick(self.groups),
             pick_levels(self.subgroups),
             pick_levels(self.periods),
+            self.features and {name: column.take(mask) for name, column in self.features.items()},
         )
 
     def by_level(self, levels: Levels) -> Iterator[tuple[str, "Predictions"]]:

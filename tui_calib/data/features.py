@@ -1,0 +1,92 @@
+"""The columns beside the score that segments are made of, and conditions on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tui_calib.numerics import Floats, Ints, Mask, compress
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A column of numbers. NaN is missing."""
+
+    values: Floats
+
+    @property
+    def missing(self) -> Mask:
+        return np.isnan(self.values)
+
+    def take(self, rows: Mask) -> "Numbers":
+        return Numbers(compress(rows, self.values))
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A column of text, without the spaces around it: `codes` index `names`, and -1 is an empty cell."""
+
+    names: tuple[str, ...]
+    codes: Ints
+
+    @property
+    def missing(self) -> Mask:
+        return self.codes < 0
+
+    def take(self, rows: Mask) -> "Categories":
+        return replace(self, codes=compress(rows, self.codes))
+
+
+Features = Mapping[str, Numbers | Categories]
+"""By column name."""
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """The text is one of these values. An empty cell is none of them."""
+
+    column: str
+    values: tuple[str, ...]
+
+    def holds(self, features: Features) -> Mask:
+        column = features[self.column]
+        assert isinstance(column, Categories)
+        wanted = set(self.values)
+        found: Mask = np.array([*(name in wanted for name in column.names), False])[column.codes]
+        return found
+
+
+@dataclass(frozen=True)
+class Between:
+    """above < number <= up_to, where None leaves a side open. A missing number is in no range."""
+
+    column: str
+    above: float | None
+    up_to: float | None
+
+    def holds(self, features: Features) -> Mask:
+        column = features[self.column]
+        assert isinstance(column, Numbers)
+        low = -np.inf if self.above is None else self.above
+        high = np.inf if self.up_to is None else self.up_to
+        return (column.values > low) & (column.values <= high)
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The cell has no value. `numeric` says that the column is read as numbers, where NA is missing too."""
+
+    column: str
+    numeric: bool
+
+    def holds(self, features: Features) -> Mask:
+        return features[self.column].missing
+
+
+Test = OneOf | Between | Missing
+Condition = tuple[Test, ...]
+"""One or two tests, all of which must hold."""
+
+
+def matches(condition: Condition, features: Features) -> Mask:
+    return np.asarray(np.logical_and.reduce([test.holds(features) for test in condition]))
