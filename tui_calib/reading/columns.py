@@ -68,8 +68,9 @@ class Columns:
         """A code for each cell, so that the column's text never has to reach Python."""
         key = self._want("")
         self._expect(key, column, {cell for cell in self.table.head[column] if cell is not None})
-        if len(self._levels[key][1]) <= 2 and len(self.table.head[column]) == self.table.sample_size:
-            # One value in all the first rows: the file is sorted or the event is rare, so more will come.
+        seen, rows = len(self._levels[key][1]), len(self.table.head[column])
+        if rows == self.table.sample_size and (seen <= 2 or 2 * seen > rows):
+            # More values will come if the first rows have one (a sorted file, a rare event) or hardly repeat any.
             self._expect_all(key)
         return key
 

@@ -1,5 +1,6 @@
 """Scores with their labels from another table. Every row of the scores stays, in its order."""
 
+import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -39,7 +40,8 @@ class Joined(Wrapper):
 
     def read_names(self) -> tuple[str, ...]:
         with self.explained():
-            self.partners = Partners(self, self._reading.on, self._files)
+            # A cycle would keep the database, and all that it has cached, until the garbage collector came by.
+            self.partners = Partners(weakref.proxy(self), self._reading.on, self._files)
             self.doubts = list(filter(None, [self.partners.near_miss]))
             self._columns = self._merged()
         self.outcomes = [column.name for column in self._columns if column.side == _LABELS]
