@@ -14,7 +14,10 @@ def members(file: File) -> dict[str, int]:
         with zipfile.ZipFile(file.source.file) as archive:
             return {each.filename: each.file_size for each in archive.infolist() if not each.is_dir()}
     except (zipfile.BadZipFile, NotImplementedError) as error:
-        raise CalibrationError(f"{file.source.name} is damaged or unfinished. Save or copy it again.") from error
+        raise CalibrationError(
+            f"{file.source.name} is damaged or unfinished. Save or copy it again. "
+            "If it is another kind of binary file, save it as CSV or Parquet."
+        ) from error
 
 
 def check_unpacked_size(file: File, limit: int) -> None:
