@@ -128,7 +128,7 @@ def test_refusals(refusal, text, flags, words):
 
 def test_paths_and_bytes_that_are_no_table(refusal):
     assert "No such file" in refusal("report", "absent.csv")
-    assert "directory" in refusal("report", ".")
+    assert "folder with no table" in refusal("report", ".")
     assert "device" in refusal("report", os.devnull)
     Path("cut.csv.gz").write_bytes(gzip.compress(CLEAN.encode())[:-12])
     assert "gzip" in refusal("report", "cut.csv.gz")

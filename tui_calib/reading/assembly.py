@@ -1,6 +1,7 @@
 """From what the user named to one adapter. Each step wraps the adapter before it, or leaves it as it is."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
@@ -10,8 +11,6 @@ from tui_calib.reading.combined.joined import Joined
 from tui_calib.reading.combined.parts import open_source
 from tui_calib.reading.combined.sides import check_apart, with_test_rows
 from tui_calib.reading.formats.adapter import Adapter
-from tui_calib.reading.formats.file import File
-from tui_calib.reading.formats.registry import open_adapter
 from tui_calib.reading.formats.sheets import NoSuchSheetError
 from tui_calib.reading.nested.unpacked import with_parts
 
@@ -31,7 +30,7 @@ def assemble(source: Source, reading: Reading) -> Adapter:
 
 def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading) -> Adapter:
     """`scores`, joined with the table that `labels` names, if any. That becomes a further input of `run`."""
-    table = _opened(scores, reading)
+    table = open_source(scores, reading)
     if labels is None:
         return table
     outcomes = run.further(labels)
@@ -40,14 +39,8 @@ def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading)
     return Joined(table, _opened_labels(outcomes, reading), reading, (scores.name, outcomes.name))
 
 
-def _opened(source: Source, reading: Reading) -> Adapter:
-    if reading.sheet is not None and not source.parts and not source.gzipped:
-        return open_adapter(File(source, reading.encoding), reading.sheet)
-    return open_source(source, reading)
-
-
 def _opened_labels(source: Source, reading: Reading) -> Adapter:
     """The sheet may be meant for the scores' workbook alone."""
     with suppress(NoSuchSheetError):
-        return _opened(source, reading)
-    return open_source(source, reading)
+        return open_source(source, reading)
+    return open_source(source, replace(reading, sheet=None))

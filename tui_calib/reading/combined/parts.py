@@ -21,9 +21,9 @@ def open_source(source: Source, reading: Reading) -> Adapter:
     """The adapter for a snapshot of a file, a pattern or a folder. For a further input, pass `source.further(...)`."""
     if not source.parts:
         source.check_gzip()
-        return open_adapter(File(source, reading.encoding))
+        return open_adapter(File(source, reading.encoding), reading.sheet)
     _check_distinct(source.parts)
-    tables, empty = _opened([File(part, reading.encoding) for part in source.parts])
+    tables, empty = _opened([File(part, reading.encoding) for part in source.parts], reading.sheet)
     if not tables:
         raise CalibrationError(f"Every file of {source.name} is empty.")
     stack = Stack(tables, [table.file.source.partition for table in tables])
@@ -46,7 +46,7 @@ def _check_distinct(parts: Sequence[Source]) -> None:
             raise CalibrationError(f"{part.name} {cause}, and its rows would count twice. Name it once.")
 
 
-def _opened(files: list[File]) -> tuple[list[Adapter], list[str]]:
+def _opened(files: list[File], sheet: str | None) -> tuple[list[Adapter], list[str]]:
     """An adapter for each file that is not empty, and the names of the others.
 
     Finding a layout takes milliseconds, so a file that begins as an earlier one did is given that one's.
@@ -63,7 +63,7 @@ def _opened(files: list[File]) -> tuple[list[Adapter], list[str]]:
                 key = schemas.get(file) or _opening(file)
                 table = known[key].alike(file) if key in known else None
             if table is None:
-                table = known[key] = open_adapter(file)
+                table = known[key] = open_adapter(file, sheet)
             tables.append(table)
         except EmptyFileError:
             empty.append(file.source.name)
@@ -71,7 +71,9 @@ def _opened(files: list[File]) -> tuple[list[Adapter], list[str]]:
 
 
 def _opening(file: File) -> Hashable:
+    """The first line of a text file. Any other file stands for itself."""
     if parquet.Parquet.recognises(file):
         return file
     with file.text("replace") as text:
-        return text.readline(_OPENING_CHARACTERS)
+        line = text.readline(_OPENING_CHARACTERS)
+    return file if "\0" in line or line.startswith("PK\3\4") else line
