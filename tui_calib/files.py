@@ -12,6 +12,7 @@ from itertools import chain, combinations
 from pathlib import Path
 from typing import NoReturn
 
+from tui_calib.data.listing import list_files
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 
@@ -34,7 +35,11 @@ def reserved(inputs: Sequence[Path]) -> Iterator[None]:
 
 
 def _all_inputs(inputs: Sequence[Path | None]) -> Iterator[Path]:
-    return filter(None, chain(inputs, *_reserved))
+    """A folder or a pattern stands for its files. One that cannot be listed is refused when it is read."""
+    for path in filter(None, inputs):
+        with suppress(CalibrationError, OSError):
+            yield from list_files([path])
+    yield from chain(*_reserved)
 
 
 def check_outputs(paths: Sequence[Path], inputs: Sequence[Path | None] = ()) -> None:

@@ -11,6 +11,8 @@ import pytest
 
 from tui_calib.data import listing
 from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError
+from tui_calib.files import check_outputs
 from tui_calib.options.reading import Reading
 from tui_calib.reading.table import Table
 from tui_calib.study.opening import open_dataset
@@ -186,6 +188,12 @@ def test_no_output_replaces_an_input(cli, refusal):
         ["apply", "m.json", "days/*/*.csv", "-o", files[2]],
     ):
         assert "is an input of this run" in refusal(*words)
+
+
+@pytest.mark.parametrize("named", ["days", "days/*/*.csv"])
+def test_the_parts_of_what_the_app_opens_are_inputs(named):
+    with pytest.raises(CalibrationError, match="is an input"):
+        check_outputs([Path(days()[1])], [Path(named)])
 
 
 def test_apply_and_check_take_parts(cli):
