@@ -22,7 +22,17 @@ from tui_calib.mention import MARK
 
 
 def test_the_public_names():
-    names = ["CalibratedClassifier", "CalibrationError", "Calibrator", "Report", "evaluate", "fit", "load", "save"]
+    names = [
+        "CalibratedClassifier",
+        "CalibrationError",
+        "Calibrator",
+        "Report",
+        "check",
+        "evaluate",
+        "fit",
+        "load",
+        "save",
+    ]
     assert [getattr(tui_calib, name).__name__ for name in tui_calib.__all__] == names
 
 

@@ -6,12 +6,22 @@ from typing import TYPE_CHECKING, Any
 from tui_calib.errors import CalibrationError
 
 if TYPE_CHECKING:
-    from tui_calib.api import Report, evaluate, fit, load, save
+    from tui_calib.api import Report, check, evaluate, fit, load, save
     from tui_calib.calibrators.calibrator import Calibrator
     from tui_calib.estimator import CalibratedClassifier
 
 __version__ = "0.1.0"
-__all__ = ["CalibratedClassifier", "CalibrationError", "Calibrator", "Report", "evaluate", "fit", "load", "save"]
+__all__ = [
+    "CalibratedClassifier",
+    "CalibrationError",
+    "Calibrator",
+    "Report",
+    "check",
+    "evaluate",
+    "fit",
+    "load",
+    "save",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,28 +1,27 @@
 """The Python API. docs/python.md shows it in use."""
 
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from numpy.typing import ArrayLike
 
-from tui_calib.analyses.bands import band_document, bands
-from tui_calib.analyses.costs import decide, decision_document
-from tui_calib.analyses.document import report_document, strict
-from tui_calib.analyses.results import Results, analyse, fit_one
-from tui_calib.analyses.sets import conformal, conformal_document
-from tui_calib.analyses.subgroups import subgroup_document, subgroups
+from tui_calib.analyses.gate import check as gate
+from tui_calib.analyses.gate.array_batch import batch_of
+from tui_calib.analyses.results import analyse, fit_one
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
-from tui_calib.mention import worded
-from tui_calib.options.faces import as_argument
+from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
-from tui_calib.reading.arrays import from_arrays
+from tui_calib.reading.arrays import Arrays, from_arrays
+from tui_calib.reading.series import index_mismatch
+from tui_calib.reports import CheckResult, as_exported
+from tui_calib.reports import Report as Report
 from tui_calib.study.calibrator import calibrator_of
-from tui_calib.text import quoted
 
 
 def fit(
@@ -33,22 +32,26 @@ def fit(
     kind: str = "probability",
     classes: Sequence[object] | None = None,
     weights: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     prevalence: float | None = None,
     coverage: float | None = None,
     per_class: bool = False,
     seed: int = 42,
+    use_names: bool = False,
 ) -> Calibrator:
     """Fit a calibrator on all these rows, which the model must not have been trained on.
 
     `scores` is (n,) for a binary model or (n, K) for K classes. `classes` names the label of each column or,
     for (n,), the negative and then the positive label; labels 0 to K-1, and pairs such as no/yes, need none.
+    Its exports read the column `score` or, with `use_names`, the name that the scores have in pandas or Polars.
     """
-    dataset = from_arrays(scores, labels, kind=kind, classes=classes, weights=weights, groups=groups)
+    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups)
+    dataset = _dataset(given, None, kind, classes, use_names)
     settings = Settings(
         1, seed, methods=(method,), no_intervals=True, prevalence=prevalence, coverage=coverage, per_class=per_class
     )
-    return calibrator_of(dataset, fit_one(dataset, settings), method)
+    return calibrator_of(as_exported(dataset, use_names=use_names), fit_one(dataset, settings), method)
 
 
 def evaluate(
@@ -58,8 +61,12 @@ def evaluate(
     kind: str = "probability",
     classes: Sequence[object] | None = None,
     weights: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     by: ArrayLike | None = None,
+    times: ArrayLike | None = None,
+    test: tuple[ArrayLike, ArrayLike] | Arrays | None = None,
+    split_by_time: bool = False,
     holdout: float = 0.5,
     folds: int | None = None,
     methods: Sequence[str] = (),
@@ -71,74 +78,90 @@ def evaluate(
     coverage: float | None = None,
     per_class: bool = False,
     seed: int = 42,
-) -> "Report":
+    use_names: bool = False,
+) -> Report:
     """Fit on a holdout and measure on the other rows, as `tui-calib report` does. The arrays are as for `fit`.
 
     With `folds`, every row is measured by a fit to the other folds, and the calibrators are fitted on all rows.
+    With `test`, all these rows calibrate, and its own are measured.
     """
-    dataset = from_arrays(scores, labels, kind=kind, classes=classes, weights=weights, groups=groups, by=by)
+    if test is not None and (folds or split_by_time or holdout != Settings().holdout):
+        raise CalibrationError("test says which rows test, so it cannot go with holdout, folds or split_by_time.")
+    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, by=by, times=times)
+    dataset = _dataset(given, None if test is None else _test_arrays(test), kind, classes, use_names)
     wanted = [(names,) if isinstance(names, str) else tuple(names) for names in (methods, metrics)]
     settings = Settings(
         holdout, seed, False, wanted[0], wanted[1], bins, binning, not intervals, prevalence, coverage, per_class
     )
-    return Report(analyse(dataset, replace(settings, folds=folds)))
+    return Report(analyse(dataset, replace(settings, folds=folds, split_by_time=split_by_time)), use_names=use_names)
 
 
-class Report:
-    """What `evaluate` found. A `method` of None is the recommended one. Dictionaries have the keys of the JSON."""
+def check(
+    scores: ArrayLike,
+    labels: ArrayLike | None = None,
+    *,
+    calibrator: Calibrator | None = None,
+    max_ece: float | None = None,
+    max_ratio: float | None = None,
+    max_log_loss: float | None = None,
+    min_auc: float | None = None,
+    max_psi: float | None = None,
+    fail_on_change: bool = False,
+    kind: str | None = None,
+    classes: Sequence[object] | None = None,
+    weights: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    times: ArrayLike | None = None,
+    bins: int = 10,
+    binning: str = "uniform",
+    prevalence: float | None = None,
+    seed: int = 42,
+) -> CheckResult:
+    """Measure every row against limits, as `tui-calib check` does. A batch that is too little to judge by fails.
 
-    def __init__(self, results: Results) -> None:
-        self._results, self._study = results, results.models[0].study
+    `scores` are raw. A `calibrator` is applied to them, and gives `kind` and `classes`. Labels may be missing.
+    """
+    limits = Limits(
+        max_ece=max_ece,
+        max_ratio=max_ratio,
+        max_log_loss=max_log_loss,
+        min_auc=min_auc,
+        max_psi=max_psi,
+        fail_on_change=fail_on_change,
+    )
+    if limits == Limits():
+        raise CalibrationError("check needs a limit, such as max_ece=0.05. Without one, any batch would pass.")
+    if not isinstance(calibrator, Calibrator | None):
+        raise CalibrationError("calibrator must be a Calibrator, as from tui_calib.load(path).")
+    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, times=times)
+    settings = Settings(seed=seed, bins=bins, binning=binning, prevalence=prevalence)
+    return CheckResult(gate.check(batch_of(given, kind, classes, calibrator), settings, limits))
 
-    @property
-    def recommended(self) -> str | None:
-        return self._study.recommended
 
-    @property
-    def verdict(self) -> str | None:
-        found = self._results.models[0].verdict
-        return worded(found.text, as_argument) if found else None
+def _given(scores: ArrayLike, **others: ArrayLike | None) -> Arrays:
+    return {"scores": scores} | {name: values for name, values in others.items() if values is not None}
 
-    @property
-    def warnings(self) -> list[str]:
-        return worded(self._results.warnings, as_argument)
 
-    def _method(self, method: str | None) -> str:
-        if method is not None and method not in self._study.outcomes:
-            raise CalibrationError(
-                f"{quoted(method)} is not in this report, which has {', '.join(self._study.outcomes)}."
-            )
-        return method or self._study.featured
+def _dataset(
+    given: Arrays, test: Arrays | None, kind: str, classes: Sequence[object] | None, use_names: bool
+) -> Dataset:
+    """`fit` has no report to hold a warning, so one about the pairing of rows is also issued as Python's."""
+    if "labels" not in given:
+        raise CalibrationError("labels must have one value for each row; got None.")
+    dataset = from_arrays(given, kind=kind, classes=classes, test=test, use_names=use_names)
+    if mismatch := index_mismatch(given) or index_mismatch(test or {}):
+        warnings.warn(mismatch, stacklevel=3)
+        return replace(dataset, warnings=(mismatch, *dataset.warnings))
+    return dataset
 
-    def metrics(self, method: str | None = None) -> dict[str, float | None]:
-        return dict(self._study.outcomes[self._method(method)].metrics)
 
-    def calibrator(self, method: str | None = None, *, refit: bool = False) -> Calibrator:
-        return calibrator_of(self._results.dataset, self._study, self._method(method), refit=refit)
-
-    def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
-        replace(self._study.settings, cost_fp=cost_fp, cost_fn=cost_fn)
-        decision = decide(self._study, self._method(method), cost_fp, cost_fn)
-        document: dict[str, Any] = strict(decision_document(decision))
-        return document
-
-    def bands(self, edges: Sequence[float] = (), method: str | None = None) -> list[dict[str, Any]]:
-        checked = replace(self._study.settings, bands=tuple(map(float, edges))).bands
-        return [band_document(band) for band in bands(self._study, self._method(method), checked)]
-
-    def subgroups(self, method: str | None = None) -> list[dict[str, Any]]:
-        return [subgroup_document(each) for each in subgroups(self._study, self._method(method))]
-
-    def conformal(self, method: str | None = None) -> dict[str, Any]:
-        return conformal_document(conformal(self._study, self._method(method)))
-
-    def to_dict(self) -> dict[str, Any]:
-        return worded(report_document(self._results), as_argument)
-
-    def to_html(self) -> str:
-        from tui_calib.views.html.page import page
-
-        return page(self._results)
+def _test_arrays(test: tuple[ArrayLike, ArrayLike] | Arrays) -> Arrays:
+    if isinstance(test, Mapping):
+        return test
+    if not (isinstance(test, tuple | list) and len(test) == 2):
+        raise CalibrationError("test must be a pair (scores, labels), or a dictionary of such arrays.")
+    return {"scores": test[0], "labels": test[1]}
 
 
 def load(path: str | os.PathLike[str]) -> Calibrator:

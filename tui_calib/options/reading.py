@@ -37,12 +37,12 @@ class Reading:
         None, Option(TEXT, "", "The scores' scale; score is any other.", choices=KINDS, argument="kind", key="c")
     )
     weight: str | None = _column("Importance weights.", argument="weights")
-    count: str | None = _column("How many identical rows a row stands for.")
+    count: str | None = _column("How many identical rows a row stands for.", argument="counts")
     group: str | None = _column("Keep each group on one side of the split.", argument="groups")
     split: str | None = _column("The file's own split: calibration, test, train.")
     test: str | None = declare(None, Option(FILE, "FILE", "Test on this file, pattern or folder; calibrate on FILE."))
     by: str | None = _column("Measure each subgroup.", argument="by", key="3")
-    time: str | None = _column("Look for drift, period by period.", key="4")
+    time: str | None = _column("Look for drift, period by period.", argument="times", key="4")
     where: str | None = declare(
         None,
         Option(_CONDITION, "EXPR", "Keep the rows that meet this SQL condition.", key="/", label="Keep the rows where"),

@@ -1,0 +1,89 @@
+"""pandas and Polars columns give what arrays give, and bring their names."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.made import binary, multiclass, table
+from tui_calib import CalibrationError, check, evaluate, fit, save
+
+pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+
+P, Y = binary(600)
+QUICK = {"methods": ["platt"], "metrics": ["ece"], "intervals": False}
+COLUMNS = {
+    "risk": P.tolist(),
+    "churned": (Y == 1).tolist(),
+    "answer": ["yes" if each else "no" for each in Y],
+    "late": [None, *Y[1:].tolist()],
+    "region": ["north", "south", None] * 200,
+    "shop": [2**60 + 1, 2**60 + 2, None] * 200,
+    "at": [datetime(2025, 1, 1, tzinfo=UTC) + timedelta(minutes=7 * at) for at in range(600)],
+}
+
+
+def pandas_frame():
+    types = {"risk": "Float64", "churned": "boolean", "answer": "category", "region": "category"}
+    frame = pd.DataFrame(COLUMNS | {name: pd.array(COLUMNS[name], "Int64") for name in ("late", "shop")}).astype(types)
+    return frame.assign(at=frame["at"].dt.tz_convert("Asia/Tokyo"))
+
+
+def polars_frame():
+    return pl.DataFrame(COLUMNS).cast({"answer": pl.Categorical, "region": pl.Categorical})
+
+
+@pytest.fixture(params=[pandas_frame, polars_frame])
+def frame(request):
+    return request.param()
+
+
+@pytest.mark.parametrize("label", ["churned", "answer"])
+def test_nullable_and_categorical_columns_keep_their_values_and_names(frame, label):
+    report = evaluate(frame["risk"], frame[label], by=frame["region"], times=frame["at"], **QUICK)
+    assert report.metrics("platt") == evaluate(P, Y, **QUICK).metrics("platt")
+    assert f"risk (probability) vs {label} = " in repr(report) and "region" in report.to_markdown()
+    assert {each["name"] for each in report.subgroups()} == {"north", "south", "(empty)"}
+    assert [each["rows"] for each in report.drift()["periods"]] == [206, 206, 188]
+
+
+def test_missing_values(frame):
+    assert len(evaluate(P, Y, by=frame["shop"], **QUICK).subgroups()) == 3
+    with pytest.raises(CalibrationError, match="missing, first at index 0"):
+        fit(frame["risk"], frame["late"])
+    result = check(frame["risk"], frame["late"], max_ece=0.5)
+    assert result and result.to_dict()["data"]["rows"] == 599 and "vs late" in result.to_markdown()
+
+
+@pytest.mark.parametrize(("use_names", "column"), [(False, "score"), (True, "risk")])
+def test_exports_read_score_unless_asked_to_use_the_names(frame, cli, use_names, column):
+    arrays = frame["risk"], frame["churned"]
+    report = evaluate(*arrays, use_names=use_names, **QUICK)
+    for calibrator in (fit(*arrays, "platt", use_names=use_names), report.calibrator("platt")):
+        save(calibrator, "m.json")
+        save(calibrator, "m.sql")
+        assert f'"{column}"' in Path("m.sql").read_text()
+        assert cli("apply", "m.json", table({column: P})).status == 0
+        assert calibrator.origin["label"] == ("churned" if use_names else None)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_frames_columns_name_the_classes(library):
+    (logits, y), names = multiclass(300, classes=3), ["dog", "cat", "owl"]
+    scores = library.DataFrame({f"z_{name}": logits[:, at] for at, name in enumerate(names)})
+    calibrator = fit(scores, np.array(names)[y], "temperature", kind="logit")
+    assert calibrator.classes == tuple(names)
+    assert calibrator.parameters == fit(logits, y, "temperature", kind="logit").parameters
+    with pytest.raises(CalibrationError, match="same order"):
+        evaluate(scores, y, kind="logit", test=(scores[["z_cat", "z_dog", "z_owl"]], y))
+
+
+def test_different_indexes_never_pass_in_silence():
+    scores, labels = pd.Series(P), pd.Series(Y, index=np.arange(600)[::-1])
+    with pytest.warns(UserWarning, match="scores and labels have different indexes") as caught:
+        report = evaluate(scores, labels, **QUICK)
+    assert caught[0].filename == __file__ and "different indexes" in report.warnings[0]
+    assert report.metrics() == evaluate(scores, labels.to_numpy(), **QUICK).metrics()
+    with pytest.raises(CalibrationError, match="different indexes"):
+        check(scores, labels, max_ece=0.5)

@@ -1,0 +1,64 @@
+"""What pandas and Polars add to an array: names, an index, and their own missing values. Neither is imported."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tui_calib.numerics import Mask
+
+
+def column_names(values: object) -> tuple[str, ...]:
+    """A frame's columns or a series' name. The numbers that pandas gives to columns are no names."""
+    names = list(getattr(values, "columns", [getattr(values, "name", None)]))
+    return tuple(names) if all(isinstance(name, str) and name for name in names) else ()
+
+
+def column_name(values: object) -> str | None:
+    return next(iter(column_names(values)), None)
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """Every value as it is. Left alone, NumPy turns a NaN among text into "nan", and rounds long ids beside one."""
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        return np.asarray(values)
+    if hasattr(values, "null_count") and hasattr(values, "to_list"):
+        return np.asarray(values.to_list(), dtype=object) if values.null_count() else np.asarray(values)
+    return np.asarray(values, dtype=object)
+
+
+def is_absent(value: Any) -> bool:
+    try:
+        return bool(value is None or value != value)  # NaN and NaT differ from themselves.
+    except TypeError:  # pandas' NA is neither equal nor unequal to anything.
+        return True
+
+
+def absent(array: NDArray[Any]) -> Mask:
+    return np.array([is_absent(value) for value in array], bool) if array.dtype == object else array != array
+
+
+def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """One after the other. Where their types differ, each value keeps its own."""
+    if len({part.dtype.kind for part in parts}) > 1:
+        # As objects, nanoseconds would be integers.
+        parts = [(part.astype("datetime64[s]") if part.dtype.kind == "M" else part).astype(object) for part in parts]
+    return np.concatenate(parts) if len(parts) > 1 else parts[0]
+
+
+def index_mismatch(columns: Mapping[str, object]) -> str | None:
+    """A sentence, if two of these pandas objects disagree on which row is which.
+
+    Aligning them would be wrong as often as not: `Series(model.predict(x_test))` has an index that means nothing.
+    """
+    found = {name: getattr(values, "index", None) for name, values in columns.items()}
+    indexes: list[tuple[str, Any]] = [(name, index) for name, index in found.items() if hasattr(index, "equals")]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            return (
+                f"{indexes[0][0]} and {name} have different indexes, and rows are paired by position. If that is "
+                f"right, pass {name}.to_numpy(); to pair them by index, pass {name}.loc[{indexes[0][0]}.index]."
+            )
+    return None

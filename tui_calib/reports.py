@@ -1,0 +1,186 @@
+"""What the Python API returns. docs/python.md shows it in use."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from tui_calib.analyses.bands import band_document, bands
+from tui_calib.analyses.costs import decide, decision_document
+from tui_calib.analyses.document import check_document, report_document, strict
+from tui_calib.analyses.drift import drift, drift_document
+from tui_calib.analyses.gate.check import Check
+from tui_calib.analyses.results import Results
+from tui_calib.analyses.sets import conformal, conformal_document
+from tui_calib.analyses.subgroups import subgroup_document, subgroups
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.dataset import Dataset
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import worded
+from tui_calib.options.faces import as_argument
+from tui_calib.study.calibrator import calibrator_of
+from tui_calib.study.curves import is_rare
+from tui_calib.text import printable, quoted
+from tui_calib.views.blocks import Section
+from tui_calib.views.check import check_sections
+from tui_calib.views.diagram import bins_of, intervals_of
+from tui_calib.views.figure.file import require_matplotlib
+from tui_calib.views.figure.panel import panel_of, span_of
+from tui_calib.views.html.page import fragment, page, page_sections
+from tui_calib.views.markdown import markdown
+from tui_calib.views.sections import summary
+from tui_calib.views.style import Style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def as_exported(dataset: Dataset, *, use_names: bool) -> Dataset:
+    """A calibrator tells `check` which column holds the labels only if it was asked to use the names."""
+    return dataset if use_names else replace(dataset, reading=replace(dataset.reading, label=None))
+
+
+class Report:
+    """What `evaluate` found. A `method` of None is the recommended one. Dictionaries have the keys of the JSON."""
+
+    def __init__(self, results: Results, *, use_names: bool = False) -> None:
+        self._results, self._study, self._use_names = results, results.models[0].study, use_names
+
+    @property
+    def recommended(self) -> str | None:
+        return self._study.recommended
+
+    @property
+    def verdict(self) -> str | None:
+        found = self._results.models[0].verdict
+        return worded(found.text, as_argument) if found else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return worded(self._results.warnings, as_argument)
+
+    def _method(self, method: str | None) -> str:
+        if method is not None and method not in self._study.outcomes:
+            raise CalibrationError(
+                f"{quoted(method)} is not in this report, which has {', '.join(self._study.outcomes)}."
+            )
+        return method or self._study.featured
+
+    def metrics(self, method: str | None = None) -> dict[str, float | None]:
+        return dict(self._study.outcomes[self._method(method)].metrics)
+
+    def calibrator(self, method: str | None = None, *, refit: bool = False) -> Calibrator:
+        dataset = as_exported(self._results.dataset, use_names=self._use_names)
+        return calibrator_of(dataset, self._study, self._method(method), refit=refit)
+
+    def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
+        replace(self._study.settings, cost_fp=cost_fp, cost_fn=cost_fn)
+        decision = decide(self._study, self._method(method), cost_fp, cost_fn)
+        document: dict[str, Any] = strict(decision_document(decision))
+        return document
+
+    def bands(self, edges: Sequence[float] = (), method: str | None = None) -> list[dict[str, Any]]:
+        checked = replace(self._study.settings, bands=tuple(map(float, edges))).bands
+        return [band_document(band) for band in bands(self._study, self._method(method), checked)]
+
+    def subgroups(self, method: str | None = None) -> list[dict[str, Any]]:
+        return [subgroup_document(each) for each in subgroups(self._study, self._method(method))]
+
+    def conformal(self, method: str | None = None) -> dict[str, Any]:
+        return conformal_document(conformal(self._study, self._method(method)))
+
+    def drift(self) -> dict[str, Any]:
+        """The raw scores, period by period."""
+        document: dict[str, Any] = strict(drift_document(drift(self._study.rows.every, self._study.settings)))
+        return document
+
+    def bins(self, method: str | None = None, *, log_odds: bool | None = None) -> list[dict[str, Any]]:
+        """The bins of `plot` that hold any test row. `interval` is the 95% interval of `observed`, or None."""
+        method = self._method(method)
+        found = bins_of(self._study, method, Style(log_odds=self._log_odds(log_odds)))
+        if found is None:
+            raise CalibrationError(f"{quoted(method)} has no bins: they need probabilities, and test rows.")
+        bounds = intervals_of(self._study, method, found)
+        return [
+            {
+                "lower": float(found.lower[at]),
+                "upper": float(found.upper[at]),
+                "rows": round(found.rows[at]),
+                "predicted": float(found.predicted[at]),
+                "observed": float(found.observed[at]),
+                "interval": bounds and [float(bound[at]) for bound in bounds],
+            }
+            for at in range(len(found.index))
+        ]
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        method: str | None = None,
+        log_odds: bool | None = None,
+        smooth: bool = True,
+        distribution: bool = True,
+    ) -> "Axes":
+        """Draw raw and the method on these Matplotlib axes, or on new ones, and return them."""
+        require_matplotlib()
+        from tui_calib.views.figure.draw import draw, new_axes
+
+        log_odds = self._log_odds(log_odds)
+        panel = panel_of(self._study, self._method(method), log_odds=log_odds)
+        ax = new_axes() if ax is None else ax
+        draw(ax, panel, span_of([panel], log_odds=log_odds), smooth=smooth, distribution=distribution)
+        return ax
+
+    def _log_odds(self, asked: bool | None) -> bool:
+        return is_rare(self._study) if asked is None else asked
+
+    def to_dict(self) -> dict[str, Any]:
+        return worded(report_document(self._results), as_argument)
+
+    def to_html(self) -> str:
+        return page(self._results)
+
+    def to_markdown(self) -> str:
+        return markdown(page_sections(self._results, as_argument))
+
+    def _repr_html_(self) -> str:
+        return fragment(page_sections(self._results, as_argument, full=False))
+
+    def __repr__(self) -> str:
+        dataset, study = self._results.dataset, self._study
+        lines = [f"Report: {summary.reading_line(dataset, study.rows.every)}", summary.split_line(dataset, study)]
+        lines += [*filter(None, [self.verdict]), *(f"Warning: {each}" for each in self.warnings)]
+        return "\n".join(map(printable, lines))
+
+
+class CheckResult:
+    """What `check` found. It is true only if the batch passed, so `assert check(...)` is a gate."""
+
+    def __init__(self, found: Check) -> None:
+        self._found = found
+
+    @property
+    def passed(self) -> bool:
+        return self._found.passed
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def to_dict(self) -> dict[str, Any]:
+        return worded(check_document(self._found), as_argument)
+
+    def to_markdown(self) -> str:
+        return markdown(self._sections())
+
+    def _sections(self) -> list[Section]:
+        return [section.worded(as_argument) for section in check_sections(self._found)]
+
+    def _repr_html_(self) -> str:
+        return fragment(self._sections())
+
+    def __repr__(self) -> str:
+        found = self._found
+        lines = [self._sections()[0].title, *found.insufficient]
+        lines += [f"{each.name}={each.limit:g}: the batch has {each.value:.4g}." for each in found.limits]
+        lines += [f"Warning: {each}" for each in found.warnings]
+        return "\n".join(map(printable, worded(lines, as_argument)))
