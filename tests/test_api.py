@@ -37,7 +37,8 @@ def test_the_public_names():
 
 
 def test_arrays_give_the_commands_numbers(cli):
-    assert evaluate(*binary()).to_dict()["models"] == cli("report", scores_file(), "--json").json["models"]
+    (expected,) = cli("report", scores_file(), "--json").json["models"]
+    assert evaluate(*binary()).to_dict()["models"] == [expected | {"label": None}]
 
 
 def test_named_columns_in_another_order_are_refused():

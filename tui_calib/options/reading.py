@@ -30,7 +30,7 @@ class Reading:
     classes: tuple[str, ...] = declare(
         (), Option(NAMES, "A,B,C", "A column per class; COL=LABEL or p_*. Repeatable.", argument="classes", key="c")
     )
-    label: str | None = _column("The outcome. Repeat, or y_*, for one per score.")
+    label: str | None = _column("The outcome. Repeat, or y_*, for one per score.", argument="labels")
     positive: str | None = declare(None, Option(TEXT, "VALUE", "The label that is the event.", key="c"))
     predicted: str | None = _column("The predicted class, where the score is the confidence in it.")
     kind: str | None = declare(

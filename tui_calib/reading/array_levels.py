@@ -27,6 +27,8 @@ def _merged(column: str, names: Sequence[str], codes: Ints) -> Levels:
 
 
 def label_levels(array: NDArray[Any]) -> Levels:
+    if array.dtype == object and all(isinstance(value, int | float) for value in array):
+        array = np.array(array.tolist())  # So that True and 1 are one label.
     distinct, codes = np.unique(array.astype(str) if array.dtype == object else array, return_inverse=True)
     return _merged("labels", [spelling(str(value)) for value in distinct], codes)
 

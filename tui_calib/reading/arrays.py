@@ -66,6 +66,7 @@ def from_arrays(
     if rows.groups is not None:
         rows = replace(rows, groups=dense_codes(rows.groups))
     reading = Reading(label=names.get("labels"), by=names.get("by"), group=names.get("groups"))
+    reading = replace(reading, weight="weights" if "weights" in given else None, split=None if test is None else "test")
     return Dataset((rows,), None, reading, calibration, left_out, (doubt,) if doubt else (), outcomes is not None)
 
 
