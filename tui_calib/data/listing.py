@@ -2,10 +2,10 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from urllib.parse import unquote
 
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
@@ -91,4 +91,11 @@ def _skipped(name: str) -> bool:
 def partition_of(path: Path) -> dict[str, str | None]:
     """The columns that folders such as dt=2025-01-02 give to a file's rows."""
     pairs = (folder.split("=", 1) for folder in path.parts[:-1] if "=" in folder[1:])
-    return {unquote(name): None if value in ("", _NO_VALUE) else unquote(value) for name, value in pairs}
+    return {_unescaped(name): None if value in ("", _NO_VALUE) else _unescaped(value) for name, value in pairs}
+
+
+def _unescaped(text: str) -> str:
+    """Writers of partitions spell a byte of UTF-8 as %20."""
+    return re.sub(
+        r"(%[0-9A-Fa-f]{2})+", lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"), text
+    )
