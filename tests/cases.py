@@ -1,5 +1,6 @@
 """A calibrator of every method for every kind of input, and a way to run its SQL in any engine."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,6 +8,8 @@ from scipy.special import logit, softmax
 
 from tests.made import BINARY_METHODS, CLASS_METHODS, binary, multiclass
 from tui_calib import fit
+from tui_calib.calibrators.rules import Rule
+from tui_calib.data.features import Between, Missing, OneOf
 from tui_calib.export.probes import probes
 
 HOSTILE = "p[/b] \"'`; -- \x1b[31m<b>\\\n=1+1 é"
@@ -111,3 +114,16 @@ def text_rows(calibrator, cells):
     expected = calibrator.predict(scores[:, 0] if width == 1 else scores)
     expected[~numeric] = np.nan
     return rows, expected
+
+
+RULES = (
+    Rule((OneOf("country", ("C", "d")), OneOf("channel", ("app",))), 0.9),
+    Rule((Between("age", 30.0, 45.5), OneOf("branch", ("7", "12"))), -0.6),
+    Rule((Between("age", None, 21.0),), 0.4),
+    Rule((Between("age", 70.0, None), Missing("country", numeric=False)), -1.1),
+    Rule((Missing("age", numeric=True),), 0.25),
+)
+
+
+def with_rules(rules=RULES, shape="probability", method="platt"):
+    return replace(calibrated(shape, method)[0], method="segments", rules=rules)

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tui_calib.calibrators.choices import keeps_absent
+from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
+from tui_calib.data.features import Between, Features, Missing
 from tui_calib.data.predictions import Model
 from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
+from tui_calib.text import listing
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Calibrator:
     origin: Mapping[str, Any] = field(default_factory=dict, repr=False)
     reference: Reference | None = field(default=None, repr=False)
     sets: SetRule | None = field(default=None, repr=False)
+    # A pickle from an earlier release lacks the fields below, so each needs a plain default, which the class holds.
+    rules: tuple[Rule, ...] = field(default=(), repr=False)
 
     @property
     def kind(self) -> str:
@@ -68,6 +73,12 @@ class Calibrator:
     def steps(self) -> Chain:
         """The whole way from the values in `model.columns` to probabilities."""
         return _entry_steps(self.model) + self.chain
+
+    @property
+    def rule_columns(self) -> dict[str, bool]:
+        """The columns that the rules test, in order of first use, and whether each is read as numbers."""
+        tests = [test for rule in self.rules for test in rule.condition]
+        return {test.column: test.numeric if isinstance(test, Missing) else isinstance(test, Between) for test in tests}
 
     @property
     def takes_absent(self) -> bool:
@@ -87,8 +98,16 @@ class Calibrator:
 
         Among three classes or more, -inf is an absent choice.
         """
+        return self.probabilities(scores, {})
+
+    def probabilities(self, scores: ArrayLike, features: Features) -> Floats:
+        """`predict`, for columns that are already read as `rule_columns` says."""
         values, single = self._checked(scores)
         result = np.array(evaluate(self.steps, np.nan_to_num(values)))
+        if self.rules:
+            if lacking := [name for name in self.rule_columns if name not in features]:
+                raise CalibrationError(f"This calibrator's rules need the columns {listing(lacking)}.")
+            result = shifted(result, total_shift(self.rules, features, len(result)))
         result[missing_rows(values)] = np.nan
         answer: Floats = result[0] if single else result
         return answer

@@ -67,3 +67,22 @@ def record(build: type, keys: Mapping[str, tuple[str, Form]]) -> Form:
         return {name: form.write(getattr(value, attribute)) for name, (attribute, form) in keys.items()}
 
     return Form(read, write)
+
+
+Variants = Mapping[str, tuple[type, Mapping[str, tuple[str, Form]]]]
+"""By name in the file: a class, and its keys as `record` takes them."""
+
+
+def tagged(tag: str, variants: Variants) -> Form:
+    """A record of one of several classes, whose first key, `tag`, says which."""
+    names = {build: name for name, (build, _) in variants.items()}
+
+    def read(value: Any, key: str) -> Any:
+        require(isinstance(value, dict) and str(value.get(tag)) in variants, f"'{key}' holds an unknown {tag}")
+        return record(*variants[value[tag]]).read(value, key)
+
+    def write(value: Any) -> dict[str, Any]:
+        name = names[type(value)]
+        return {tag: name, **record(*variants[name]).write(value)}
+
+    return Form(read, write)

@@ -12,38 +12,43 @@ from typing import Any
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator, Reference
-from tui_calib.calibrators.json_forms import BOOLEAN, INTEGER, NUMBER, OBJECT, TEXT, Form, list_of, nullable, record
+from tui_calib.calibrators.json_forms import (
+    BOOLEAN,
+    INTEGER,
+    NUMBER,
+    OBJECT,
+    TEXT,
+    Form,
+    Variants,
+    list_of,
+    nullable,
+    record,
+    tagged,
+)
 from tui_calib.calibrators.origin import normalised
+from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import SetRule
 from tui_calib.calibrators.validation import DamagedError, require, validate
+from tui_calib.data.features import Between, Missing, OneOf
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 
 FORMAT = "tui-calib calibrator"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """The newest version that can be read."""
 _FIRST_VERSION = 1
 _MAX_BYTES = 256 << 20
 
-
-def _read_step(value: Any, key: str) -> Any:
-    require(isinstance(value, dict) and str(value.get("step")) in _STEPS, f"'{key}' holds an unknown step")
-    return record(*_STEPS[value["step"]]).read(value, key)
-
-
-def _write_step(step: steps.Step) -> dict[str, Any]:
-    name = _STEP_NAMES[type(step)]
-    return {"step": name, **record(*_STEPS[name]).write(step)}
-
-
 _NUMBERS = list_of(NUMBER)
-_CHAIN = list_of(Form(_read_step, _write_step))
+# Steps hold chains of steps, so this form looks up `_STEP` only when it is used.
+_ANY_STEP: Form = Form(lambda value, key: _STEP.read(value, key), lambda step: _STEP.write(step))
+_CHAIN = list_of(_ANY_STEP)
 
 # Each table is {key in the file: (attribute in memory, form)}.
 _CURVE_KEYS = {"x": ("x", _NUMBERS), "y": ("y", _NUMBERS), "left": ("left", NUMBER), "right": ("right", NUMBER)}
-_CLASS_CURVE = Form(record(steps.Piecewise, _CURVE_KEYS).read, _write_step)
-_STEPS: dict[str, tuple[type, Mapping[str, tuple[str, Form]]]] = {
+_CLASS_CURVE = Form(record(steps.Piecewise, _CURVE_KEYS).read, _ANY_STEP.write)
+_STEPS: Variants = {
     "log_odds": (steps.LogOdds, {"low": ("low", NUMBER), "high": ("high", NUMBER)}),
     "affine": (steps.Affine, {"scale": ("scale", NUMBER), "shift": ("shift", NUMBER)}),
     "beta": (steps.Beta, {"a": ("a", NUMBER), "b": ("b", NUMBER), "c": ("c", NUMBER)}),
@@ -59,7 +64,7 @@ _STEPS: dict[str, tuple[type, Mapping[str, tuple[str, Form]]]] = {
     "per_class": (steps.PerClass, {"curves": ("curves", list_of(_CLASS_CURVE))}),
     "mixture": (steps.Mixture, {"weights": ("weights", _NUMBERS), "chains": ("chains", list_of(_CHAIN))}),
 }
-_STEP_NAMES = {step: name for name, (step, _) in _STEPS.items()}
+_STEP: Form = tagged("step", _STEPS)
 
 _MODEL = record(
     Model,
@@ -90,16 +95,32 @@ _REFERENCE = record(
         "events": ("events", _NUMBERS),
     },
 )
+_COLUMN = {"column": ("column", TEXT)}
+_TESTS: Variants = {
+    "one_of": (OneOf, {**_COLUMN, "values": ("values", list_of(TEXT))}),
+    "between": (Between, {**_COLUMN, "above": ("above", nullable(NUMBER)), "up_to": ("up_to", nullable(NUMBER))}),
+    "missing": (Missing, {**_COLUMN, "numeric": ("numeric", BOOLEAN)}),
+}
+_RULE = record(Rule, {"when": ("condition", list_of(tagged("test", _TESTS))), "shift": ("shift", NUMBER)})
+
+_VERSION_2_KEYS = {"rules": ("rules", list_of(_RULE))}
+"""Each is written only if the calibrator's attribute is neither None nor empty. A file with none is version 1."""
 
 
 def dumps(calibrator: Calibrator) -> str:
+    added = {
+        key: form.write(value)
+        for key, (attribute, form) in _VERSION_2_KEYS.items()
+        if (value := getattr(calibrator, attribute)) not in (None, ())
+    }
     document = {
         "format": FORMAT,
-        "version": _FIRST_VERSION,
+        "version": 2 if added else _FIRST_VERSION,
         "method": calibrator.method,
         "parameters": dict(calibrator.parameters),
         "model": _MODEL.write(calibrator.model),
         "steps": _CHAIN.write(calibrator.chain),
+        **added,
         "origin": dict(calibrator.origin),
         "sets": nullable(_SETS).write(calibrator.sets),
         "reference": nullable(_REFERENCE).write(calibrator.reference),
@@ -148,6 +169,9 @@ def _calibrator(document: Mapping[str, Any]) -> Calibrator:
         require(key in document, f"'{key}' is missing")
         return form.read(document[key], key)
 
+    added = {attribute: part(key, form) for key, (attribute, form) in _VERSION_2_KEYS.items() if key in document}
+    # Otherwise a misspelt key would drop the rules in silence, or an earlier release would.
+    require(bool(added) == (document["version"] > _FIRST_VERSION), "its keys are not those of its format version")
     calibrator = Calibrator(
         method=part("method", TEXT),
         parameters={name: NUMBER.read(value, name) for name, value in part("parameters", OBJECT).items()},
@@ -156,6 +180,7 @@ def _calibrator(document: Mapping[str, Any]) -> Calibrator:
         origin=normalised(part("origin", OBJECT)),
         reference=part("reference", nullable(_REFERENCE)),
         sets=part("sets", nullable(_SETS)),
+        **added,
     )
     validate(calibrator)
     return calibrator

@@ -7,7 +7,11 @@ from typing import NamedTuple
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.features import Between, Missing, OneOf, Test
 from tui_calib.options.reading import KINDS
+
+MAX_TOTAL_SHIFT = 200.0
+"""Of all rules together, signs aside. Far above any fit's, and low enough that no engine's odds overflow."""
 
 
 class DamagedError(Exception):
@@ -37,6 +41,9 @@ def validate(calibrator: Calibrator) -> None:
     require(len(model.columns) == width or two_logits, "its columns do not match its classes")
     result = _through(calibrator.chain, _Values(width, model.scale.bounded))
     require(result.bounded and (width == 1 or result.sum_to_one), "its steps do not end in probabilities")
+    if calibrator.rules:
+        require(width == 1, "it has rules, which are for one probability a row")
+        _validate_rules(calibrator)
     if calibrator.sets:
         require(0 < calibrator.sets.coverage < 1, "the coverage is not between 0 and 1")
         require(len(calibrator.sets.thresholds) == classes, "the sets need a threshold for each class")
@@ -46,6 +53,36 @@ def validate(calibrator: Calibrator) -> None:
         counts = all(0 <= events <= rows for events, rows in zip(reference.events, reference.rows, strict=True))
         ordered = _rises(reference.edges) and reference.lowest <= reference.highest
         require(counts and ordered and sum(reference.rows) > 0, "the reference is not a table of counts")
+
+
+def _validate_rules(calibrator: Calibrator) -> None:
+    require(sum(abs(rule.shift) for rule in calibrator.rules) <= MAX_TOTAL_SHIFT, "its rules' shifts are too large")
+    numeric = calibrator.rule_columns
+    for rule in calibrator.rules:
+        require(1 <= len(rule.condition) <= 2, "a rule must have one test or two")
+        for test in rule.condition:
+            require(_is_text(test.column), "a rule's column has no valid name")
+            require(_checked_as_numeric(test) == numeric[test.column], "a column is tested as both text and numbers")
+
+
+def _checked_as_numeric(test: Test) -> bool:
+    """Whether the test reads its column as numbers, once it is known that some cell could meet it."""
+    match test:
+        case OneOf(_, values):
+            cells = all(_is_text(value) and value == value.strip(" ") for value in values)
+            require(bool(values) and cells, "a rule's values must be text, neither empty nor with spaces around it")
+            return False
+        case Between(_, above, up_to):
+            edges = [edge for edge in (above, up_to) if edge is not None]
+            require(_rises(edges), "a rule's range is empty")
+            return True
+        case Missing(_, numeric):
+            return numeric
+
+
+def _is_text(text: str) -> bool:
+    """JSON can spell half of a surrogate pair, which no file or database can hold."""
+    return bool(text) and not any("\ud800" <= character <= "\udfff" for character in text)
 
 
 def _rises(values: Sequence[float]) -> bool:
