@@ -17,7 +17,9 @@ async def test_the_summary_is_behind_x_and_a_subgroup_is_of_the_target_in_view(r
         text = await user.press("x")
         assert ("1 is miscalibrated" in text, "better" in text) == (True, False)
         assert user.row("y_b")[0] == "550"
-        assert "p_b (probability) vs y_b" in await user.press("escape", "m", "3", "enter")
+        text = await user.press("escape", "m")
+        assert ("[2/2] p_b (probability) vs y_b" in text, "50 dropped (missing)" in text) == (True, True)
+        assert "p_b (probability) vs y_b" in await user.press("3", "enter")
 
 
 async def test_the_picker_shows_the_pairs_and_changes_them():

@@ -208,7 +208,11 @@ def _refuse_misuse(
     dataset: Dataset, saved: Calibrator | None, limits: Mapping[str, float], fail_on_change: bool
 ) -> None:
     if len(dataset.models) > 1:
-        raise CalibrationError(f"check takes one model. Give one {option('score')}.")
+        naming = option("classes" if dataset.reading.classes else "score")
+        raise CalibrationError(
+            f"check takes one model, and there are {len(dataset.models):,}. Give one {naming} and one "
+            f"{option('label')}, or its own {option('calibrator')}, and run it once for each."
+        )
     for name in limits:
         if name == "max_psi" and not saved:
             raise CalibrationError(

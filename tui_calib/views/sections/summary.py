@@ -10,6 +10,7 @@ from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.registry import suits
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
+from tui_calib.data.targets import dataset_of
 from tui_calib.options.settings import Settings
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.provenance import argument_words
@@ -34,7 +35,7 @@ def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | Non
 
 def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     """The columns, the kind, the positive class and its rate. Names are cut at `limit`."""
-    model, reading = rows.model, dataset.reading
+    model, reading = rows.model, dataset_of(dataset, rows.model).reading
     score = f"{shorten(model.name, limit)} ({_KINDS[model.kind]})"
     if not dataset.labelled:
         return f"{score}, no labels"
@@ -60,6 +61,7 @@ def left_out_line(dataset: Dataset) -> str:
 
 
 def split_line(dataset: Dataset, study: Study) -> str:
+    dataset = dataset_of(dataset, study.model)
     rows, settings, reading = study.rows, study.settings, dataset.reading
     how = f"seed {settings.seed}" + (f", by {shorten(reading.group, 12)}" if reading.group else "")
     how = "the file's split" if reading.split else "by time" if settings.split_by_time else how
