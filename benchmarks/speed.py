@@ -51,6 +51,21 @@ def applying(folder):
         show(f"apply to {ending}: growth of memory, 1 to 10 million rows", large[1] / small[1], most=1.3)
 
 
+def many_parts(folder):
+    score, label = overconfident(10**6)
+    at = np.arange(len(score))
+    path = write_table(
+        Path(folder) / "parts.csv", {"score": score, "label": label, "part": at % 500, "day": at // 5000}
+    )
+    plain = measure(COMMAND, "report", path, runs=2)[0]
+    for title, flags in (("--by with 500 groups", ["--by", "part"]), ("--time with 200 periods", ["--time", "day"])):
+        show(
+            f"{title}, 1 million rows: time over the plain report",
+            measure(COMMAND, "report", path, *flags, runs=2)[0] / plain,
+            most=2,
+        )
+
+
 def selecting(_):
     scores, labels = overconfident(100_000)
     ours = min(timed(lambda: tui_calib.fit(scores, labels)) for _ in range(3))
@@ -82,5 +97,5 @@ def many_classes(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for benchmark in (reports, selecting, many_classes, applying):
+        for benchmark in (reports, many_parts, selecting, many_classes, applying):
             benchmark(scratch)

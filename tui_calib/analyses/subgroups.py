@@ -1,6 +1,7 @@
 """Calibration within each subgroup of the test rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
-from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
+from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor, p_value_bound
 from tui_calib.mention import option
 from tui_calib.numerics import in_parallel
 from tui_calib.options.settings import Settings
@@ -20,7 +21,7 @@ from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import LEVEL
 from tui_calib.text import quoted
 
-# The draws for each subgroup grow with their number, so the time grows with its square.
+# More are not read one by one, and each is too small to test.
 MAX_SUBGROUPS = 500
 MISCALIBRATED, CONSISTENT, TOO_SMALL = "miscalibrated", "within noise", "too small"
 # Five expected or seen is the usual least count for a test of counts; under 50 rows only a gross fault could show.
@@ -31,6 +32,10 @@ _UNTESTED_DRAWS = 199
 _BAND_DRAWS = 399
 # Enough that the least p-value, 1 / draws, is half of the level once it is multiplied by the number of parts.
 _DRAWS_PER_PART = 40
+# Up to this many parts each get the full simulation. Beyond, most are screened out on fewer draws and cells.
+_FEW_PARTS, _SCREENING_CELLS = 24, 16
+# Besag and Clifford's (1991) sequential rule: a p-value is settled once this many draws were as extreme.
+_SETTLING_DRAWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +48,39 @@ class Subgroup:
     predicted: float
     bins: Bins
     noise: NoiseFloor
-    slope: float | None
-    intercept: float | None
     status: str
     forecast: Forecast
     inflation: float
     """The design effect of its groups."""
     p_value: float | None = None
 
+    @cached_property
+    def slope(self) -> float | None:
+        return line.slope(self.forecast)
+
+    @cached_property
+    def intercept(self) -> float | None:
+        return line.intercept(self.forecast)
+
     def in_log_odds(self, settings: Settings) -> tuple[Bins, NoiseFloor]:
         """Bins that are equally wide in the log-odds of its own predictions, and their chance band."""
         bins = Bins.between(self.forecast, log_odds_edges(self.forecast, settings.bins))
         rng = np.random.default_rng([settings.seed, 6])
         return bins, noise_floor(self.forecast, bins, rng, self.inflation, _BAND_DRAWS)
+
+
+def _sequential_floor(
+    forecast: Forecast, bins: Bins, rng: np.random.Generator, inflation: float, parts: int
+) -> NoiseFloor:
+    """One of many parts' tests. More is drawn only where the p-value is small, and no bound shows it small enough."""
+    bound = p_value_bound(forecast) if inflation == 1 and not forecast.tally.weighted else 1.0
+    for draws in (_UNTESTED_DRAWS, DRAWS, max(DRAWS, _DRAWS_PER_PART * parts)):
+        floor = noise_floor(forecast, bins, rng, inflation, draws, _SCREENING_CELLS)
+        if bound * parts <= LEVEL:
+            return replace(floor, p_value=min(floor.p_value, bound))
+        if floor.p_value * (draws + 1) >= _SETTLING_DRAWS:
+            break
+    return floor
 
 
 def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Subgroup]:
@@ -68,10 +93,11 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
         predicted = float(np.average(bins.predicted, weights=bins.mass))
         expected = rows.rows * np.array([1 - predicted, predicted])
         small = rows.rows < _LEAST_ROWS or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS
-        draws = _UNTESTED_DRAWS if small else max(DRAWS, _DRAWS_PER_PART * len(parts))
         inflation = design_effect(rows)
-        floor = noise_floor(forecast, bins, rng, inflation, draws)
-        fitted = line.slope(forecast), line.intercept(forecast)
+        if small or len(parts) <= _FEW_PARTS:
+            floor = noise_floor(forecast, bins, rng, inflation, _UNTESTED_DRAWS if small else DRAWS)
+        else:
+            floor = _sequential_floor(forecast, bins, rng, inflation, len(parts))
         return Subgroup(
             name,
             rows.rows,
@@ -79,13 +105,13 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
             predicted,
             bins,
             floor,
-            *fitted,
             TOO_SMALL if small else CONSISTENT,
             forecast,
             inflation,
         )
 
-    found = in_parallel(one, parts)
+    # Many small simulations are mostly Python, which threads only slow down.
+    found = in_parallel(one, parts) if len(parts) <= _FEW_PARTS else [*map(one, parts)]
     tested = [at for at, each in enumerate(found) if each.status != TOO_SMALL]
     for at, p_value in zip(tested, holm([found[at].noise.p_value for at in tested]), strict=True):
         found[at] = replace(found[at], p_value=p_value, status=MISCALIBRATED if p_value <= LEVEL else CONSISTENT)

@@ -1,8 +1,10 @@
 """One model's scores with their outcomes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -159,31 +161,30 @@ class Predictions:
         return mass
 
     def take(self, part: Selection) -> "Predictions":
-        counted = part.dtype != np.bool_
         mask = part.astype(np.bool_, copy=False)
+        counted = self if part.dtype == np.bool_ else replace(self, counts=part)
+        taken = counted._picked(lambda values: compress(mask, values))
+        return replace(
+            taken, features=self.features and {name: each.take(mask) for name, each in self.features.items()}
+        )
 
-        def pick(values: NDArray[Any] | None) -> NDArray[Any] | None:
-            return None if values is None else compress(mask, values)
-
-        def pick_levels(levels: Levels | None) -> Levels | None:
-            return levels and replace(levels, codes=compress(mask, levels.codes))
-
+    def _picked(self, pick: Callable[[NDArray[Any]], NDArray[Any]]) -> "Predictions":
+        """Some of the rows, without their features."""
+        weights, counts, groups = (
+            None if each is None else pick(each) for each in (self.weights, self.counts, self.groups)
+        )
+        subgroups, periods = (each and replace(each, codes=pick(each.codes)) for each in (self.subgroups, self.periods))
         return Predictions(
-            self.model,
-            compress(mask, self.scores),
-            compress(mask, self.labels),
-            pick(self.weights),
-            pick(part if counted else self.counts),
-            pick(self.groups),
-            pick_levels(self.subgroups),
-            pick_levels(self.periods),
-            self.features and {name: column.take(mask) for name, column in self.features.items()},
+            self.model, pick(self.scores), pick(self.labels), weights, counts, groups, subgroups, periods
         )
 
     def by_level(self, levels: Levels) -> Iterator[tuple[str, "Predictions"]]:
-        """The rows of each level that has any, in the levels' order."""
-        for code in np.unique(levels.codes[levels.codes >= 0]):
-            yield levels.names[code], self.take(levels.codes == code)
+        """The rows of each level that has any, in the levels' order, without their features. One sort serves all."""
+        order = np.argsort(levels.codes, kind="stable")
+        starts = np.searchsorted(levels.codes[order], np.arange(len(levels.names) + 1))
+        for name, (start, end) in zip(levels.names, pairwise(starts), strict=True):
+            if start < end:
+                yield name, self._picked(itemgetter(order[start:end]))
 
     def as_events(self, probabilities: Floats) -> "Predictions":
         """The rows with these probabilities for scores; for (n, K), the top class's and whether it is right."""

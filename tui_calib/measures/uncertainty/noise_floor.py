@@ -54,7 +54,12 @@ def _simulate(cells: Tally, rng: np.random.Generator, draws: int, inflation: flo
 
 
 def noise_floor(
-    forecast: Forecast, bins: Bins, rng: np.random.Generator, inflation: float = 1.0, draws: int = DRAWS
+    forecast: Forecast,
+    bins: Bins,
+    rng: np.random.Generator,
+    inflation: float = 1.0,
+    draws: int = DRAWS,
+    cell_count: int = _CELLS,
 ) -> NoiseFloor:
     """A Monte Carlo test that the forecast is calibrated: outcomes are drawn from its own probabilities.
 
@@ -68,7 +73,7 @@ def noise_floor(
     of draws whose smallest p-value of the three is as small as the observed one (Westfall and Young's min-p).
     """
     bin_starts = forecast.starts_above(bins.edges)[bins.index]
-    starts = np.union1d(forecast.tally.cell_starts(_CELLS), bin_starts)
+    starts = np.union1d(forecast.tally.cell_starts(cell_count), bin_starts)
     cells = forecast.cells(starts)
     pos, mass = _simulate(cells, rng, draws, inflation)
     # From here on, row 0 holds what was observed, and the other rows the draws.
@@ -93,6 +98,24 @@ def noise_floor(
         slope=float(_z_scores(slope)[0]),
         band=(low, high),
     )
+
+
+def p_value_bound(forecast: Forecast) -> float:
+    """A conservative joint p-value for independent rows without weights, which needs no draws.
+
+    Bernstein's inequality bounds the level's and the slope's p-values: for S = sum of c (y - p), with variance V and
+    every |c| at most M, P(|S| >= s) <= 2 exp(-s^2 / (2V + 2Ms/3)). Bonferroni's joins the three tests.
+    """
+    p, mass = forecast.p, forecast.tally.mass
+    residuals, variance = forecast.tally.pos - mass * p, mass * p * (1 - p) + 1e-300
+    z = logit(np.clip(p, _SUREST, 1 - _SUREST))
+    # Clipped, the few surest rows do not set M for all.
+    centred = np.clip(z - np.average(z, weights=variance), -2, 2)
+    exponents = [
+        (size := abs(residuals @ c)) ** 2 / (2 * variance @ c**2 + 2 * np.abs(c).max() * size / 3 + 1e-300)
+        for c in (np.ones(len(p)), centred)
+    ]
+    return min(3 * 2 * float(np.exp(-max(exponents))), 1.0)
 
 
 def _upper_p_values(statistic: Floats) -> Floats:

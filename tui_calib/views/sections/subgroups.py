@@ -53,7 +53,10 @@ def _chart(group: Subgroup, context: Context) -> Chart:
     return reliability(shorten(group.name, 30), [(line, bins)], noise, style, task=context.task)
 
 
-def breakdown(groups: list[Subgroup], context: Context, charts: int | None = None) -> Breakdown:
+def breakdown(
+    groups: list[Subgroup], context: Context, charts: int | None = None, listed: int | None = None
+) -> Breakdown:
+    """With the first `charts` diagrams and `listed` rows of the table, or all."""
     column, task = context.dataset.reading.by or "group", context.task
     rate = percent_column(share for each in groups for share in (each.predicted, each.base_rate))
     gap = percent_column(share for each in groups for share in (each.bins.ece, each.noise.floor))
@@ -68,7 +71,7 @@ def breakdown(groups: list[Subgroup], context: Context, charts: int | None = Non
             gap(each.noise.floor),
             *(figure(None if each.status == TOO_SMALL else value, 2) for value in (each.slope, each.intercept)),
         ]
-        for each in groups
+        for each in groups[:listed]
     ]
     header = [shorten(column, 16), "predicted", task.rate, "rows", "finding", *GAP_COLUMNS, "slope", "intercept"]
     marked = frozenset(at for at, each in enumerate(groups) if each.status == MISCALIBRATED)
@@ -85,7 +88,7 @@ def breakdown(groups: list[Subgroup], context: Context, charts: int | None = Non
 def section(groups: list[Subgroup], context: Context) -> Section:
     if context.full:
         return breakdown(groups, context, charts=12).section(rows=500)
-    found = breakdown(groups, context, charts=1)
+    found = breakdown(groups, context, charts=1, listed=30)
     # Without the intercept, which says what predicted and happened do, the table fits 80 columns.
     table = replace(found.table, header=found.table.header[:-1], rows=[row[:-1] for row in found.table.rows])
     return replace(found, table=table).section(rows=30)
