@@ -162,7 +162,7 @@ class Predictions:
 
     def take(self, part: Selection) -> "Predictions":
         mask = part.astype(np.bool_, copy=False)
-        counted = self if part.dtype == np.bool_ else replace(self, counts=part)
+        counted = self if part.dtype == np.bool_ else replace(self, counts=part.astype(np.int64, copy=False))
         taken = counted._picked(lambda values: compress(mask, values))
         return replace(
             taken, features=self.features and {name: each.take(mask) for name, each in self.features.items()}

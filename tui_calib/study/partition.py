@@ -33,6 +33,7 @@ class Partition:
 
     With `folds`, the fold of each test row, all rows test, and `fitting` holds them all for the fit that is exported.
     `has_score` marks this model's among the test rows that any model could have, unless it has them all.
+    `by_design` says that the user chose the test rows, by a column, a file or time.
     """
 
     every: Predictions
@@ -43,6 +44,7 @@ class Partition:
     unreserved: Selection | None = None
     folds: Ints | None = None
     has_score: Mask | None = None
+    by_design: bool = False
 
     @property
     def calibration_rows(self) -> int:
@@ -142,7 +144,8 @@ def _partition(
     rows: Predictions, dataset: Dataset, settings: Settings, parts: tuple[Selection, Selection | None, Selection]
 ) -> Partition:
     calibration, reserved, test = parts
-    stratified = dataset.calibration is None and rows.groups is None and not settings.split_by_time
+    by_design = dataset.calibration is not None or settings.split_by_time
+    stratified = not by_design and rows.groups is None
     stratum = 0.0 if settings.prevalence else 1 - settings.holdout if stratified else 1.0
     rows, present = _usable(rows, dataset, settings)
     has_score = None if present is None else present[test > 0]
@@ -153,9 +156,11 @@ def _partition(
         lambda part: rows if part.dtype == np.bool_ and part.all() else rows.take(part), [calibration, test]
     )
     if reserved is None:
-        return Partition(rows, fitting, None, tested, stratum, has_score=has_score)
+        return Partition(rows, fitting, None, tested, stratum, has_score=has_score, by_design=by_design)
     rest = ~reserved if reserved.dtype == np.bool_ else rows.copies.astype(np.int64) - reserved
-    return Partition(rows, fitting, rows.take(reserved), tested, stratum, rest, has_score=has_score)
+    return Partition(
+        rows, fitting, rows.take(reserved), tested, stratum, rest, has_score=has_score, by_design=by_design
+    )
 
 
 def at_prevalence(rows: Predictions, prevalence: float) -> Predictions:

@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
-from tui_calib.data.split import stratified_split
 from tui_calib.memo import remembered
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.evidence import measure_uncertainty
@@ -26,7 +23,8 @@ def on_all_rows(study: Study) -> Study | None:
     Only raw has intervals. Temperature and Platt are fitted to these same rows, and serve only to name the fault.
     """
     rows, settings = study.rows.every, study.settings
-    if study.evidence is None or rows.scores.size > _MOST_SCORES or _split_by_design(study):
+    by_design = study.rows.by_design and study.rows.test.rows < rows.rows
+    if study.evidence is None or rows.scores.size > _MOST_SCORES or by_design:
         return None
     evaluator = evaluator_for(rows)
     if study.raw.probabilities:
@@ -43,15 +41,3 @@ def on_all_rows(study: Study) -> Study | None:
             evidence, values={name: each.metrics for name, each in outcomes.items()} | {**evidence.values}
         )
     return replace(study, rows=partition, evaluator=evaluator, outcomes=outcomes, evidence=evidence, base_rate=None)
-
-
-def _split_by_design(study: Study) -> bool:
-    """Whether the user chose the test rows, by a column or by time: they are then not those that the seed draws."""
-    rows, settings = study.rows, study.settings
-    if rows.test.rows == rows.every.rows or 0 < rows.stratum < 1:
-        return False
-    if settings.split_by_time or settings.holdout in (0, 1):
-        return True
-    shares = [settings.holdout, 1 - settings.holdout]
-    drawn = rows.every.take(stratified_split(rows.every, shares, np.random.default_rng(settings.seed))[1])
-    return not (np.array_equal(drawn.scores, rows.test.scores) and np.array_equal(drawn.copies, rows.test.copies))

@@ -41,7 +41,7 @@ class ExportDialog(Dialog[str]):
             yield Words(id="status")
             yield Words(id="preview")
             refit = [] if self._order.shown.study.settings.folds else [("ctrl+r", "refit")]
-            yield Hints(("enter", "save"), ("up/down", "format"), ("tab", "complete"), *refit, ("esc", "back"))
+            yield Hints(("enter", "save"), ("↑↓", "format"), ("tab", "complete"), *refit, ("esc", "back"))
 
     def on_mount(self) -> None:
         self.query_one(Menu).styles.height = len(self._targets)

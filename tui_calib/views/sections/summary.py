@@ -64,7 +64,12 @@ def split_line(dataset: Dataset, study: Study) -> str:
     dataset = dataset_of(dataset, study.model)
     rows, settings, reading = study.rows, study.settings, dataset.reading
     how = f"seed {settings.seed}" + (f", by {shorten(reading.group, 12)}" if reading.group else "")
-    how = "the file's split" if reading.split else "by time" if settings.split_by_time else how
+    if reading.test:
+        how = f"tested on {shorten(reading.test, 24)}"
+    elif dataset.calibration is not None:
+        how = "the file's split" if dataset.source else "given test rows"
+    elif settings.split_by_time:
+        how = "by time"
     reserved = f" + {rows.reserved.rows:,} for sets" if rows.reserved else ""
     sides = f"{rows.fitting.rows:,} calibration{reserved} + {rows.test.rows:,} test rows"
     if settings.folds:
