@@ -84,7 +84,7 @@ READING = (
 )
 SPLITTING = "holdout folds split test test_labels time split_by_time seed prevalence coverage per_class"
 MEASURING = "metrics bins binning no_intervals"
-EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by cost_fp cost_fn bands calibrator ascii_only"
+EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by segments cost_fp cost_fn bands calibrator ascii_only"
 
 
 def flags(names: str) -> Callable[[F], F]:

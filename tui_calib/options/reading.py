@@ -8,6 +8,8 @@ from tui_calib.options.option import FILE, NAMES, SWITCH, TEXT, Option, Values, 
 KINDS = ("probability", "percent", "logit", "score")
 NEXT_MODEL = "|"
 """The entry of `classes` that stands between two models' columns."""
+ALL_COLUMNS = "all"
+"""The value of `segments` that leaves the choice of columns to the reader."""
 _CONDITION = Values("a SQL condition, as in region = 'EU'", str)
 
 
@@ -53,9 +55,21 @@ class Reading:
     labels: str | None = declare(None, Option(FILE, "FILE", "The outcomes, if they are in another file."))
     test_labels: str | None = declare(None, Option(FILE, "FILE", "The outcomes of the test file."))
     on: str | None = declare(None, Option(TEXT, "COL", "The key of scores and labels.  [default: by position]"))
+    segments: tuple[str, ...] = declare(
+        (), Option(NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all")
+    )
 
     def __post_init__(self) -> None:
         check_rules(self)
+
+    @property
+    def all_segments(self) -> bool:
+        return self.segments == (ALL_COLUMNS,)
+
+    @property
+    def named_segments(self) -> tuple[str, ...]:
+        """The columns that the user named, which alone may be in a calibrator's rules."""
+        return () if self.all_segments else self.segments
 
     @property
     def files(self) -> list[str]:

@@ -37,6 +37,9 @@ class Columns:
         self.table = table
         self._expressions: list[str] = []
         self._levels: dict[int, tuple[int, list[str]]] = {}
+        self._optional: set[int] = set()
+        self.overflowing: set[int] = set()
+        """The keys of `optional` columns that had too many levels to be read."""
         self._where = None if where is None else condition(table, where)
         numeric = self._where.numeric if self._where else ()
         self._filter_numbers = {column: self.want_numbers(column) for column in numeric}
@@ -64,9 +67,11 @@ class Columns:
         text = self.table.text(column)
         return self._want(f"CASE WHEN {cells.missing_sql(text)} THEN 0 ELSE hash(trim({text})) END")
 
-    def want_levels(self, column: int) -> int:
+    def want_levels(self, column: int, *, optional: bool = False) -> int:
         """A code for each cell, so that the column's text never has to reach Python."""
         key = self._want("")
+        if optional:
+            self._optional.add(key)
         self._expect(key, column, {cell for cell in self.table.head[column] if cell is not None})
         seen, rows = len(self._levels[key][1]), len(self.table.head[column])
         if rows == self.table.sample_size and (seen <= 2 or 2 * seen > rows):
@@ -83,6 +88,10 @@ class Columns:
     def _expect_all(self, key: int) -> None:
         column = self._levels[key][0]
         found = self.table.distinct(column, MAX_LEVELS)
+        if found is None and key in self._optional:
+            self.overflowing.add(key)
+            self._expressions[key] = "0::SMALLINT"
+            return
         if found is None:
             name = quoted(self.table.names[column])
             raise CalibrationError(f"{name} has over {MAX_LEVELS:,} distinct values: too many to be categories.")

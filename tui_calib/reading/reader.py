@@ -18,6 +18,7 @@ from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
 from tui_calib.reading.cells import to_number
+from tui_calib.reading.features import FeatureTypes
 from tui_calib.reading.joins import complete_joined, with_unmatched
 from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
@@ -38,8 +39,11 @@ _MOST_DOUBTED = 8
 """To ask whether other columns fit better, each target looks at them all: half a second for eight, 16 for forty."""
 
 
-def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
-    """The table's usable rows. Unless they are `labelled`, no column is guessed and no label is needed."""
+def read(table: Table, reading: Reading, *, labelled: bool = True, types: FeatureTypes | None = None) -> Dataset:
+    """The table's usable rows. Unless they are `labelled`, no column is guessed and no label is needed.
+
+    The columns in `types` are among the features, as that says, whatever they look like.
+    """
     if reading.classes and (reading.score or reading.predicted):
         raise CalibrationError(
             f"{option('classes')} names the columns of one model, "
@@ -50,13 +54,13 @@ def read(table: Table, reading: Reading, *, labelled: bool = True) -> Dataset:
     table.source.begin_hashing()
     readings = [complete_joined(table, each) if labelled else each for each in targets(table.names, reading)]
     if len(readings) == 1:
-        roles = RoleColumns(table, readings[0])
+        roles = RoleColumns(table, readings[0], types=types)
         dataset = with_unmatched(_Reader(roles).dataset(), roles)
     else:
-        together, doubted = RoleColumns.read_together(table, readings), len(readings) <= _MOST_DOUBTED
+        together, doubted = RoleColumns.read_together(table, readings, types), len(readings) <= _MOST_DOUBTED
         dataset = Targets.of([_target(roles, doubted=doubted) for roles in together], reading)
     if table.source.changed_while_read():
-        return read(Table(table.source.copied(), reading), reading, labelled=labelled)
+        return read(Table(table.source.copied(), reading), reading, labelled=labelled, types=types)
     return dataset
 
 
@@ -93,6 +97,7 @@ class _Reader:
         self.roles.missing |= np.logical_and.reduce([missing_rows(values) for _, values in scored])
         weights, counts = self._amounts("weight"), self._amounts("count")
         groups, subgroups, times = self._groups(), self._subgroups(), self._periods()
+        features, skipped = self.roles.features.take(columns)
         left_out = {"filtered": filtered, "train": train}
         left_out["invalid"] = columns.settle(drop_invalid=self.roles.reading.drop_invalid)
         usable = columns.kept & ~columns.invalid
@@ -125,11 +130,13 @@ class _Reader:
             replace(shared, model=model, scores=to_scores(model, keep(values)), labels=own)
             for (model, values), own in zip(scored, kept_labels, strict=True)
         )
+        models, on_features = self.roles.features.attach(models, features, skipped, usable)
         calibration = None if side is None else keep(side) == _CALIBRATION
         warnings = (
             *self._many_dropped(left_out, usable, counts),
             *found.warnings,
             *self.warnings,
+            *on_features,
             *self._unused_columns(),
         )
         if len(models) > 1 and "invalid" in left_out:

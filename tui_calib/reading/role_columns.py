@@ -13,6 +13,7 @@ from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
 from tui_calib.reading.columns import FEW_LEVELS, MAX_LEVELS, Columns
+from tui_calib.reading.features import FeatureColumns, FeatureTypes
 from tui_calib.reading.guessing import roles
 from tui_calib.reading.shared_columns import SharedColumns
 from tui_calib.reading.table import Table
@@ -30,7 +31,9 @@ class RoleColumns:
     each multiclass model's columns, with their labels where those are given.
     """
 
-    def __init__(self, table: Table, reading: Reading, shared: Columns | None = None) -> None:
+    def __init__(
+        self, table: Table, reading: Reading, shared: Columns | None = None, types: FeatureTypes | None = None
+    ) -> None:
         self.table, self.reading = table, reading
         self.columns = columns = shared or Columns(table, reading.where)
         self.classes = [roles.class_columns(table, group) for group in roles.class_groups(reading.classes)]
@@ -49,11 +52,14 @@ class RoleColumns:
         self.score_keys = [columns.want_numbers(index, percent=percent) for index in self.scores]
         if shared is None:
             self.keys = {role: self._want(role, column) for role, column in self.at.items()}
+            self.features = self._want_features([self], types)
             columns.read()
             self._begin(columns)
 
     @classmethod
-    def read_together(cls, table: Table, readings: Sequence[Reading]) -> list["RoleColumns"]:
+    def read_together(
+        cls, table: Table, readings: Sequence[Reading], types: FeatureTypes | None = None
+    ) -> list["RoleColumns"]:
         """For readings that differ only in their scores and labels. A column that they share is read once."""
         labels = {table.find(each.label or "", option("label")) for each in readings}
         shared = SharedColumns(table, readings[0].where, labels)
@@ -62,10 +68,18 @@ class RoleColumns:
         for each in every:
             keys |= {held: each._want(*held) for held in each.at.items() if held not in keys}
             each.keys = {role: keys[role, column] for role, column in each.at.items()}
+        features = every[0]._want_features(every, types)
         shared.read()
         for each in every:
+            each.features = features
             each._begin(shared.fork())
         return every
+
+    def _want_features(self, every: Sequence["RoleColumns"], types: FeatureTypes | None) -> FeatureColumns:
+        outcomes = {each.at["label"] for each in every if "label" in each.at}
+        taken = {column for each in every for column in each.scores} | outcomes
+        taken |= {column for role, column in self.at.items() if role not in ("by", "time", "predicted")}
+        return FeatureColumns(self.columns, self.reading, types or {}, outcomes, taken)
 
     def _begin(self, columns: Columns) -> None:
         self.columns = columns

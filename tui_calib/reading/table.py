@@ -169,9 +169,18 @@ class Table:
         """SQL for a column's text."""
         return f"__{column}::VARCHAR" if self.types else f"__{column}"
 
+    def holds_numbers(self, column: int) -> bool:
+        """Whether the format itself says that the column is numbers."""
+        return bool(self.types and _NUMERIC_TYPES.fullmatch(self.types[column]))
+
+    def lacks(self, column: int) -> bool:
+        """Whether any of the files is without the column."""
+        with self._adapter.explained():
+            return bool(self._adapter.lacking(column))
+
     def number(self, column: int, *, percent: bool = False) -> str:
         """SQL for a column's numbers. Unless they are wanted as `percent`, 12% is 0.12."""
-        if self.types and _NUMERIC_TYPES.fullmatch(self.types[column]):
+        if self.holds_numbers(column):
             return f"coalesce(__{column}::DOUBLE, 'nan'::DOUBLE)"
         comma = self._decimal_commas and not any(
             "." in cell and not re.fullmatch(cells.THOUSANDS, cell) for cell in self.head[column] if cell

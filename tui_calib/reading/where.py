@@ -18,6 +18,13 @@ from tui_calib.text import quoted
 _LONG_INTEGER = re.compile(r"(?<![.\d])\d{16,}")
 """A double holds every whole number of 15 digits, and merges some of 16."""
 _EQUALS_TEXT = r""""?\s*(==?|!=|<>|(not\s+)?(in|i?like))\s*(any\s*)?[(\[\s]*'"""
+_ORDERED_BY_NUMBER = r""""?\s*[<>]=?\s*-?\d"""
+
+
+def telling_profile(table: Table, column: int) -> Profile:
+    """Of the first rows or, if the column is empty there, of rows from all over the file."""
+    profile = Profile(column, table.names[column], table.head[column])
+    return profile if profile.values else Profile(column, profile.name, table.spread[column])
 
 
 def condition(table: Table, where: str) -> Condition:
@@ -26,10 +33,11 @@ def condition(table: Table, where: str) -> Condition:
         mention = rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)"
         if not re.search(mention, where, re.IGNORECASE):
             continue
-        profile, value = Profile(column, name, table.head[column]), f"trim({table.text(column)})"
-        # In a text file, `version = '2.10'` asks for that text, where `version = 2.10` asks for a number.
-        as_text = not table.types and re.search(mention + _EQUALS_TEXT, where, re.IGNORECASE)
-        if len(profile.finite) and not np.isinf(profile.numbers).any() and not as_text:
+        profile, value = telling_profile(table, column), f"trim({table.text(column)})"
+        # In a column of text, `version = '2.10'` asks for that text, where `version = 2.10` asks for a number.
+        as_text = not table.holds_numbers(column) and re.search(mention + _EQUALS_TEXT, where, re.IGNORECASE)
+        ordered = profile.numeric and re.search(mention + _ORDERED_BY_NUMBER, where, re.IGNORECASE)
+        if len(profile.finite) and (ordered or not np.isinf(profile.numbers).any()) and not as_text:
             numeric.append(column)
             value = _number(table, profile, where)
         elif profile.dates:
