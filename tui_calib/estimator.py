@@ -100,7 +100,12 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         order, scores = self._order(calibrator), self._scores(X, calibrator.kind)
         if scores.ndim == 1 and len(calibrator.model.columns) == 2:
             scores = np.stack([np.zeros(len(scores)), scores], axis=1)
-        p = calibrator.predict(scores[:, order] if scores.ndim == 2 else scores)
+        if calibrator.rules and not hasattr(X, "columns"):
+            raise CalibrationError(
+                f"The calibrator's rules need the columns {listing(calibrator.rule_columns)}, so X must be a data "
+                "frame that has them."
+            )
+        p = calibrator.predict(scores[:, order] if scores.ndim == 2 else scores, X)
         return (p if p.ndim == 2 else np.stack([1 - p, p], axis=1))[:, np.argsort(order)]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

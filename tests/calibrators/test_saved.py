@@ -30,7 +30,9 @@ def test_a_released_file_opens_whole(path):
 def test_a_file_with_rules_opens_whole():
     path = next(path for path in KEPT if path.stem == "v2-rules")
     calibrator = load(path)
+    known = json.loads(path.with_suffix(".expected").read_text())
     assert calibrator.rules == RULES
+    assert calibrator.predict(known["scores"], known["features"]) == pytest.approx(known["probabilities"], abs=1e-12)
     assert saved.dumps(calibrator) == path.read_text()
 
 

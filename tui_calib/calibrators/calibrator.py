@@ -11,12 +11,13 @@ from tui_calib.calibrators.choices import keeps_absent
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
-from tui_calib.data.features import Between, Features, Missing
-from tui_calib.data.predictions import Model
+from tui_calib.data.features import Between, Features, Missing, OneOf
+from tui_calib.data.predictions import Model, Predictions
 from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
-from tui_calib.text import listing
+from tui_calib.reading.array_features import columns_of, features_as_fitted
+from tui_calib.reading.series import index_mismatch
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _entry_steps(model: Model) -> Chain:
 class Calibrator:
     """Maps a model's scores to calibrated probabilities.
 
-    The public members are `method`, `parameters`, `kind`, `classes`, `predict` and `predict_sets`.
+    The public members are `method`, `parameters`, `kind`, `classes`, `rule_columns`, `predict` and `predict_sets`.
     """
 
     method: str
@@ -93,24 +94,41 @@ class Calibrator:
                 "probability 0. Fit one on rows like these."
             )
 
-    def predict(self, scores: ArrayLike) -> Floats:
+    def predict(self, scores: ArrayLike, features: Any = None) -> Floats:
         """Calibrated probabilities: (n,) of the positive class, or (n, K). A NaN score gives NaN.
 
-        Among three classes or more, -inf is an absent choice.
+        Among three classes or more, -inf is an absent choice. A calibrator with rules needs `features`, a data frame
+        or a mapping with the columns that they test. Any other ignores it.
         """
-        return self.probabilities(scores, {})
-
-    def probabilities(self, scores: ArrayLike, features: Features) -> Floats:
-        """`predict`, for columns that are already read as `rule_columns` says."""
         values, single = self._checked(scores)
-        result = np.array(evaluate(self.steps, np.nan_to_num(values)))
-        if self.rules:
-            if lacking := [name for name in self.rule_columns if name not in features]:
-                raise CalibrationError(f"This calibrator's rules need the columns {listing(lacking)}.")
-            result = shifted(result, total_shift(self.rules, features, len(result)))
-        result[missing_rows(values)] = np.nan
+        if self.rules and (mismatch := index_mismatch({"scores": scores, "features": features})):
+            raise CalibrationError(mismatch)
+        result = self.with_rules(self.overall(values), self.read_features(features, len(values)))
         answer: Floats = result[0] if single else result
         return answer
+
+    def overall(self, values: Floats) -> Floats:
+        """The probabilities before any rule, for rows of valid scores."""
+        result = np.array(evaluate(self.steps, np.nan_to_num(values)))
+        result[missing_rows(values)] = np.nan
+        return result
+
+    def with_rules(self, overall: Floats, features: Features | None) -> Floats:
+        """`features` are read as `rule_columns` says."""
+        return shifted(overall, total_shift(self.rules, features or {}, len(overall))) if self.rules else overall
+
+    def for_rows(self, rows: Predictions) -> Floats:
+        """The probabilities of rows that were read for this calibrator."""
+        return self.with_rules(evaluate(self.chain, rows.scores), rows.features)
+
+    def read_features(self, given: Any, rows: int) -> Features:
+        """A caller's data frame or mapping, as the rules read it."""
+        if not self.rules:
+            return {}
+        known: dict[str, list[str]] = {}
+        for test in (test for rule in self.rules for test in rule.condition if isinstance(test, OneOf)):
+            known.setdefault(test.column, []).extend(test.values)
+        return features_as_fitted(columns_of(given, "features", rows, self.rule_columns), self.rule_columns, known)
 
     def predict_sets(self, scores: ArrayLike) -> Mask:
         """(n, K): whether each of `classes` is in the conformal set. A NaN score gives no class."""

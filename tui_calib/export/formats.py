@@ -14,11 +14,12 @@ from tui_calib.export.lookup_file import LOOKUP
 from tui_calib.export.onnx_file import ONNX
 from tui_calib.export.probes import probes
 from tui_calib.export.python_file import PYTHON
+from tui_calib.export.rule_probes import rule_probes
 from tui_calib.export.sql.file import SQL
 from tui_calib.export.target import Format
 from tui_calib.files import check_outputs, write_file
-from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
+from tui_calib.study.calibrator import Examples
 from tui_calib.text import quoted
 
 FORMATS = {each.extension: each for each in (JSON, PYTHON, SQL, LOOKUP, ONNX)}
@@ -53,20 +54,27 @@ def check_targets(paths: Sequence[Path], inputs: Sequence[Path | None], model: M
         format_for(path, model)
 
 
-def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, scores: Floats | None = None) -> list[str]:
+def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, own: Examples | None = None) -> list[str]:
     """Every file is proven before any is written. Returns the proofs."""
     check_outputs(paths)
-    exports = [_build(calibrator, path, options, scores) for path in paths]
+    for target in map(format_for, paths):
+        if calibrator.rules and not target.holds_rules:
+            raise CalibrationError(
+                f"{target.extension} maps the score alone, and cannot hold this calibrator's rules on other columns. "
+                "Use .json, .py or .sql, or a method without rules."
+            )
+    exports = [_build(calibrator, path, options, own) for path in paths]
     for path, export in zip(paths, exports, strict=True):
         write_file(path, export.content)
     return [export.proof for export in exports]
 
 
-def _build(calibrator: Calibrator, path: Path, options: Exporting, scores: Floats | None) -> _Export:
-    """The file's bytes, once they have been run on `scores` and on the extremes."""
+def _build(calibrator: Calibrator, path: Path, options: Exporting, own: Examples | None) -> _Export:
+    """The file's bytes, once they have been run on the user's `own` rows, on the extremes and at the rules' edges."""
     target = format_for(path, calibrator.model)
-    content, tried = target.render(calibrator, options), probes(calibrator, scores)
-    expected, results = calibrator.predict(tried), target.run(calibrator, content, options, tried)
+    content, tried = target.render(calibrator, options), probes(calibrator, own.scores if own else None)
+    tried, cells = rule_probes(calibrator, tried, own.features if own else None)
+    expected, results = calibrator.predict(tried, cells), target.run(calibrator, content, options, tried, cells)
     largest = float(np.max([np.abs(result - expected).max() for result in results.values()]))
     if target.exact and not largest <= TOLERANCE:
         raise CalibrationError(
@@ -74,7 +82,7 @@ def _build(calibrator: Calibrator, path: Path, options: Exporting, scores: Float
             f"above the limit of {TOLERANCE:.0e}. Choose a smoother method, or another format."
         )
     twin = " (in the standard dialect)" if target is SQL and options.dialect != "standard" else ""
-    ran = f"Ran it on {len(tried):,} scores in {' and '.join(results)}{twin}"
+    ran = f"Ran it on {len(tried):,} {'rows' if cells else 'scores'} in {' and '.join(results)}{twin}"
     proof = f"{ran}: the largest difference from apply is {largest:.2g}."
     sets = " Its prediction sets are kept only in .json." if calibrator.sets and target is not JSON else ""
     return _Export(content, proof + sets)

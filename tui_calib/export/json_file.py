@@ -2,6 +2,7 @@
 
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.export.rule_probes import Cells
 from tui_calib.export.target import Format
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
@@ -11,8 +12,8 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     return saved.dumps(calibrator).encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
-    return {"a fresh load": saved.loads(content, "the export").predict(scores)}
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
+    return {"a fresh load": saved.loads(content, "the export").predict(scores, cells)}
 
 
-JSON = Format(".json", "the calibrator, for apply, check and convert", _render, _run)
+JSON = Format(".json", "the calibrator, for apply, check and convert", _render, _run, holds_rules=True)

@@ -10,6 +10,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import crossings, domain, scalar_steps
+from tui_calib.export.rule_probes import Cells
 from tui_calib.export.target import Format
 from tui_calib.numerics import Floats, sigmoid
 from tui_calib.options.exporting import Exporting
@@ -39,7 +40,7 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     return text.getvalue().encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, ___: Cells) -> dict[str, Floats]:
     # Not the csv module, whose reader refuses a note as long as a --where can be.
     starts, p = np.loadtxt(content.decode().splitlines(), delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
     values = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]

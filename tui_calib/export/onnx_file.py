@@ -12,6 +12,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain
+from tui_calib.export.rule_probes import Cells
 from tui_calib.export.target import Format
 from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting
@@ -161,7 +162,7 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, ___: Cells) -> dict[str, Floats]:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

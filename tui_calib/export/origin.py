@@ -40,6 +40,9 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
         f"Test metrics: {_metrics(origin.get('test_metrics'))}",
         f"Before calibration: {_metrics(origin.get('raw_test_metrics'))}",
     ]
+    if columns := calibrator.rule_columns:
+        read_as = {name: "number" if numeric else "text" for name, numeric in columns.items()}
+        lines.append(f"Rules: {len(calibrator.rules)}, which change the ranking. They need {_inert(read_as)}")
     if any(map(list_of, model.columns)):
         lines.append("An input such as x[0] is an item of the list x, counted from 0")
     if calibrator.takes_absent:

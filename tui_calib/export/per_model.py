@@ -10,8 +10,8 @@ from tui_calib.errors import CalibrationError
 from tui_calib.export.formats import write
 from tui_calib.files import write_file
 from tui_calib.mention import option
-from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
+from tui_calib.study.calibrator import Examples
 from tui_calib.text import printable, quoted
 
 PLACEHOLDER = "{model}"
@@ -56,7 +56,7 @@ def paths_for(outputs: Sequence[Path], models: Sequence[str]) -> list[list[Path]
 
 
 def write_each(
-    fitted: Sequence[tuple[Calibrator, Floats]], paths: Sequence[Sequence[Path]], options: Exporting
+    fitted: Sequence[tuple[Calibrator, Examples]], paths: Sequence[Sequence[Path]], options: Exporting
 ) -> list[list[str]]:
     """Each calibrator, proven on its scores, to its own paths. Returns the proofs."""
     proofs = []

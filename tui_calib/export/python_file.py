@@ -8,8 +8,10 @@ import numpy as np
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.export import python_rules
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain
+from tui_calib.export.rule_probes import Cells
 from tui_calib.export.target import Format
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
@@ -108,11 +110,11 @@ def _plus(value: float) -> str:
     return f" {'+' if value > 0 else '-'} {abs(value)!r}" if value else ""
 
 
-def _entry(calibrator: Calibrator) -> str:
+def _entry(calibrator: Calibrator, name: str) -> str:
     width, (low, high) = len(calibrator.model.columns), domain(calibrator)
     valid, rule = ("math.isfinite({0})", "finite") if low else (f"0 <= {{0}} <= {high:g}", f"from 0 to {high:g}")
     if width == 1:
-        return f'''def calibrate(score):
+        return f'''def {name}(score):
     """The calibrated probability of one score. None gives None, and NaN gives NaN."""
     if score is None or score != score:
         return score
@@ -126,7 +128,7 @@ def _entry(calibrator: Calibrator) -> str:
         # An absent choice is -inf.
         x = [{calibrator.model.scale.impossible!r} if v == -math.inf else v for v in x]
 """
-    return f'''def calibrate(score):
+    return f'''def {name}(score):
     """Takes the {width} scores of one row, in the order of the input above. A missing score gives None."""
     if any(v is None or v != v for v in score):
         return None
@@ -138,18 +140,24 @@ def _entry(calibrator: Calibrator) -> str:
 
 def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     writer = _Writer(steps.chain_width(calibrator.model))
-    functions = [_entry(calibrator) + writer.body(calibrator.steps), *writer.parts]
+    name = "_overall" if calibrator.rules else "calibrate"
+    functions = [_entry(calibrator, name) + writer.body(calibrator.steps), *writer.parts]
     called = set(re.findall(r"\b_\w+(?=\()", "\n".join(functions)))
-    code = "\n\n\n".join([*functions, *(text for name, text in _HELPERS.items() if name in called), *writer.tables])
+    rules = [python_rules.entry(calibrator)] if calibrator.rules else []
+    code = "\n\n\n".join(
+        [*rules, *functions, *(text for name, text in _HELPERS.items() if name in called), *writer.tables]
+    )
     imports = "".join(f"import {module}\n" for module in ("bisect", "math") if f"{module}." in code)
     header = "".join(f"# {line}\n" for line in origin_lines(calibrator))
     return f"{header}\n{imports}\n\n{code}\n".encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats) -> dict[str, Floats]:
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
     module: dict[str, Any] = {}
     exec(compile(content, "export", "exec"), module)
-    return {"Python": np.array([module["calibrate"](score) for score in scores.tolist()])}
+    rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+    arguments = [scores.tolist(), rows] if cells else [scores.tolist()]
+    return {"Python": np.array(list(map(module["calibrate"], *arguments)))}
 
 
-PYTHON = Format(".py", "calibrate(score), standard library only", _render, _run)
+PYTHON = Format(".py", "calibrate(score), standard library only", _render, _run, holds_rules=True)

@@ -1,6 +1,6 @@
 """From a study to a calibrator that knows where it came from, and can tell when scores are unlike its own."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.features import Features
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.targets import dataset_of
 from tui_calib.errors import CalibrationError
@@ -80,13 +81,24 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
     return Calibrator(method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets)
 
 
-def example_scores(study: Study, count: int = 2000) -> Floats:
-    """Some of the user's scores, from all over the file, as the model's columns hold them."""
-    scores, model = study.rows.every.scores, study.model
-    some = scores[:: max(1, len(scores) // count)]
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Scores as the model's columns hold them, and the features of the same rows."""
+
+    scores: Floats
+    features: Features
+
+
+def example_scores(study: Study, count: int = 2000) -> Examples:
+    """Some of the user's rows, from all over the file."""
+    rows, model = study.rows.every, study.model
+    chosen = np.arange(len(rows)) % max(1, len(rows) // count) == 0
+    some = rows.scores[chosen]
     if model.scale.in_percent:
-        return np.minimum(some * 100, 100)
-    return np.stack([np.zeros(len(some)), some], axis=1) if len(model.columns) == 2 else some
+        some = np.minimum(some * 100, 100)
+    elif len(model.columns) == 2:
+        some = np.stack([np.zeros(len(some)), some], axis=1)
+    return Examples(some, {name: column.take(chosen) for name, column in (rows.features or {}).items()})
 
 
 def range_warning(calibrator: Calibrator, rows: Predictions) -> str:

@@ -1,5 +1,6 @@
 """How SQL engines differ: in quotes, in what they make of text, and in the names that they can tell apart."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -16,6 +17,9 @@ class Dialect:
 
     `stage` is a common table, `{}`, that is worked out once. Left to itself, a planner pastes each stage into the
     next, and the query grows exponentially. Names with the same `name_key` are one name to some engine.
+
+    `text` is a column of any type as text, without the spaces around it. `exact` makes that comparable with a
+    `literal` byte for byte, whatever the column's collation.
     """
 
     engines: str
@@ -26,6 +30,9 @@ class Dialect:
     can_name: Callable[[str], bool]
     name_key: Callable[[str], object]
     name_rule: str
+    text: str
+    exact: str
+    literal: Callable[[str], str]
 
     def name(self, name: str) -> str:
         if not name or "\0" in name or not self.can_name(name):
@@ -59,6 +66,18 @@ def _mysql_can_name(name: str) -> bool:
     return len(name) <= _MYSQL_NAME_CHARACTERS and not name.endswith(" ") and max(name) <= "\uffff"
 
 
+def _standard_literal(text: str) -> str:
+    if "\0" in text:
+        raise CalibrationError(f"SQL cannot hold the value {quoted(text)}, which has a NUL in it. Export to .py.")
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _binary_literal(text: str) -> str:
+    """In hexadecimal unless it is plain: settings decide what a backslash, a doubled quote, ${ and non-ASCII mean."""
+    plain = re.fullmatch(r"[ -~]*", text) and not re.search(r"[\\'$;]", text)
+    return f"CAST('{text}' AS BINARY)" if plain else f"X'{text.encode().hex()}'"
+
+
 _STANDARD = Dialect(
     engines="SQLite, DuckDB and PostgreSQL",
     quote='"',
@@ -78,6 +97,9 @@ _STANDARD = Dialect(
     can_name=lambda _: True,
     name_key=_standard_key,
     name_rule=f"SQLite and DuckDB ignore case, and PostgreSQL keeps {_POSTGRESQL_NAME_BYTES} bytes of a name",
+    text="TRIM(CAST({} AS TEXT), ' ')",
+    exact="{}",
+    literal=_standard_literal,
 )
 _SPARK = Dialect(
     engines="Spark SQL",
@@ -88,6 +110,9 @@ _SPARK = Dialect(
     can_name=lambda name: "${" not in name,
     name_key=str.lower,
     name_rule="Spark ignores case, and takes ${ for a variable",
+    text="TRIM(CAST({} AS STRING))",
+    exact="CAST({} AS BINARY)",
+    literal=_binary_literal,
 )
 _MYSQL = Dialect(
     engines="MySQL and MariaDB",
@@ -99,5 +124,8 @@ _MYSQL = Dialect(
     can_name=_mysql_can_name,
     name_key=str.lower,
     name_rule=f"case is ignored, and a name has up to {_MYSQL_NAME_CHARACTERS} characters, no emoji and no final space",
+    text="TRIM(CONVERT({} USING utf8mb4))",
+    exact="CAST({} AS BINARY)",
+    literal=_binary_literal,
 )
 DIALECTS = {"standard": _STANDARD, "spark": _SPARK, "mysql": _MYSQL}

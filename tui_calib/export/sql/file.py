@@ -12,6 +12,8 @@ from tui_calib.calibrators.steps import chain_width
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.probes import domain, scalar_steps
+from tui_calib.export.rule_probes import Cells
+from tui_calib.export.sql import rules
 from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.expression import expression, number
 from tui_calib.export.sql.query import Query
@@ -44,9 +46,12 @@ class _AsExpression:
         span, scores = domain(self.calibrator), [dialect.value(name) for name in names]
         low, high = span if len(scores) == 1 else (-LARGEST, LARGEST)
         in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
-        valid = "\n  AND ".join(dialect.guards(names) + in_range)
+        valid = "\n  AND ".join(dialect.guards(names) + in_range + rules.guards(self.calibrator, dialect))
+        if options.dialect == "standard":
+            valid += rules.sqlite_column_check(self.calibrator)
         score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"
-        return f"CASE WHEN {valid} THEN\n{expression(scalar_steps(self.calibrator), score, span)}\nEND"
+        overall = expression(scalar_steps(self.calibrator), score, span)
+        return f"CASE WHEN {valid} THEN\n{rules.shifted(overall, self.calibrator.rules, dialect)}\nEND"
 
     def ordered_query(self, sql: str, table: str, order: str) -> str:
         return f"SELECT {sql} FROM {table} ORDER BY {order}"
@@ -84,39 +89,46 @@ def _form(calibrator: Calibrator) -> _AsExpression | _AsQuery:
 
 def _render(calibrator: Calibrator, options: Exporting) -> bytes:
     dialect, form = DIALECTS[options.dialect], _form(calibrator)
-    dialect.check_distinct([*calibrator.model.columns, *form.added_columns()])
+    inputs = dict.fromkeys([*calibrator.model.columns, *calibrator.rule_columns])
+    dialect.check_distinct([*inputs, *form.added_columns()])
     lines = [*origin_lines(calibrator), f"For {dialect.engines}. A score that is NULL or out of range gives NULL."]
-    if any("." in name or list_of(name) for name in calibrator.model.columns):
+    if not all(calibrator.rule_columns.values()):
+        lines.append("Text is compared exactly. A column of booleans or dates must cast to the rules' spelling.")
+    if any("." in name or list_of(name) for name in inputs):
         lines.append("Each input must be a column of exactly that name. This does not look inside a list or a struct:")
         lines.append("select its items or fields under those names first.")
     return ("".join(f"-- {line}\n" for line in lines) + form.sql(options) + "\n").encode()
 
 
-def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats) -> dict[str, Floats]:
+def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
     """The dialects share their arithmetic, so the standard twin of Spark's or MySQL's is what runs here."""
     model, plain = calibrator.model, replace(options, dialect="standard", table=options.table.split(".")[-1])
     form = _form(calibrator)
     sql, table = content.decode() if plain == options else form.sql(plain), _table(plain)
-    order = identifier(max(model.columns, key=len) + " row")
+    order = identifier(max([*model.columns, *cells], key=len) + " row")
     query = form.ordered_query(sql, table, order)
-    values = np.column_stack([np.arange(len(scores)), scores])
-    create = (
-        f"CREATE TABLE {table} ({', '.join(f'{name} DOUBLE' for name in [order, *map(identifier, model.columns)])})"
-    )
+    columns = list(np.column_stack([np.arange(len(scores)), scores]).T)
+    declared = [f"{name} DOUBLE" for name in [order, *map(identifier, model.columns)]]
+    for name, numeric in calibrator.rule_columns.items():
+        if name not in model.columns:
+            columns.append(np.array(cells[name], dtype=np.float64 if numeric else object))
+            declared.append(f"{identifier(name)} {'DOUBLE' if numeric else 'TEXT'}")
+    create = f"CREATE TABLE {table} ({', '.join(declared)})"
     found = {}
     try:
         with connect() as database:
-            database.register("probe rows", {f"c{at}": column.copy() for at, column in enumerate(values.T)})
+            database.register("probe rows", {f"c{at}": column.copy() for at, column in enumerate(columns)})
             database.execute(f'{create}; INSERT INTO {table} FROM "probe rows"')
             found["DuckDB"] = database.execute(query).fetchall()
         with closing(sqlite3.connect(":memory:")) as lite:
             if ("ENABLE_MATH_FUNCTIONS",) in lite.execute("PRAGMA compile_options").fetchall():
                 lite.execute(create)
-                lite.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * values.shape[1])})", values.tolist())
+                rows = zip(*(column.tolist() for column in columns), strict=True)
+                lite.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
                 found["SQLite"] = lite.execute(query).fetchall()
     except (duckdb.Error, sqlite3.Error) as error:
         raise CalibrationError(f"The SQL does not run, so it is not written: {first_line(error)}") from error
     return {engine: form.probabilities(np.array(rows, dtype=np.float64)) for engine, rows in found.items()}
 
 
-SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES)
+SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES, holds_rules=True)
