@@ -46,7 +46,7 @@ TASKS = (
     ),
     Task("Measure", "--metrics --bins --binning --no-intervals", ("--bins 20 --binning quantile",)),
     Task("Look at subgroups and periods", "--by --time", ("--by region --time day", "--time day")),
-    Task("Find where the model is wrong", "--segments", ("--segments country,channel",)),
+    Task("Find where the model is wrong", "--segments", ("--segments region",)),
     Task(
         "Turn probabilities into decisions",
         "--cost-fp --cost-fn --bands --coverage --per-class",
