@@ -12,6 +12,8 @@ from tui_calib.calibrators.methods.method import Fit, Method
 from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.registry import METHODS
+from tui_calib.calibrators.methods.segments import SEGMENTS
+from tui_calib.calibrators.segments.repair import Repair, repair
 from tui_calib.calibrators.steps import Chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
@@ -46,6 +48,7 @@ class Fitter:
         self._sample = (ClassSample if predictions.model.multiclass else BinarySample).of(predictions)
         self._fits: dict[Method, Fit] = {}
         self._choice: auto.Choice | None = None
+        self._repair: Repair | None = None
 
     @property
     def head(self) -> Chain:
@@ -56,6 +59,8 @@ class Fitter:
         return self.head + self._sample.baseline
 
     def fit(self, name: str) -> Fit:
+        if name == SEGMENTS:
+            return self._repaired(lambda _: None).fit
         if name != auto.AUTO:
             fit = self._fit(METHODS[name])
         else:
@@ -65,15 +70,25 @@ class Fitter:
             fit = auto.blend(self._choice, self._fit)
         return replace(fit, chain=self.head + fit.chain)
 
+    def _repaired(self, progress: Callable[[float], None]) -> Repair:
+        if self._repair is None:
+            self._repair = repair(self._predictions, self.fit(auto.AUTO), self._seed, progress)
+        return self._repair
+
     def _fit(self, method: Method) -> Fit:
         if method not in self._fits:
             self._fits[method] = method.fit(self._sample)
         return self._fits[method]
 
     def select(self, names: Sequence[str], progress: Callable[[float], None]) -> Selection:
-        """Recommend raw or one of `names`, by cross-validated log loss."""
-        model = self._predictions.model
-        methods = auto.candidates(model) if auto.AUTO in names else [METHODS[name] for name in names]
+        """Recommend raw or one of `names`, by cross-validated log loss.
+
+        The loss of `segments` is auto's less what its rules gain. Without rules they tie, and auto is recommended.
+        """
+        blended = auto.AUTO in names or SEGMENTS in names
+        plain = [] if auto.AUTO in names else [METHODS[name] for name in names if name != SEGMENTS]
+        candidates = auto.candidates(self._predictions.model) if blended else []
+        methods = [*candidates, *plain]
         # auto's `platt` is not the listed one, whose loss is the one to report.
         listed = [PLATT if method is auto.RISING_PLATT else method for method in methods]
         compared = list(dict.fromkeys([*methods, *listed]))
@@ -85,10 +100,14 @@ class Fitter:
             )
         losses = {RAW.name: out_of_fold.baseline_loss}
         losses |= {method.name: out_of_fold.loss_of(out_of_fold.likelihoods[method]) for method in listed}
-        if auto.AUTO not in names:
-            return self._selection(losses, {})
-        self._choice = auto.choose(out_of_fold, methods)
-        return self._selection({RAW.name: losses[RAW.name], auto.AUTO: self._choice.loss}, losses)
+        choices = {method.name: losses[method.name] for method in (RAW, *plain)}
+        if blended:
+            self._choice = auto.choose(out_of_fold, candidates)
+            if auto.AUTO in names:
+                choices[auto.AUTO] = self._choice.loss
+            if SEGMENTS in names:
+                choices[SEGMENTS] = self._choice.loss - self._repaired(progress).gain
+        return self._selection(choices, losses)
 
     def _selection(self, choices: Mapping[str, float], others: Mapping[str, float]) -> Selection:
         rows = self._predictions

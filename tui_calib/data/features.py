@@ -13,13 +13,14 @@ class Numbers:
     """A column of numbers. NaN is missing."""
 
     values: Floats
+    named: bool = False
 
     @property
     def missing(self) -> Mask:
         return np.isnan(self.values)
 
     def take(self, rows: Mask) -> "Numbers":
-        return Numbers(compress(rows, self.values))
+        return replace(self, values=compress(rows, self.values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Categories:
 
     names: tuple[str, ...]
     codes: Ints
+    named: bool = False
 
     @property
     def missing(self) -> Mask:
@@ -38,7 +40,22 @@ class Categories:
 
 
 Features = Mapping[str, Numbers | Categories]
-"""By column name."""
+"""By column name. A column is `named` if the user listed it in `segments`."""
+
+
+def named(features: Features | None) -> Features:
+    """The columns that new rules may use. A rule on age or sex can be unlawful, so none is ever picked for the user."""
+    return {name: column for name, column in (features or {}).items() if column.named}
+
+
+def at_rows(features: Features, rows: Ints) -> Features:
+    """The rows at these positions, which may repeat."""
+    return {
+        name: replace(column, values=column.values[rows])
+        if isinstance(column, Numbers)
+        else replace(column, codes=column.codes[rows])
+        for name, column in features.items()
+    }
 
 
 @dataclass(frozen=True)

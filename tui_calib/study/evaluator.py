@@ -34,7 +34,7 @@ Resampler = Callable[[Any, Values], Resampled]
 
 
 class Evaluator(ABC):
-    """Measures any chain, or any probabilities, on one set of rows."""
+    """Measures any fit, or any probabilities, on one set of rows."""
 
     diagnostic_metrics: ClassVar[tuple[str, ...]]
     """What the verdict needs of the raw scores beside the log loss, whichever metrics the user asked for."""
@@ -61,6 +61,8 @@ class Evaluator(ABC):
     def outcome(self, name: str, fit: Fit, settings: Settings, metrics: Sequence[str]) -> Outcome:
         if not len(self.rows):
             return Outcome(name, fit, None, dict.fromkeys(metrics))
+        if fit.rules:
+            return self.outcome_of_probabilities(name, fit.probabilities(self.rows), fit, settings, metrics)
         scored = self.score(fit.chain, settings)
         return Outcome(name, fit, scored, {metric: METRICS[metric].compute(scored) for metric in metrics})
 

@@ -7,7 +7,8 @@ from typing import cast
 import numpy as np
 
 from tui_calib.calibrators.fitter import Fitter
-from tui_calib.calibrators.steps import Chain, evaluate
+from tui_calib.calibrators.methods.method import Fit
+from tui_calib.data.features import at_rows
 from tui_calib.data.predictions import Levels, Predictions, Selection
 from tui_calib.data.split import stratified_split
 from tui_calib.errors import CalibrationError
@@ -47,6 +48,7 @@ def in_folds(rows: Predictions, membership: Selection) -> tuple[Predictions, Int
         counts=membership[at, folds].astype(np.int64),
         subgroups=levels(rows.subgroups),
         periods=levels(rows.periods),
+        features=rows.features and at_rows(rows.features, at),
     )
     return repeated, folds
 
@@ -69,24 +71,24 @@ class CrossFitter:
     """A `Fitter` for each fold, on the rows outside it. So `auto` chooses its blend without that fold, too."""
 
     def __init__(self, rows: Predictions, folds: Ints, seed: int) -> None:
-        self._scores = rows.scores
+        self._rows = rows
         self._held_out = [folds == fold for fold in np.unique(folds)]
         self._fitters = [Fitter(rows.take(~held), seed) for held in self._held_out]
 
     def probabilities(self, method: str, progress: Callable[[str], None]) -> Floats:
         """The method's out-of-fold probabilities, in the rows' order."""
 
-        def chain(fold: int) -> Chain:
+        def fit(fold: int) -> Fit:
             progress(f"Fitting {method}, fold {fold + 1} of {len(self._fitters)}")
-            return self._fitters[fold].fit(method).chain
+            return self._fitters[fold].fit(method)
 
-        return self._out_of_fold(chain)
+        return self._out_of_fold(fit)
 
     def baseline(self) -> Floats:
-        return self._out_of_fold(lambda fold: self._fitters[fold].baseline)
+        return self._out_of_fold(lambda fold: Fit(self._fitters[fold].baseline))
 
-    def _out_of_fold(self, chain_of: Callable[[int], Chain]) -> Floats:
-        p = np.empty(self._scores.shape)
+    def _out_of_fold(self, fit_of: Callable[[int], Fit]) -> Floats:
+        p = np.empty(self._rows.scores.shape)
         for fold, held in enumerate(self._held_out):
-            p[held] = evaluate(chain_of(fold), self._scores[held])
-        return np.clip(p, 0, 1)  # A blend's shares can sum to a last digit above 1.
+            p[held] = fit_of(fold).probabilities(self._rows.take(held))
+        return p

@@ -10,10 +10,12 @@ from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW, raw_chain
 from tui_calib.calibrators.methods.registry import METHODS, method_names
-from tui_calib.data.predictions import Model
+from tui_calib.calibrators.methods.segments import SEGMENTS
+from tui_calib.data.predictions import Model, Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import METRICS, metric_names
 from tui_calib.memo import remembered
+from tui_calib.mention import option
 from tui_calib.numerics import dot, in_parallel
 from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import Evaluator, evaluator_for
@@ -84,7 +86,8 @@ class Study:
 
     def maps_scores(self, method: str) -> bool:
         """Whether the method's calibrator is its `fit.chain` on the score alone, even if folds measured it."""
-        return self.rows.folds is not None or self.evaluator.is_chain_of_scores(self.outcomes[method])
+        outcome = self.outcomes[method]
+        return not outcome.fit.rules and (self.rows.folds is not None or self.evaluator.is_chain_of_scores(outcome))
 
     def with_evidence(self) -> "Study":
         if self.settings.no_intervals or not len(self.rows.test):
@@ -104,11 +107,15 @@ class Study:
         return replace(self, settings=settings, outcomes=by_name, base_rate=base_rate, evidence=None)
 
 
-def _methods(model: Model, settings: Settings) -> tuple[list[str], dict[str, str]]:
-    names = method_names(model, settings.methods)
-    off = {name: reason for name in names if name != AUTO and (reason := METHODS[name].too_large(model))}
+def _methods(rows: Predictions, settings: Settings) -> tuple[list[str], dict[str, str]]:
+    names = method_names(rows, settings.methods)
+    off = {name: reason for name in names if name in METHODS and (reason := METHODS[name].too_large(rows.model))}
     for name in off.keys() & settings.methods:
         raise CalibrationError(f"The method {quoted(name)} is {off[name]}. Use vector.")
+    if SEGMENTS in names and settings.coverage is not None:
+        off[SEGMENTS] = "off with prediction sets, which need a method that maps the scores alone"
+        if SEGMENTS in settings.methods:
+            raise CalibrationError(f"The method {quoted(SEGMENTS)} is {off[SEGMENTS]}. Leave out {option('coverage')}.")
     return [name for name in names if name not in off], off
 
 
@@ -125,7 +132,7 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
     """The study as it grows: raw, each method, the recommendation, then the intervals."""
     model, evaluator = rows.every.model, evaluator_for(rows.test)
     metrics = tuple(metric_names(model, settings.metrics))
-    names, off = _methods(model, settings)
+    names, off = _methods(rows.every, settings)
     fitting = rows.calibration_rows > 0 or (settings.holdout > 0 and len(rows.every) < 2)
     names, off = (names, off) if fitting else ([], {})
 
@@ -151,7 +158,9 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
             base_rate = _out_of_fold_base_rate(base_rate, evaluator, crossed, settings)
     else:
         raw = measured(RAW.name, Fit(raw_chain(model)))
-    outcomes = {RAW.name: raw} | ({SAVED: measured(SAVED, Fit(saved.chain, saved.parameters))} if saved else {})
+    outcomes = {RAW.name: raw} | (
+        {SAVED: measured(SAVED, Fit(saved.chain, saved.parameters, rules=saved.rules))} if saved else {}
+    )
     study = Study(settings, rows, evaluator, metrics, outcomes, tuple(names), off, saved, base_rate)
     yield study
 
@@ -160,7 +169,7 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
 
     for name in names:
         assert fitter
-        if name == AUTO:
+        if name in (AUTO, SEGMENTS) and study.selection is None:
             study = replace(study, selection=select(fitter))
         progress(f"Fitting {name}")
         outcomes = {**study.outcomes, name: fitted(name, fitter.fit(name))}

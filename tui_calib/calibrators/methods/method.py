@@ -3,22 +3,34 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.class_sample import ClassSample
-from tui_calib.calibrators.steps import Chain
+from tui_calib.calibrators.rules import Rule, shifted, total_shift
+from tui_calib.calibrators.steps import Chain, evaluate
 from tui_calib.data.choices import MultipleChoice
-from tui_calib.data.predictions import Model
+from tui_calib.data.predictions import Model, Predictions
+from tui_calib.numerics import Floats
 
 Sample = BinarySample | ClassSample
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Steps from the sample's scores to probabilities. `note` is a caveat that the user must see."""
+    """Steps from the sample's scores to probabilities, and any rules after them.
+
+    `note` is a caveat that the user must see.
+    """
 
     chain: Chain
     parameters: Mapping[str, float] = field(default_factory=dict)
     note: str = ""
+    rules: tuple[Rule, ...] = ()
+
+    def probabilities(self, rows: Predictions) -> Floats:
+        p = np.clip(evaluate(self.chain, rows.scores), 0, 1)  # A blend's shares can sum to a last digit above 1.
+        return shifted(p, total_shift(self.rules, rows.features or {}, len(rows))) if self.rules else p
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from tui_calib.calibrators.methods.beta import BETA
 from tui_calib.calibrators.methods.isotonic import ISOTONIC, ISOTONIC_SMOOTH
 from tui_calib.calibrators.methods.platt import PLATT, PLATT_PROB, SHIFT
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.methods.segments import SEGMENTS, SEGMENTS_SUITS, unavailable
 from tui_calib.calibrators.methods.spline import SPLINE
 from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
-from tui_calib.data.predictions import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.text import quoted
 
@@ -33,13 +34,18 @@ METHODS = {
 
 
 def suits(name: str) -> str:
-    return AUTO_SUITS if name == AUTO else METHODS[name].suits
+    return {AUTO: AUTO_SUITS, SEGMENTS: SEGMENTS_SUITS}.get(name) or METHODS[name].suits
 
 
-def method_names(model: Model, wanted: Sequence[str]) -> list[str]:
-    """The methods to fit besides raw: those of `wanted`, or all that exist for the model."""
+def method_names(rows: Predictions, wanted: Sequence[str]) -> list[str]:
+    """The methods to fit besides raw: those of `wanted`, or all that exist for these rows."""
+    model = rows.model
     available = [name for name, method in METHODS.items() if method is not RAW and method.exists_for(model)]
     available.append(AUTO)
+    if not (lacking := unavailable(rows)):
+        available.append(SEGMENTS)
+    elif SEGMENTS in wanted:
+        raise CalibrationError(f"The method {quoted(SEGMENTS)} {lacking}.")
     for name in wanted:
         if name not in (*available, RAW.name, "all"):
             subject = "scores of the kind `score`" if model.kind == "score" else "a binary model"

@@ -126,6 +126,7 @@ def candidates(features: Features, residuals: Floats, curvature: Floats, copies:
     dispersion = max(float(np.sum(residuals**2 / copies)), 1e-12) / max(float(curvature.sum()), 1e-12)
     found: list[Found] = []
     for _ in range(_ROUNDS):
+        residuals = residuals - curvature * (residuals.sum() / (curvature.sum() + 1e-12))
         search.aim(residuals, curvature, dispersion)
         leads = [lead for lead in map(search.best, search.families()) if np.isfinite(lead.score)]
         if not leads:

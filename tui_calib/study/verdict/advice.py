@@ -5,7 +5,8 @@ from typing import final
 
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.calibrators.methods.segments import SEGMENTS
+from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.memo import remembered
 from tui_calib.mention import option
@@ -55,7 +56,7 @@ def verdict(study: Study) -> Verdict | None:
         return None
     found, judged = _signal(study.rows.every), on_all_rows(study) or study
     if diagnosis := no_signal(judged, found):
-        return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, _without_signal(study.model)))
+        return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, _without_signal(study)))
     if evidence is None:
         lacking = "No intervals were asked for" if len(study.rows.test) else "No rows are left to test on"
         favours = "leaving it as it is" if method == RAW.name else method
@@ -64,16 +65,16 @@ def verdict(study: Study) -> Verdict | None:
     tested = _tested(study, judged, evidence, diagnosis)
     if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
         if tested.advice == "calibrate":
-            return Verdict(tested.finding, "unclear", (doubt, diagnosis.sentence, _without_signal(study.model)))
+            return Verdict(tested.finding, "unclear", (doubt, diagnosis.sentence, _without_signal(study)))
         return replace(tested, sentences=(doubt, *tested.sentences))
     return tested
 
 
-def _without_signal(model: Model) -> str:
-    return (
-        f"Calibration can do little more than give every row {task_of(model).constant_forecast}. "
-        "Check that these are the right columns, and that each score is beside its own label."
-    )
+def _without_signal(study: Study) -> str:
+    outlook = f"Calibration can do little more than give every row {task_of(study.model).constant_forecast}."
+    if study.recommended and study.outcomes[study.recommended].fit.rules:
+        outlook = f"What {study.recommended} gains comes from its columns, not from the score."
+    return f"{outlook} Check that these are the right columns, and that each score is beside its own label."
 
 
 def _tested(study: Study, judged: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
@@ -87,8 +88,11 @@ def _tested(study: Study, judged: Study, evidence: Evidence, diagnosis: Diagnosi
     gain = None if method == RAW.name else gain_on_test_rows(evidence, method, study.baseline.name)
     settled = gain is not None and gain.beyond_doubt and finding in (*FAULTS, "unscaled")
     crossed = None
-    if judged is not study and tried and not settled and not study.saved:
-        crossed = cross_fitted_gain(study.rows.every, tried)
+    # The cross-fit knows only the score, so it cannot judge rules. Where they did not win, `segments` is auto to it.
+    by_rules = bool(study.outcomes[method].fit.rules)
+    on_scores = tuple(AUTO if name == SEGMENTS else name for name in tried)
+    if judged is not study and tried and not settled and not study.saved and not by_rules:
+        crossed = cross_fitted_gain(study.rows.every, on_scores)
     if crossed:
         advice, sentence = _cross_fitted_advice(study, judged, finding, crossed)
     else:
@@ -100,12 +104,14 @@ def _tested(study: Study, judged: Study, evidence: Evidence, diagnosis: Diagnosi
         advice, remark = _against_saved(evidence, method)
     elif crossed and advice == "calibrate" and method == RAW.name:
         remark = f"The pick is still raw: choose {_challenger(study)}, and refit it."
-    elif AUTO not in tried and finding in FAULTS and (method == RAW.name or len(tried) == 1):
+    elif AUTO not in on_scores and finding in FAULTS and (method == RAW.name or len(tried) == 1):
         remark = f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
     elif crossed and advice == "calibrate":
         remark = (
             "" if study.rows.fitting.rows == study.rows.every.rows else "Refit it when you export, to gain that much."
         )
+    elif advice == "calibrate" and by_rules and AUTO not in tied:
+        remark = "Its rules repair faulty segments."
     elif advice == "calibrate":
         remark = _rivals(evidence, method, tried, tied, _LINE - len(basis) - 1)
     elif advice == "unclear" and (not gain or crossed or gain.high >= 0):
