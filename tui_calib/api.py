@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -34,6 +35,7 @@ def fit(
     weights: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    segments: Any = None,
     prevalence: float | None = None,
     coverage: float | None = None,
     per_class: bool = False,
@@ -45,8 +47,15 @@ def fit(
     `scores` is (n,) for a binary model or (n, K) for K classes. `classes` names the label of each column or,
     for (n,), the negative and then the positive label; labels 0 to K-1, and pairs such as no/yes, need none.
     Its exports read the column `score` or, with `use_names`, the name that the scores have in pandas or Polars.
+
+    `segments` is a data frame, or a mapping of columns, for the method `segments` to put rules on. With it, "auto"
+    stands for that method.
     """
-    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups)
+    if segments is not None:
+        if method not in ("auto", "segments"):
+            raise CalibrationError(f"The method {method!r} has no use for segments. Leave out one or the other.")
+        method = "segments"
+    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, segments=segments)
     dataset = _dataset(given, None, kind, classes, use_names)
     settings = Settings(
         1, seed, methods=(method,), no_intervals=True, prevalence=prevalence, coverage=coverage, per_class=per_class
@@ -65,6 +74,7 @@ def evaluate(
     groups: ArrayLike | None = None,
     by: ArrayLike | None = None,
     times: ArrayLike | None = None,
+    segments: Any = None,
     test: tuple[ArrayLike, ArrayLike] | Arrays | None = None,
     split_by_time: bool = False,
     holdout: float = 0.5,
@@ -87,7 +97,9 @@ def evaluate(
     """
     if test is not None and (folds or split_by_time or holdout != Settings().holdout):
         raise CalibrationError("test says which rows test, so it cannot go with holdout, folds or split_by_time.")
-    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, by=by, times=times)
+    given = _given(
+        scores, labels=labels, weights=weights, counts=counts, groups=groups, by=by, times=times, segments=segments
+    )
     dataset = _dataset(given, None if test is None else _test_arrays(test), kind, classes, use_names)
     wanted = [(names,) if isinstance(names, str) else tuple(names) for names in (methods, metrics)]
     settings = Settings(
@@ -113,6 +125,7 @@ def check(
     counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     times: ArrayLike | None = None,
+    features: Any = None,
     bins: int = 10,
     binning: str = "uniform",
     prevalence: float | None = None,
@@ -121,6 +134,7 @@ def check(
     """Measure every row against limits, as `tui-calib check` does. A batch that is too little to judge by fails.
 
     `scores` are raw. A `calibrator` is applied to them, and gives `kind` and `classes`. Labels may be missing.
+    One with rules needs `features`, as its `predict` does.
     """
     limits = Limits(
         max_ece=max_ece,
@@ -134,7 +148,7 @@ def check(
         raise CalibrationError("check needs a limit, such as max_ece=0.05. Without one, any batch would pass.")
     if not isinstance(calibrator, Calibrator | None):
         raise CalibrationError("calibrator must be a Calibrator, as from tui_calib.load(path).")
-    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, times=times)
+    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, times=times, features=features)
     settings = Settings(seed=seed, bins=bins, binning=binning, prevalence=prevalence)
     return CheckResult(gate.check(batch_of(given, kind, classes, calibrator), settings, limits))
 

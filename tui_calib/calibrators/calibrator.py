@@ -82,6 +82,14 @@ class Calibrator:
         return {test.column: test.numeric if isinstance(test, Missing) else isinstance(test, Between) for test in tests}
 
     @property
+    def rule_values(self) -> dict[str, tuple[str, ...]]:
+        """For each column of text, the values that the rules name."""
+        found: dict[str, tuple[str, ...]] = {}
+        for test in (test for rule in self.rules for test in rule.condition if isinstance(test, OneOf)):
+            found[test.column] = tuple(dict.fromkeys(found.get(test.column, ()) + test.values))
+        return found
+
+    @property
     def takes_absent(self) -> bool:
         """Whether a row may have absent choices, which then keep their probability of 0."""
         return self.model.multiclass and keeps_absent(self.chain)
@@ -119,16 +127,19 @@ class Calibrator:
 
     def for_rows(self, rows: Predictions) -> Floats:
         """The probabilities of rows that were read for this calibrator."""
-        return self.with_rules(evaluate(self.chain, rows.scores), rows.features)
+        overall = np.clip(evaluate(self.chain, rows.scores), 0, 1)  # A blend can round a last digit above 1.
+        return self.with_rules(overall, rows.features)
 
     def read_features(self, given: Any, rows: int) -> Features:
         """A caller's data frame or mapping, as the rules read it."""
         if not self.rules:
             return {}
-        known: dict[str, list[str]] = {}
-        for test in (test for rule in self.rules for test in rule.condition if isinstance(test, OneOf)):
-            known.setdefault(test.column, []).extend(test.values)
-        return features_as_fitted(columns_of(given, "features", rows, self.rule_columns), self.rule_columns, known)
+        columns = columns_of(given, "features", rows, self.rule_columns)
+        return features_as_fitted(columns, self.rule_columns, self.rule_values)
+
+    def columns_met(self, features: Features) -> set[str]:
+        """The columns in which some row holds a value that a rule names."""
+        return {name for name, values in self.rule_values.items() if OneOf(name, values).holds(features).any()}
 
     def predict_sets(self, scores: ArrayLike) -> Mask:
         """(n, K): whether each of `classes` is in the conformal set. A NaN score gives no class."""

@@ -14,6 +14,7 @@ import duckdb
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.features import Features
 from tui_calib.data.scales import absent_choices, missing_rows, to_scores
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.files import atomic, scratch_folder
@@ -21,10 +22,11 @@ from tui_calib.mention import option
 from tui_calib.numerics import Floats
 from tui_calib.reading.cells import identifier, literal
 from tui_calib.reading.database import connect, first_line
+from tui_calib.reading.features import FeatureBatches
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES
 from tui_calib.reading.nested.names import check_whole_list
 from tui_calib.reading.table import Table
-from tui_calib.study.calibrator import count_outside, outside_warning
+from tui_calib.study.calibrator import count_outside, outside_warning, unmet_warning
 from tui_calib.text import plural, printable, quoted
 
 _BATCH_CELLS = 100_000
@@ -66,15 +68,15 @@ class Scoring:
                 f"{table.source.name} already has a column {quoted(taken)}. Give another with {option('name')}."
             )
         self._numbers = [table.number(column, percent=model.scale.in_percent) for column in columns]
+        self._features = FeatureBatches(table, calibrator.rule_columns)
         self.rows: int = table.rows("count(*)")[0][0]
         self.warnings = self._check(drop_invalid=drop_invalid)
 
-    def _batches(self, cells: list[str], doing: str) -> Iterator[tuple[Floats, list[tuple[Any, ...]]]]:
-        """The scores, and the rows of `cells`."""
+    def _batches(self, cells: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[tuple[Any, ...]]]]:
+        """The scores, the columns that rules test, and the rows of `cells`."""
         width, done = len(self._numbers), 0
-        for batch in self._table.batches(
-            ", ".join(self._numbers + cells), max(_BATCH_CELLS // (width + len(cells)), 100)
-        ):
+        inputs = self._numbers + self._features.expressions
+        for batch in self._table.batches(", ".join(inputs + cells), max(_BATCH_CELLS // len(inputs + cells), 100)):
             # None for the first batch, which `| head` may be printing on the same line.
             self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")
             done += len(batch)
@@ -82,18 +84,24 @@ class Scoring:
             scores = np.array(columns[:width] if width > 1 else columns[0], dtype=np.float64).T
             if absent_choices(scores).any():
                 self._calibrator.refuse_absent()
-            yield self._scale.with_absent_filled(scores), columns[width:]
+            features = self._features.features(columns[width : len(inputs)])
+            yield self._scale.with_absent_filled(scores), features, columns[len(inputs) :]
 
     def _check(self, *, drop_invalid: bool) -> list[str]:
         """One pass over the scores, which raises or gives the warnings."""
         calibrator, (ragged, first) = self._calibrator, self._table.ragged_rows()
-        seen = invalid = missing = outside = off_scale = 0
+        seen = invalid = missing = outside = off_scale = unreadable = 0
+        feature_fault, met = None, set[str]()
         lowest, highest = np.inf, -np.inf
-        for scores, _ in self._batches([], "Checking"):
+        for scores, features, _ in self._batches([], "Checking"):
             bad, gaps = self._scale.invalid_rows(scores), missing_rows(scores)
             if bad.any() and not (first or invalid):
                 row = int(np.argmax(bad))
                 fault = seen + row, np.atleast_1d(scores[row])
+            if (no_number := self._features.invalid(features, len(scores)) & ~bad & ~gaps).any():
+                feature_fault = feature_fault or (features, int(no_number.argmax()), seen)
+                unreadable += int(no_number.sum())
+            met |= calibrator.columns_met(features)
             good = scores[~bad & ~gaps]
             if calibrator.takes_absent:
                 # An absent choice is no score, and so is never outside those that were fitted.
@@ -104,17 +112,20 @@ class Scoring:
             seen, invalid, missing = seen + len(scores), invalid + int(bad.sum()), missing + int((gaps & ~bad).sum())
         if invalid and not first:
             first = self._fault(*fault)
+        if feature_fault and not first:
+            first = self._features.fault(*feature_fault)
         if off_scale > max(_OFF_SCALE_SHARE * (seen - missing), 1):
             raise CalibrationError(
                 f"{first} These look like logits or another scale, and the calibrator was fitted on the kind "
                 f"`{calibrator.kind}`. Give it scores of that kind, or fit it on these."
             )
-        if (invalid or ragged) and not drop_invalid:
-            raise InvalidRowsError(first, invalid + ragged)
-        warnings = [outside_warning(calibrator, outside, seen)]
+        if (invalid or ragged or unreadable) and not drop_invalid:
+            raise InvalidRowsError(first, invalid + ragged + unreadable)
+        warnings = [outside_warning(calibrator, outside, seen), unmet_warning(calibrator, met, seen)]
         if self._look_like_probabilities(seen - missing, lowest, highest):
             warnings.append(f"Every score lies within 0 to 1, but the calibrator takes the kind `{calibrator.kind}`.")
-        for count, fate in ((missing, "with no score"), (invalid, "with an invalid score")):
+        fates = {"with no score": missing, "with an invalid score": invalid, "with an invalid number": unreadable}
+        for fate, count in fates.items():
             warnings.append(f"{plural(count, 'row')} {fate}: {quoted(self._added[0])} is empty there." if count else "")
         warnings.append(f"{plural(ragged, 'row')} with the wrong number of cells left out." if ragged else "")
         return list(filter(None, warnings))
@@ -133,10 +144,10 @@ class Scoring:
 
     def _rows(self) -> Iterator[Iterable[Sequence[Any]]]:
         table, calibrator = self._table, self._calibrator
-        for scores, cells in self._batches([table.text(index) for index in range(self._own)], "Writing"):
-            scores[self._scale.invalid_rows(scores)] = np.nan
+        for scores, features, cells in self._batches([table.text(index) for index in range(self._own)], "Writing"):
+            scores[self._scale.invalid_rows(scores) | self._features.invalid(features, len(scores))] = np.nan
             gaps = missing_rows(scores)
-            added = calibrator.predict(scores).reshape(len(scores), -1).astype(object)
+            added = calibrator.with_rules(calibrator.overall(scores), features).reshape(len(scores), -1).astype(object)
             if calibrator.sets:
                 patterns, pattern = np.unique(calibrator.predict_sets(scores), axis=0, return_inverse=True)
                 texts = [

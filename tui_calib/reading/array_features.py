@@ -97,4 +97,7 @@ def features_by_type(columns: Mapping[str, NDArray[Any]]) -> Features:
         present = (value for value in array if not is_absent(value))
         return not any(isinstance(value, str | bool | np.bool_) or np.isinf(_number(value)) for value in present)
 
+    for name, array in columns.items():
+        if array.dtype.kind in "mM":
+            raise CalibrationError(f"{quoted(name)} in segments holds times. Give the month or the weekday instead.")
     return features_as_fitted(columns, {name: holds_numbers(array) for name, array in columns.items()}, {})

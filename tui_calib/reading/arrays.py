@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.features import Features
 from tui_calib.data.labels import binary_classes, class_index, name_classes
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels, Model, Predictions
@@ -18,30 +19,42 @@ from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.options.reading import Reading
+from tui_calib.reading.array_features import columns_of, features_by_type
 from tui_calib.reading.array_levels import group_codes, label_levels, period_levels, subgroup_levels
 from tui_calib.reading.cells import is_missing
 from tui_calib.reading.series import absent, as_array, column_name, column_names, joined
 from tui_calib.text import listing, quoted
 
 Arrays = Mapping[str, ArrayLike]
-"""By the names of their arguments: `scores`, and any of `labels`, `weights`, `counts`, `groups`, `by` and `times`."""
+"""By the names of their arguments: `scores`, and any of `labels`, `weights`, `counts`, `groups`, `by` and `times`.
+
+`segments` is a data frame or a mapping of columns."""
 _MOST_COPIES = 1e13
 """As in a file: hundreds of such counts still sum exactly."""
 
 
 def from_arrays(
-    given: Arrays, *, kind: str, classes: Sequence[object] | None, test: Arrays | None = None, use_names: bool = False
+    given: Arrays,
+    *,
+    kind: str,
+    classes: Sequence[object] | None,
+    test: Arrays | None = None,
+    use_names: bool = False,
+    features: Features | None = None,
 ) -> Dataset:
-    """Nothing is guessed and nothing is dropped here: a missing value is an error, except in `by`.
+    """Nothing is guessed and nothing is dropped here: a missing value is an error, except in `by` and `segments`.
 
     With `test`, the given rows calibrate. With `use_names`, the model's columns are named as the scores' are.
+    `features` are those that a saved calibrator's rules need, already read.
     """
     if kind not in tuple(SCALES):
         raise CalibrationError(f"{option('kind')} is one of {', '.join(SCALES)}; got {kind!r}.")
     sides = [_checked(given, kind)]
     if test is not None:
         sides.append(_checked_test(test, given, kind))
-    arrays = {name: joined([side[name] for side in sides]) for name in given}
+    arrays = {name: joined([side[name] for side in sides]) for name in sides[0]}
+    if "segments" in given:
+        features = _segments([given, test] if test else [given], [len(side["scores"]) for side in sides])
     names = {name: column_name(values) for name, values in given.items()}
     values, outcomes = arrays["scores"], _outcomes(arrays.get("labels"), classes)
     model = _model(given["scores"], values, kind, _classes(given["scores"], values, outcomes, classes), use_names)
@@ -55,6 +68,7 @@ def from_arrays(
         group_codes(arrays["groups"]) if "groups" in arrays else None,
         subgroup_levels(arrays["by"], names["by"] or "by") if "by" in arrays else None,
         times,
+        features,
     )
     calibration, left_out = None if test is None else np.arange(len(rows)) < len(sides[0]["scores"]), {}
     if amounts := [each > 0 for each in (rows.weights, rows.counts) if each is not None]:
@@ -67,6 +81,7 @@ def from_arrays(
         rows = replace(rows, groups=dense_codes(rows.groups))
     reading = Reading(label=names.get("labels"), by=names.get("by"), group=names.get("groups"))
     reading = replace(reading, weight="weights" if "weights" in given else None, split=None if test is None else "test")
+    reading = replace(reading, segments=tuple(features or ()) if "segments" in given else ())
     return Dataset((rows,), None, reading, calibration, left_out, (doubt,) if doubt else (), outcomes is not None)
 
 
@@ -77,7 +92,7 @@ def _checked(given: Arrays, kind: str) -> dict[str, NDArray[Any]]:
         raise CalibrationError(f"scores must have the shape (n,), or (n, K) for K classes; got {scores.shape}.")
     SCALES[kind].check_all(scores)
     arrays = {"scores": scores}
-    for name in filter("scores".__ne__, given):
+    for name in (name for name in given if name not in ("scores", "segments")):
         array = arrays[name] = as_floats(given[name], name) if name in ("weights", "counts") else as_array(given[name])
         if array.shape != (len(scores),):
             raise CalibrationError(
@@ -97,6 +112,13 @@ def _checked_test(test: Arrays, given: Arrays, kind: str) -> dict[str, NDArray[A
     if arrays["scores"].shape[1:] != np.shape(given["scores"])[1:] or (len(ours) > 1 and theirs not in ((), ours)):
         raise CalibrationError("The scores in test must have the same columns as the others, in the same order.")
     return arrays
+
+
+def _segments(sides: Sequence[Arrays], lengths: Sequence[int]) -> Features:
+    parts = [columns_of(side["segments"], "segments", rows) for side, rows in zip(sides, lengths, strict=True)]
+    if not parts[0] or parts[0].keys() != parts[-1].keys():
+        raise CalibrationError("segments must have a column or more and, in test, the same ones.")
+    return features_by_type({name: joined([part[name] for part in parts]) for name in parts[0]})
 
 
 def _outcomes(labels: NDArray[Any] | None, classes: Sequence[object] | None) -> Levels | None:

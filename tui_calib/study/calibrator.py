@@ -1,5 +1,6 @@
 """From a study to a calibrator that knows where it came from, and can tell when scores are unlike its own."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
@@ -22,7 +24,7 @@ from tui_calib.numerics import Floats
 from tui_calib.study.outcome import SAVED, Outcome
 from tui_calib.study.provenance import fitting_command
 from tui_calib.study.study import Study
-from tui_calib.text import percent
+from tui_calib.text import listing, percent, quoted
 
 
 def _exportable(study: Study, method: str) -> Outcome:
@@ -32,10 +34,16 @@ def _exportable(study: Study, method: str) -> Outcome:
     return outcome
 
 
+def rules_of(study: Study, method: str) -> tuple[Rule, ...]:
+    return study.saved.rules if method == SAVED and study.saved else study.outcomes[method].fit.rules
+
+
 def sketch(study: Study, method: str) -> Calibrator:
     """The mapping alone, without its origin."""
     outcome = _exportable(study, method)
-    return Calibrator(method, dict(outcome.fit.parameters), study.model, outcome.fit.chain)
+    return Calibrator(
+        method, dict(outcome.fit.parameters), study.model, outcome.fit.chain, rules=rules_of(study, method)
+    )
 
 
 def _fitted_on(study: Study, *, refit: bool) -> str:
@@ -78,7 +86,9 @@ def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = 
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)
-    return Calibrator(method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets)
+    return Calibrator(
+        method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets, fit.rules
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +112,22 @@ def example_scores(study: Study, count: int = 2000) -> Examples:
 
 
 def range_warning(calibrator: Calibrator, rows: Predictions) -> str:
-    """A warning if scores lie well outside those that were fitted."""
-    reference = calibrator.reference
-    if reference is None or not len(rows):
+    """A warning if scores lie well outside those that were fitted, or the rules' values are nowhere to be seen."""
+    reference, warnings = calibrator.reference, []
+    if reference and len(rows):
+        warnings.append(outside_warning(calibrator, _rows_beyond(rows, reference.lowest, reference.highest), len(rows)))
+    if rows.features and rows.features.keys() >= calibrator.rule_columns.keys():
+        warnings.append(unmet_warning(calibrator, calibrator.columns_met(rows.features), len(rows)))
+    return " ".join(filter(None, warnings))
+
+
+def unmet_warning(calibrator: Calibrator, met: Collection[str], rows: int) -> str:
+    """A warning if a column holds none of its rules' values, as when it is spelled anew. A few rows may by chance."""
+    unmet = {name: values for name, values in calibrator.rule_values.items() if name not in met}
+    if not unmet or rows < 100:
         return ""
-    return outside_warning(calibrator, _rows_beyond(rows, reference.lowest, reference.highest), len(rows))
+    columns = "; ".join(f"{listing(values)} in {quoted(name)}" for name, values in unmet.items())
+    return f"No row has a value that the rules name ({columns}), so those rules do nothing. Check the spelling."
 
 
 def count_outside(calibrator: Calibrator, scores: Floats) -> int:

@@ -49,7 +49,7 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
 
 def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
     """The labelled rows, if their outcome is the one that the calibrator predicts."""
-    dataset, model = read(table, reading), saved.model
+    dataset, model = read(table, reading, types=saved.rule_columns), saved.model
     found = dataset.models[0].model
     if isinstance(found, MultipleChoice):
         saved.refuse_absent()

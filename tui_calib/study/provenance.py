@@ -47,7 +47,11 @@ def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) ->
         "coverage": settings.coverage and float(settings.coverage),
         "per_class": bool(settings.per_class),
     }
-    arrays = {"weights": rows.weights, "groups": rows.groups}
+    arrays = {
+        "weights": rows.weights,
+        "groups": rows.groups,
+        "segments": rows.features if method == "segments" else None,
+    }
     arguments = ", ".join(
         [
             *(f"{name}={name}" for name, array in arrays.items() if array is not None),

@@ -12,7 +12,7 @@ from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.file import SQL
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.options.exporting import Exporting
-from tui_calib.study.calibrator import calibrator_of, example_scores, sketch
+from tui_calib.study.calibrator import calibrator_of, example_scores, rules_of, sketch
 from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
@@ -43,8 +43,9 @@ class Order:
 
 def targets(shown: Shown) -> list[Target]:
     model, found = shown.study.model, []
+    has_rules = bool(rules_of(shown.study, shown.method))
     for each in FORMATS.values():
-        if len(model.classes) > (each.max_classes or len(model.classes)):
+        if len(model.classes) > (each.max_classes or len(model.classes)) or (has_rules and not each.holds_rules):
             continue
         if each is SQL:
             found += [Target(each.extension, f"for {dialect.engines}", name) for name, dialect in DIALECTS.items()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS
 from tui_calib.data.names import folded
+from tui_calib.data.scales import as_floats
 from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
@@ -29,16 +31,19 @@ def batch_of(given: Arrays, kind: str | None, classes: Sequence[object] | None, 
     if saved and classes is None and tuple(map(folded, saved.classes)) not in KNOWN_PAIRS and not saved.model.top_label:
         classes = saved.classes
 
+    features = saved.read_features(given.get("features"), _length(given)) if saved and saved.rules else None
+    dataset_of = partial(from_arrays, kind=kind, classes=classes, features=features)
+    arrays = {name: values for name, values in given.items() if name != "features"}
     labels = as_array(given.get("labels", []))
     waiting = absent(labels) if labels.ndim == 1 else np.zeros(1, bool)
     if not waiting.any():
-        dataset = _as_expected(from_arrays(given, kind=kind, classes=classes), saved)
+        dataset = _as_expected(dataset_of(arrays), saved)
         return Batch(dataset, dataset, dataset, saved, Loss())
     if waiting.all():
         return batch_of({name: given[name] for name in given if name != "labels"}, kind, classes, saved)
     # Until they are left out, the rows that wait borrow a label. So all rows share their periods.
     filled = np.where(waiting, labels[waiting.argmin()], labels)
-    every = _as_expected(from_arrays({**given, "labels": filled}, kind=kind, classes=classes), saved)
+    every = _as_expected(dataset_of({**arrays, "labels": filled}), saved)
     every = replace(every, reading=replace(every.reading, label=column_name(given["labels"])))
     kept = np.ones(len(waiting), bool)
     for name in given.keys() & {"weights", "counts"}:
@@ -52,6 +57,10 @@ def batch_of(given: Arrays, kind: str | None, classes: Sequence[object] | None, 
     if labelled.groups is not None:
         labelled = replace(labelled, groups=dense_codes(labelled.groups))
     return Batch(replace(every, models=(labelled,), left_out=left_out), scored, scored, saved, Loss())
+
+
+def _length(given: Arrays) -> int:
+    return len(np.atleast_1d(as_floats(given["scores"], "scores")))
 
 
 def _as_expected(dataset: Dataset, saved: Calibrator | None) -> Dataset:

@@ -1,6 +1,7 @@
 """The rows that `check` judges. A row whose label has not arrived still has a score."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from tui_calib.calibrators.calibrator import Calibrator
@@ -48,9 +49,10 @@ def open_batch(source: Source, reading: Reading, calibrator: Path | None, *, nee
     else:
         dataset = _with_any_labels(saved, table, reading_for(saved, table, reading))
     scores_alone = replace(dataset.reading, label=None, predicted=None, kind=dataset.models[0].model.kind)
-    dated = read(table, scores_alone, labelled=False) if dataset.labelled and lost_lines(dataset) else dataset
+    unlabelled = partial(read, table, labelled=False, types=saved.rule_columns if saved else None)
+    dated = unlabelled(scores_alone) if dataset.labelled and lost_lines(dataset) else dataset
     undated = reading.time is not None and lost_lines(dated)
-    scored = read(table, replace(scores_alone, time=None), labelled=False) if undated else dated
+    scored = unlabelled(replace(scores_alone, time=None)) if undated else dated
     loss = unscored(table, dataset.reading) if lost_lines(dataset) and (reading.count or reading.time) else Loss()
     if dated.rows > dataset.rows:
         # Rows that lack only a label are not dropped here, and `check` has a warning of its own for them.
@@ -77,7 +79,7 @@ def _with_any_labels(saved: Calibrator, table: Table, reading: Reading) -> Datas
             if cast.rows_by_level(cast.levels("label")):
                 raise
         cause = f"The label column {quoted(reading.label)} is empty"
-    dataset = read(table, replace(reading, label=None, predicted=None), labelled=False)
+    dataset = read(table, replace(reading, label=None, predicted=None), labelled=False, types=saved.rule_columns)
     advice = f"If the outcomes are in another column, name it with {option('label')}."
     if likely := likely_label(table, reading):
         advice = f"If the outcomes are in {quoted(likely)}, add {option('label', likely)}."
