@@ -74,6 +74,7 @@ def drift(
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
         events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
+        events = rows.as_events(saved.for_rows(rows)) if saved and saved.rules else events
         examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
     unit = ranked.model.scale.unit
     periods = [
