@@ -1,12 +1,15 @@
-"""The options that narrow a run to one subgroup, period or class."""
+"""The options that narrow a run to one subgroup, segment, period or class."""
 
 from dataclasses import replace
 from typing import Any
 
 from tui_calib.analyses.analysis import Analysis
+from tui_calib.analyses.segments import SEGMENTS, find_segments
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.features import matches
 from tui_calib.data.predictions import Levels
 from tui_calib.data.targets import dataset_of
+from tui_calib.numerics import Mask
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.reading.where import level_condition
@@ -22,16 +25,29 @@ def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: 
     rows, reading, settings = study.rows.every, dataset.reading, study.settings
     if not analysis.column:
         return replace(reading, positive=name), replace(settings, methods=(), metrics=())
-    levels: Levels | None = rows.subgroups if analysis.column == "by" else rows.periods
-    assert levels
-    code = levels.names.index(name)
-    where = level_condition(levels, code)
+    where, inside = _rows_of_part(study, analysis, name)
     # A part's own values could suggest another scale than the whole's.
     kind = study.model.kind if len({each.model.kind for each in dataset.models}) == 1 else None
     reading = replace(reading, where=f"({reading.where}) and {where}" if reading.where else where, kind=kind)
-    if settings.prevalence is not None and 0 < (share := float(rows.take(levels.codes == code).class_shares[1])) < 1:
+    if settings.prevalence is not None and 0 < (share := float(rows.take(inside).class_shares[1])) < 1:
         # The part's prevalence in production is its share of events under the whole's weights.
         settings = replace(settings, prevalence=float(f"{share:.6g}"))
     if analysis.column == "by":
         return replace(reading, by=None), settings
+    if analysis is SEGMENTS:
+        methods = tuple(each for each in settings.methods if each != SEGMENTS.name)
+        return replace(reading, segments=()), replace(settings, methods=methods)
     return replace(reading, time=None), replace(settings, split_by_time=False)
+
+
+def _rows_of_part(study: Study, analysis: Analysis[Any], name: str) -> tuple[str, Mask]:
+    """Its condition, and which of all the rows meet it."""
+    rows = study.rows.every
+    if analysis is SEGMENTS:
+        assert rows.features
+        segment = next(each for each in find_segments(study).found if each.where == name)
+        return name, matches(segment.condition, rows.features)
+    levels: Levels | None = rows.subgroups if analysis.column == "by" else rows.periods
+    assert levels
+    code = levels.names.index(name)
+    return level_condition(levels, code), levels.codes == code

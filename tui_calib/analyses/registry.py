@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tui_calib.analyses import bands, classes, costs, drift, sets, subgroups
+from tui_calib.analyses import bands, classes, costs, drift, segments, sets, subgroups
 from tui_calib.analyses.analysis import Analysis
 
 _ALL: tuple[Analysis[Any], ...] = (
@@ -10,6 +10,7 @@ _ALL: tuple[Analysis[Any], ...] = (
     costs.COSTS,
     bands.BANDS,
     subgroups.SUBGROUPS,
+    segments.SEGMENTS,
     sets.SETS,
     drift.DRIFT,
 )

@@ -41,6 +41,7 @@ class FeatureColumns:
         self, columns: Columns, reading: Reading, types: FeatureTypes, outcomes: Collection[int], taken: Collection[int]
     ) -> None:
         table = self._table = columns.table
+        self._asked = bool(reading.segments)
         self._skipped: dict[str, str] = {}
         self._keys: dict[str, tuple[int, int]] = {}
         self._optional: set[str] = set()
@@ -99,8 +100,13 @@ class FeatureColumns:
         self, models: Sequence[Predictions], features: Features, skipped: dict[str, str], usable: Mask
     ) -> tuple[tuple[Predictions, ...], list[str]]:
         """The models with the usable rows of what `take` gave, and the warnings."""
-        if not (self._keys or skipped):
+        if not (self._keys or self._asked):
             return tuple(models), []
+        if self._asked and (many := next((rows.model for rows in models if rows.model.multiclass), None)):
+            raise CalibrationError(
+                f"{option('segments')} needs a binary model, or a confidence with its {option('predicted')} class, and "
+                f"this model has {len(many.classes)} classes. For one against the rest, add {option('positive')}."
+            )
         kept = {name: column if usable.all() else column.take(usable) for name, column in features.items()}
         warnings = []
         for name in [name for name, column in kept.items() if gives_outcome_away(column, models[0])]:

@@ -1,11 +1,13 @@
 """A row filter: the user's SQL condition, over the columns that it names, each in the type that it needs."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 import duckdb
 import numpy as np
 
+from tui_calib.data.features import Between, OneOf, Test
 from tui_calib.data.predictions import EMPTY, Levels
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
@@ -17,7 +19,7 @@ from tui_calib.text import quoted
 
 _LONG_INTEGER = re.compile(r"(?<![.\d])\d{16,}")
 """A double holds every whole number of 15 digits, and merges some of 16."""
-_EQUALS_TEXT = r""""?\s*(==?|!=|<>|(not\s+)?(in|i?like))\s*(any\s*)?[(\[\s]*'"""
+_EQUALS_TEXT = r""""?(::text,\s*''\))?\s*(==?|!=|<>|(not\s+)?(in|i?like))\s*(any\s*)?[(\[\s]*'"""
 _ORDERED_BY_NUMBER = r""""?\s*[<>]=?\s*-?\d"""
 
 
@@ -29,11 +31,13 @@ def telling_profile(table: Table, column: int) -> Profile:
 
 def condition(table: Table, where: str) -> Condition:
     definitions, numeric = [], []
+    # DuckDB trims every kind of space. A condition that spells out a no-break space means it.
+    spaces = ", ' '" if re.search(r"[^\S\x00-\x7f]'|'[^\S\x00-\x7f]", where) else ""
     for column, name in enumerate(table.names):
         mention = rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)"
         if not re.search(mention, where, re.IGNORECASE):
             continue
-        profile, value = telling_profile(table, column), f"trim({table.text(column)})"
+        profile, value = telling_profile(table, column), f"trim({table.text(column)}{spaces})"
         # In a column of text, `version = '2.10'` asks for that text, where `version = 2.10` asks for a number.
         as_text = not table.holds_numbers(column) and re.search(mention + _EQUALS_TEXT, where, re.IGNORECASE)
         ordered = profile.numeric and re.search(mention + _ORDERED_BY_NUMBER, where, re.IGNORECASE)
@@ -87,4 +91,30 @@ def level_condition(levels: Levels, code: int) -> str:
     if levels.starts:
         below = [f"{column} < {start}" for start in levels.starts[code + 1 : code + 2]]
         return " and ".join([f"{column} >= {levels.starts[code]}", *below])
-    return f"coalesce({column}::TEXT, '') = ''" if name == EMPTY else f"{column} = {cells.literal(name)}"
+    return _is_empty(column) if name == EMPTY else f"{column} = {cells.literal(name)}"
+
+
+def _is_empty(column: str) -> str:
+    return f"coalesce({column}::TEXT, '') = ''"
+
+
+def condition_text(tests: Sequence[Test]) -> str:
+    """The condition that keeps exactly the rows of a segment or a rule."""
+    return " and ".join(map(_test_text, tests))
+
+
+def _test_text(test: Test) -> str:
+    column = column_name(test.column)
+    if isinstance(test, OneOf):
+        values = ", ".join(map(cells.literal, test.values))
+        return f"{column} = {values}" if len(test.values) == 1 else f"{column} in ({values})"
+    if isinstance(test, Between):
+        sides = [(sign, edge) for sign, edge in ((">", test.above), ("<=", test.up_to)) if edge is not None]
+        return " and ".join(f"{column} {sign} {_number_text(edge)}" for sign, edge in sides) or f"{column} is not null"
+    return f"{column} is null" if test.numeric else _is_empty(column)
+
+
+def _number_text(number: float) -> str:
+    """SQL reads digits without an exponent as a decimal, which beyond 15 of them may become another double."""
+    short = f"{number:.15g}"
+    return short if float(short) == number else f"{number:.16e}"

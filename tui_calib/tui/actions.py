@@ -24,6 +24,7 @@ TABS = (
     _tab("4", "drift", "Drift over time"),
     _tab("5", "sets", "Conformal prediction sets"),
     _tab("6", "classes", "Classes, worst calibrated first"),
+    _tab("7", "segments", "Segments where the model is wrong"),
     _tab("x", "models", "Models side by side"),
 )
 AXES = (

@@ -12,7 +12,7 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
 from tui_calib.mention import worded
 from tui_calib.options.faces import as_flag
-from tui_calib.options.reading import Reading
+from tui_calib.options.reading import ALL_COLUMNS, Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import listing, plural
 from tui_calib.tui import jobs
@@ -150,6 +150,7 @@ class Dialogs:
         from tui_calib.tui.pages import TOPICS, request_for_part
         from tui_calib.tui.screens.breakdown import BreakdownPage
         from tui_calib.tui.screens.page import Leaving, Page
+        from tui_calib.tui.screens.segments import SegmentsPage
 
         topic, session = TOPICS[name], self._session
         shown, request = session.shown, session.request
@@ -162,12 +163,12 @@ class Dialogs:
         given = [getattr(request.settings, each) for each in topic.settings] + (
             [getattr(request.reading, topic.role)] if topic.role else []
         )
-        if any(value is None for value in given):
+        if any(value in (None, ()) for value in given):
             self._edit(name)
             return
-        ascii_only = self._ascii_only
+        ascii_only, listed = self._ascii_only, SegmentsPage if name == "segments" else BreakdownPage
         page = (
-            BreakdownPage(session, name, row, ascii_only=ascii_only)
+            listed(session, name, row, ascii_only=ascii_only)
             if topic.is_list
             else Page(session, name, ascii_only=ascii_only)
         )
@@ -203,8 +204,11 @@ class Dialogs:
         request, dataset = session.request, session.loaded.dataset
         if not topic.role:
             unset = {each: first for each, first in topic.settings.items() if getattr(request.settings, each) is None}
-            form = Form(topic.edits.capitalize(), replace(request.settings, **unset), list(topic.settings))
-            self._ask(form, lambda settings: session.change(settings, reopen))
+            first = replace(request.settings, **unset)
+            self._ask(
+                Form(topic.edits.capitalize(), first, list(topic.settings)),
+                lambda settings: session.change(settings, reopen),
+            )
             return
 
         from tui_calib.reading.guessing.preview import columns_for
@@ -214,6 +218,16 @@ class Dialogs:
         if not columns:
             self._tell(
                 "Not for this file", f"It has no column besides the scores and the label to be the {topic.edits}."
+            )
+            return
+
+        if topic.role == "segments":
+            offered = replace(dataset.reading, segments=dataset.reading.segments or (ALL_COLUMNS,))
+            note = f"Name columns, with commas, to get rules that repair them too: {listing(columns, 30)}"
+            form = Form("Find segments", offered, ["segments"], note)
+            self._ask(
+                form,
+                lambda reading: session.load(replace(request, reading=reading), reopen if reading.segments else None),
             )
             return
 

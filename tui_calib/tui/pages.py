@@ -18,7 +18,7 @@ from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.state import Request, Shown
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
-from tui_calib.views.sections import comparison, summary, tables, targets
+from tui_calib.views.sections import comparison, segments, summary, tables, targets
 from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.breakdowns import GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context, view_of
@@ -62,7 +62,12 @@ def _verdict(shown: Shown) -> Section:
     warnings = all_warnings(loaded.dataset, loaded.studies, {study: shown.method})
     command = summary.command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
     blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note(TERMS)]
-    blocks += [*(f"! {warning}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
+    blocks += [
+        *(f"! {warning}" for warning in warnings),
+        *tables.methods_section(study).blocks,
+        *segments.rule_blocks(study),
+        Note(""),
+    ]
     split = summary.split_line(dataset_of(loaded.dataset, study.model), study)
     return Section("Verdict", [*blocks, split, f"To repeat this: {command}"])
 
@@ -72,6 +77,14 @@ def _metrics(shown: Shown) -> Section:
     return Section(
         section.title, [*section.blocks, *([bin_table(shown.study, shown.method, shown.style)] if bins else [])]
     )
+
+
+def _rules(shown: Shown) -> Section:
+    none = (
+        "No rule was fitted. The method segments makes rules only of columns that you name, not of all, "
+        "and only where cross-validation shows a gain. Press 7, then e, to name columns."
+    )
+    return Section("Rules", segments.rule_blocks(shown.study) or [none])
 
 
 def _models(shown: Shown) -> Section:
@@ -108,6 +121,7 @@ def topic_of(analysis: Analysis[Any]) -> Topic:
 TOPICS = {
     "help": Topic(_help, by_method=False),
     "verdict": Topic(_verdict, by_method=False),
+    "rules": Topic(_rules, by_method=False),
     "metrics": Topic(_metrics),
     "models": Topic(_models, by_method=False),
     **{name: topic_of(analysis) for name, analysis in ANALYSES.items()},

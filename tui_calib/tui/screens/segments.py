@@ -1,0 +1,67 @@
+"""The list of faulty segments. Conditions are long, so it runs the whole width, above the diagram."""
+
+from typing import ClassVar
+
+from rich.cells import set_cell_size
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from tui_calib.text import shorten
+from tui_calib.tui.screens.breakdown import BreakdownPage, _ChartView
+from tui_calib.tui.screens.page import Leaving
+from tui_calib.tui.widgets import Menu, Words
+from tui_calib.views.terminal.render import column_widths
+
+
+class SegmentsPage(BreakdownPage):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("t", "rules")]
+
+    def compose(self) -> ComposeResult:
+        yield from self.heading()
+        yield Words(id="summary")
+        yield Menu()
+        yield Words(id="where")
+        yield _ChartView(ascii_only=self.ascii_only)
+        yield self.hints(("enter", "open"), ("t", "rules"), ("l", "log-odds"), ("r", "gaps"))
+
+    def _list(self) -> None:
+        if self._content is None:
+            return
+        table, names, menu = self._content.table, list(self._content.names), self.query_one(Menu)
+        first, *widths = column_widths(table)
+        first = max(min(first, self.size.width - sum(widths) - 2 * len(widths) - 4), 10)
+
+        def line(where: str, *figures: str) -> Text:
+            return Text("  ".join([set_cell_size(shorten(where, first), first), *map(str.rjust, figures, widths)]))
+
+        self._matching, self._cut_at = list(range(len(names))), first
+        menu.header, menu.display = line(*table.header), bool(names)
+        menu.styles.width, menu.styles.height = "100%", 1 + min(len(names), max(self.size.height // 6, 1))
+        menu.fill([line(*row) for row in table.rows], names.index(self._row) if self._row in names else 0)
+        self.query_one(_ChartView).styles.height = "1fr"
+        self._show_row()
+
+    def on_menu_moved(self, event: Menu.Moved | None = None) -> None:
+        if event:
+            event.prevent_default()
+        self._show_row()
+
+    def _show_row(self) -> None:
+        """The diagram of the segment in hand, and its condition in full if the list cuts it."""
+        chart, where = self.query_one(_ChartView), self.query_one("#where", Words)
+        if not (self._content and self._matching):
+            chart.show(None)
+            where.display = False
+            return
+        at = self.query_one(Menu).cursor
+        self._row = self._content.names[at]
+        chart.show(self._content.charts[at])
+        where.show(self._row)
+        where.display = len(self._row) > self._cut_at
+
+    def action_filter(self) -> None:
+        """The list is too short to need one."""
+
+    def action_rules(self) -> None:
+        self.answer(Leaving("tab", "rules"))
