@@ -101,6 +101,32 @@ def clinic():
     write("clinic.csv", 4, patient_id=[f"P{number:03}" for number in range(len(x))], risk=risk, readmitted=readmitted)
 
 
+def churn():
+    """Simulated subscribers. The app in Brazil drives them away, and the model knows neither column."""
+    rng = np.random.default_rng(SEED)
+
+    def subscribers(rows):
+        country = rng.choice(["BR", "DE", "FR", "IN", "JP", "MX", "UK", "US"], rows)
+        channel = rng.choice(["app", "web", "store"], rows, p=[0.4, 0.4, 0.2])
+        months, usage = rng.integers(1, 73, rows), rng.normal(size=rows)
+        risk = -1.1 - 0.02 * months - 0.9 * usage + 1.3 * ((country == "BR") & (channel == "app"))
+        return country, channel, np.column_stack([months, usage]), (rng.logistic(size=rows) < risk).astype(int)
+
+    model = LogisticRegression(class_weight="balanced").fit(*subscribers(30000)[2:])
+    country, channel, x, churned = subscribers(14000)
+    write(
+        "churn.csv",
+        4,
+        customer_id=[f"C{number:05}" for number in range(len(x))],
+        country=country,
+        channel=channel,
+        plan=rng.choice(["basic", "plus", "family"], len(x)),
+        months=x[:, 0].astype(int),
+        p_churn=model.predict_proba(x)[:, 1],
+        churned=churned,
+    )
+
+
 if __name__ == "__main__":
-    for make in (binary_models, calibrated, digits, credit, clinic):
+    for make in (binary_models, calibrated, digits, credit, clinic, churn):
         make()

@@ -145,7 +145,9 @@ def _document(segments: Segments, _method: str) -> Json:
 
 
 def _rules_document(study: Study, method: str) -> Json:
-    rules = study.outcomes[method].fit.rules
+    rules = [
+        {"where": condition_text(each.condition), "shift": each.shift} for each in study.outcomes[method].fit.rules
+    ]
     return (
         {"rules": [{"where": condition_text(each.condition), "shift": each.shift} for each in rules]} if rules else {}
     )

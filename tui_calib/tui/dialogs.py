@@ -236,3 +236,12 @@ class Dialogs:
             session.load(replace(request, reading=replace(dataset.reading, **role)), reopen)
 
         self._ask(Choice(topic.edits.capitalize(), [(column, "") for column in columns]), chosen)
+
+    def _ask_segments(self, reading: Reading, columns: list[str]) -> None:
+        def chosen(answer: Reading) -> None:
+            reopen = partial(self._show, "segments") if answer.segments else None
+            self._session.load(replace(self._session.request, reading=answer), reopen)
+
+        offered = replace(reading, segments=reading.segments or (ALL_COLUMNS,))
+        note = f"Name columns, with commas, to get rules that repair them too: {listing(columns, 30)}"
+        self._ask(Form("Find segments", offered, ["segments"], note), chosen)

@@ -16,6 +16,7 @@ from tui_calib.views.terminal.render import column_widths
 
 class SegmentsPage(BreakdownPage):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("t", "rules")]
+    _cut_at = 0
 
     def compose(self) -> ComposeResult:
         yield from self.heading()

@@ -12,6 +12,7 @@ from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.noise_floor import noise_floor
 from tui_calib.mention import option
+from tui_calib.reading.features import SKIPPED
 from tui_calib.reading.where import condition_text
 from tui_calib.study.study import Study
 from tui_calib.text import figure, listing, p_value, percent, percent_column, percents_apart, plural, shorten
@@ -43,10 +44,10 @@ def _summary(segments: Segments, context: Context) -> str:
 
 def _key(segments: Segments) -> str:
     searched, tested = ("half of the rows", "other half") if segments.halved else ("the calibration rows", "test rows")
+    if not segments.leads:
+        return ""
     if not segments.found:
-        return f"Searched on {searched}, with {plural(segments.leads, 'lead')} tried on the {tested}." * bool(
-            segments.leads
-        )
+        return f"Searched on {searched}, with {plural(segments.leads, 'lead')} tried on the {tested}."
     return (
         f"Found on {searched}. The rates and p are from the {tested}, and p allows for "
         f"{plural(segments.leads, 'lead')}. Each condition can be given to {option('where')}."
@@ -65,7 +66,14 @@ def _chart(segment: Segment, context: Context, method: str) -> Chart:
     return reliability(shorten(segment.where, 60), [(line, bins)], noise, style, task=context.task)
 
 
-def breakdown(segments: Segments, context: Context, charts: int | None = None) -> Breakdown:
+def breakdown(segments: Segments, context: Context) -> Breakdown:
+    """For the app, whose page does not list the warnings: its summary says which columns were skipped."""
+    listed = _listed(segments, context, charts=None)
+    skipped = [warning for warning in context.dataset.warnings if warning.startswith(SKIPPED)]
+    return replace(listed, summary=" ".join([listed.summary, *(shorten(each, 160) for each in skipped)]))
+
+
+def _listed(segments: Segments, context: Context, charts: int | None) -> Breakdown:
     found = segments.found
     rate = percent_column(share for each in found for share in (each.predicted, each.observed))
     rows = [
@@ -126,7 +134,7 @@ def rule_blocks(study: Study, *, full: bool = False) -> list[Block]:
 
 
 def section(segments: Segments, context: Context) -> Section:
-    listed = breakdown(segments, context, charts=None if context.full else 1)
+    listed = _listed(segments, context, charts=None if context.full else 1)
     table = [] if not segments.found else [listed.table] if context.full else _fitted(listed.table)
     key = [Note(listed.key)] if listed.key else []
     rules = rule_blocks(context.study, full=context.full)
