@@ -58,6 +58,7 @@ bench: .venv/.installed-bench
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.verdict
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.false_rates
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segment_finding
 
 samples: .venv/.installed
 	$(BIN)/python scripts/make_sample_data.py

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import expit, logit
 from scipy.stats import binom, chi2_contingency
 
+from tests.made import table
 from tui_calib.analyses.segments import find_segments
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Categories, Numbers
@@ -95,7 +96,7 @@ def test_few_events_get_the_binomial_tail_and_not_the_normal():
     assert binom.sf(5, 500, 0.002) < p_value / 2 < binom.sf(4, 500, 0.002)
 
 
-def test_the_report_and_its_condition_agree_with_the_file(cli, table):
+def test_the_report_and_its_condition_agree_with_the_file(cli):
     columns = drawn(planted)
     table(columns, "a.csv")
     (found,) = json.loads(cli("report", "a.csv", *QUICK, "--segments", "all", "--json").out)["models"][0]["segments"][
@@ -108,12 +109,12 @@ def test_the_report_and_its_condition_agree_with_the_file(cli, table):
     assert narrowed["models"][0]["rows"] == found["rows"]
 
 
-def test_nothing_found_says_what_could_have_been_missed(cli, table):
+def test_nothing_found_says_what_could_have_been_missed(cli):
     table(drawn(rows=4000), "a.csv")
     assert "could have been missed" in " ".join(cli("report", "a.csv", *QUICK, "--segments", "all").out.split())
 
 
-def test_a_top_label_model_is_searched_and_many_classes_are_refused(cli, table):
+def test_a_top_label_model_is_searched_and_many_classes_are_refused(cli):
     columns = drawn(planted)
     table(columns | {"guess": ["a"] * 12_000, "y": np.where(columns["y"], "a", "b")}, "a.csv")
     assert PLANTED in cli("report", "a.csv", *QUICK, "--predicted", "guess", "--segments", "all").out
@@ -123,7 +124,7 @@ def test_a_top_label_model_is_searched_and_many_classes_are_refused(cli, table):
     assert "needs a binary model" in refused.err
 
 
-def test_the_rules_are_shown_in_every_medium(cli, table, tmp_path):
+def test_the_rules_are_shown_in_every_medium(cli, tmp_path):
     table(drawn(planted), "a.csv")
     given = ("report", "a.csv", "--methods", "segments", "--no-intervals", "--segments", "country,channel")
     model = json.loads(cli(*given, "--json").out)["models"][0]

@@ -6,6 +6,7 @@ import duckdb
 import numpy as np
 import pytest
 
+from tests.made import table
 from tui_calib.data.features import Between, Categories, Missing, Numbers, OneOf, matches
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, InvalidRowsError
@@ -36,7 +37,7 @@ def scored(columns):
 
 
 @pytest.mark.parametrize("parquet", [False, True])
-def test_each_condition_keeps_exactly_its_rows(table, tmp_path, parquet):
+def test_each_condition_keeps_exactly_its_rows(tmp_path, parquet):
     columns = {name: cells * 4 for name, cells in AWKWARD.items()}
     path = table({"p": np.arange(1, 25) / 25, "y": [0] * 12 + [1, 1, 1, 1, 1, 1] * 2, **columns}, "a.csv")
     if parquet:
@@ -62,7 +63,7 @@ def test_each_condition_keeps_exactly_its_rows(table, tmp_path, parquet):
         assert kept.tolist() == rows.scores[matches(condition, rows.features)].tolist(), condition
 
 
-def test_all_skips_what_cannot_be_a_segment_and_says_which(table):
+def test_all_skips_what_cannot_be_a_segment_and_says_which():
     rng, rows = np.random.default_rng(1), 4000
     columns = scored({"region": rng.choice(["EU", "NA"], rows), "income": rng.integers(10_000, 900_000, rows)})
     y = columns["y"]
@@ -92,12 +93,12 @@ def test_all_skips_what_cannot_be_a_segment_and_says_which(table):
             dataset(path, segments=(name,))
 
 
-def test_all_skips_a_column_whose_many_values_come_late(table):
+def test_all_skips_a_column_whose_many_values_come_late():
     path = table(scored({"shop": ["a", "b", "c"] * 1000 + [f"s{each}" for each in range(5100)]}), "a.csv")
     assert "'shop' (over 5,000 values)" in dataset(path, segments=("all",)).warnings[-1]
 
 
-def test_a_calibrators_types_hold_in_whole_columns_and_in_batches(table):
+def test_a_calibrators_types_hold_in_whole_columns_and_in_batches():
     path = table(scored({"level": ["1", " 2", "1.0", ""] * 5, "zip": ["01", "2", "NA", "3"] * 5}), "a.csv")
     types, opened = {"level": False, "zip": True}, Table(Source(Path(path)))
     batches = FeatureBatches(opened, types)

@@ -9,7 +9,7 @@ from tui_calib.calibrators.segments.search import candidates
 from tui_calib.data.features import Condition, matches
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.shifts import ShiftTest
-from tui_calib.numerics import Mask
+from tui_calib.numerics import Mask, dot
 from tui_calib.study.verdict.diagnosis import LEVEL
 
 _MOST_LEADS = 20
@@ -42,7 +42,7 @@ def confirmed_leads(
     """
     assert searched.features and tested.features
     leads = [
-        Lead(each, matches(each, tested.features), np.sign(search.residuals @ matches(each, searched.features)))
+        Lead(each, matches(each, tested.features), np.sign(dot(search.residuals, matches(each, searched.features))))
         for each in candidates(searched.features, search.residuals, search.curvature, searched.copies, _MOST_LEADS)
     ]
 

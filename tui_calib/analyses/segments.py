@@ -19,6 +19,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.shifts import ShiftTest
 from tui_calib.memo import remembered
 from tui_calib.mention import option
+from tui_calib.numerics import dot
 from tui_calib.reading.where import condition_text
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
@@ -107,7 +108,7 @@ def find_segments(study: Study) -> Segments:
     found = [
         Segment(
             lead.condition,
-            round(rows.every.copies @ matches(lead.condition, rows.every.features)),
+            round(dot(rows.every.copies, matches(lead.condition, rows.every.features))),
             tested.take(lead.inside),
             p_value,
         )
@@ -145,12 +146,10 @@ def _document(segments: Segments, _method: str) -> Json:
 
 
 def _rules_document(study: Study, method: str) -> Json:
-    rules = [
-        {"where": condition_text(each.condition), "shift": each.shift} for each in study.outcomes[method].fit.rules
-    ]
-    return (
-        {"rules": [{"where": condition_text(each.condition), "shift": each.shift} for each in rules]} if rules else {}
-    )
+    rules = study.outcomes[method].fit.rules
+    if not rules and method != SEGMENTS.name:
+        return {}
+    return {"rules": [{"where": condition_text(each.condition), "shift": each.shift} for each in rules]}
 
 
 SEGMENTS = Analysis(

@@ -45,6 +45,7 @@ class FeatureColumns:
         self._skipped: dict[str, str] = {}
         self._keys: dict[str, tuple[int, int]] = {}
         self._optional: set[str] = set()
+        self._named: set[str] = set()
         for name, numeric in types.items():
             self._want(columns, name, table.find(name, _RULES), numeric)
         for column in (table.find(name, option("segments")) for name in reading.named_segments):
@@ -56,6 +57,7 @@ class FeatureColumns:
                     f"{option('segments')}: {quoted(name)} holds {DATES}. Give it to {option('time')}, "
                     "or add a column of the month or the weekday."
                 )
+            self._named.add(name)
             self._want(columns, name, column, is_numeric(table, profile))
         for column, name in enumerate(table.names if reading.all_segments else ()):
             if column in taken or name in self._keys:
@@ -85,7 +87,7 @@ class FeatureColumns:
                 skipped[name] = f"over {MAX_LEVELS:,} values"
             elif columns.has_levels(key):
                 levels = columns.levels(key, spell=_trimmed, missing=lambda text: not _trimmed(text))
-                found[name] = Categories(levels.names, levels.codes)
+                found[name] = Categories(levels.names, levels.codes, name in self._named)
             else:
                 values = columns.take(key)
                 bad = np.isinf(values) & columns.kept
@@ -93,7 +95,7 @@ class FeatureColumns:
                     skipped[name] = "numbers mixed with text"
                 else:
                     columns.reject(bad, column, _NOT_A_NUMBER)
-                    found[name] = Numbers(values)
+                    found[name] = Numbers(values, name in self._named)
         return found, skipped
 
     def attach(

@@ -204,11 +204,8 @@ class Dialogs:
         request, dataset = session.request, session.loaded.dataset
         if not topic.role:
             unset = {each: first for each, first in topic.settings.items() if getattr(request.settings, each) is None}
-            first = replace(request.settings, **unset)
-            self._ask(
-                Form(topic.edits.capitalize(), first, list(topic.settings)),
-                lambda settings: session.change(settings, reopen),
-            )
+            form = Form(topic.edits.capitalize(), replace(request.settings, **unset), list(topic.settings))
+            self._ask(form, lambda settings: session.change(settings, reopen))
             return
 
         from tui_calib.reading.guessing.preview import columns_for
@@ -222,13 +219,7 @@ class Dialogs:
             return
 
         if topic.role == "segments":
-            offered = replace(dataset.reading, segments=dataset.reading.segments or (ALL_COLUMNS,))
-            note = f"Name columns, with commas, to get rules that repair them too: {listing(columns, 30)}"
-            form = Form("Find segments", offered, ["segments"], note)
-            self._ask(
-                form,
-                lambda reading: session.load(replace(request, reading=reading), reopen if reading.segments else None),
-            )
+            self._ask_segments(dataset.reading, columns)
             return
 
         def chosen(at: int) -> None:

@@ -62,12 +62,8 @@ def _verdict(shown: Shown) -> Section:
     warnings = all_warnings(loaded.dataset, loaded.studies, {study: shown.method})
     command = summary.command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
     blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note(TERMS)]
-    blocks += [
-        *(f"! {warning}" for warning in warnings),
-        *tables.methods_section(study).blocks,
-        *segments.rule_blocks(study),
-        Note(""),
-    ]
+    blocks += [*(f"! {warning}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
+    blocks += segments.rule_blocks(study)
     split = summary.split_line(dataset_of(loaded.dataset, study.model), study)
     return Section("Verdict", [*blocks, split, f"To repeat this: {command}"])
 

@@ -1,0 +1,36 @@
+"""The sample with a hidden faulty segment, by keys from opening to exported SQL."""
+
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from tests.tui.user import opened
+
+SAMPLE = Path(__file__).parents[2] / "sample_data/churn.csv"
+HIDDEN = "country = 'BR' and channel = 'app'"
+
+
+async def test_from_opening_to_exported_sql():
+    async with opened(SAMPLE) as user:
+        assert "7 segments" in user.text.splitlines()[0]
+        assert "all" in await user.press("7")
+        listed = await user.press("enter")
+        assert HIDDEN in listed
+        assert "'customer_id' (an identifier)" in " ".join(listed.split())
+        assert "No rule was fitted" in await user.press("t")
+        await user.press("7", "enter")
+        rows = user.app.main.session.loaded.dataset.rows
+        assert rows == duckdb.sql(f"SELECT count(*) FROM '{SAMPLE}' WHERE {HIDDEN}").fetchall()[0][0]
+        assert f"{rows:,}" in await user.press("escape")
+        await user.press("e")
+        await user.type("country,channel", "enter")
+        assert HIDDEN in await user.press("t")
+        assert "segments (pick)" in await user.press("escape")
+        await user.press("e")
+        await user.type("churn.sql", "enter")
+    with duckdb.connect() as database:
+        database.execute(f"CREATE TABLE predictions AS FROM '{SAMPLE}'")
+        scored = database.sql(Path("churn.sql").read_text())
+        predicted, observed = scored.filter(HIDDEN).aggregate(f"avg({scored.columns[-1]}), avg(churned)").fetchall()[0]
+    assert predicted == pytest.approx(observed, abs=0.04)
