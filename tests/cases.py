@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import cycle, product
 
 import numpy as np
-from scipy.special import logit, softmax
+from scipy.special import expit, logit, softmax
 
 from tests.made import BINARY_METHODS, CLASS_METHODS, binary, multiclass
 from tui_calib import fit
@@ -127,3 +128,40 @@ RULES = (
 
 def with_rules(rules=RULES, shape="probability", method="platt"):
     return replace(calibrated(shape, method)[0], method="segments", rules=rules)
+
+
+AWKWARD = ("a\\b", "it's", "é${x};", "a -- b", "Zürich")
+AWKWARD_RULES = (*RULES, Rule((OneOf(HOSTILE, AWKWARD),), 0.7))
+
+
+def rule_rows():
+    """Columns that cross the edges of `AWKWARD_RULES` with look-alikes and NULL, and each row's shift, by hand."""
+    countries = {"C": True, "d": True, " C  ": True, "c": False, "Ç": False, "C\t": False, "": False, None: False}
+    ages = [None, -5.0, 21.0, 21.000000000000004, 30.0, 30.000000000000004, 45.5, 45.6, 70.0, 71.0]
+    others = cycle([*AWKWARD, "ab", "a\\\\b", "its", "zürich", "Zurich", None])
+    rows = [(*row, next(others)) for row in product(countries, ["app", "APP"], ages, [7, 70, None])]
+    shifts = [
+        0.9 * (countries[country] and channel == "app")
+        - 0.6 * (age is not None and 30 < age <= 45.5 and branch == 7)
+        + 0.4 * (age is not None and age <= 21)
+        - 1.1 * (age is not None and age > 70 and not country)
+        + 0.25 * (age is None)
+        + 0.7 * (other in AWKWARD)
+        for country, channel, age, branch, other in rows
+    ]
+    columns = dict(zip(["country", "channel", "age", "branch", HOSTILE], zip(*rows, strict=True), strict=True))
+    scores = np.resize([0, 1e-300, 0.01, 0.3, 0.6, 0.99, 1], len(rows))
+    return scores, columns, expit(logit(calibrated("probability", "platt")[0].predict(scores)) + shifts)
+
+
+def run_rules(database, sql, scores, columns, *, quote='"', mark="?", text="TEXT", age="DOUBLE PRECISION"):
+    """`branch` is a column of integers, which the rules compare as text."""
+    types = zip(columns, [text, text, age, "INTEGER", text], strict=True)
+    declared = ", ".join(f"{quote}{name.replace(quote, quote * 2)}{quote} {kind}" for name, kind in types)
+    database.execute("DROP TABLE IF EXISTS scores")
+    database.execute(f"CREATE TABLE scores (n INTEGER, score DOUBLE PRECISION, {declared})")
+    rows = list(zip(range(len(scores)), scores.tolist(), *columns.values(), strict=True))
+    values = ", ".join([f"({', '.join([mark] * len(rows[0]))})"] * len(rows))
+    database.execute(f"INSERT INTO scores VALUES {values}", [cell for row in rows for cell in row])
+    result = database.execute(f"SELECT {sql} FROM scores ORDER BY n")
+    return np.array([row[0] for row in (database if isinstance(result, int) else result).fetchall()], dtype=float)

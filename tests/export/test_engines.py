@@ -7,6 +7,7 @@ import pytest
 
 from tests import servers
 from tests.cases import (
+    AWKWARD_RULES,
     CASES,
     HOSTILE,
     NOT_NUMBERS,
@@ -15,9 +16,12 @@ from tests.cases import (
     as_query,
     calibrated,
     outputs,
+    rule_rows,
+    run_rules,
     run_sql,
     run_sql_on_text,
     text_rows,
+    with_rules,
 )
 from tui_calib import save
 
@@ -132,3 +136,43 @@ def test_spark(spark, case):
     rows.toDF("n", *calibrator.model.columns).createOrReplaceTempView("scores")
     found = spark.sql(as_query(calibrator, Path("m.sql").read_text())).collect()
     assert outputs(calibrator, found) == pytest.approx(calibrator.predict(scores), abs=1e-9)
+
+
+def rules_sql(dialect):
+    save(with_rules(AWKWARD_RULES), "m.sql", dialect=dialect)
+    return Path("m.sql").read_text()
+
+
+@pytest.mark.parametrize("types", [{}, {"text": "CHAR(20)", "age": "TEXT"}], ids=["plain", "padded"])
+def test_postgresql_rules(postgres, types):
+    scores, columns, expected = rule_rows()
+    columns["age"] = [float("nan") if age is None and at % 2 else age for at, age in enumerate(columns["age"])]
+    found = run_rules(postgres, rules_sql("standard"), scores, columns, mark="%s", **types)
+    assert found == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("mode", ["", "NO_BACKSLASH_ESCAPES"])
+@pytest.mark.parametrize("collation", ["utf8mb4_general_ci", "latin1_swedish_ci"])
+def test_mysql_rules_ignore_collations_and_modes(mysql, collation, mode):
+    scores, columns, expected = rule_rows()
+    mysql.execute("SET SESSION sql_mode = %s", [mode])
+    text = f"VARCHAR(20) COLLATE {collation}"
+    found = run_rules(mysql, rules_sql("mysql"), scores, columns, quote="`", mark="%s", text=text)
+    mysql.execute("SET SESSION sql_mode = DEFAULT")
+    assert found == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.filterwarnings("default")
+def test_spark_rules(spark):
+    import duckdb
+
+    scores, columns, expected = rule_rows()
+    columns["age"] = [float("nan") if age is None and at % 2 else age for at, age in enumerate(columns["age"])]
+    with duckdb.connect() as database:
+        run_rules(database, "0", scores, columns)
+        database.execute("COPY (FROM scores AS t(a, b, c, d, e, f, g)) TO 'rows.parquet'")
+    rows = spark.read.parquet(str(Path("rows.parquet").resolve()))
+    rows = rows.selectExpr("a", "b", "c COLLATE UTF8_LCASE", "d", "e", "f", "g")
+    rows.toDF("n", "score", *columns).createOrReplaceTempView("scores")
+    found = spark.sql(f"SELECT {rules_sql('spark')} FROM scores ORDER BY n").collect()
+    assert [row[0] for row in found] == pytest.approx(expected, abs=1e-9)
