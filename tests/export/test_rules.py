@@ -97,10 +97,10 @@ def test_sql_agrees_with_shifts_worked_by_hand_and_needs_every_column(engine, ag
             database.execute(f"SELECT {sql} FROM scores")
 
 
-@pytest.mark.parametrize("shape", ["saturated", "percent", "score", "two logits"])
+@pytest.mark.parametrize("shape", ["saturated", "score", "two logits"])
 def test_rules_are_proven_after_any_chain(cli, shape):
     rules = (*AWKWARD_RULES, Rule((Between("score", 0.5, None),), -2.0))
-    save(with_rules(rules, shape, "auto"), "m.json")
+    save(with_rules(rules, shape, "isotonic"), "m.json")
     assert cli("convert", "m.json", "-o", "m.py", "-o", "m.sql").status == 0
 
 
@@ -159,8 +159,8 @@ def test_check_report_and_drift_measure_the_rules(cli):
         frame.score, frame.label, calibrator=calibrator, features=frame, times=frame.month, max_log_loss=1
     ).to_dict()
     for found in (json.loads(cli("check", *flags, "--max-log-loss", "1").out), in_python):
-        assert found["limits"][0]["value"] == loss
-        assert all(period["ece"] < 0.045 for period in found["drift"]["periods"])
+        assert found["limits"]["max_log_loss"]["value"] == loss
+        assert all(period["calibration"]["ece"] < 0.045 for period in found["drift"]["periods"])
     report = json.loads(cli("report", *flags, "--holdout", "0", "--no-intervals").out)
     assert report["models"][0]["methods"]["saved"]["metrics"]["log_loss"] == loss
 

@@ -1,6 +1,7 @@
 """A caller's mapping or data frame as the columns that rules test."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -89,7 +90,7 @@ def features_as_fitted(
 
 
 def features_by_type(columns: Mapping[str, NDArray[Any]]) -> Features:
-    """Numbers are numbers. All else, digits in strings and booleans included, is text."""
+    """Columns that the caller chose for rules. All but numbers are text, even booleans and strings of digits."""
 
     def holds_numbers(array: NDArray[Any]) -> bool:
         if array.dtype != object:
@@ -100,4 +101,5 @@ def features_by_type(columns: Mapping[str, NDArray[Any]]) -> Features:
     for name, array in columns.items():
         if array.dtype.kind in "mM":
             raise CalibrationError(f"{quoted(name)} in segments holds times. Give the month or the weekday instead.")
-    return features_as_fitted(columns, {name: holds_numbers(array) for name, array in columns.items()}, {})
+    found = features_as_fitted(columns, {name: holds_numbers(array) for name, array in columns.items()}, {})
+    return {name: replace(column, named=True) for name, column in found.items()}

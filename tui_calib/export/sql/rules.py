@@ -1,6 +1,7 @@
 """A calibrator's rules in SQL: a sum of shifts, and the move of the log-odds by it."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from tui_calib.calibrators.calibrator import Calibrator
@@ -8,7 +9,6 @@ from tui_calib.calibrators.rules import Rule
 from tui_calib.data.features import Between, Missing, OneOf, Test
 from tui_calib.export.sql.dialects import Dialect
 from tui_calib.export.sql.expression import number
-from tui_calib.numerics import LARGEST
 from tui_calib.reading.cells import MISSING
 
 _NO_NUMBER = ", ".join(f"'{text}'" for text in MISSING if "\\" not in text)
@@ -53,7 +53,7 @@ def guards(calibrator: Calibrator, dialect: Dialect) -> list[str]:
     found = []
     for column in (column for column, numeric in calibrator.rule_columns.items() if numeric):
         name = dialect.name(column)
-        finite = f"{dialect.value(name)} BETWEEN {number(-LARGEST)} AND {number(LARGEST)}"
+        finite = f"{dialect.value(name)} BETWEEN -{number(sys.float_info.max)} AND {number(sys.float_info.max)}"
         valid = " AND ".join([*dialect.guards([name]), finite])
         found.append(f"CASE WHEN {_no_number(column, dialect)} THEN 1\n    WHEN {valid} THEN 1 END = 1")
     return found
