@@ -23,7 +23,7 @@ async def test_the_picker_opens_a_folder():
 
 async def test_a_test_file_holds_through_the_column_picker():
     folder()
-    async with opened("in/a.csv", test="in/b.csv") as user:
+    async with opened("in/a.csv", (80, 60), test="in/b.csv") as user:
         assert "100 calibration + 60 test rows" in user.text
         assert "100 calibration + 60 test rows" in await user.press("c", "enter")
         assert "--test in/b.csv" in " ".join((await user.press("v", "end")).split())
