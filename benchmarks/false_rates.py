@@ -6,8 +6,8 @@ import numpy as np
 
 import tui_calib
 from benchmarks.common import show, sigmoid
+from tests.made import dataset_of
 from tui_calib.measures.uncertainty.signal import signal
-from tui_calib.reading.arrays import from_arrays
 from tui_calib.study.verdict.diagnosis import FAULTS
 
 RUNS = 400
@@ -25,7 +25,7 @@ def accused_when_downsampled(seed):
 
 
 def signal_kind(scores, labels, groups=None):
-    return signal(from_arrays(scores, labels, kind="logit", classes=None, weights=None, groups=groups).models[0]).kind
+    return signal(dataset_of(scores, labels, "logit", groups=groups).models[0]).kind
 
 
 def weak_called_absent(seed):

@@ -12,18 +12,18 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 import tui_calib
 from benchmarks.common import overconfident, show, sigmoid
+from tests.made import dataset_of
 from tui_calib.analyses.drift import drift
 from tui_calib.calibrators.fitting import binary_sample
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.predictions import Levels
 from tui_calib.options.settings import Settings
-from tui_calib.reading.arrays import from_arrays
 
 PERIODS, RUNS = 12, 400
 
 
 def as_rows(scores, labels, kind="probability"):
-    return from_arrays(scores, labels, kind=kind, classes=None, weights=None, groups=None).models[0]
+    return dataset_of(scores, labels, kind).models[0]
 
 
 def changed_periods(job):

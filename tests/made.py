@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
+from tui_calib.reading.arrays import from_arrays
+
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 COMMAND = str(Path(sys.executable).with_name("tui-calib"))
@@ -37,6 +39,11 @@ def multiclass(rows=1500, classes=4, seed=0, stretch=2.0, bias=0.0):
     z = rng.normal(0, 1.5, (rows, classes))
     labels = (z + rng.gumbel(size=z.shape)).argmax(axis=1)
     return stretch * z + bias * (np.arange(classes) == 0), labels
+
+
+def dataset_of(scores, labels, kind, **more):
+    given = {"scores": scores, "labels": labels} | {name: each for name, each in more.items() if each is not None}
+    return from_arrays(given, kind=kind, classes=None)
 
 
 def table(columns, name="data.csv"):

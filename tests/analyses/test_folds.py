@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import confusion_matrix, log_loss
 
-from tests.made import binary, multiclass, scores_file, table
+from tests.made import binary, dataset_of, multiclass, scores_file, table
 from tests.tui.user import opened
 from tui_calib import CalibrationError, evaluate, fit, load
 from tui_calib.analyses.classes import class_bins
@@ -17,7 +17,6 @@ from tui_calib.analyses.costs import decide
 from tui_calib.analyses.results import analyse
 from tui_calib.analyses.sets import conformal
 from tui_calib.options.settings import Settings
-from tui_calib.reading.arrays import from_arrays
 from tui_calib.study.curves import mapping
 
 
@@ -60,7 +59,7 @@ def test_auto_chooses_inside_each_fold(kind):
 
 def test_counted_rows_share_their_copies_out_among_the_folds():
     scores, y, counts = np.repeat([0.2, 0.5, 0.9], 2), np.tile([0, 1], 3), np.array([70, 30, 55, 45, 41, 59])
-    dataset = from_arrays(scores, y, kind="probability", classes=None, weights=None, groups=None)
+    dataset = dataset_of(scores, y, "probability")
     dataset = replace(dataset, models=(replace(dataset.models[0], counts=counts),))
     study = analyse(dataset, Settings(folds=3, methods=("isotonic",), prevalence=0.1)).models[0].study
     test, folds = study.rows.test, study.rows.folds

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.made import binary, scores_file
+from tests.made import binary, dataset_of, scores_file
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import analyse
@@ -17,7 +17,6 @@ from tui_calib.mention import option
 from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
-from tui_calib.reading.arrays import from_arrays
 from tui_calib.study import calibrator
 from tui_calib.study.opening import open_dataset
 from tui_calib.study.verdict import advice
@@ -81,7 +80,7 @@ def test_every_face_gives_the_same_warnings(cli):
 
 
 def test_asking_again_takes_no_pass_over_the_rows():
-    dataset = from_arrays(*binary(300), kind="probability", classes=None, weights=None, groups=None)
+    dataset = dataset_of(*binary(300), "probability")
     settings = Settings(methods=("platt",), no_intervals=True)
     saved = calibrator.calibrator_of(dataset, analyse(dataset, settings).models[0].study, "platt")
     with (

@@ -5,10 +5,9 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from tests.made import table
+from tests.made import dataset_of, table
 from tui_calib import evaluate
 from tui_calib.measures.uncertainty.signal import signal
-from tui_calib.reading.arrays import from_arrays
 
 
 def verdict_of(*arrays, **options):
@@ -16,7 +15,7 @@ def verdict_of(*arrays, **options):
 
 
 def signal_of(scores, labels, weights=None, groups=None):
-    return signal(from_arrays(scores, labels, kind="logit", classes=None, weights=weights, groups=groups).models[0])
+    return signal(dataset_of(scores, labels, "logit", weights=weights, groups=groups).models[0])
 
 
 @pytest.mark.parametrize("options", [{}, {"holdout": 0}, {"kind": "score"}, {"kind": "logit"}, {"prevalence": 0.01}])

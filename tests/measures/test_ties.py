@@ -5,11 +5,11 @@ import pytest
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
+from tests.made import dataset_of
 from tests.measures.test_measures import measured, plain_gaps
 from tui_calib import evaluate, fit
 from tui_calib.calibrators.steps import Affine, Log, Softmax
 from tui_calib.options.settings import Settings
-from tui_calib.reading.arrays import from_arrays
 from tui_calib.study.evaluator import evaluator_for
 
 
@@ -57,7 +57,7 @@ def test_temperature_keeps_the_ties_of_rows_that_hold_the_same_shares(inverse):
     powers = np.maximum(counts / 10, 0.05) ** inverse
     powers /= powers.max(axis=1, keepdims=True)
     ranks = np.vectorize(lambda value: float(f"{value:.13e}"))(powers / np.sort(powers).sum(axis=1, keepdims=True))
-    (rows,) = from_arrays(counts / 10, y, kind="probability", classes=None, weights=None, groups=None).models
+    (rows,) = dataset_of(counts / 10, y, "probability").models
     scored = evaluator_for(rows).score((Log(0.1), Affine(inverse), Softmax()), Settings())
     assert scored.classes.auc == pytest.approx(macro_auc(y, ranks), abs=1e-6)
 

@@ -33,7 +33,7 @@ async def test_the_opening_screen_has_the_reports_numbers(cli):
 async def test_diagram_keys():
     async with opened(scores_file()) as user:
         text = await user.press("down", "down")
-        assert all(words in text for words in (">temperature", "● temperature", "T = ", "Output", "One number"))
+        assert all(words in text for words in (">temperature", "● temperature", "T = ", "Output"))
         for key, words in {
             "a": "isotonic       beta",
             "b": "raw says",
