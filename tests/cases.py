@@ -10,6 +10,7 @@ from scipy.special import expit, logit, softmax
 from tests.made import BINARY_METHODS, CLASS_METHODS, binary, multiclass
 from tui_calib import fit
 from tui_calib.calibrators.rules import Rule
+from tui_calib.calibrators.steps import Affine, LogOdds, Sigmoid
 from tui_calib.data.features import Between, Missing, OneOf
 from tui_calib.export.probes import probes
 
@@ -124,6 +125,12 @@ RULES = (
     Rule((Between("age", 70.0, None), Missing("country", numeric=False)), -1.1),
     Rule((Missing("age", numeric=True),), 0.25),
 )
+
+
+def tilted(shape, slope=0.8):
+    """As `segments` makes them: auto's blend, and then a slope and a level on its log-odds."""
+    calibrator, scores = calibrated(shape, "auto")
+    return replace(calibrator, chain=(*calibrator.chain, LogOdds(1e-9, 1e-9), Affine(slope, -0.2), Sigmoid())), scores
 
 
 def with_rules(rules=RULES, shape="probability", method="platt"):

@@ -21,6 +21,7 @@ from tests.cases import (
     run_sql,
     run_sql_on_text,
     text_rows,
+    tilted,
     with_rules,
 )
 from tui_calib import save
@@ -136,6 +137,15 @@ def test_spark(spark, case):
     rows.toDF("n", *calibrator.model.columns).createOrReplaceTempView("scores")
     found = spark.sql(as_query(calibrator, Path("m.sql").read_text())).collect()
     assert outputs(calibrator, found) == pytest.approx(calibrator.predict(scores), abs=1e-9)
+
+
+@pytest.mark.parametrize("shape", ["probability", "saturated", "logit", "score"])
+def test_steps_after_a_blend(postgres, mysql, shape):
+    calibrator, scores = tilted(shape)
+    for database, dialect, quote in ((postgres, "standard", '"'), (mysql, "mysql", "`")):
+        save(calibrator, "m.sql", dialect=dialect)
+        found = run_sql(database, calibrator, Path("m.sql").read_text(), scores, quote)
+        assert found == pytest.approx(calibrator.predict(scores), abs=1e-9)
 
 
 def rules_sql(dialect):

@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 
-from tests.cases import AWKWARD_RULES, rule_rows, run_rules, with_rules
+from tests.cases import AWKWARD_RULES, rule_rows, run_rules, tilted, with_rules
 from tui_calib import CalibratedClassifier, CalibrationError, check, evaluate, fit, load, save
 from tui_calib.calibrators.rules import Rule
 from tui_calib.data.features import Between, OneOf
@@ -100,7 +100,7 @@ def test_sql_agrees_with_shifts_worked_by_hand_and_needs_every_column(engine, ag
 @pytest.mark.parametrize("shape", ["saturated", "score", "two logits"])
 def test_rules_are_proven_after_any_chain(cli, shape):
     rules = (*AWKWARD_RULES, Rule((Between("score", 0.5, None),), -2.0))
-    save(with_rules(rules, shape, "isotonic"), "m.json")
+    save(replace(tilted(shape)[0], rules=rules), "m.json")
     assert cli("convert", "m.json", "-o", "m.py", "-o", "m.sql").status == 0
 
 

@@ -65,18 +65,25 @@ def _formula(step: steps.Step, x: str, at: float) -> str | None:
     raise AssertionError(step)
 
 
+def _through(chain: Chain, term: _Term) -> str:
+    for step in chain:
+        term = _after(step, term)
+    return term.sql or number(term.value if term.value > 1e-300 else 0.0)
+
+
+def _inside(start: float, end: float) -> float:
+    middle = start / 2 + end / 2
+    return middle if start < middle < end else start
+
+
 def _pieces(chain: Chain, score: str, span: Span) -> list[tuple[float, str]]:
     """Where each piece starts, and its formula."""
     flat = _flat_around_zero(chain, span)
     cuts = [cut for cut in bends(chain, span).tolist() if not -flat < cut < flat]
-    starts = sorted({span[0], *cuts, *(edge for edge in (-flat, flat) if flat and edge > span[0])})
+    starts = sorted({span[0], *cuts, *(edge for edge in (-flat, flat) if flat and span[0] < edge < span[1])})
     pieces: list[tuple[float, str]] = []
     for start, end in zip(starts, [*starts[1:], span[1]], strict=True):
-        middle = start / 2 + end / 2
-        term = _Term(None, 0.0) if -flat <= start < flat else _Term(score, middle if start < middle < end else start)
-        for step in chain:
-            term = _after(step, term)
-        formula = term.sql or number(term.value if term.value > 1e-300 else 0.0)
+        formula = _through(chain, _Term(None, 0.0) if -flat <= start < flat else _Term(score, _inside(start, end)))
         if not pieces or pieces[-1][1] != formula:
             pieces.append((start, formula))
     return pieces
@@ -104,14 +111,32 @@ def _tree(pieces: list[tuple[float, str]], score: str, indent: str) -> str:
     return f"CASE\n{''.join(lines)}{indent}END"
 
 
+def _blend(chain: Chain, score: str, span: Span, indent: str, share: float) -> str:
+    """For a chain that ends in a mixture, whose weights are multiplied by `share`."""
+    mixture = chain[-1]
+    assert isinstance(mixture, steps.Mixture)
+    parts = (expression(chain[:-1] + part, score, span, indent) for part in mixture.chains)
+    terms = (f"{number(weight * share)} * {part}" for weight, part in zip(mixture.weights, parts, strict=True))
+    return "(" + f"\n{indent}+ ".join(terms) + ")"
+
+
+def _pieces_after_blend(head: Chain, tail: Chain, score: str, span: Span, indent: str) -> list[tuple[float, str]]:
+    """The steps after a mixture take its sum, of which each piece holds only the part for its own scores."""
+    starts, pieces = sorted({span[0], *bends(tail, span, head).tolist()}), []
+    for start, end in zip(starts, [*starts[1:], span[1]], strict=True):
+        blend = _blend(head, score, (start, end), indent + "  ", 1.0)
+        term = _Term(blend, float(evaluate(head, np.array([_inside(start, end)]))[0]))
+        pieces.append((start, _through(tail, term)))
+    return pieces
+
+
 def expression(chain: Chain, score: str, span: Span, indent: str = "") -> str:
     """For a `score` that lies within `span`."""
-    for index, step in enumerate(chain):
-        if isinstance(step, steps.Mixture):
-            parts = (expression(chain[:index] + part + chain[index + 1 :], score, span, indent) for part in step.chains)
-            # Weights that sum to just under 1 keep the blend from rounding above 1.
-            terms = (
-                f"{number(weight * (1 - 1e-15))} * {part}" for weight, part in zip(step.weights, parts, strict=True)
-            )
-            return "(" + f"\n{indent}+ ".join(terms) + ")"
-    return _tree(_pieces(chain, score, span), score, indent)
+    ends = [index + 1 for index, step in enumerate(chain) if isinstance(step, steps.Mixture)]
+    if not ends:
+        return _tree(_pieces(chain, score, span), score, indent)
+    head, tail = chain[: ends[-1]], chain[ends[-1] :]
+    if tail:
+        return _tree(_pieces_after_blend(head, tail, score, span, indent), score, indent)
+    # Weights that sum to just under 1 keep the blend from rounding above 1.
+    return _blend(head, score, span, indent, 1 - 1e-15)
