@@ -49,7 +49,9 @@ lint: .venv/.installed-dev
 check: lint test
 
 # DATA may name a folder of CSV files for the comparison with probcal.
+# MCGrad goes without its dependencies: its defaults run without PyTorch and Ax, which take gigabytes.
 bench: .venv/.installed-bench
+	$(BIN)/python -m pip install --quiet --no-deps mcgrad==0.1.5
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.app
 	$(BIN)/python -m benchmarks.sources
@@ -59,6 +61,7 @@ bench: .venv/.installed-bench
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.verdict
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.false_rates
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segment_finding
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segments
 
 samples: .venv/.installed
 	$(BIN)/python scripts/make_sample_data.py

@@ -133,6 +133,12 @@ def test_it_is_measured_recommended_and_has_no_raw_cut_off():
     assert len(mapping(study, "segments")[0]) == 20
 
 
+def test_its_mapping_needs_no_test_rows():
+    rows = planted(count=3000)
+    study = run(Partition(rows, rows, None, rows.take(np.zeros(3000, bool)), 0.0), Settings(methods=("segments",)))
+    assert mapping(study, "segments")[1].mean() == pytest.approx(rows.labels.mean(), abs=0.01)
+
+
 def test_under_folds_counted_rows_keep_their_features():
     rows = planted(count=3000)
     rows = replace(rows, counts=np.full(len(rows), 2))

@@ -21,7 +21,7 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
     """Scores (percentages as shares) and their outputs. Multiclass: raw and calibrated confidence.
 
     It is the calibrator that would be exported. Where that is no function of the score alone, the outputs are
-    means over runs of the test rows.
+    means over runs of the test rows, or of all rows if none test.
     """
     if not study.maps_scores(method):
         return _mean_outputs(study, method)
@@ -40,7 +40,10 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
 
 
 def _mean_outputs(study: Study, method: str) -> tuple[Floats, Floats]:
-    test, as_events = study.rows.test, study.evaluator.as_events
+    test, as_events, fit = study.rows.test, study.evaluator.as_events, study.outcomes[method].fit
+    if fit.rules:
+        rows = test if len(test) else study.rows.every
+        return _run_means(rows.scores, fit.probabilities(rows), rows.mass)
     before = as_events(study.raw).scores if study.model.multiclass else test.scores
     return _run_means(before, as_events(study.outcomes[method]).scores, test.mass)
 
