@@ -28,8 +28,10 @@ _PRICE_OF_A_RULE = 0.25
 """The held-out log likelihood that each rule must add: of two lists that predict alike, the shorter is read sooner."""
 _PATIENCE = 8
 """Cross-validation stops after this many rules without a new best."""
-_LEAST_ERRORS = 1.0
-"""The standard errors by which the held-out gain must be above 0, since the best of many lists gains by chance."""
+_LEAST_ERRORS = 1.645
+"""The standard errors by which the held-out gain must be above 0, since the best of many lists gains by chance.
+
+On 150 simulated files without a fault, this left rules in 4, where one standard error left them in 15."""
 _LARGEST_SHIFT = 5.0
 """A factor of 150 on the odds. Forty such shifts stay within what a saved calibrator may hold."""
 
