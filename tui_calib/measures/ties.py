@@ -63,8 +63,10 @@ def class_probabilities(chain: Chain, scores: Floats) -> Floats:
     """(n, K): `evaluate`, up to rounding error."""
     if is_raw_probability(chain):
         return map_chunks(_normalised, scores)
-    p = evaluate(chain, scores)
-    return map_chunks(_settled, p)
+    if _keeps_class_order(chain):
+        # These steps take a chunk of rows at a time, so the matrix is made only once.
+        return map_chunks(lambda chunk: _settled(evaluate(chain, chunk)), scores)
+    return map_chunks(_settled, evaluate(chain, scores))
 
 
 def _keeps_class_order(chain: Chain) -> bool:

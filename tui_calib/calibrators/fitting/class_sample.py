@@ -101,11 +101,20 @@ class ClassSample:
     def folds(
         self, predictions: Predictions, count: int, repeats: int, rng: np.random.Generator
     ) -> Iterator[tuple["ClassSample", "ClassSample"]]:
-        """Training and held-out parts of the rows that this sample was made of."""
+        """Training and held-out parts of the rows that this sample was made of.
+
+        Of two folds, each trains on the rows that the other holds out, so they share those copies of the scores.
+        """
+        copies: dict[bytes, Floats] = {}
 
         def sample(mass: Floats) -> ClassSample:
             rows = np.flatnonzero(mass)
-            return replace(self, scores=self.scores[rows], labels=self.labels[rows], mass=mass[rows])
+            scores = copies.get(rows.tobytes())
+            if scores is None:
+                scores = self.scores[rows]
+            if count == 2:
+                copies[rows.tobytes()] = scores
+            return replace(self, scores=scores, labels=self.labels[rows], mass=mass[rows])
 
         for rest, held in fold_masses(predictions, count, repeats, rng, np.asarray):
             yield sample(rest), sample(held)
