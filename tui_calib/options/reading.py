@@ -42,7 +42,12 @@ class Reading:
     count: str | None = _column("How many identical rows a row stands for.", argument="counts")
     group: str | None = _column("Keep each group on one side of the split.", argument="groups")
     split: str | None = _column("The file's own split: calibration, test, train.")
-    test: str | None = declare(None, Option(FILE, "FILE", "Test on this file, pattern or folder; calibrate on FILE."))
+    test: str | None = declare(
+        None,
+        Option(
+            FILE, "FILE", "Test on this file, pattern or folder; calibrate on FILE.", key="F", label="File to test on"
+        ),
+    )
     by: str | None = _column("Measure each subgroup.", argument="by", key="3")
     time: str | None = _column("Look for drift, period by period.", argument="times", key="4")
     where: str | None = declare(
@@ -51,10 +56,18 @@ class Reading:
     )
     drop_invalid: bool = declare(False, Option(SWITCH, "", "Go on without rows that hold bad values."))
     encoding: str | None = declare(None, Option(TEXT, "NAME", "The text encoding.  [default: utf-8]"))
-    sheet: str | None = declare(None, Option(TEXT, "NAME", "The sheet of a workbook that has several tables."))
-    labels: str | None = declare(None, Option(FILE, "FILE", "The outcomes, if they are in another file."))
-    test_labels: str | None = declare(None, Option(FILE, "FILE", "The outcomes of the test file."))
-    on: str | None = declare(None, Option(TEXT, "COL", "The key of scores and labels.  [default: by position]"))
+    sheet: str | None = declare(
+        None, Option(TEXT, "NAME", "The sheet of a workbook that has several tables.", key="F", label="Sheet")
+    )
+    labels: str | None = declare(
+        None, Option(FILE, "FILE", "The outcomes, if they are in another file.", key="F", label="File of labels")
+    )
+    test_labels: str | None = declare(
+        None, Option(FILE, "FILE", "The outcomes of the test file.", key="F", label="Test file's labels")
+    )
+    on: str | None = declare(
+        None, Option(TEXT, "COL", "The key of scores and labels.  [default: by position]", key="F", label="Key column")
+    )
     segments: tuple[str, ...] = declare(
         (), Option(NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all")
     )

@@ -10,8 +10,10 @@ from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.joined import Joined
 from tui_calib.reading.combined.parts import open_source
 from tui_calib.reading.combined.sides import check_apart, with_test_rows
+from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.sheets import NoSuchSheetError
+from tui_calib.reading.formats.workbook import Workbook
 from tui_calib.reading.nested.unpacked import with_parts
 
 
@@ -25,7 +27,13 @@ def assemble(source: Source, reading: Reading) -> Adapter:
         test = source.further(reading.test)
         check_apart(source, test)
         table = with_test_rows(table, _labelled(source, test, reading.test_labels, reading))
+    if reading.sheet is not None and not _has_workbook(table):
+        raise CalibrationError(f"{option('sheet')} is for an .xlsx workbook, and {source.name} is none. Leave it out.")
     return with_parts(table, reading)
+
+
+def _has_workbook(table: Adapter) -> bool:
+    return any(map(_has_workbook, table.inner)) if isinstance(table, Wrapper) else isinstance(table, Workbook)
 
 
 def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading) -> Adapter:
@@ -36,7 +44,8 @@ def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading)
     outcomes = run.further(labels)
     if not scores.parts and outcomes.identity == scores.identity:
         raise CalibrationError(f"{option('labels')} is for another file. Name a column with {option('label')}.")
-    return Joined(table, _opened_labels(outcomes, reading), reading, (scores.name, outcomes.name))
+    opened = _opened_labels(outcomes, reading) if _has_workbook(table) else open_source(outcomes, reading)
+    return Joined(table, opened, reading, (scores.name, outcomes.name))
 
 
 def _opened_labels(source: Source, reading: Reading) -> Adapter:

@@ -28,7 +28,7 @@ def _joins(adapter: Adapter) -> list[Joined]:
 
 def complete_joined(table: Table, reading: Reading) -> Reading:
     """As `complete`, but a label is guessed only among the labels' columns, and a score only among the others."""
-    joins = _joins(table._adapter)
+    joins = _joins(table.adapter)
     if not joins:
         return complete(table, reading)
     for join in joins:
@@ -63,13 +63,13 @@ def _refuse_no_match(join: Joined) -> None:
 
 def with_unmatched(dataset: Dataset, roles: RoleColumns) -> Dataset:
     """The dataset that was read from `roles`, with the counts of rows and labels that found no partner."""
-    joins, label = _joins(roles.table._adapter), roles.reading.label
+    joins, label = _joins(roles.table.adapter), roles.reading.label
     if not joins:
         return dataset
     rows, warnings = 0, list(dataset.warnings)
     if label and any(folded(label) == folded(name) for join in joins for name in join.outcomes):
         missing = roles.missing & roles.columns.kept & ~roles.columns.invalid
-        rows = int(np.count_nonzero(_without_partner(roles.table._adapter) & missing))
+        rows = int(np.count_nonzero(_without_partner(roles.table.adapter) & missing))
     elif label:
         file, outcomes = joins[0].partners.names[1], listing(joins[0].outcomes)
         warnings.append(f"The label {quoted(label)} is not from {file}, which has {outcomes}.")

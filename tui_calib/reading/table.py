@@ -47,12 +47,13 @@ class Table:
     """Queries and samples of the rows that a format's adapter gives. Column i is `__i` in SQL.
 
     `header` is `names` as the file spells them. `types` are the columns' SQL types, where the format has any.
+    `adapter` gives the rows, and knows which files they were put together from.
     """
 
     def __init__(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source = source.snapshot()
         reading = reading or Reading()
-        self._adapter = adapter = assemble(source, reading)
+        self.adapter = adapter = assemble(source, reading)
         self.warnings, self._gaps_allowed = tuple(adapter.warnings), reading.drop_invalid
         self.names, self.header, self.types = adapter.names, adapter.header, adapter.types
         if len(self.names) > MAX_COLUMNS:
@@ -60,14 +61,14 @@ class Table:
 
     def _fetched(self, select: str, rest: str, fetch: str) -> Any:
         """The result of `select FROM the table rest`, as DuckDB's method named `fetch` gives it."""
-        adapter = self._adapter
+        adapter = self.adapter
 
         def attempt() -> Any:
             database = adapter.database
             adapter.before_query()
             return getattr(database.execute(f"{select} FROM {adapter.scan} {rest}"), fetch)()
 
-        with self._adapter.explained():
+        with self.adapter.explained():
             try:
                 return attempt()
             except duckdb.Error as error:
@@ -76,7 +77,7 @@ class Table:
                 return attempt()
 
     def _in_passes(self, expressions: Sequence[str]) -> list[Sequence[str]]:
-        size = self._adapter.columns_per_pass or len(expressions)
+        size = self.adapter.columns_per_pass or len(expressions)
         return [expressions[start : start + size] for start in range(0, len(expressions), size)]
 
     def rows(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
@@ -121,21 +122,21 @@ class Table:
 
     def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
         """Whole rows, in the file's order."""
-        in_order, scan = self._keeps_order(f"SELECT {select}", ""), self._adapter.scan
+        in_order, scan = self._keeps_order(f"SELECT {select}", ""), self.adapter.scan
         rows = scan if in_order else f"(SELECT *, row_number() OVER () AS __row FROM {scan}) ORDER BY __row"
-        with self._adapter.explained():
-            result = self._adapter.database.execute(f"SELECT {select} FROM {rows}")
+        with self.adapter.explained():
+            result = self.adapter.database.execute(f"SELECT {select} FROM {rows}")
             yield from iter(lambda: result.fetchmany(size), [])
 
     def ragged_rows(self) -> tuple[int, str]:
         """How many rows the last whole pass skipped for their number of cells, and a message on the first."""
-        with self._adapter.explained():
-            return self._adapter.ragged_rows()
+        with self.adapter.explained():
+            return self.adapter.ragged_rows()
 
     def place(self, row: int, column: int) -> str:
         """Where a cell is and what it holds, for a message."""
-        with self._adapter.explained():
-            where, text = self._adapter.locate(row, column)
+        with self.adapter.explained():
+            where, text = self.adapter.locate(row, column)
         return f"{where}, column {quoted(self.names[column])}: {quoted(text)}"
 
     def find(self, name: str, named_by: str) -> int:
@@ -156,8 +157,8 @@ class Table:
         """Refuse a column that some of the files lack, unless rows may be dropped."""
         if self._gaps_allowed:
             return
-        with self._adapter.explained():
-            files = self._adapter.lacking(column)
+        with self.adapter.explained():
+            files = self.adapter.lacking(column)
         if files:
             raise UnclearColumnsError(
                 f"{named_by}: {some_files(files)} {'has' if len(files) == 1 else 'have'} no column "
@@ -175,8 +176,8 @@ class Table:
 
     def lacks(self, column: int) -> bool:
         """Whether any of the files is without the column."""
-        with self._adapter.explained():
-            return bool(self._adapter.lacking(column))
+        with self.adapter.explained():
+            return bool(self.adapter.lacking(column))
 
     def number(self, column: int, *, percent: bool = False) -> str:
         """SQL for a column's numbers. Unless they are wanted as `percent`, 12% is 0.12."""
@@ -195,7 +196,7 @@ class Table:
     @cached_property
     def _commas_in_parts(self) -> set[int]:
         """The first rows of the table do not speak for the files further down."""
-        return self._adapter.decimal_commas() if len(self._adapter.files) > 1 else set()
+        return self.adapter.decimal_commas() if len(self.adapter.files) > 1 else set()
 
     @property
     def sample_size(self) -> int:

@@ -57,6 +57,7 @@ ACTIONS = (
     Action("escape", "esc", "back", "Back from a bin, the whole window, or a subgroup"),
     Action("s", "s", "split", "Change the holdout, the folds, the seed or the prevalence"),
     Action("c", "c", "columns", "Choose the columns"),
+    Action("F", "F", "further", "Labels from another file, a file to test on, or a sheet"),
     Action("o", "o", "open", "Open another file"),
     Action("colon,ctrl+p", ":", "palette", "Command palette"),
     Action("question_mark", "?", "page('help')", "Help: keys and metrics"),

@@ -32,6 +32,7 @@ class Dialogs:
     def __init__(self, screen: Screen[None], session: Session, *, ascii_only: bool) -> None:
         self._screen, self._app, self._session, self._ascii_only = screen, screen.app, session, ascii_only
         self._picked_file = False
+        self._from_form: Request | None = None
 
     def _ask(self, dialog: Dialog[T], then: Callable[[T], object], otherwise: Callable[[], object] = str) -> None:
         def answered(answer: T | None) -> None:
@@ -54,6 +55,8 @@ class Dialogs:
                 self._app.exit(error and f"Error: {worded(error.message, as_flag)}", 2 if error else 0)
 
     def problem(self, request: Request, error: CalibrationError) -> None:
+        from tui_calib.tui.screens.further import is_way_out
+
         give_up = partial(self._give_up, error)
         if isinstance(error, UnclearColumnsError):
             self._pick_columns(request, request.reading, error)
@@ -68,6 +71,8 @@ class Dialogs:
                 rows, in_app(error.first), ("d", f"drop {rows}"), ("c", "choose other columns"), ("q", "give up")
             )
             self._ask(question, lambda key: answers[key](), give_up)
+        elif is_way_out(error) or request is self._from_form:
+            self.further(request, error)
         elif self._session.loaded or self._picked_file:
             self._tell("That does not work", in_app(error.message), give_up)
         else:
@@ -88,6 +93,17 @@ class Dialogs:
 
         self._ask(FilePicker(), picked, left)
 
+    def further(self, failed: Request | None = None, error: CalibrationError | None = None) -> None:
+        from tui_calib.tui.screens.further import FurtherFiles
+
+        def chosen(reading: Reading) -> None:
+            self._from_form = replace(request, reading=reading)
+            self._session.load(self._from_form)
+
+        if failed or self._session.loaded:
+            request = failed or self._session.request
+            self._ask(FurtherFiles(request.reading, error), chosen, partial(self._give_up, error))
+
     def columns(self) -> None:
         if loaded := self._session.loaded:
             self._pick_columns(self._session.request, loaded.dataset.reading)
@@ -100,9 +116,14 @@ class Dialogs:
             reading,
             in_app(getattr(error, "first", error.message).split(" Say which, as in ")[0]) if error else "",
         )
-        self._ask(
-            picker, lambda chosen: self._session.load(replace(request, reading=chosen)), partial(self._give_up, error)
-        )
+
+        def left() -> None:
+            if picker.wants_files:
+                self.further(request, error)
+            else:
+                self._give_up(error)
+
+        self._ask(picker, lambda chosen: self._session.load(replace(request, reading=chosen)), left)
 
     def split(self) -> None:
         if loaded := self._session.loaded:

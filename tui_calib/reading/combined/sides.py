@@ -24,6 +24,11 @@ def with_sides(reading: Reading) -> Reading:
     return replace(reading, split=SIDE)
 
 
+def without_sides(reading: Reading) -> Reading:
+    """The reading as the user gives it: the test file alone stands for that split."""
+    return replace(reading, split=None) if reading.split == SIDE else reading
+
+
 def check_apart(calibration: Source, test: Source) -> None:
     """Refuse snapshots that share a file, whose rows would be measured by a fit that saw them."""
     fitted = {part.identity for part in calibration.parts or [calibration]}

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 
 from tui_calib.options.option import NAMES, as_flags
 from tui_calib.options.reading import KINDS, NEXT_MODEL, Reading, joined_groups
+from tui_calib.reading.combined.sides import SIDE, without_sides
 from tui_calib.reading.guessing.preview import Preview
 from tui_calib.reading.guessing.preview_several import preview_several
 from tui_calib.reading.guessing.roles import class_groups
@@ -42,10 +43,13 @@ def _next(options: list[str | None], current: str | None) -> str | None:
 
 
 class ColumnPicker(Dialog[Reading]):
+    """It `wants_files` if it was left for the form that names further files."""
+
     def __init__(self, request: Request, reading: Reading, problem: str = "") -> None:
         super().__init__()
-        self._request, self._reading, self._problem = request, reading, problem
+        self._request, self._reading, self._problem = request, without_sides(reading), problem
         self._columns: list[Preview] = []
+        self.wants_files = False
 
     def compose(self) -> ComposeResult:
         with self.frame("Choose the columns", tall=True):
@@ -54,7 +58,7 @@ class ColumnPicker(Dialog[Reading]):
             yield Words(id="command")
             yield Hints(*((key, "class" if role == "classes" else role) for key, role in list(_ROLES.items())[:7]))
             yield Hints(*list(_ROLES.items())[7:], ("p", "positive"), ("k", "kind"), ("enter", "open"), ("esc", "back"))
-            yield Hints(("L", "the next score's own label"), ("C", "the next model's first class"))
+            yield Hints(("L", "next score's label"), ("C", "next model's first class"), ("F", "file of labels"))
 
     def on_mount(self) -> None:
         def work(_: jobs.Progress) -> Iterator[tuple[list[Preview], Reading]]:
@@ -66,7 +70,8 @@ class ColumnPicker(Dialog[Reading]):
         )
 
     def _previewed(self, found: tuple[list[Preview], Reading]) -> None:
-        self._columns, self._reading = found
+        columns, self._reading = found
+        self._columns = [column for column in columns if not (self._reading.test and column.name == SIDE)]
         self._draw(next((at for at, column in enumerate(self._columns) if column.hint), 0))
 
     def _labels(self) -> tuple[str, ...]:
@@ -105,13 +110,18 @@ class ColumnPicker(Dialog[Reading]):
             line.truncate(30, pad=True)
             lines.append(line.append(printable(column.summary)))
         self.query_one(Menu).fill(lines, cursor)
-        argument = self._request.source.argument if self._request.source else ""
+        files = self._request.source.arguments if self._request.source else ()
         self.query_one("#command", Words).show(
-            Text(shorten(command_line([argument, *as_flags(self._reading)]), 300), "cyan")
+            Text(shorten(command_line([*files, *as_flags(self._reading)]), 300), "cyan")
         )
 
     def on_key(self, event: events.Key) -> None:
         menu, reading = self.query_one(Menu), self._reading
+        if event.key == "F":
+            event.stop()
+            self.wants_files = True
+            self.answer(None)
+            return
         if menu.press(event.key) or not self._columns:
             return
         if event.key == "enter":

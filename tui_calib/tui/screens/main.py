@@ -1,7 +1,9 @@
 """The main screen: the three panes and the verdict, for what the session holds."""
 
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -9,6 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 
+from tui_calib.errors import CalibrationError
+from tui_calib.files import reserved
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.panes.details import DetailsPane
 from tui_calib.tui.panes.diagram import DiagramPane
@@ -38,6 +42,8 @@ class MainScreen(DiagramKeys, Screen[None]):
         self.session.watchers.append(self._redraw)
         self._ascii_only, self._rows = ascii_only, 0
         self._maximised = False
+        self._inputs: list[Path] = []
+        self._while_mounted = ExitStack()
 
     @cached_property
     def dialogs(self) -> "Dialogs":
@@ -50,7 +56,11 @@ class MainScreen(DiagramKeys, Screen[None]):
         yield Words(id="notice")
         yield Hints()
 
+    def on_unmount(self) -> None:
+        self._while_mounted.close()
+
     def on_mount(self) -> None:
+        self._while_mounted.enter_context(reserved(self._inputs))
         self._redraw()
         self.call_after_refresh(self._begin)
 
@@ -131,6 +141,10 @@ class MainScreen(DiagramKeys, Screen[None]):
         self.dialogs.page(name)
 
     def action_export(self) -> None:
+        request = self.session.request
+        # Files that cannot be listed any more keep the protection that they had.
+        with suppress(CalibrationError):
+            self._inputs += request.source.inputs(request.reading.files) if request.source else []
         self.dialogs.export()
 
     def action_split(self) -> None:
@@ -138,6 +152,9 @@ class MainScreen(DiagramKeys, Screen[None]):
 
     def action_columns(self) -> None:
         self.dialogs.columns()
+
+    def action_further(self) -> None:
+        self.dialogs.further()
 
     def action_open(self) -> None:
         self.dialogs.open()
