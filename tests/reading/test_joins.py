@@ -143,3 +143,9 @@ def test_a_large_join_keeps_rows_whole_and_in_order(on):
     (rows,) = open_dataset(Source(Path("s.csv")), Reading(labels="l.csv", on=on, test=test))[0].models
     assert np.array_equal(rows.scores, np.append(p, P))
     assert np.array_equal(rows.labels, np.append(y, Y))
+
+
+def test_a_test_file_without_outcomes_is_told_its_option(refusal):
+    scores, test = table({"id": [1, 2], "score": [0.2, 0.7]}), table({"id": [3], "score": [0.4]}, "test.csv")
+    labels = table({"id": [1, 2, 3], "label": [0, 1, 1]}, "labels.csv")
+    assert "--test-labels FILE" in refusal("report", scores, "--test", test, "--labels", labels, "--on", "id")

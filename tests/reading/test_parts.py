@@ -239,3 +239,12 @@ def test_the_recorded_command_fits_the_same_calibrator(cli):
     assert "--split" not in words
     assert cli(*words[1:], "-o", "b.json").status == 0
     assert json.loads(Path("b.json").read_text())["steps"] == first["steps"]
+
+
+def test_a_sample_of_many_parts_keeps_each_row_with_its_folder():
+    for at in range(120):
+        Path(f"many/at={at:03}").mkdir(parents=True)
+        Path(f"many/at={at:03}/part.csv").write_text("own,label\n" + f"{at:03},{at % 2}\n" * 40)
+    own, labels, folders = Table(Source(Path("many"))).spread
+    assert own == folders
+    assert (len(set(own)), set(labels)) == (100, {"0", "1"})

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from tui_calib.data.names import folded
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
@@ -26,10 +27,23 @@ def assemble(source: Source, reading: Reading) -> Adapter:
     if reading.test is not None:
         test = source.further(reading.test)
         check_apart(source, test)
-        table = with_test_rows(table, _labelled(source, test, reading.test_labels, reading))
+        tested = _labelled(source, test, reading.test_labels, reading)
+        if isinstance(table, Joined) and reading.test_labels is None:
+            _require_outcomes(table, tested, test.name, reading.label)
+        table = with_test_rows(table, tested)
     if reading.sheet is not None and not _has_workbook(table):
         raise CalibrationError(f"{option('sheet')} is for an .xlsx workbook, and {source.name} is none. Leave it out.")
     return with_parts(table, reading)
+
+
+def _require_outcomes(calibration: Joined, test: Adapter, name: str, label: str | None) -> None:
+    """The labels are joined to the calibration rows alone, so the test rows need outcomes of their own."""
+    wanted = {folded(each) for each in (*calibration.outcomes, label) if each}
+    if wanted.isdisjoint(map(folded, test.names)):
+        raise CalibrationError(
+            f"{name} has no outcomes to test on. Name their file with {option('test_labels', 'FILE')}, "
+            f"which may be that of {option('labels')}."
+        )
 
 
 def _has_workbook(table: Adapter) -> bool:

@@ -59,14 +59,15 @@ class Table:
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
 
-    def _fetched(self, select: str, rest: str, fetch: str) -> Any:
+    def _fetched(self, select: str, rest: str, fetch: str, *, sampled: bool = False) -> Any:
         """The result of `select FROM the table rest`, as DuckDB's method named `fetch` gives it."""
         adapter = self.adapter
 
         def attempt() -> Any:
             database = adapter.database
             adapter.before_query()
-            return getattr(database.execute(f"{select} FROM {adapter.scan} {rest}"), fetch)()
+            scan = adapter.sample_scan if sampled else adapter.scan
+            return getattr(database.execute(f"{select} FROM {scan} {rest}"), fetch)()
 
         with self.adapter.explained():
             try:
@@ -80,8 +81,8 @@ class Table:
         size = self.adapter.columns_per_pass or len(expressions)
         return [expressions[start : start + size] for start in range(0, len(expressions), size)]
 
-    def rows(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
-        found: list[tuple[Any, ...]] = self._fetched(f"SELECT {select}", rest, "fetchall")
+    def rows(self, select: str, rest: str = "", *, sampled: bool = False) -> list[tuple[Any, ...]]:
+        found: list[tuple[Any, ...]] = self._fetched(f"SELECT {select}", rest, "fetchall", sampled=sampled)
         return found
 
     def distinct(self, column: int, most: int) -> set[str] | None:
@@ -202,9 +203,10 @@ class Table:
     def sample_size(self) -> int:
         return min(_SAMPLE_ROWS, max(_SAMPLE_CELLS // len(self.names), _LEAST_SAMPLE_ROWS))
 
-    def _sample(self, rest: str) -> Sample:
+    def _sample(self, rest: str, *, sampled: bool = False) -> Sample:
         passes = self._in_passes([self.text(column) for column in range(len(self.names))])
-        found = [column for some in passes for column in zip(*self.rows(", ".join(some), rest), strict=True)]
+        rows = (self.rows(", ".join(some), rest, sampled=sampled) for some in passes)
+        found = [column for some in rows for column in zip(*some, strict=True)]
         return found or [()] * len(self.names)
 
     @cached_property
@@ -216,8 +218,11 @@ class Table:
         """Rows from all over the file, whose first rows may be all of one class."""
         if len(self.head[0]) < self.sample_size:
             return self.head
-        step = max(self.rows("count(*)")[0][0] // self.sample_size, 1)
-        return self._sample(f"QUALIFY hash(row_number() OVER ()) % {step} = 0")
+        count = self.rows("count(*)", sampled=True)[0][0]
+        if not (sampled := count >= self.sample_size):
+            count = self.rows("count(*)")[0][0]
+        step = max(count // self.sample_size, 1)
+        return self._sample(f"QUALIFY hash(row_number() OVER ()) % {step} = 0", sampled=sampled)
 
 
 def _in_file_order(operator: dict[str, Any]) -> bool:

@@ -17,6 +17,8 @@ from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 _START_VALUES = 1 << 20
 """The temperature is first fitted to about this many scores, so that few passes over all of them are needed."""
+_BLOCK_VALUES = 1 << 21
+"""Held-out rows are predicted 16 MB at a time, since only one probability of each row is kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +127,9 @@ class ClassSample:
 
     def likelihoods(self, chain: Chain) -> Floats:
         """The probability that `chain` gives to each row's true class."""
-        return evaluate(chain, self.scores)[np.arange(len(self.labels)), self.labels]
+        count = self.scores.size // _BLOCK_VALUES + 1
+        blocks = zip(np.array_split(self.scores, count), np.array_split(self.labels, count), strict=True)
+        return np.concatenate([evaluate(chain, scores)[np.arange(len(labels)), labels] for scores, labels in blocks])
 
 
 def _terms(inverse: float, smoothing: float, z: Floats, labels: Ints, mass: Floats) -> Floats:

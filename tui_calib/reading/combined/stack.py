@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate, groupby
 
 import duckdb
+import numpy as np
 
 from tui_calib.data.names import folded
 from tui_calib.reading.cells import literal
@@ -17,6 +18,8 @@ from tui_calib.reading.formats.delimited import Delimited, rejecting_paths
 
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
 _FRACTION = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
+_SAMPLED_TABLES = 100
+"""A pass costs about a millisecond for each file. This many miss a twentieth of the rows under once in 100 tables."""
 
 Constants = Mapping[str, str | None]
 """Further columns, each with one text for all the rows of a table. A column of the table's own comes before these."""
@@ -74,10 +77,10 @@ class Stack(Wrapper):
     def _leaders(self) -> list[Adapter]:
         return [self.inner[run[0]] for run in self._runs]
 
-    def _union(self, *, numbered: bool) -> str:
-        """If `numbered`, the last column is `__table`, the position of a row's table."""
+    def _union(self, runs: list[list[int]], *, numbered: bool = False) -> str:
+        """If `numbered`, the last column is `__table`, the position of a row's table. That needs whole runs."""
         selects = []
-        for run in self._runs:
+        for run in runs:
             first = self.inner[run[0]]
             scan, within = first.scan, "0"
             if len(run) > 1:
@@ -96,11 +99,20 @@ class Stack(Wrapper):
 
     @cached_property
     def _scan(self) -> str:
-        return self._union(numbered=False)
+        return self._union(self._runs)
 
     @property
     def scan(self) -> str:
         return self._scan
+
+    @property
+    def sample_scan(self) -> str:
+        """Some of the tables, drawn by their files' sizes. A regular step could fall in with the folders' pattern."""
+        if len(self.inner) <= _SAMPLED_TABLES:
+            return self.scan
+        sizes = np.array([table.file.source.file.stat().st_size + 1 for table in self.inner])
+        drawn = set(np.random.default_rng(0).choice(len(sizes), _SAMPLED_TABLES, replace=False, p=sizes / sizes.sum()))
+        return self._union([some for run in self._runs if (some := [at for at in run if at in drawn])])
 
     def before_query(self) -> None:
         for table in self._leaders:
@@ -120,7 +132,7 @@ class Stack(Wrapper):
 
     @cached_property
     def _sizes(self) -> list[int]:
-        query = f"SELECT __table, count(*) FROM {self._union(numbered=True)} GROUP BY 1"
+        query = f"SELECT __table, count(*) FROM {self._union(self._runs, numbered=True)} GROUP BY 1"
         counts = dict(self.database.execute(query).fetchall())
         return [counts.get(at, 0) for at in range(len(self.inner))]
 

@@ -50,6 +50,11 @@ class Adapter(ABC):
         """
 
     @property
+    def sample_scan(self) -> str:
+        """Rows that can stand for those of `scan` in a sample, where these are much quicker to read."""
+        return self.scan
+
+    @property
     def paths(self) -> tuple[Path, ...]:
         """The only files that `database` can open."""
         return (self.file.source.file, self.file.copy)

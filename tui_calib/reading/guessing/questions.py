@@ -32,7 +32,8 @@ def which_columns(table: Table, choices: dict[str, list[Profile]]) -> UnclearCol
         if len(columns) != 1
     ]
     example = " ".join(option(role, columns[0].name if columns else "COL") for role, columns in choices.items())
-    return UnclearColumnsError(f"{table.source.name}: {' '.join(parts)} Say which, as in {example}.")
+    elsewhere = f" For outcomes in another file, add {option('labels', 'FILE')}." if choices.get("label") == [] else ""
+    return UnclearColumnsError(f"{table.source.name}: {' '.join(parts)} Say which, as in {example}.{elsewhere}")
 
 
 def true_class_needed(label: Profile, score: Profile) -> str:
