@@ -66,7 +66,14 @@ class Reading:
         None, Option(FILE, "FILE", "The outcomes of the test file.", key="F", label="Test file's labels")
     )
     on: str | None = declare(
-        None, Option(TEXT, "COL", "The key of scores and labels.  [default: by position]", key="F", label="Key column")
+        None,
+        Option(
+            TEXT,
+            "COL",
+            "The key of scores and labels.  [default: by position]",
+            key="F",
+            label="Pair them on the column",
+        ),
     )
     segments: tuple[str, ...] = declare(
         (), Option(NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all")
