@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import MEASURING, READING, SPLITTING, flags, options_of, source_of
+from tui_calib.cli.flags import ACTING, MEASURING, READING, SPLITTING, flags, options_of, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
 from tui_calib.files import check_not_piped_in
@@ -20,7 +20,7 @@ from tui_calib.text import printable
 @flags("outputs")
 @click.option("--method", metavar="NAME", default="auto", show_default=True, help="The method to fit.")
 @click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
-@flags(f"dialect table {READING} {SPLITTING} {MEASURING} segments ascii_only")
+@flags(f"dialect table {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
 def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
     from tui_calib.analyses.results import fit_each

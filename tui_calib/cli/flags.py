@@ -84,7 +84,8 @@ READING = (
 )
 SPLITTING = "holdout folds split test test_labels time split_by_time seed prevalence coverage per_class"
 MEASURING = "metrics bins binning no_intervals"
-EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by segments cost_fp cost_fn bands calibrator ascii_only"
+ACTING = "top precision recall accuracy cost_fp cost_fn current"
+EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by segments {ACTING} bands calibrator ascii_only"
 
 
 def flags(names: str) -> Callable[[F], F]:

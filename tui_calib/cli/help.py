@@ -49,8 +49,8 @@ TASKS = (
     Task("Find where the model is wrong", "--segments", ("--segments region",)),
     Task(
         "Turn probabilities into decisions",
-        "--cost-fp --cost-fn --bands --coverage --per-class",
-        ("--cost-fp 1 --cost-fn 5", "--coverage 0.9"),
+        "--top --precision --recall --accuracy --cost-fp --cost-fn --current --bands --coverage --per-class",
+        ("--precision 0.9", "--cost-fp 1 --cost-fn 5", "--coverage 0.9"),
     ),
     Task(
         "Choose the output",

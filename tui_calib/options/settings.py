@@ -22,6 +22,12 @@ _EDGES = Rule(
     "takes finite edges in rising order",
     lambda edges: all(map(math.isfinite, edges)) and all(a < b for a, b in pairwise(edges)),
 )
+TARGETS = ("top", "precision", "recall", "accuracy")
+"""The options that each set the threshold, in place of the two costs."""
+
+
+def _target(name: str, metavar: str, meaning: str, label: str) -> Option:
+    return Option(NUMBER, metavar, meaning, _INNER_SHARE, argument=name, key="1", label=label)
 
 
 @dataclass(frozen=True)
@@ -118,9 +124,40 @@ class Settings:
             label="Folds, to test all rows",
         ),
     )
+    top: float | None = declare(None, _target("top", "F", "Act on this share of the cases.", "Top share to act on"))
+    precision: float | None = declare(
+        None, _target("precision", "P", "Promise that this share of alerts is real.", "Precision to promise")
+    )
+    recall: float | None = declare(
+        None, _target("recall", "R", "Promise to catch this share of the events.", "Recall to promise")
+    )
+    accuracy: float | None = declare(
+        None, _target("accuracy", "A", "Answer only where this share is right.", "Accuracy to promise")
+    )
+    current: float | None = declare(
+        None,
+        Option(
+            NUMBER,
+            "X",
+            "Compare with the raw cut-off in use today.",
+            Rule("is a finite raw score", math.isfinite),
+            argument="current",
+            key="1",
+            label="Raw cut-off used today",
+        ),
+    )
+
+    @property
+    def target(self) -> tuple[str, float] | None:
+        """The one of `TARGETS` that was given, and its value."""
+        return next(((name, float(value)) for name in TARGETS if (value := getattr(self, name)) is not None), None)
 
     def __post_init__(self) -> None:
         check_rules(self)
+        ways = [option(name) for name in TARGETS if getattr(self, name) is not None]
+        ways += ["the two costs"] if self.cost_fp or self.cost_fn else []
+        if len(ways) > 1:
+            raise CalibrationError(f"{ways[0]} and {ways[1]} are two ways to set the threshold. Give one.")
         if self.folds and self.split_by_time:
             raise CalibrationError(f"{option('folds')} and {option('split_by_time')} are two ways to split. Give one.")
         if self.folds and self.holdout != Settings.holdout:

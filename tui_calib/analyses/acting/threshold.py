@@ -1,0 +1,118 @@
+"""The threshold that the settings ask for, from two costs or from a target, chosen on calibration rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tui_calib.analyses.acting.cuts import Cuts
+from tui_calib.analyses.acting.promises import precise_cut, sensitive_cut, top_cut
+from tui_calib.calibrators.methods.method import Fit
+from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.tally import Tally
+from tui_calib.errors import CalibrationError
+from tui_calib.measures.forecast import Forecast
+from tui_calib.measures.uncertainty.design_effect import clustering
+from tui_calib.mention import option
+from tui_calib.options.settings import Settings
+from tui_calib.study.folds import CrossFitter, draw_folds, in_folds
+from tui_calib.study.outcome import SAVED
+from tui_calib.study.study import Study
+
+_CUT_FOR = {"top": top_cut, "precision": precise_cut, "accuracy": precise_cut, "recall": sensitive_cut}
+_INNER_FOLDS = 5
+_OFFERS = (0.999, 0.998, 0.995, *(each / 100 for each in range(99, 0, -1)), 0.005, 0.002, 0.001)
+"""The promises that are tried, in turn, in place of one that cannot be kept."""
+
+
+def check_target(settings: Settings, model: Model) -> None:
+    """Refuse a target that has no meaning for this model."""
+    if settings.accuracy is not None and not model.of_top_label:
+        raise CalibrationError(
+            f"{option('accuracy')} is for a model that answers with its likeliest class or abstains. For a yes-or-no "
+            f"model, give {option('precision', settings.accuracy)}: the share of the cases acted on that are events."
+        )
+    for name in ("precision", "recall", "cost_fp", "current"):
+        if model.multiclass and getattr(settings, name) is not None:
+            raise CalibrationError(
+                f"{option(name)} describes a yes-or-no decision, and this model has {len(model.classes)} classes. "
+                f"To answer or abstain, give {option('accuracy')} or {option('top')}."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Chooser:
+    """Finds thresholds for a `fit` of `method` on the `rows` that it was fitted to."""
+
+    rows: Predictions
+    method: str
+    fit: Fit
+    seed: int
+
+    @property
+    def cross_fitted(self) -> bool:
+        """Whether the fit learned an order of the rows from their outcomes, and so would flatter itself on them.
+
+        A binary chain keeps the order of the raw score. A temperature is one number, which can flatter next to nothing.
+        """
+        reorders = bool(self.fit.rules) or self.rows.model.multiclass
+        return reorders and self.method not in (RAW.name, SAVED, "temperature")
+
+    @cached_property
+    def _events(self) -> Predictions:
+        if not self.cross_fitted:
+            return self.rows.as_events(self.fit.probabilities(self.rows))
+        rows, folds = in_folds(self.rows, draw_folds(self.rows, _INNER_FOLDS, self.seed))
+        return rows.as_events(CrossFitter(rows, folds, self.seed).probabilities(self.method, lambda _: None))
+
+    @cached_property
+    def cuts(self) -> Cuts:
+        if self.fit.rules or self.rows.model.multiclass:
+            return Cuts.of(Forecast.of_rows(self._events))
+        return Cuts.of(Forecast.of(Tally.of(self.rows), self.fit.chain))
+
+    def threshold(self, target: str, value: float) -> float | None:
+        """With groups, the search is made again with the design effect of the test that decided the first."""
+        cut = _CUT_FOR[target](self.cuts, value)
+        if cut and self.rows.groups is not None and target != "top":
+            events = self._events
+            acts, happened = events.scores > self.cuts.threshold(cut), events.labels == 1
+            counted, right = (happened, acts) if target == "recall" else (acts, happened)
+            cut = _CUT_FOR[target](self.cuts, value, clustering(events, np.where(counted, right - value, 0.0)))
+        return None if cut is None else self.cuts.threshold(cut)
+
+    def nearest(self, target: str, value: float) -> tuple[float, float] | None:
+        """For a target that cannot be had: the nearest value that can, and its threshold."""
+        if target == "top":
+            first = [int(cut) for cut in self.cuts.usable[:1]]
+            return next(((self.cuts.share(cut), self.cuts.threshold(cut)) for cut in first), None)
+        offers = ((offer, self.threshold(target, offer)) for offer in _OFFERS if offer < value)
+        return next(((offer, threshold) for offer, threshold in offers if threshold is not None), None)
+
+
+def chooser_for(study: Study, method: str, rows: Predictions | None = None, fit: Fit | None = None) -> Chooser:
+    rows, outcome = study.rows.fitting if rows is None else rows, study.outcomes[method]
+    if not outcome.probabilities:
+        raise CalibrationError("Raw scores of this kind are not probabilities. Choose a fitted method.")
+    if not len(rows):
+        raise CalibrationError(f"A threshold is chosen on calibration rows. Raise {option('holdout')} above 0.")
+    return Chooser(rows, method, fit or outcome.fit, study.settings.seed)
+
+
+def threshold_for(
+    study: Study, method: str, *, rows: Predictions | None = None, fit: Fit | None = None
+) -> float | None:
+    """The calibrated probability above which to act; for several classes, the top one's, above which to answer.
+
+    None if the settings have neither costs nor a target, or the target cannot be had: see `settings.target`.
+
+    For a refit, give the new `fit` and the `rows` that it was fitted to. The split's threshold would not do, since
+    the same probability marks another raw score under another fit. It is chosen afresh, and the promise holds as
+    before: the tests run along the order of the raw score, which no fit changes, or else on out-of-fold probabilities.
+    """
+    settings = study.settings
+    check_target(settings, study.model)
+    if settings.cost_fp and settings.cost_fn:
+        return settings.cost_fp / (settings.cost_fp + settings.cost_fn)
+    return settings.target and chooser_for(study, method, rows, fit).threshold(*settings.target)
