@@ -52,6 +52,8 @@ async def test_diagram_keys():
         assert "Methods" not in whole
         assert whole.count("│") + whole.count("┤") >= before.count("│") + before.count("┤") + 6
         assert await user.press("escape") == before
+        await user.pilot.resize_terminal(80, 28)
+        assert "One number" in await user.press()
 
 
 async def test_the_cursor_reads_out_each_bin():
