@@ -84,7 +84,7 @@ def at_the_stated_limit(runs, rng):
 
 
 if __name__ == "__main__":
-    count, generator = int(sys.argv[1]) if len(sys.argv) > 1 else 100, np.random.default_rng(0)
+    count, generator = int(sys.argv[1]) if len(sys.argv) > 1 else 200, np.random.default_rng(0)
     false_alarms(count, generator)
     for sign in (1, -1):
         power(f"4% of 40,000 rows, off by {sign:+}", count // 2, generator, rows=40_000, shift=sign)

@@ -112,7 +112,7 @@ def churn():
         risk = -1.1 - 0.02 * months - 0.9 * usage + 1.3 * ((country == "BR") & (channel == "app"))
         return country, channel, np.column_stack([months, usage]), (rng.logistic(size=rows) < risk).astype(int)
 
-    model = LogisticRegression(class_weight="balanced").fit(*subscribers(30000)[2:])
+    model = LogisticRegression().fit(*subscribers(30000)[2:])
     country, channel, x, churned = subscribers(14000)
     write(
         "churn.csv",
