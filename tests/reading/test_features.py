@@ -93,6 +93,12 @@ def test_all_skips_what_cannot_be_a_segment_and_says_which():
             dataset(path, segments=(name,))
 
 
+def test_all_skips_two_columns_that_give_the_outcome_away_together():
+    ours, theirs, crowd = np.random.default_rng(2).integers(0, 50, (3, 4000))
+    columns = scored({"ours": ours, "theirs": theirs, "crowd": crowd}) | {"y": (ours > theirs).astype(int)}
+    assert list(dataset(table(columns), segments=("all",)).models[0].features) == ["crowd"]
+
+
 def test_all_skips_a_column_whose_many_values_come_late():
     path = table(scored({"shop": ["a", "b", "c"] * 1000 + [f"s{each}" for each in range(5100)]}), "a.csv")
     assert "'shop' (over 5,000 values)" in dataset(path, segments=("all",)).warnings[-1]

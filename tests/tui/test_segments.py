@@ -5,7 +5,9 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from tests.made import binary, table
 from tests.tui.user import opened
+from tui_calib.options.settings import Settings
 
 SAMPLE = Path(__file__).parents[2] / "sample_data/churn.csv"
 HIDDEN = "country = 'BR' and channel = 'app'"
@@ -34,3 +36,14 @@ async def test_from_opening_to_exported_sql():
         scored = database.sql(Path("churn.sql").read_text())
         predicted, observed = scored.filter(HIDDEN).aggregate(f"avg({scored.columns[-1]}), avg(churned)").fetchall()[0]
     assert predicted == pytest.approx(observed, abs=0.04)
+
+
+async def test_nothing_found_a_wrong_name_and_the_tabs_of_two_models():
+    p, y = binary(600)
+    file = table({"a": p, "b": p**2, "label": y, "region": ["E[/b]", "US"] * 300})
+    async with opened(file, score=("a", "b"), settings=Settings(methods=("platt",), no_intervals=True)) as user:
+        assert "x models" in user.text.splitlines()[0]
+        await user.press("7")
+        assert "That does not work" in await user.type("regoin", "enter")
+        assert "No faulty segment found in 'region'" in await user.press("enter", "7", "enter", "down", "enter", "/")
+        assert user.text.splitlines()[0].rstrip().endswith("x models")

@@ -13,7 +13,8 @@ from tui_calib.mention import option
 from tui_calib.numerics import Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading.columns import MAX_LEVELS, Columns
-from tui_calib.reading.guessing.features import DATES, gives_outcome_away, is_numeric, reason_to_skip
+from tui_calib.reading.guessing.features import DATES, is_numeric, reason_to_skip
+from tui_calib.reading.guessing.leaks import leaking
 from tui_calib.reading.table import Table
 from tui_calib.reading.where import telling_profile
 from tui_calib.text import quoted
@@ -111,7 +112,7 @@ class FeatureColumns:
             )
         kept = {name: column if usable.all() else column.take(usable) for name, column in features.items()}
         warnings = []
-        for name in [name for name, column in kept.items() if gives_outcome_away(column, models[0])]:
+        for name in leaking(kept, models[0]):
             if name in self._optional:
                 skipped[name] = "gives the outcome away"
                 del kept[name]

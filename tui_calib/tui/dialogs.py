@@ -10,7 +10,7 @@ from textual.screen import Screen
 
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
-from tui_calib.mention import worded
+from tui_calib.mention import option, worded
 from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import ALL_COLUMNS, Reading
 from tui_calib.options.settings import Settings
@@ -58,7 +58,8 @@ class Dialogs:
         from tui_calib.tui.screens.further import is_way_out
 
         give_up = partial(self._give_up, error)
-        if isinstance(error, UnclearColumnsError):
+        # The picker has no place for the columns of the segments, so it could not mend those.
+        if isinstance(error, UnclearColumnsError) and not error.message.startswith(option("segments")):
             self._pick_columns(request, request.reading, error)
         elif isinstance(error, InvalidRowsError):
             answers: dict[str, Callable[[], None]] = {
