@@ -13,28 +13,29 @@ SAMPLE = Path(__file__).parents[2] / "sample_data/churn.csv"
 HIDDEN = "country = 'BR' and channel = 'app'"
 
 
-async def test_from_opening_to_exported_sql():
-    async with opened(SAMPLE) as user:
-        assert "7 segments" in user.text.splitlines()[0]
-        assert "all" in await user.press("7")
+async def test_all_is_offered_and_a_segment_opens_as_the_overview():
+    async with opened(SAMPLE, settings=Settings(methods=("platt",), no_intervals=True)) as user:
+        await user.press("7")
         listed = await user.press("enter")
         assert HIDDEN in listed
         assert "'customer_id' (an identifier)" in " ".join(listed.split())
         assert "No rule was fitted" in await user.press("t")
-        await user.press("7", "enter")
+        assert f"where {HIDDEN}" in await user.press("7", "enter")
         rows = user.app.main.session.loaded.dataset.rows
-        assert rows == duckdb.sql(f"SELECT count(*) FROM '{SAMPLE}' WHERE {HIDDEN}").fetchall()[0][0]
+        assert [(rows,)] == duckdb.sql(f"SELECT count(*) FROM '{SAMPLE}' WHERE {HIDDEN}").fetchall()
         assert f"{rows:,}" in await user.press("escape")
-        await user.press("e")
-        await user.type("country,channel", "enter")
+
+
+async def test_from_opening_to_exported_sql():
+    async with opened(SAMPLE, settings=Settings(no_intervals=True)) as user:
+        await user.press("7")
+        assert HIDDEN in await user.type("country,channel", "enter")
         assert HIDDEN in await user.press("t")
         assert "segments (pick)" in await user.press("escape")
         await user.press("e")
-        await user.type("churn.sql", "enter")
-    with duckdb.connect() as database:
-        database.execute(f"CREATE TABLE predictions AS FROM '{SAMPLE}'")
-        scored = database.sql(Path("churn.sql").read_text())
-        predicted, observed = scored.filter(HIDDEN).aggregate(f"avg({scored.columns[-1]}), avg(churned)").fetchall()[0]
+        assert "Wrote" in await user.type("churn.sql", "enter")
+    query = f"SELECT avg(\n{Path('churn.sql').read_text()}\n), avg(churned) FROM '{SAMPLE}' WHERE {HIDDEN}"
+    ((predicted, observed),) = duckdb.sql(query).fetchall()
     assert predicted == pytest.approx(observed, abs=0.04)
 
 
