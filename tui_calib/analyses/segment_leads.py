@@ -19,8 +19,8 @@ _PRICE_OF_A_TEST = 4.0
 _MOST_OVERLAP = 0.5
 """A lead that shares more of their joint rows with a confirmed segment is the same finding."""
 _SEARCH_ERRORS, _TEST_ERRORS = 4.5, 4.2
-"""The standard errors at which a fault becomes a lead, and passes 3.0, each about nine times in ten.
-benchmarks/segment_finding.py checks them together."""
+"""The standard errors at which a fault becomes a lead, and passes 3.0, most of the time.
+Together they showed 74 faults of 100 in benchmarks/segment_finding.py."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +76,6 @@ def _overlap(one: Mask, other: Mask) -> float:
 
 
 def missable_shift(search: ShiftTest, test: ShiftTest, share: float) -> float:
-    """The shift in log-odds that is found about four times in five, in a segment with this share of the rows."""
+    """The shift in log-odds that shows about three times in four, in a segment with this share of the rows."""
     needed = max(_SEARCH_ERRORS / math.sqrt(search.information), _TEST_ERRORS / math.sqrt(test.information))
     return needed / math.sqrt(share * (1 - share))

@@ -61,7 +61,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class Missable:
-    """A fault that is found about four times in five: in this share of the rows, with these two rates."""
+    """A fault that shows about three times in four: in this share of the rows, with these two rates."""
 
     share: float
     predicted: float

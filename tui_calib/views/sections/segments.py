@@ -37,7 +37,7 @@ def _summary(segments: Segments, context: Context) -> str:
         return f"No faulty segment found in {columns}, but the rows are too few to rule out even a gross one."
     predicted, observed = percents_apart(missable.predicted, missable.observed)
     return (
-        f"No faulty segment found in {columns}. In {percent(missable.share)} of the rows, a fault smaller than "
+        f"No faulty segment found in {columns}. In {percent(missable.share)} of the rows, a fault of up to about "
         f"predicted {predicted}, {context.task.rate} {observed} could have been missed; in fewer rows, a larger one."
     )
 
