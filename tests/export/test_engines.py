@@ -184,5 +184,8 @@ def test_spark_rules(spark):
     rows = spark.read.parquet(str(Path("rows.parquet").resolve()))
     rows = rows.selectExpr("a", "b", "c COLLATE UTF8_LCASE", "d", "e", "f", "g")
     rows.toDF("n", "score", *columns).createOrReplaceTempView("scores")
-    found = spark.sql(f"SELECT {rules_sql('spark')} FROM scores ORDER BY n").collect()
-    assert [row[0] for row in found] == pytest.approx(expected, abs=1e-9)
+    save(blended := replace(tilted("probability")[0], rules=AWKWARD_RULES), "blend.sql", dialect="spark")
+    query = f"SELECT {rules_sql('spark')}, {Path('blend.sql').read_text()} FROM scores ORDER BY n"
+    plain, after_blend = zip(*spark.sql(query).collect(), strict=True)
+    assert plain == pytest.approx(expected, abs=1e-9)
+    assert after_blend == pytest.approx(blended.predict(scores, columns), abs=1e-9)
