@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, final
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from tui_calib.calibrators.actions import DECISION, GRADE, Action, deciding, grading
 from tui_calib.calibrators.choices import keeps_absent
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.sets import SetRule, class_evidence
@@ -16,6 +17,7 @@ from tui_calib.data.predictions import Model, Predictions
 from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
+from tui_calib.options.grades import Grades
 from tui_calib.reading.array_features import columns_of, features_as_fitted
 from tui_calib.reading.series import index_mismatch
 
@@ -47,7 +49,8 @@ def _entry_steps(model: Model) -> Chain:
 class Calibrator:
     """Maps a model's scores to calibrated probabilities.
 
-    The public members are `method`, `parameters`, `kind`, `classes`, `rule_columns`, `predict` and `predict_sets`.
+    The public members are `method`, `parameters`, `kind`, `classes`, `rule_columns`, `threshold`, `grades`, `predict`,
+    `predict_sets`, `decide` and `grade`.
     """
 
     method: str
@@ -59,6 +62,8 @@ class Calibrator:
     sets: SetRule | None = field(default=None, repr=False)
     # A pickle from an earlier release lacks the fields below, so each needs a plain default, which the class holds.
     rules: tuple[Rule, ...] = field(default=(), repr=False)
+    threshold: float | None = field(default=None, repr=False)
+    grades: Grades = field(default=(), repr=False)
 
     @property
     def kind(self) -> str:
@@ -114,6 +119,38 @@ class Calibrator:
         result = self.with_rules(self.overall(values), self.read_features(features, len(values)))
         answer: Floats = result[0] if single else result
         return answer
+
+    def decide(self, scores: ArrayLike, features: Any = None) -> Floats:
+        """(n,): 1 where the calibrated probability is above `threshold`, else 0. A NaN score gives NaN.
+
+        Among three classes or more, the probability is the top class's, and 1 is to answer.
+        """
+        if self.threshold is None:
+            raise CalibrationError("This calibrator has no threshold. Fit it with two costs, or a target such as top.")
+        return np.asarray(self._action_column(DECISION, scores, features), dtype=np.float64)[()]
+
+    def grade(self, scores: ArrayLike, features: Any = None) -> NDArray[np.object_]:
+        """(n,): the name of the grade that holds each calibrated probability. A NaN score gives None."""
+        if not self.grades:
+            raise CalibrationError("This calibrator has no grades. Fit it with grades.")
+        return self._action_column(GRADE, scores, features)
+
+    def _action_column(self, name: str, scores: ArrayLike, features: Any) -> NDArray[np.object_]:
+        p = self.predict(scores, features)
+        single = np.ndim(p) == int(self.model.multiclass)
+        column = self.action_columns(np.asarray(p)[None] if single else p)[name]
+        answer: NDArray[np.object_] = column[0] if single else column
+        return answer
+
+    @property
+    def actions(self) -> list[Action]:
+        """The decision and the grade, where it holds them."""
+        decision = [] if self.threshold is None else [deciding(self.threshold)]
+        return decision + ([grading(self.grades)] if self.grades else [])
+
+    def action_columns(self, probabilities: Floats) -> dict[str, NDArray[np.object_]]:
+        """By name, the columns that follow from calibrated probabilities, (n,) or (n, K). NaN gives None."""
+        return {action.name: action.column(probabilities) for action in self.actions}
 
     def overall(self, values: Floats) -> Floats:
         """The probabilities before any rule, for rows of valid scores."""

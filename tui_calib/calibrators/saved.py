@@ -32,6 +32,7 @@ from tui_calib.calibrators.validation import DamagedError, require, validate
 from tui_calib.data.features import Between, Missing, OneOf
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
+from tui_calib.options.grades import Grade
 from tui_calib.text import printable
 
 FORMAT = "tui-calib calibrator"
@@ -102,8 +103,13 @@ _TESTS: Variants = {
     "missing": (Missing, {**_COLUMN, "numeric": ("numeric", BOOLEAN)}),
 }
 _RULE = record(Rule, {"when": ("condition", list_of(tagged("test", _TESTS))), "shift": ("shift", NUMBER)})
+_GRADE = record(Grade, {"name": ("name", TEXT), "up_to": ("up_to", nullable(NUMBER))})
 
-_VERSION_2_KEYS = {"rules": ("rules", list_of(_RULE))}
+_VERSION_2_KEYS = {
+    "rules": ("rules", list_of(_RULE)),
+    "threshold": ("threshold", NUMBER),
+    "grades": ("grades", list_of(_GRADE)),
+}
 """Each is written only if the calibrator's attribute is neither None nor empty. A file with none is version 1."""
 
 

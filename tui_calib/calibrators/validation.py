@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.features import Between, Missing, OneOf, Test
+from tui_calib.options.grades import grades_fault
 from tui_calib.options.reading import KINDS
 
 MAX_TOTAL_SHIFT = 200.0
@@ -44,6 +45,10 @@ def validate(calibrator: Calibrator) -> None:
     if calibrator.rules:
         require(width == 1, "it has rules, which are for one probability a row")
         _validate_rules(calibrator)
+    if calibrator.threshold is not None:
+        require(0 <= calibrator.threshold <= 1, "the threshold is not a probability")
+    if calibrator.grades and (fault := grades_fault(calibrator.grades)):
+        raise DamagedError(f"the grades {fault}")
     if calibrator.sets:
         require(0 < calibrator.sets.coverage < 1, "the coverage is not between 0 and 1")
         require(len(calibrator.sets.thresholds) == classes, "the sets need a threshold for each class")

@@ -84,7 +84,7 @@ READING = (
 )
 SPLITTING = "holdout folds split test test_labels time split_by_time seed prevalence coverage per_class"
 MEASURING = "metrics bins binning no_intervals"
-ACTING = "top precision recall accuracy cost_fp cost_fn current"
+ACTING = "top precision recall accuracy cost_fp cost_fn current grades"
 EXPLORING = f"{READING} {SPLITTING} methods {MEASURING} by segments {ACTING} bands calibrator ascii_only"
 
 

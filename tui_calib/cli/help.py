@@ -49,7 +49,7 @@ TASKS = (
     Task("Find where the model is wrong", "--segments", ("--segments region",)),
     Task(
         "Turn probabilities into decisions",
-        "--top --precision --recall --accuracy --cost-fp --cost-fn --current --bands --coverage --per-class",
+        "--top --precision --recall --accuracy --cost-fp --cost-fn --current --grades --bands --coverage --per-class",
         ("--precision 0.9", "--cost-fp 1 --cost-fn 5", "--coverage 0.9"),
     ),
     Task(

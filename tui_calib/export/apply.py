@@ -13,6 +13,7 @@ from typing import IO, Any
 import duckdb
 import numpy as np
 
+from tui_calib.calibrators.actions import DECISION
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.features import Features
 from tui_calib.data.scales import absent_choices, missing_rows, to_scores
@@ -63,6 +64,13 @@ class Scoring:
         self._own = len(table.header)
         self._added = model.output_names(name)
         self._added += [f"{name}_set"] if calibrator.sets else []
+        self._types = ["DOUBLE"] * len(model.output_names(name)) + (["VARCHAR"] if calibrator.sets else [])
+        own, renamed = {each.lower() for each in [*table.names, *self._added]}, []
+        for action in calibrator.actions:
+            self._added.append(f"{name}_{action.name}" if action.name in own else action.name)
+            self._types.append("INTEGER" if action.name == DECISION else "VARCHAR")
+            if action.name in own:
+                renamed.append(f"The name {quoted(action.name)} is taken, so that column is {quoted(self._added[-1])}.")
         for taken in set(self._added) & set(table.names):
             raise CalibrationError(
                 f"{table.source.name} already has a column {quoted(taken)}. Give another with {option('name')}."
@@ -70,7 +78,7 @@ class Scoring:
         self._numbers = [table.number(column, percent=model.scale.in_percent) for column in columns]
         self._features = FeatureBatches(table, calibrator.rule_columns)
         self.rows: int = table.rows("count(*)")[0][0]
-        self.warnings = self._check(drop_invalid=drop_invalid)
+        self.warnings = self._check(drop_invalid=drop_invalid) + renamed
 
     def _batches(self, cells: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[tuple[Any, ...]]]]:
         """The scores, the columns that rules test, and the rows of `cells`."""
@@ -147,7 +155,8 @@ class Scoring:
         for scores, features, cells in self._batches([table.text(index) for index in range(self._own)], "Writing"):
             scores[self._scale.invalid_rows(scores) | self._features.invalid(features, len(scores))] = np.nan
             gaps = missing_rows(scores)
-            added = calibrator.with_rules(calibrator.overall(scores), features).reshape(len(scores), -1).astype(object)
+            probabilities = calibrator.with_rules(calibrator.overall(scores), features)
+            added = probabilities.reshape(len(scores), -1).astype(object)
             if calibrator.sets:
                 patterns, pattern = np.unique(calibrator.predict_sets(scores), axis=0, return_inverse=True)
                 texts = [
@@ -155,7 +164,7 @@ class Scoring:
                 ]
                 added = np.column_stack([added, np.array(texts, dtype=object)[pattern.ravel()]])
             added[gaps] = None
-            yield zip(*cells, *added.T.tolist(), strict=True)
+            yield zip(*cells, *added.T.tolist(), *calibrator.action_columns(probabilities).values(), strict=True)
         if table.source.changed_while_read():
             raise CalibrationError(
                 f"{table.source.name} changed while it was being read. Run this again, or pipe the file to -."
@@ -191,7 +200,7 @@ class Scoring:
             for rows in self._rows():
                 writer.writerows([null if cell is None else cell for cell in row] for row in rows)
         types = table.types[: self._own] or ["VARCHAR"] * self._own
-        types = [*types, *["DOUBLE"] * (len(self._added) - 1), "VARCHAR" if self._calibrator.sets else "DOUBLE"]
+        types = [*types, *self._types]
         columns = ", ".join(f"c{at}: {literal(each)}" for at, each in enumerate(types))
         named = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate(names))
         self._progress("Writing Parquet")

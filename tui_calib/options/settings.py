@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
+from tui_calib.options.grades import GRADES, Grade, check_grades
 from tui_calib.options.option import NAMES, NUMBER, NUMBERS, SWITCH, TEXT, WHOLE, Option, Rule, check_rules, declare
 
 MAX_BINS = 1000
@@ -146,6 +147,17 @@ class Settings:
             label="Raw cut-off used today",
         ),
     )
+    grades: tuple[Grade, ...] = declare(
+        (),
+        Option(
+            GRADES,
+            "A=P,B",
+            "Name ranges of the probability, up to each P.",
+            argument="grades",
+            key="2",
+            label="Grades, as A=0.01,B",
+        ),
+    )
 
     @property
     def target(self) -> tuple[str, float] | None:
@@ -154,6 +166,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_rules(self)
+        check_grades(self.grades)
         ways = [option(name) for name in TARGETS if getattr(self, name) is not None]
         ways += ["the two costs"] if self.cost_fp or self.cost_fn else []
         if len(ways) > 1:
