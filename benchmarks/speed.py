@@ -22,6 +22,11 @@ SAME_WORK = [
     "--json",
 ]
 
+COPY_WITH_A_COLUMN = """
+import sys, duckdb
+duckdb.execute("COPY (SELECT *, score * 0.9 AS calibrated FROM read_csv($1)) TO $2", sys.argv[1:])
+"""
+
 
 def reports(folder):
     files = [scores_file(folder, rows) for rows in (10**6, 10**7)]
@@ -42,12 +47,14 @@ def reports(folder):
 def applying(folder):
     saved = Path(folder) / "model.json"
     tui_calib.save(tui_calib.fit(*overconfident(5000)), saved)
+    files = [scores_file(folder, rows) for rows in (10**6, 10**7)]
+    copying = measure(sys.executable, "-c", COPY_WITH_A_COLUMN, files[1], Path(folder) / "copied.csv", runs=2)[0]
     for ending in (".csv", ".parquet"):
         output = Path(folder) / f"applied{ending}"
-        small, large = (
-            measure(COMMAND, "apply", saved, scores_file(folder, rows), "-o", output) for rows in (10**6, 10**7)
-        )
-        print(f"apply to {ending}, 10 million rows: {large[0]:.0f} s in {large[1] / 1e6:.0f} MB")
+        small, large = (measure(COMMAND, "apply", saved, file, "-o", output, runs=2) for file in files)
+        print(f"apply to {ending}, 10 million rows: {large[0]:.1f} s in {large[1] / 1e6:.0f} MB")
+        if ending == ".csv":
+            show(f"apply to .csv: time over DuckDB's copy ({copying:.1f} s)", large[0] / copying, most=3)
         show(f"apply to {ending}: growth of memory, 1 to 10 million rows", large[1] / small[1], most=1.3)
 
 

@@ -1,26 +1,26 @@
 """`apply`: a table's rows with their calibrated probabilities, a batch at a time."""
 
-import csv
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO
 
 import duckdb
 import numpy as np
+from numpy.typing import NDArray
 
 from tui_calib.calibrators.actions import DECISION
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.features import Features
 from tui_calib.data.scales import absent_choices, missing_rows, to_scores
 from tui_calib.errors import CalibrationError, InvalidRowsError
+from tui_calib.export.csv_lines import CsvLines, csv_cell, joined
 from tui_calib.files import atomic, scratch_folder
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
+from tui_calib.reading.arrow import Texts
 from tui_calib.reading.cells import identifier, literal
 from tui_calib.reading.database import connect, first_line
 from tui_calib.reading.features import FeatureBatches
@@ -30,17 +30,10 @@ from tui_calib.reading.table import Table
 from tui_calib.study.calibrator import count_outside, outside_warning, unmet_warning
 from tui_calib.text import plural, printable, quoted
 
-_BATCH_CELLS = 100_000
-"""A batch is held as Python objects. This many take a few megabytes, whatever the size of the file."""
+_BATCH_CELLS = 200_000
+"""This many take a few megabytes, and make the cost of starting a batch, about a millisecond, slight."""
 _OFF_SCALE_SHARE = 0.25
 """With more of the scores out of range, the scale is wrong and not a few rows, so dropping them is not offered."""
-
-
-def _csv_text(rows: Iterable[Sequence[Any]]) -> str:
-    """Lines that end in a line feed. The csv module quotes a carriage return only if that is in its line end."""
-    lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
-    return "".join([line[:-2] + "\n" for line in lines])
 
 
 class Scoring:
@@ -60,7 +53,6 @@ class Scoring:
         model = calibrator.model
         self._scale = model.scale
         check_whole_list([table.names[column] for column in columns], len(model.classes), table.names)
-        # Columns that are taken out of cells follow the file's own, and are not written.
         self._own = len(table.header)
         self._added = model.output_names(name)
         self._added += [f"{name}_set"] if calibrator.sets else []
@@ -80,16 +72,17 @@ class Scoring:
         self.rows: int = table.rows("count(*)")[0][0]
         self.warnings = self._check(drop_invalid=drop_invalid) + renamed
 
-    def _batches(self, cells: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[tuple[Any, ...]]]]:
-        """The scores, the columns that rules test, and the rows of `cells`."""
+    def _batches(self, texts: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[Texts]]]:
+        """The scores, the columns that rules test, and `texts`, all from one query so that rows stay whole."""
         width, done = len(self._numbers), 0
-        inputs = self._numbers + self._features.expressions
-        for batch in self._table.batches(", ".join(inputs + cells), max(_BATCH_CELLS // len(inputs + cells), 100)):
+        tested = zip(self._features.expressions, self._calibrator.rule_columns.values(), strict=True)
+        inputs = self._numbers + [sql if numeric else f"coalesce({sql}, '')" for sql, numeric in tested]
+        size = max(_BATCH_CELLS // (len(inputs) + self._own), 100)
+        for columns in self._table.column_batches(inputs + texts, size):
             # None for the first batch, which `| head` may be printing on the same line.
             self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")
-            done += len(batch)
-            columns = list(zip(*batch, strict=True))
-            scores = np.array(columns[:width] if width > 1 else columns[0], dtype=np.float64).T
+            scores = np.column_stack(columns[:width]) if width > 1 else columns[0]
+            done += len(scores)
             if absent_choices(scores).any():
                 self._calibrator.refuse_absent()
             features = self._features.features(columns[width : len(inputs)])
@@ -150,33 +143,31 @@ class Scoring:
         place = self._table.place(row, self._columns[self._scale.faulty_column(scores)])
         return f"{place} {self._scale.fault(scores)}."
 
-    def _rows(self) -> Iterator[Iterable[Sequence[Any]]]:
-        table, calibrator = self._table, self._calibrator
-        for scores, features, cells in self._batches([table.text(index) for index in range(self._own)], "Writing"):
+    def _sets(self, scores: Floats) -> NDArray[np.object_]:
+        """Each row's prediction set as a JSON list, or None where it has no score."""
+        classes = np.array(self._calibrator.classes)
+        patterns, pattern = np.unique(self._calibrator.predict_sets(scores), axis=0, return_inverse=True)
+        texts = [json.dumps(classes[each].tolist(), ensure_ascii=False) for each in patterns]
+        return np.array([*texts, None], dtype=object)[np.where(missing_rows(scores), -1, pattern.ravel())]
+
+    def _lines(self, null: str = "") -> Iterator[Texts]:
+        table, calibrator, lines = self._table, self._calibrator, CsvLines(null)
+        for scores, features, (own_cells,) in self._batches([lines.own_cells(table)], "Writing"):
             scores[self._scale.invalid_rows(scores) | self._features.invalid(features, len(scores))] = np.nan
-            gaps = missing_rows(scores)
             probabilities = calibrator.with_rules(calibrator.overall(scores), features)
-            added = probabilities.reshape(len(scores), -1).astype(object)
-            if calibrator.sets:
-                patterns, pattern = np.unique(calibrator.predict_sets(scores), axis=0, return_inverse=True)
-                texts = [
-                    json.dumps(np.array(calibrator.classes)[each].tolist(), ensure_ascii=False) for each in patterns
-                ]
-                added = np.column_stack([added, np.array(texts, dtype=object)[pattern.ravel()]])
-            added[gaps] = None
-            yield zip(*cells, *added.T.tolist(), *calibrator.action_columns(probabilities).values(), strict=True)
+            named = [self._sets(scores)] if calibrator.sets else []
+            named += calibrator.action_columns(probabilities).values()
+            yield joined([own_cells, lines.numbers(probabilities.reshape(len(scores), -1)), *map(lines.names, named)])
         if table.source.changed_while_read():
             raise CalibrationError(
                 f"{table.source.name} changed while it was being read. Run this again, or pipe the file to -."
             )
 
     def write_csv(self, stream: IO[str]) -> None:
-        header = [*self._table.header, *self._added]
-        terminal = stream.isatty()
-        for rows in chain([[header]], self._rows()):
-            if terminal:
-                rows = ([printable(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-            stream.write(_csv_text(rows))
+        header, terminal = [*self._table.header, *self._added], stream.isatty()
+        stream.write(",".join(csv_cell(printable(name) if terminal else name) for name in header) + "\n")
+        for lines in self._lines():
+            stream.write("".join(f"{printable(line[:-1])}\n" for line in lines) if terminal else lines.whole())
 
     def write(self, path: Path) -> None:
         with atomic(path) as draft:
@@ -195,10 +186,8 @@ class Scoring:
                 "Write CSV, or rename it."
             )
         table, rows_file, null = self._table, scratch_folder() / "rows", os.urandom(6).hex()
-        with rows_file.open("w", encoding="utf-8", newline="") as stream:
-            writer = csv.writer(stream)
-            for rows in self._rows():
-                writer.writerows([null if cell is None else cell for cell in row] for row in rows)
+        with rows_file.open("wb") as stream:
+            stream.writelines(lines.data.data for lines in self._lines(null))
         types = table.types[: self._own] or ["VARCHAR"] * self._own
         types = [*types, *self._types]
         columns = ", ".join(f"c{at}: {literal(each)}" for at, each in enumerate(types))
@@ -208,7 +197,7 @@ class Scoring:
             with connect(rows_file, path) as database:
                 database.execute(
                     f"SET threads = 1; COPY (SELECT {named} FROM read_csv({literal(str(rows_file))}, "
-                    """auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\r\\n', """
+                    """auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\n', """
                     f"nullstr = '{null}', max_line_size = {2 * MAX_LINE_BYTES}, columns = {{{columns}}})) "
                     f"TO {literal(str(path))} (FORMAT parquet, USE_TMP_FILE false)"
                 )

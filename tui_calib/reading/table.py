@@ -16,7 +16,7 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
-from tui_calib.reading import cells
+from tui_calib.reading import arrow, cells
 from tui_calib.reading.assembly import assemble
 from tui_calib.reading.combined.parts import some_files
 from tui_calib.reading.formats.delimited import has_decimal_comma
@@ -121,13 +121,23 @@ class Table:
         operators = json.loads(plan)
         return len(operators) == 1 and _in_file_order(operators[0])
 
-    def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
-        """Whole rows, in the file's order."""
+    def _ordered(self, select: str) -> str:
         in_order, scan = self._keeps_order(f"SELECT {select}", ""), self.adapter.scan
         rows = scan if in_order else f"(SELECT *, row_number() OVER () AS __row FROM {scan}) ORDER BY __row"
+        return f"SELECT {select} FROM {rows}"
+
+    def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        """Whole rows, in the file's order."""
+        query = self._ordered(select)
         with self.adapter.explained():
-            result = self.adapter.database.execute(f"SELECT {select} FROM {rows}")
+            result = self.adapter.database.execute(query)
             yield from iter(lambda: result.fetchmany(size), [])
+
+    def column_batches(self, expressions: Sequence[str], size: int) -> Iterator[list[Any]]:
+        """Whole rows in the file's order, at most `size` at a time, as the columns of `arrow.column_batches`."""
+        query = self._ordered(", ".join(f"{each} AS __out{index}" for index, each in enumerate(expressions)))
+        with self.adapter.explained():
+            yield from arrow.column_batches(self.adapter.database.sql(query), size)
 
     def ragged_rows(self) -> tuple[int, str]:
         """How many rows the last whole pass skipped for their number of cells, and a message on the first."""

@@ -1,0 +1,74 @@
+"""Lines of CSV, put together a column at a time: DuckDB spells the cells, and NumPy joins their bytes.
+
+Each piece of a line is a `Texts` with a row for each line. A cell is quoted only if it has to be.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from tui_calib.numerics import Floats
+from tui_calib.reading.arrow import Texts, column_batches
+from tui_calib.reading.cells import literal
+from tui_calib.reading.database import connect
+from tui_calib.reading.table import Table
+
+_NEED_QUOTES = ',"\r\n'
+
+
+def csv_cell(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if any(char in text for char in _NEED_QUOTES) else text
+
+
+def _csv_cell_sql(text: str) -> str:
+    needs_quotes = " OR ".join(f"contains({text}, {literal(char)})" for char in _NEED_QUOTES)
+    return f"""CASE WHEN {needs_quotes} THEN '"' || replace({text}, '"', '""') || '"' ELSE {text} END"""
+
+
+class CsvLines:
+    """A line is its row's `own_cells`, then any `numbers` and `names`. `null` stands in a cell that has no value."""
+
+    def __init__(self, null: str = "") -> None:
+        self._null = null
+
+    def own_cells(self, table: Table) -> str:
+        """SQL for a row of the file. Columns that are taken out of cells follow the file's own, and are left out."""
+        cells = [
+            table.text(column) if table.holds_numbers(column) else _csv_cell_sql(table.text(column))
+            for column in range(len(table.header))
+        ]
+        return f"concat_ws(',', {', '.join(f'coalesce({cell}, {literal(self._null)})' for cell in cells)})"
+
+    @cached_property
+    def _database(self) -> duckdb.DuckDBPyConnection:
+        """Not the table's, whose query is still running. One thread reads an array in order."""
+        return connect().execute("SET threads = 1")
+
+    def numbers(self, values: Floats) -> Texts:
+        """The cells of (n, K) values, each after a comma and spelled as by `repr`. NaN is no value."""
+        self._database.register("batch", {"value": values.ravel()})
+        cell = f"',' || CASE WHEN NOT isnan(value) THEN value::VARCHAR ELSE {literal(self._null)} END"
+        parts = [part for (part,) in column_batches(self._database.sql(f"SELECT {cell} FROM batch"), values.size)]
+        lengths = np.concatenate([part.lengths for part in parts]).reshape(values.shape)
+        return Texts(np.concatenate([part.data for part in parts]), lengths.sum(axis=1))
+
+    def names(self, column: NDArray[np.object_]) -> Texts:
+        """The cells of a column of few values, each after a comma. None is no value."""
+        values = column.tolist()
+        spelled = {each: f",{self._null if each is None else csv_cell(str(each))}".encode() for each in set(values)}
+        cells = [spelled[each] for each in values]
+        return Texts(np.frombuffer(b"".join(cells), np.uint8), np.fromiter(map(len, cells), np.int64))
+
+
+def joined(pieces: Sequence[Texts]) -> Texts:
+    """Each row's pieces, one after the other, and a line feed."""
+    rows = len(pieces[0].lengths)
+    lengths = np.column_stack([*(piece.lengths for piece in pieces), np.ones(rows, np.int64)])
+    piece_of_byte = np.tile(np.arange(len(pieces) + 1, dtype=np.uint8), rows).repeat(lengths.ravel())
+    data = np.full(len(piece_of_byte), ord("\n"), np.uint8)
+    for index, piece in enumerate(pieces):
+        data[piece_of_byte == index] = piece.data
+    return Texts(data, lengths.sum(axis=1))
