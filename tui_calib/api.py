@@ -89,11 +89,19 @@ def evaluate(
     per_class: bool = False,
     seed: int = 42,
     use_names: bool = False,
+    top: float | None = None,
+    precision: float | None = None,
+    recall: float | None = None,
+    accuracy: float | None = None,
+    cost_fp: float | None = None,
+    cost_fn: float | None = None,
+    current: float | None = None,
 ) -> Report:
     """Fit on a holdout and measure on the other rows, as `tui-calib report` does. The arrays are as for `fit`.
 
     With `folds`, every row is measured by a fit to the other folds, and the calibrators are fitted on all rows.
     With `test`, all these rows calibrate, and its own are measured.
+    One of `top`, `precision`, `recall` and `accuracy`, or the two costs, sets the threshold of `operating_point`.
     """
     if test is not None and (folds or split_by_time or holdout != Settings().holdout):
         raise CalibrationError("test says which rows test, so it cannot go with holdout, folds or split_by_time.")
@@ -105,6 +113,8 @@ def evaluate(
     settings = Settings(
         holdout, seed, False, wanted[0], wanted[1], bins, binning, not intervals, prevalence, coverage, per_class
     )
+    settings = replace(settings, top=top, precision=precision, recall=recall, accuracy=accuracy, current=current)
+    settings = replace(settings, cost_fp=cost_fp, cost_fn=cost_fn)
     return Report(analyse(dataset, replace(settings, folds=folds, split_by_time=split_by_time)), use_names=use_names)
 
 

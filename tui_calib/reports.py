@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from tui_calib.analyses.acting.point import operating_point, point_document
 from tui_calib.analyses.bands import band_document, bands
 from tui_calib.analyses.costs import decide, decision_document
 from tui_calib.analyses.document import check_document, report_document, strict
@@ -17,6 +18,7 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import worded
 from tui_calib.options.faces import as_argument
+from tui_calib.options.settings import Settings
 from tui_calib.study.calibrator import calibrator_of
 from tui_calib.study.curves import is_rare
 from tui_calib.text import printable, quoted
@@ -73,9 +75,32 @@ class Report:
         return calibrator_of(dataset, self._study, self._method(method), refit=refit)
 
     def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
-        replace(self._study.settings, cost_fp=cost_fp, cost_fn=cost_fn)
+        Settings(cost_fp=cost_fp, cost_fn=cost_fn)
         decision = decide(self._study, self._method(method), cost_fp, cost_fn)
         document: dict[str, Any] = strict(decision_document(decision))
+        return document
+
+    def operating_point(
+        self,
+        method: str | None = None,
+        *,
+        top: float | None = None,
+        precision: float | None = None,
+        recall: float | None = None,
+        accuracy: float | None = None,
+        current: float | None = None,
+    ) -> dict[str, Any]:
+        """For the target or the costs that `evaluate` was given. A target given here is only for this answer."""
+        settings = self._study.settings
+        if (top, precision, recall, accuracy) != (None,) * 4:
+            settings = replace(
+                settings, top=top, precision=precision, recall=recall, accuracy=accuracy, cost_fp=None, cost_fn=None
+            )
+        settings = settings if current is None else replace(settings, current=current)
+        if not settings.decides:
+            raise CalibrationError("An operating point needs a target, such as precision=0.9, or the two costs.")
+        point = operating_point(self._study.remeasured(settings), self._method(method))
+        document: dict[str, Any] = strict(point_document(point))
         return document
 
     def bands(self, edges: Sequence[float] = (), method: str | None = None) -> list[dict[str, Any]]:

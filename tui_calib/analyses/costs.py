@@ -56,6 +56,12 @@ class Decision:
     costs: Mapping[str, Floats]
     benefits: Mapping[str, Floats]
 
+    def net_benefit(self, policy: str) -> float:
+        """Per case, at `threshold`."""
+        each = self.policies[policy]
+        rows = each.true_positives + each.false_positives + each.false_negatives + each.true_negatives
+        return (each.true_positives - each.false_positives * self.cost_fp / self.cost_fn) / rows
+
 
 def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decision:
     """Expected cost is least when acting above t = cost_fp / (cost_fp + cost_fn) (Elkan 2001).
@@ -86,7 +92,7 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
         cost_fp,
         cost_fn,
         threshold,
-        _crossing(study, outcome.fit.chain, threshold) if study.maps_scores(method) else None,
+        crossing(study, outcome.fit.chain, threshold) if study.maps_scores(method) else None,
         descends(outcome.fit.chain),
         baseline.name,
         policies,
@@ -143,7 +149,7 @@ def _savings_by_cell(
     return saved, cells.widening
 
 
-def _crossing(study: Study, chain: Chain, threshold: float) -> float | None:
+def crossing(study: Study, chain: Chain, threshold: float) -> float | None:
     """The score, in the file's unit, beyond which the probability is above the threshold. None if it never crosses."""
     scores, scale = study.rows.every.scores, study.model.scale
     ends = [0.0, 1.0] if scale.bounded else [float(scores.min()), float(scores.max())]
@@ -169,6 +175,7 @@ def decision_document(decision: Decision) -> Json:
             "false_negatives": policy.false_negatives,
             "true_negatives": policy.true_negatives,
             "cost": policy.cost,
+            "net_benefit": decision.net_benefit(name),
         }
         for name, policy in decision.policies.items()
     }

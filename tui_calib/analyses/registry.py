@@ -3,11 +3,13 @@
 from typing import Any
 
 from tui_calib.analyses import bands, classes, costs, drift, segments, sets, subgroups
+from tui_calib.analyses.acting import point
 from tui_calib.analyses.analysis import Analysis
 
 _ALL: tuple[Analysis[Any], ...] = (
     classes.CLASSES,
     costs.COSTS,
+    point.DECIDE,
     bands.BANDS,
     subgroups.SUBGROUPS,
     segments.SEGMENTS,

@@ -164,6 +164,11 @@ class Settings:
         """The one of `TARGETS` that was given, and its value."""
         return next(((name, float(value)) for name in TARGETS if (value := getattr(self, name)) is not None), None)
 
+    @property
+    def decides(self) -> bool:
+        """Whether there is an operating point to show: from a target, from costs, or the one in use today."""
+        return bool(self.target or self.cost_fp or self.current is not None)
+
     def __post_init__(self) -> None:
         check_rules(self)
         check_grades(self.grades)

@@ -15,10 +15,10 @@ def _tab(key: str, name: str, title: str) -> Action:
     return Action(key, key, f"page('{name}')", title, name)
 
 
-OVERVIEW = "overview"
+OVERVIEW, DECIDE = "overview", "decide"
 TABS = (
     _tab("0", OVERVIEW, "The overview"),
-    _tab("1", "costs", "Costs and the decision threshold"),
+    _tab("1", DECIDE, "Decide: a threshold from a target or from two costs"),
     _tab("2", "bands", "Score bands"),
     _tab("3", "subgroups", "Subgroups"),
     _tab("4", "drift", "Drift over time"),

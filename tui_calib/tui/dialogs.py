@@ -16,7 +16,7 @@ from tui_calib.options.reading import ALL_COLUMNS, Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import listing, plural
 from tui_calib.tui import jobs
-from tui_calib.tui.actions import ACTIONS, OVERVIEW
+from tui_calib.tui.actions import ACTIONS, DECIDE, OVERVIEW
 from tui_calib.tui.screens.choice import Choice
 from tui_calib.tui.screens.dialog import Dialog, Question
 from tui_calib.tui.screens.files import FilePicker
@@ -171,6 +171,7 @@ class Dialogs:
     def _show(self, name: str, row: str = "") -> None:
         from tui_calib.tui.pages import TOPICS, request_for_part
         from tui_calib.tui.screens.breakdown import BreakdownPage
+        from tui_calib.tui.screens.decide import DecidePage
         from tui_calib.tui.screens.page import Leaving, Page
         from tui_calib.tui.screens.segments import SegmentsPage
 
@@ -185,14 +186,14 @@ class Dialogs:
         given = [getattr(request.settings, each) for each in topic.settings] + (
             [getattr(request.reading, topic.role)] if topic.role else []
         )
-        if any(value in (None, ()) for value in given):
+        if any(value in (None, ()) for value in given) or (name == DECIDE and not request.settings.decides):
             self._edit(name)
             return
         ascii_only, listed = self._ascii_only, SegmentsPage if name == "segments" else BreakdownPage
         page = (
             listed(session, name, row, ascii_only=ascii_only)
             if topic.is_list
-            else Page(session, name, ascii_only=ascii_only)
+            else (DecidePage if name == DECIDE else Page)(session, name, ascii_only=ascii_only)
         )
 
         def left(leaving: Leaving) -> None:
@@ -224,6 +225,14 @@ class Dialogs:
         topic, session, reopen = TOPICS[name], self._session, partial(self._show, name)
         assert session.loaded
         request, dataset = session.request, session.loaded.dataset
+        if name == DECIDE:
+            from tui_calib.tui.screens.decide import DecideForm
+
+            def changed(settings: Settings) -> None:
+                session.change(settings, reopen if settings.decides else None)
+
+            self._ask(DecideForm(request.settings, dataset.models[0].model), changed)
+            return
         if not topic.role:
             unset = {each: first for each, first in topic.settings.items() if getattr(request.settings, each) is None}
             form = Form(topic.edits.capitalize(), replace(request.settings, **unset), list(topic.settings))

@@ -14,7 +14,7 @@ from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.measures.metrics import METRICS
 from tui_calib.study.verdict.advice import TERMS, verdict
-from tui_calib.tui.actions import ACTIONS
+from tui_calib.tui.actions import ACTIONS, DECIDE
 from tui_calib.tui.state import Request, Shown
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
@@ -22,13 +22,14 @@ from tui_calib.views.sections import comparison, segments, summary, tables, targ
 from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.breakdowns import GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context, view_of
+from tui_calib.views.sections.decide_page import MovablePoint, movable_point
 
 
 @dataclass(frozen=True)
 class Topic:
     """A page edits either some `settings`, here with their first values, or the column of one `role`."""
 
-    build: Callable[[Shown], Section | Breakdown]
+    build: Callable[[Shown], Section | Breakdown | MovablePoint]
     edits: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     role: str = ""
@@ -89,14 +90,17 @@ def _models(shown: Shown) -> Section:
     return comparison.section(shown.loaded.studies, compare(shown.loaded.studies))
 
 
+def _context(shown: Shown) -> Context:
+    return Context(dataset_of(shown.loaded.dataset, shown.study.model), shown.study, shown.method, style=shown.style)
+
+
 def topic_of(analysis: Analysis[Any]) -> Topic:
     view = view_of(analysis.name)
     draw = view.breakdown or view.section
 
     def build(shown: Shown) -> Section | Breakdown:
         loaded, study, method = shown.loaded, shown.study, shown.method
-        context = Context(dataset_of(loaded.dataset, study.model), study, method, style=shown.style)
-        page = draw(analysis.run(study, method), context)
+        page = draw(analysis.run(study, method), _context(shown))
         if not (analysis.shows_warnings and isinstance(page, Section)):
             return page
         warnings = all_warnings(loaded.dataset, loaded.studies, {study: method})
@@ -121,4 +125,5 @@ TOPICS = {
     "metrics": Topic(_metrics),
     "models": Topic(_models, by_method=False),
     **{name: topic_of(analysis) for name, analysis in ANALYSES.items()},
+    DECIDE: Topic(lambda shown: movable_point(_context(shown)), edits="threshold"),
 }

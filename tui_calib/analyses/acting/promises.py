@@ -1,8 +1,9 @@
 """Cuts whose precision or recall holds on new rows with 95% confidence: Learn then Test (Angelopoulos et al. 2021).
 
 Each cut has the null hypothesis that its true rate is below the target, and an exact binomial p-value. The cuts are
-tested in an order that the outcomes did not set, so the chance that any false promise passes is at most `RISK`.
+tested in a fixed sequence that ends at the first failure, so a false promise must get past the first false cut.
 They are cuts in the raw score, flat steps or not: a fit puts the edges of its steps where the outcomes flatter them.
+benchmarks/promises.py counts how often a promise holds.
 """
 
 import math
@@ -11,14 +12,18 @@ from bisect import bisect_left, bisect_right
 import numpy as np
 
 from tui_calib.analyses.acting.cuts import Cuts
-from tui_calib.numerics import Floats, Ints, Mask
+from tui_calib.data.tally import Tally
+from tui_calib.measures.line import fit_line
+from tui_calib.numerics import Floats, Ints
 
 RISK = 0.05
-_MOST_TESTS = 4000
-"""Among a million entries, neighbouring tests then differ by 0.35% of their rows."""
-_FIRST_START, _START_RATIO = 2.0, 2.0
-"""The first start has twice the rows that could pass with no mistake, and each next one twice as many.
-Chosen on the models of benchmarks/promises.py."""
+_RESERVED_RISK = 0.005
+"""For the starts before the main one. They matter only where the smooth curve misleads, so they get little."""
+_START_RATIO = 3
+_CLEAR_RANKING = 3.0
+"""Standard errors by which events must outrank non-events. Without this, a useless score broke 10% of promises."""
+_SPACING = 0.7
+"""Tests of n rows lie this many times sqrt(n) rows apart. Nearer ones add chances to fail, and next to no recall."""
 
 
 def _p_values(right: Floats, wrong: Floats, target: Floats | float) -> Floats:
@@ -37,50 +42,75 @@ def _typical_unit(mass: Floats, squares: Floats) -> float:
     return float(squares[-1] / mass[-1]) if mass[-1] else 1.0
 
 
-def _starts(rows: Floats, target: float, events: float) -> Ints:
-    """Where among tests of so many `rows` a sequence starts. Beyond events / target rows, none could pass."""
-    fewest, most = math.log(RISK) / math.log(target), events / target
-    first = min(_FIRST_START * fewest, max(most, fewest))
-    count = max(1, math.ceil(math.log(max(most / first, 1), _START_RATIO)))
-    return np.minimum(np.searchsorted(rows, first * _START_RATIO ** np.arange(count)), len(rows) - 1)
+def _test_sizes(most: float, target: float) -> Floats:
+    """Numbers of rows to test. Each is the fewest that allow some number of mistakes, where a test has most power."""
+    from scipy.special import bdtrin
+
+    spaced = np.square(np.arange(0, math.sqrt(most), _SPACING / 2))
+    return np.asarray(np.ceil(bdtrin(np.unique(np.floor(spaced * (1 - target))), RISK - _RESERVED_RISK, 1 - target)))
 
 
-def _passed(p_values: Floats, starts: Ints) -> Mask:
-    """The fallback procedure (Wiens 2003): the starts share the risk, and a test that passes hands its share on."""
-    passed, level = np.zeros(len(p_values), dtype=np.bool_), 0.0
-    for start, end in zip(starts, [*starts[1:], len(p_values)], strict=True):
-        level += RISK / len(starts)
-        passed[start:end] = np.logical_and.accumulate(p_values[start:end] <= level)
-        if not passed[start:end].all():
+def _likeliest(pos: Floats, neg: Floats, rows: Floats, target: float, classes: tuple[float, float]) -> int:
+    """Of nested cuts with these sums, the last of them all rows, the one that is expected to pass most clearly.
+
+    The expectation is a logistic curve in the normal score of the rank. Its two parameters cannot follow a lucky run
+    of rows, as the observed rates or an isotonic fit would. Even they would follow noise if the scores ranked no better
+    than chance, so then it is all rows. `classes` are the effective numbers of events and non-events.
+    """
+    from scipy.special import expit, ndtri
+
+    events, non_events, total = np.diff(pos, prepend=0), np.diff(neg, prepend=0), pos[-1] + neg[-1]
+    mass = events + non_events
+    z = -ndtri(np.clip((pos + neg - mass / 2) / total, 1e-12, 1 - 1e-12))
+    lead = events @ z / pos[-1] - non_events @ z / neg[-1]
+    if lead < _CLEAR_RANKING * math.sqrt(1 / classes[0] + 1 / classes[1]):
+        return len(rows) - 1
+    line = fit_line(Tally.counted(expit(z[::-1]), events[::-1], non_events[::-1]))
+    expected = events if line is None else mass * expit(line[0] * z + line[1])
+    return int(np.argmax((np.cumsum(expected) / (pos + neg) - target) * np.sqrt(rows)))
+
+
+def _last_passed(p_values: Floats, rows: Floats, main: int) -> int | None:
+    """The fallback procedure (Wiens 2003): each start has a share of the risk, and a test that passes hands it on."""
+    count = int(math.log(rows[main] / rows[0], _START_RATIO))
+    earlier: Ints = np.searchsorted(rows, rows[main] / _START_RATIO ** np.arange(1.0, count + 1))
+    shares = np.bincount(earlier, minlength=len(rows)) * _RESERVED_RISK / max(count, 1)
+    shares[main] += RISK - _RESERVED_RISK
+    last, level = None, 0.0
+    for at, (p_value, share) in enumerate(zip(p_values.tolist(), shares.tolist(), strict=True)):
+        level += share
+        if level and p_value <= level:
+            last = at
+        else:
             level = 0.0
-    return passed
+    return last
 
 
 def precise_cut(cuts: Cuts, target: float, inflation: float = 1.0) -> int | None:
     """The widest usable cut whose precision is shown to reach `target`. `inflation` is the design effect of groups.
 
-    One sequence from the top would end at its first test, on too few rows to pass. So there are several starts.
+    A sequence from the very top would end at once, on too few rows to pass, so it starts where a pass is likeliest.
+    Any start whose true precision is high enough leaves the risk as it is, and for the others the simulation vouches.
+    A flat step in which the sequence ends is left out whole, which takes it that higher scores are no less precise.
     With weights, each class counts its effective rows, and the target's odds are scaled to the rows as sampled.
     """
-    tested = np.unique(np.geomspace(1, len(cuts.p), _MOST_TESTS).round().astype(np.intp))
-    typical = _typical_unit(cuts.pos, cuts.squares[0]), _typical_unit(cuts.neg, cuts.squares[1])
-    pos, neg = cuts.pos[tested], cuts.neg[tested]
-    # The few mistakes that were seen may happen to be light, so none counts as lighter than is typical.
-    units = _unit(pos, cuts.squares[0][tested], 1e-300), _unit(neg, cuts.squares[1][tested], typical[1])
 
     def as_sampled(event: Floats | float, non_event: Floats | float) -> Floats:
         return np.asarray(target * non_event / (target * non_event + (1 - target) * event))
 
+    typical = _typical_unit(cuts.pos, cuts.squares[0]), _typical_unit(cuts.neg, cuts.squares[1])
+    rows = (cuts.pos / typical[0] + cuts.neg / typical[1]) / inflation
+    sizes = _test_sizes(rows[-1], float(np.clip(as_sampled(*typical), 1e-9, 1 - 1e-9)))
+    tested = np.unique(np.minimum(np.searchsorted(rows, [*sizes, math.inf]), len(cuts.p)))
+    pos, neg, rows = cuts.pos[tested], cuts.neg[tested], rows[tested]
+    # The few mistakes that were seen may happen to be light, so none counts as lighter than is typical.
+    units = _unit(pos, cuts.squares[0][tested], 1e-300), _unit(neg, cuts.squares[1][tested], typical[1])
     p_values = _p_values(pos / units[0] / inflation, neg / units[1] / inflation, as_sampled(*units))
-    rows, events = (pos / typical[0] + neg / typical[1]) / inflation, cuts.pos[-1] / typical[0] / inflation
-    passed = _passed(p_values, _starts(rows, float(np.clip(as_sampled(*typical), 1e-12, 1 - 1e-12)), events))
-    # Runs of passed tests, the widest first. A flat step is left out whole unless it ends inside one.
-    edges = np.flatnonzero(np.diff(passed, prepend=False, append=False)).reshape(-1, 2)
-    for first, after in edges[::-1]:
-        at = int(np.searchsorted(cuts.usable, tested[after - 1], side="right")) - 1
-        if at >= 0 and cuts.usable[at] >= tested[first]:
-            return int(cuts.usable[at])
-    return None
+    classes = pos[-1] / typical[0] / inflation, neg[-1] / typical[1] / inflation
+    main = _likeliest(pos, neg, rows, target, classes) if all(classes) else len(rows) - 1
+    last = _last_passed(p_values, rows, main)
+    at = 0 if last is None else int(np.searchsorted(cuts.usable, tested[last], side="right"))
+    return int(cuts.usable[at - 1]) if at else None
 
 
 def sensitive_cut(cuts: Cuts, target: float, inflation: float = 1.0) -> int | None:

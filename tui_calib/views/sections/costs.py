@@ -1,17 +1,23 @@
 """The threshold that two costs give, and what each policy costs."""
 
+import math
 from dataclasses import replace
 
 from tui_calib.analyses.costs import ALWAYS, NEVER, PER, Decision
-from tui_calib.text import figure, places_for, score_text
+from tui_calib.text import figure, places_for
 from tui_calib.views.axes import linear_axis
 from tui_calib.views.blocks import Block, Chart, Note, Role, Section, Series, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH
 from tui_calib.views.sections.context import Context
+from tui_calib.views.sections.decide import rule
+
+_TABULATED = (9, 24, 49, 74)
+"""Of the curve's 99 thresholds, those at a tenth, a quarter, a half and three quarters of its range."""
 
 
 def _curves(decision: Decision, title: str, *, benefit: bool) -> Chart:
-    curves, thresholds = decision.benefits if benefit else decision.costs, decision.thresholds.tolist()
+    curves = {name: PER * curve for name, curve in decision.benefits.items()} if benefit else decision.costs
+    thresholds = decision.thresholds.tolist()
     styles: dict[str, tuple[Role, str]] = {
         ALWAYS: ("other", "a"),
         NEVER: ("other", "n"),
@@ -34,18 +40,25 @@ def _curves(decision: Decision, title: str, *, benefit: bool) -> Chart:
     return Chart(title.capitalize(), replace(x, ticks=[(tick, f"{100 * tick:.4g}%") for tick, _ in x.ticks]), y, series)
 
 
+def _net_benefits(decision: Decision) -> list[Block]:
+    """The curve's numbers, at the threshold of the costs and at a few others."""
+    names = [name for name in decision.benefits if name != NEVER]
+    values = {float(decision.thresholds[at]): [decision.benefits[name][at] for name in names] for at in _TABULATED}
+    values = {at: row for at, row in values.items() if not math.isclose(at, decision.threshold, rel_tol=0.01)}
+    values[decision.threshold] = [decision.net_benefit(name) for name in names]
+    digits, order = places_for(PER * decision.net_benefit(decision.method), 1), sorted(values)
+    rows = [[f"{100 * at:.4g}%", *(figure(PER * each, digits) for each in values[at])] for at in order]
+    return [
+        f"Net benefit per {PER:,} cases: hits, less false alarms at the threshold's odds. Never acting has 0.",
+        Table(["threshold", *names], rows, frozenset({order.index(decision.threshold)})),
+    ]
+
+
 def section(decision: Decision, context: Context) -> Section:
-    rule = f"Act when the probability is above {100 * decision.threshold:.4g}%"
-    if not context.study.maps_scores(decision.method):
-        rule += f". Under {decision.method}, no single raw score marks that."
-    elif decision.raw_score is None:
-        rule += f". Under {decision.method}, every score falls on one side of that."
-    else:
-        side = "below" if decision.acts_below else "above"
-        rule += f": under {decision.method}, a raw score {side} {score_text(decision.raw_score, 6)}."
+    words = rule(context.study, decision.method, decision.threshold, decision.raw_score, acts_below=decision.acts_below)
     # Three significant digits of the least cost.
     digits = places_for(min((each.cost for each in decision.policies.values() if each.cost), default=0) / 10, 0)
-    blocks: list[Block] = [rule]
+    blocks: list[Block] = [words]
     if decision.saving is not None:
         bounds = decision.saving_interval
         interval = f" (95% interval {figure(bounds.low, digits)} to {figure(bounds.high, digits)})" if bounds else ""
@@ -68,5 +81,6 @@ def section(decision: Decision, context: Context) -> Section:
     blocks.append(Table(["policy", "hits", "false alarms", "misses", "passes", f"cost per {PER:,}"], rows, marked))
     if context.study.settings.folds:
         blocks.append(Note("The raw score is that of the fit on all rows. The counts come from each fold's own fit."))
-    blocks += [_curves(decision, f"cost per {PER:,}", benefit=False), _curves(decision, "net benefit", benefit=True)]
+    blocks += [_curves(decision, f"cost per {PER:,}", benefit=False), *_net_benefits(decision)]
+    blocks.append(_curves(decision, f"net benefit per {PER:,}", benefit=True))
     return Section(f"Costs: {decision.cost_fp:g} for a false alarm, {decision.cost_fn:g} for a miss", blocks)

@@ -1,0 +1,92 @@
+"""What acting on some of the test rows comes to: the confusion counts, their rates, and the rates' intervals."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.analyses.acting.cuts import Cuts
+from tui_calib.data.predictions import Predictions
+from tui_calib.data.tally import Tally
+from tui_calib.measures.uncertainty.design_effect import clustering
+from tui_calib.measures.uncertainty.rates import rate_intervals
+from tui_calib.numerics import Z95, Floats, Mask
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Weighted rows are scaled to their number. For answering or abstaining, the event is a right answer."""
+
+    true_positives: float
+    false_positives: float
+    false_negatives: float
+    true_negatives: float
+
+    @classmethod
+    def of(cls, events: Predictions, acts: Mask) -> "Counts":
+        cells = np.bincount(2 * acts + events.labels, events.mass, 4)
+        return cls(*(cells[::-1] * (events.rows / cells.sum())).tolist())
+
+    @classmethod
+    def at(cls, cuts: Cuts, cut: int, rows: int) -> "Counts":
+        pos, neg = cuts.pos, cuts.neg
+        sums = pos[cut], neg[cut], pos[-1] - pos[cut], neg[-1] - neg[cut]
+        return cls(*(float(each) * (rows / cuts.total) for each in sums))
+
+    @property
+    def acted(self) -> float:
+        return self.true_positives + self.false_positives
+
+    @property
+    def rows(self) -> float:
+        return self.acted + self.false_negatives + self.true_negatives
+
+    @property
+    def rates(self) -> dict[str, float | None]:
+        hits, events = self.true_positives, self.true_positives + self.false_negatives
+        return {
+            "share": self.acted / self.rows,
+            "precision": hits / self.acted if self.acted else None,
+            "recall": hits / events if events else None,
+        }
+
+    def cost(self, cost_fp: float, cost_fn: float) -> float:
+        """Per case."""
+        return (cost_fp * self.false_positives + cost_fn * self.false_negatives) / self.rows
+
+    def net_benefit(self, threshold: float) -> float:
+        """(TP - FP t / (1 - t)) / n."""
+        harm = self.false_positives and self.false_positives * threshold / (1 - threshold)
+        return (self.true_positives - harm) / self.rows
+
+
+def intervals_of(events: Predictions, acts: Mask) -> dict[str, Interval | None]:
+    """For each of `Counts.rates`, Wilson's interval on the effective rows, widened for groups."""
+
+    def interval(among: Mask, counted: Mask) -> Interval | None:
+        if not among.any():
+            return None
+        cells = Tally.of(events.binary(among.astype(np.float64), counted))
+        residuals = among * (counted - cells.pos[-1] / cells.mass[-1])
+        # Where all rows agree, the residuals say nothing of the groups, and each group counts as one row.
+        low, high = rate_intervals(
+            cells, clustering(events, residuals if residuals.any() else among.astype(np.float64))
+        )
+        return float(low[-1]), float(high[-1])
+
+    happened = events.labels == 1
+    return {
+        "share": interval(np.ones_like(acts), acts),
+        "precision": interval(acts, happened),
+        "recall": interval(happened, acts),
+    }
+
+
+def mean_interval(events: Predictions, values: Floats) -> Interval:
+    """The normal interval of the weighted mean of a value for each row, widened for groups."""
+    mean = float(np.average(values, weights=events.mass))
+    squares = float((events.mass * events.importance) @ (values - mean) ** 2) * clustering(events, values - mean)
+    half = Z95 * math.sqrt(squares) / float(events.mass.sum())
+    return mean - half, mean + half

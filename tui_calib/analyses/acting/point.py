@@ -1,0 +1,148 @@
+"""The operating point: a threshold chosen on calibration rows, and what it does on the test rows."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from tui_calib.analyses.acting.counts import Counts, Interval, intervals_of
+from tui_calib.analyses.acting.current import Current, acts_today, compare
+from tui_calib.analyses.acting.stops import Stop, stops_of
+from tui_calib.analyses.acting.threshold import Chooser, check_target, chooser_for, threshold_for
+from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
+from tui_calib.analyses.costs import crossing
+from tui_calib.calibrators.fitter import Fitter
+from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.steps import descends
+from tui_calib.data.predictions import Predictions
+from tui_calib.numerics import Mask
+from tui_calib.options.settings import TARGETS
+from tui_calib.study.outcome import SAVED
+from tui_calib.study.study import Study
+
+
+@dataclass(frozen=True)
+class Nearest:
+    """The nearest target that can be had."""
+
+    value: float
+    threshold: float
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """Act when the probability is above `threshold`, which is when the raw score is beyond `raw_score`.
+
+    Without a `target` the threshold follows from the costs. It is None, as are the `counts`, if there are none
+    either or the target cannot be had. `idle_folds` found no threshold on the rows outside them.
+    """
+
+    method: str
+    target: tuple[str, float] | None
+    threshold: float | None
+    raw_score: float | None
+    acts_below: bool
+    counts: Counts | None
+    intervals: Mapping[str, Interval | None]
+    nearest: Nearest | None
+    current: Current | None
+    idle_folds: int
+    stops: list[Stop]
+
+
+def operating_point(study: Study, method: str) -> OperatingPoint:
+    settings, target = study.settings, study.settings.target
+    check_target(settings, study.model)
+    events = require_test_probabilities(study, method, "A threshold needs").as_events()
+    today = None if settings.current is None else acts_today(study, method, settings.current)
+    nearest = None
+    if target is None:
+        threshold = threshold_for(study, method)
+    else:
+        chooser = chooser_for(study, method)
+        threshold = chooser.threshold(*target)
+        if threshold is None and (offer := chooser.nearest(*target)):
+            offered, _ = _acts(study, method, events, offer[1], (target[0], offer[0]))
+            nearest = Nearest(*offer, Counts.of(events, offered))
+    acts, idle_folds = (None, 0) if threshold is None else _acts(study, method, events, threshold, target)
+    return OperatingPoint(
+        method,
+        target,
+        threshold,
+        None if threshold is None else raw_score_at(study, method, threshold),
+        not study.model.multiclass and descends(study.outcomes[method].fit.chain),
+        None if acts is None else Counts.of(events, acts),
+        {} if acts is None or settings.no_intervals else intervals_of(events, acts),
+        nearest,
+        None if today is None else compare(study, method, events, today, acts),
+        idle_folds,
+        stops_of(study, method),
+    )
+
+
+def raw_score_at(study: Study, method: str, threshold: float) -> float | None:
+    if study.model.multiclass or not study.maps_scores(method):
+        return None
+    return crossing(study, study.outcomes[method].fit.chain, threshold)
+
+
+def _acts(
+    study: Study, method: str, events: Predictions, threshold: float, target: tuple[str, float] | None
+) -> tuple[Mask, int]:
+    """The test rows that are acted on, and the number of folds that had no threshold.
+
+    Under folds, every row helped to choose `threshold`. So each fold gets its own, from the others, as it gets its fit.
+    Where they give none it takes the safe side: all its rows for a recall, and otherwise none.
+    """
+    folds, seed = study.rows.folds, study.settings.seed
+    if folds is None or target is None:
+        return events.scores > threshold, 0
+    acts, idle = np.zeros(len(events), dtype=np.bool_), 0
+    for fold in np.unique(folds):
+        held, rest = folds == fold, study.rows.test.take(folds != fold)
+        fit = study.outcomes[method].fit if method in (RAW.name, SAVED) else Fitter(rest, seed).fit(method)
+        own = Chooser(rest, method, fit, seed).threshold(*target)
+        acts[held] = target[0] == "recall" if own is None else events.scores[held] > own
+        idle += own is None
+    return acts, idle
+
+
+def _measured(counts: Counts | None) -> Json:
+    """The rates and the counts, all null without a threshold."""
+    known = counts or Counts(1, 1, 1, 1)
+    values = known.rates | asdict(known)
+    return values if counts else dict.fromkeys(values)
+
+
+def point_document(point: OperatingPoint) -> Json:
+    nearest, current = point.nearest, point.current
+    name, value = point.target or (None, None)
+    return {
+        "method": point.method,
+        "target": name,
+        "value": value,
+        "threshold": point.threshold,
+        "raw_score": point.raw_score,
+        "acts_below": point.acts_below,
+        **_measured(point.counts),
+        "intervals": dict(point.intervals),
+        "nearest": nearest and {"value": nearest.value, "threshold": nearest.threshold, **_measured(nearest.counts)},
+        "current": current
+        and {
+            "raw_score": current.raw_score,
+            "probability": current.probability,
+            **_measured(current.counts),
+            "switch": current.switch and asdict(current.switch),
+        },
+    }
+
+
+DECIDE: Analysis[OperatingPoint] = Analysis(
+    "decide",
+    operating_point,
+    asked=lambda study, _: study.settings.target or study.settings.current is not None,
+    document=lambda found, _: {"operating_point": point_document(found)},
+    settings=dict.fromkeys((*TARGETS, "current")),
+    needs="target",
+)

@@ -1,0 +1,95 @@
+"""The page for a decision, where the arrow keys move the threshold, and the form that sets it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import Input, Static
+
+from tui_calib.analyses.costs import COSTS
+from tui_calib.data.predictions import Model
+from tui_calib.errors import CalibrationError
+from tui_calib.options.faces import as_key
+from tui_calib.options.settings import TARGETS, Settings
+from tui_calib.tui.screens.field import Field
+from tui_calib.tui.screens.form import Form
+from tui_calib.tui.screens.page import MethodPage
+from tui_calib.tui.widgets import Hints, in_app
+from tui_calib.views.blocks import Section
+from tui_calib.views.sections.decide_page import MovablePoint
+from tui_calib.views.terminal.render import render
+
+
+class DecideForm(Form[Settings]):
+    """There is one way to set the threshold at a time, so typing one empties the others."""
+
+    def __init__(self, settings: Settings, model: Model) -> None:
+        if model.multiclass:
+            names = ["accuracy", "top"]
+        else:
+            names = [*["accuracy"] * model.top_label, "top", "precision", "recall", *COSTS.settings, "current"]
+        if not settings.decides:
+            first: Mapping[str, Any] = {"accuracy": 0.95} if model.of_top_label else COSTS.settings
+            settings = replace(settings, **first)
+        note = "Give one share, as in 0.9" + ("." if model.multiclass else ", or both costs. The cut-off is optional.")
+        super().__init__("Set the threshold", settings, names, note)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        fields = dict(zip(self._names, self.query(Field), strict=True))
+        typed = next(name for name, field in fields.items() if field is event.input)
+        if event.value and typed != "current":
+            for name in {*TARGETS, *COSTS.settings} - set(COSTS.settings if typed in COSTS.settings else [typed]):
+                if name in fields:
+                    fields[name].value = ""
+
+
+class DecidePage(MethodPage[MovablePoint]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "move(-1)", priority=True),
+        Binding("right", "move(1)", priority=True),
+        Binding("shift+left", "move(-10)", priority=True),
+        Binding("shift+right", "move(10)", priority=True),
+        Binding("j", "method(1)"),
+        Binding("k", "method(-1)"),
+    ]
+    _point: MovablePoint | None = None
+    _details = Section("", [])
+    _steps = 0
+    """How many stops the threshold has been moved from the chosen one."""
+
+    def compose(self) -> ComposeResult:
+        yield from self.heading()
+        yield Static(id="counts")
+        with VerticalScroll():
+            yield Static(id="body")
+        yield Hints(("←→", "threshold"), ("e", "target or costs"), ("j k", "method"), ("↑↓", "scroll"), ("esc", "back"))
+
+    def built(self, content: MovablePoint) -> None:
+        self._point, self._details, self._steps = content, content.details, 0
+        self.set_title(content.details.title)
+        self.on_resize()
+
+    def failed(self, error: CalibrationError) -> None:
+        self._point, self._details = None, Section("", [in_app(error.message)])
+        self.set_title("Not available")
+        self.on_resize()
+
+    def action_move(self, by: int) -> None:
+        if self._point:
+            self._steps = min(max(self._steps + by, -len(self._point.below)), len(self._point.above))
+            self._show_counts()
+
+    def _draw(self, pane: str, section: Section) -> None:
+        height = min(max(self.size.height - 13, 11), 24)
+        drawn = render(section.worded(as_key), self.size.width - 2, height, ascii_only=self.ascii_only, titled=False)
+        self.query_one(pane, Static).update(drawn)
+
+    def _show_counts(self) -> None:
+        self._draw("#counts", self._point.counts(self._steps) if self._point else Section("", []))
+
+    def on_resize(self) -> None:
+        self._show_counts()
+        self._draw("#body", self._details)
