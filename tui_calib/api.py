@@ -9,6 +9,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.gate import check as gate
 from tui_calib.analyses.gate.array_batch import batch_of
 from tui_calib.analyses.results import analyse, fit_one
@@ -16,13 +17,13 @@ from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
+from tui_calib.options.grades import GivenGrades
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
 from tui_calib.reading.arrays import Arrays, from_arrays
 from tui_calib.reading.series import index_mismatch
 from tui_calib.reports import CheckResult, as_exported
 from tui_calib.reports import Report as Report
-from tui_calib.study.calibrator import calibrator_of
 
 
 def fit(
@@ -41,6 +42,13 @@ def fit(
     per_class: bool = False,
     seed: int = 42,
     use_names: bool = False,
+    cost_fp: float | None = None,
+    cost_fn: float | None = None,
+    top: float | None = None,
+    precision: float | None = None,
+    recall: float | None = None,
+    accuracy: float | None = None,
+    grades: GivenGrades = None,
 ) -> Calibrator:
     """Fit a calibrator on all these rows, which the model must not have been trained on.
 
@@ -50,6 +58,9 @@ def fit(
 
     `segments` is a data frame, or a mapping of columns, for the method `segments` to put rules on. With it, "auto"
     stands for that method.
+
+    The two costs, or one of `top`, `precision`, `recall` and `accuracy`, give it a threshold for `decide`.
+    `grades`, such as {"A": 0.01, "B": 0.05, "C": None} or "A=0.01,B=0.05,C", are for `grade`.
     """
     if segments is not None:
         if method not in ("auto", "segments"):
@@ -60,7 +71,10 @@ def fit(
     settings = Settings(
         1, seed, methods=(method,), no_intervals=True, prevalence=prevalence, coverage=coverage, per_class=per_class
     )
-    return calibrator_of(as_exported(dataset, use_names=use_names), fit_one(dataset, settings), method)
+    settings = settings.acting(
+        grades, cost_fp=cost_fp, cost_fn=cost_fn, top=top, precision=precision, recall=recall, accuracy=accuracy
+    )
+    return acting_calibrator(as_exported(dataset, use_names=use_names), fit_one(dataset, settings), method)
 
 
 def evaluate(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from tui_calib.analyses.acting.point import operating_point, point_document
+from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.bands import band_document, bands
 from tui_calib.analyses.costs import decide, decision_document
 from tui_calib.analyses.document import check_document, report_document, strict
@@ -18,8 +19,8 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import worded
 from tui_calib.options.faces import as_argument
+from tui_calib.options.grades import GivenGrades
 from tui_calib.options.settings import Settings
-from tui_calib.study.calibrator import calibrator_of
 from tui_calib.study.curves import is_rare
 from tui_calib.text import printable, quoted
 from tui_calib.views.blocks import Section
@@ -70,9 +71,25 @@ class Report:
     def metrics(self, method: str | None = None) -> dict[str, float | None]:
         return dict(self._study.outcomes[self._method(method)].metrics)
 
-    def calibrator(self, method: str | None = None, *, refit: bool = False) -> Calibrator:
+    def calibrator(
+        self,
+        method: str | None = None,
+        *,
+        refit: bool = False,
+        cost_fp: float | None = None,
+        cost_fn: float | None = None,
+        top: float | None = None,
+        precision: float | None = None,
+        recall: float | None = None,
+        accuracy: float | None = None,
+        grades: GivenGrades = None,
+    ) -> Calibrator:
+        """It holds the threshold and the grades that are asked for here, as in `fit`, or else in `evaluate`."""
+        settings = self._study.settings.acting(
+            grades, cost_fp=cost_fp, cost_fn=cost_fn, top=top, precision=precision, recall=recall, accuracy=accuracy
+        )
         dataset = as_exported(self._results.dataset, use_names=self._use_names)
-        return calibrator_of(dataset, self._study, self._method(method), refit=refit)
+        return acting_calibrator(dataset, replace(self._study, settings=settings), self._method(method), refit=refit)
 
     def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
         Settings(cost_fp=cost_fp, cost_fn=cost_fn)

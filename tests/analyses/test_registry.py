@@ -9,6 +9,7 @@ from unittest.mock import patch
 import pytest
 
 from tests.made import binary, dataset_of, scores_file
+from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import analyse
@@ -82,7 +83,7 @@ def test_every_face_gives_the_same_warnings(cli):
 def test_asking_again_takes_no_pass_over_the_rows():
     dataset = dataset_of(*binary(300), "probability")
     settings = Settings(methods=("platt",), no_intervals=True)
-    saved = calibrator.calibrator_of(dataset, analyse(dataset, settings).models[0].study, "platt")
+    saved = acting_calibrator(dataset, analyse(dataset, settings).models[0].study, "platt")
     with (
         patch.object(advice, "signal", wraps=advice.signal) as signal,
         patch.object(calibrator, "_count_beyond", wraps=calibrator._count_beyond) as scan,

@@ -17,7 +17,7 @@ class Action:
 
     name: str
     edges: tuple[float, ...]
-    values: tuple[int, ...] | tuple[str, ...]
+    values: tuple[int | str, ...]
 
     def levels(self, p: Floats) -> Ints:
         return np.searchsorted(self.edges, p, side="left")

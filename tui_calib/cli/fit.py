@@ -20,16 +20,19 @@ from tui_calib.text import printable
 @flags("outputs")
 @click.option("--method", metavar="NAME", default="auto", show_default=True, help="The method to fit.")
 @click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
-@flags(f"dialect table {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
+@flags(f"dialect table {READING} {SPLITTING} {MEASURING} {ACTING.replace(' current', '')} segments ascii_only")
 def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
+    from tui_calib.analyses.acting.saving import acting_calibrator
+    from tui_calib.analyses.acting.threshold import check_target
     from tui_calib.analyses.results import fit_each
     from tui_calib.data.targets import dataset_of
     from tui_calib.export.formats import check_targets, format_for
     from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
-    from tui_calib.study.calibrator import calibrator_of, example_scores
+    from tui_calib.study.calibrator import example_scores
     from tui_calib.study.opening import open_dataset
     from tui_calib.study.partition import naming
+    from tui_calib.views.sections.saved_actions import saved_lines
     from tui_calib.views.sections.summary import fit_lines
 
     source, settings = source_of(given), replace(options_of(Settings, given), methods=(method,))
@@ -44,18 +47,19 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
         paths = paths_for(outputs, [rows.model.name for rows in dataset.models])
         for rows, own in zip(dataset.models, paths, strict=True):
             check_targets(own, inputs, rows.model)
+            check_target(settings, rows.model)
             if source.path is None:
                 check_not_piped_in(own, (dataset.source or source).sha256)
         studies, fitted = fit_each(dataset, settings, show), []
         show("Checking the export")
         for study in studies:
             with naming(dataset, study.model):
-                fitted.append((calibrator_of(dataset, study, method, refit=refit), example_scores(study)))
+                fitted.append((acting_calibrator(dataset, study, method, refit=refit), example_scores(study)))
         proofs = write_each(fitted, paths, options_of(Exporting, given))
     for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
         if study is not studies[0]:
             say("")
-        for line in fit_lines(dataset_of(dataset, study.model), study, calibrator):
+        for line in fit_lines(dataset_of(dataset, study.model), study, calibrator) + saved_lines(calibrator, settings):
             say(line)
         for path, proof in zip(own, proven, strict=True):
             say(f"Wrote {printable(str(path))}. {proof}")

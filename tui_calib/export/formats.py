@@ -9,6 +9,8 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
+from tui_calib.export import action_proof
+from tui_calib.export.boundaries import with_boundaries
 from tui_calib.export.json_file import JSON
 from tui_calib.export.lookup_file import LOOKUP
 from tui_calib.export.onnx_file import ONNX
@@ -73,7 +75,7 @@ def _build(calibrator: Calibrator, path: Path, options: Exporting, own: Examples
     """The file's bytes, once they have been run on the user's `own` rows, on the extremes and at the rules' edges."""
     target = format_for(path, calibrator.model)
     content, tried = target.render(calibrator, options), probes(calibrator, own.scores if own else None)
-    tried, cells = rule_probes(calibrator, tried, own.features if own else None)
+    tried, cells = rule_probes(calibrator, with_boundaries(calibrator, tried), own.features if own else None)
     expected, results = calibrator.predict(tried, cells), target.run(calibrator, content, options, tried, cells)
     largest = float(np.max([np.abs(result - expected).max() for result in results.values()]))
     if target.exact and not largest <= TOLERANCE:
@@ -85,4 +87,13 @@ def _build(calibrator: Calibrator, path: Path, options: Exporting, own: Examples
     ran = f"Ran it on {len(tried):,} {'rows' if cells else 'scores'} in {' and '.join(results)}{twin}"
     proof = f"{ran}: the largest difference from apply is {largest:.2g}."
     sets = " Its prediction sets are kept only in .json." if calibrator.sets and target is not JSON else ""
+    if calibrator.actions:
+        found = target.run_actions(calibrator, content, options, tried, cells) if target.run_actions else {}
+        if differs := action_proof.difference(calibrator, expected, found):
+            raise CalibrationError(
+                f"{quoted(path.name)} is not written: {differs}, which lies on an edge, where rounding decides. "
+                "Move that edge or threshold a little, or use .json."
+            )
+        if target is not JSON:
+            proof += " " + action_proof.statement(calibrator, TOLERANCE, held=bool(found))
     return _Export(content, proof + sets)

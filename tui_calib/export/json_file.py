@@ -3,7 +3,7 @@
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.export.rule_probes import Cells
-from tui_calib.export.target import Format
+from tui_calib.export.target import Columns, Format
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
 
@@ -16,4 +16,12 @@ def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, cells: Ce
     return {"a fresh load": saved.loads(content, "the export").predict(scores, cells)}
 
 
-JSON = Format(".json", "the calibrator, for apply, check and convert", _render, _run, holds_rules=True)
+def _run_actions(_: Calibrator, content: bytes, __: Exporting, scores: Floats, cells: Cells) -> dict[str, Columns]:
+    loaded = saved.loads(content, "the export")
+    columns = loaded.action_columns(loaded.predict(scores, cells))
+    return {"a fresh load": {name: column.tolist() for name, column in columns.items()}}
+
+
+JSON = Format(
+    ".json", "the calibrator, for apply, check and convert", _render, _run, holds_rules=True, run_actions=_run_actions
+)

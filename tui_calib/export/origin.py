@@ -6,6 +6,7 @@ import re
 from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
+from tui_calib.export.boundaries import follows_score
 from tui_calib.reading.nested.names import list_of
 
 
@@ -18,6 +19,18 @@ def _metrics(values: object) -> str:
     shown = ("ece", "auc", "log_loss", "brier", "accuracy")
     found = values if isinstance(values, dict) else {}
     return ", ".join(f"{name} {found[name]:.4f}" for name in shown if isinstance(found.get(name), float)) or "none"
+
+
+def action_lines(calibrator: Calibrator) -> list[str]:
+    """For a file that gives the decision and the grade."""
+    lines, probability = [], "top probability" if calibrator.model.multiclass else "probability"
+    if calibrator.threshold is not None:
+        lines.append(f"Decision: 1 where the {probability} is above {calibrator.threshold!r}, else 0")
+    if calibrator.grades:
+        lines.append(f"Grades, each up to and including its {probability}: {_inert(dict(calibrator.grades))}")
+    if lines and not follows_score(calibrator):
+        lines.append("A probability that is on an edge, but for rounding, may go either way")
+    return lines
 
 
 def origin_lines(calibrator: Calibrator) -> list[str]:

@@ -26,13 +26,13 @@ def scalar_steps(calibrator: Calibrator) -> Chain:
     return calibrator.chain if calibrator.model.logit_pair else calibrator.steps
 
 
-def _to_order(values: Floats) -> Ints:
+def to_order(values: Floats) -> Ints:
     """Each double's rank among all doubles, so that 64 halvings of a span end on two neighbours."""
     bits = np.abs(values).view(np.int64)
     return np.where(values < 0, -bits, bits)
 
 
-def _from_order(order: Ints) -> Floats:
+def from_order(order: Ints) -> Floats:
     return np.where(order < 0, -1.0, 1.0) * np.abs(order).astype(np.int64).view(np.float64)
 
 
@@ -41,12 +41,12 @@ def crossings(chain: Chain, levels: Floats, span: Span) -> Floats:
     sign = -1 if descends(chain) else 1
     first, last = sign * evaluate(chain, np.array(span))
     wanted = sign * levels[(sign * levels > first) & (sign * levels <= last)]
-    low, high = (_to_order(np.full(len(wanted), end)) for end in span)
+    low, high = (to_order(np.full(len(wanted), end)) for end in span)
     for _ in range(64):
         middle = (low >> 1) + (high >> 1) + (low & high & 1)
-        reached = sign * evaluate(chain, _from_order(middle)) >= wanted
+        reached = sign * evaluate(chain, from_order(middle)) >= wanted
         low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-    return _from_order(high)
+    return from_order(high)
 
 
 def bends(chain: Chain, span: Span, before: Chain = ()) -> Floats:

@@ -8,11 +8,11 @@ import numpy as np
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export import python_rules
-from tui_calib.export.origin import origin_lines
+from tui_calib.export import python_actions, python_rules
+from tui_calib.export.origin import action_lines, origin_lines
 from tui_calib.export.probes import domain
 from tui_calib.export.rule_probes import Cells
-from tui_calib.export.target import Format
+from tui_calib.export.target import Columns, Format
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
 
@@ -141,23 +141,37 @@ def _entry(calibrator: Calibrator, name: str) -> str:
 def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     writer = _Writer(steps.chain_width(calibrator.model))
     name = "_overall" if calibrator.rules else "calibrate"
-    functions = [_entry(calibrator, name) + writer.body(calibrator.steps), *writer.parts]
+    functions = [_entry(calibrator, name) + writer.body(calibrator.steps)]
+    functions += [*(python_actions.function(calibrator, action) for action in calibrator.actions), *writer.parts]
     called = set(re.findall(r"\b_\w+(?=\()", "\n".join(functions)))
     rules = [python_rules.entry(calibrator)] if calibrator.rules else []
     code = "\n\n\n".join(
         [*rules, *functions, *(text for name, text in _HELPERS.items() if name in called), *writer.tables]
     )
     imports = "".join(f"import {module}\n" for module in ("bisect", "math") if f"{module}." in code)
-    header = "".join(f"# {line}\n" for line in origin_lines(calibrator))
+    header = "".join(f"# {line}\n" for line in [*origin_lines(calibrator), *action_lines(calibrator)])
     return f"{header}\n{imports}\n\n{code}\n".encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
+def _call(content: bytes, function: str, scores: Floats, cells: Cells) -> list[Any]:
     module: dict[str, Any] = {}
     exec(compile(content, "export", "exec"), module)
     rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
     arguments = [scores.tolist(), rows] if cells else [scores.tolist()]
-    return {"Python": np.array(list(map(module["calibrate"], *arguments)))}
+    return list(map(module[function], *arguments))
 
 
-PYTHON = Format(".py", "calibrate(score), standard library only", _render, _run, holds_rules=True)
+def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
+    return {"Python": np.array(_call(content, "calibrate", scores, cells))}
+
+
+def _run_actions(
+    calibrator: Calibrator, content: bytes, _: Exporting, scores: Floats, cells: Cells
+) -> dict[str, Columns]:
+    names = [action.name for action in calibrator.actions]
+    return {"Python": {name: _call(content, python_actions.FUNCTIONS[name], scores, cells) for name in names}}
+
+
+PYTHON = Format(
+    ".py", "calibrate(score), standard library only", _render, _run, holds_rules=True, run_actions=_run_actions
+)

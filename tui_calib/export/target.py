@@ -1,6 +1,6 @@
 """What an export format is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tui_calib.calibrators.calibrator import Calibrator
@@ -8,10 +8,15 @@ from tui_calib.export.rule_probes import Cells
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
 
+Columns = Mapping[str, Sequence[object]]
+
 
 @dataclass(frozen=True)
 class Format:
-    """`run` gives a file's probabilities for some rows, by engine. Where it is `exact`, they must be `apply`'s."""
+    """`run` gives a file's probabilities for some rows, by engine. Where it is `exact`, they must be `apply`'s.
+
+    `run_actions` gives its decisions and grades in the same way, if it can hold them.
+    """
 
     extension: str
     description: str
@@ -21,3 +26,4 @@ class Format:
     exact: bool = True
     text: bool = True
     holds_rules: bool = False
+    run_actions: Callable[[Calibrator, bytes, Exporting, Floats, Cells], dict[str, Columns]] | None = None

@@ -1,12 +1,13 @@
 """The options that say how to split, fit and measure."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.options.grades import GRADES, Grade, check_grades
+from tui_calib.options.grades import GRADES, GivenGrades, Grade, as_grades, check_grades
 from tui_calib.options.option import NAMES, NUMBER, NUMBERS, SWITCH, TEXT, WHOLE, Option, Rule, check_rules, declare
 
 MAX_BINS = 1000
@@ -25,6 +26,7 @@ _EDGES = Rule(
 )
 TARGETS = ("top", "precision", "recall", "accuracy")
 """The options that each set the threshold, in place of the two costs."""
+THRESHOLD_OPTIONS = ("cost_fp", "cost_fn", *TARGETS)
 
 
 def _target(name: str, metavar: str, meaning: str, label: str) -> Option:
@@ -168,6 +170,13 @@ class Settings:
     def decides(self) -> bool:
         """Whether there is an operating point to show: from a target, from costs, or the one in use today."""
         return bool(self.target or self.cost_fp or self.current is not None)
+
+    def acting(self, grades: GivenGrades, **threshold: float | None) -> "Settings":
+        """With these grades and this way to set the threshold, where they are given, in place of its own."""
+        changes: dict[str, Any] = {"grades": as_grades(grades) or self.grades}
+        if any(value is not None for value in threshold.values()):
+            changes |= dict.fromkeys(THRESHOLD_OPTIONS) | threshold
+        return replace(self, **changes)
 
     def __post_init__(self) -> None:
         check_rules(self)

@@ -9,6 +9,7 @@ import numpy as np
 from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
+from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
@@ -41,9 +42,9 @@ def rules_of(study: Study, method: str) -> tuple[Rule, ...]:
 def sketch(study: Study, method: str) -> Calibrator:
     """The mapping alone, without its origin."""
     outcome = _exportable(study, method)
-    return Calibrator(
-        method, dict(outcome.fit.parameters), study.model, outcome.fit.chain, rules=rules_of(study, method)
-    )
+    if method == SAVED and study.saved:
+        return replace(study.saved, origin={})
+    return Calibrator(method, dict(outcome.fit.parameters), study.model, outcome.fit.chain, rules=outcome.fit.rules)
 
 
 def _fitted_on(study: Study, *, refit: bool) -> str:
@@ -52,21 +53,37 @@ def _fitted_on(study: Study, *, refit: bool) -> str:
     return "all rows, but the test metrics come from a fit on the split" if refit else "the calibration rows"
 
 
-def calibrator_of(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
+@dataclass(frozen=True, eq=False)
+class FinalFit:
+    """The fit that is exported, and the rows that it was fitted to."""
+
+    fit: Fit
+    rows: Predictions
+    refit: bool
+
+
+def final_fit(study: Study, method: str, *, refit: bool) -> FinalFit:
     """With `refit`, the method is fitted again on every row. The metrics stay those of the split.
 
     Under folds it is fitted on every row already.
     """
-    outcome, rows, settings = _exportable(study, method), study.rows, study.settings
+    outcome, rows = _exportable(study, method), study.rows
+    if not (refit and method not in (RAW.name, SAVED) and len(rows.test) > 0 and rows.folds is None):
+        return FinalFit(outcome.fit, rows.fitting, refit=False)
+    every = rows.for_refit()
+    return FinalFit(Fitter(every, study.settings.seed).fit(method), every, refit=True)
+
+
+def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit) -> Calibrator:
+    """Without the threshold and the grades, which analyses/acting/saving.py adds."""
+    outcome, rows, settings = study.outcomes[method], study.rows, study.settings
     if method == SAVED and study.saved:
         return study.saved
     dataset = dataset_of(dataset, study.model)
     if dataset.reading.classes and len(dataset.models) > 1:
         # The split was drawn for them all, so the command that fits this one again names them all.
         dataset = replace(dataset, models=(rows.every,))
-    refit = refit and method != RAW.name and len(rows.test) > 0 and rows.folds is None
-    fitted = rows.for_refit() if refit else rows.fitting
-    fit = Fitter(fitted, settings.seed).fit(method) if refit else outcome.fit
+    fit, fitted, refit = final.fit, final.rows, final.refit
     origin: dict[str, Any] = {
         "tool": f"tui-calib {__version__}",
         "file": dataset.source and dataset.source.name,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tui_calib.data.dataset import Dataset
 from tui_calib.options.option import as_flags
 from tui_calib.options.reading import Reading
-from tui_calib.options.settings import Settings
+from tui_calib.options.settings import THRESHOLD_OPTIONS, Settings
 from tui_calib.study.study import Study
 from tui_calib.text import quoted
 
@@ -30,7 +30,7 @@ def fitting_command(dataset: Dataset, study: Study, method: str, *, refit: bool)
         return f"{app} # then export {method} for {quoted(study.model.name)}{', refitted' if refit else ''}"
     # The app has options that `fit` lacks. They do not bear on the fit.
     reading = replace(dataset.reading, by=None)
-    settings = replace(study.settings, methods=(), cost_fp=None, cost_fn=None, bands=())
+    settings = replace(study.settings, methods=(), bands=(), current=None)
     if len(dataset.models) > 1:
         reading = replace(reading, score=study.model.columns)
     words = ["tui-calib", "fit", *argument_words(dataset, reading, settings), "--method", method]
@@ -59,8 +59,11 @@ def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) ->
             f"seed={settings.seed}",
         ]
     )
+    given = {name: float(value) for name in THRESHOLD_OPTIONS if (value := getattr(settings, name)) is not None}
+    acting = "".join(f", {name}={value!r}" for name, value in given.items())
+    acting += f", grades={dict(settings.grades)!r}" if settings.grades else ""
     if settings.holdout == 1:
-        return f"tui_calib.fit(scores, labels, method={method!r}, {arguments})"
+        return f"tui_calib.fit(scores, labels, method={method!r}, {arguments}{acting})"
     split = f"folds={settings.folds}" if settings.folds else f"holdout={settings.holdout}"
     report = f"tui_calib.evaluate(scores, labels, {split}, {arguments})"
-    return f"{report}.calibrator({method!r}, refit={refit})"
+    return f"{report}.calibrator({method!r}, refit={refit}{acting})"

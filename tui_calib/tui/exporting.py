@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tui_calib.analyses.acting.saving import acting_calibrator, with_actions
 from tui_calib.analyses.bands import BANDS
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.errors import CalibrationError
@@ -12,11 +13,12 @@ from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.file import SQL
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.options.exporting import Exporting
-from tui_calib.study.calibrator import calibrator_of, example_scores, rules_of, sketch
+from tui_calib.study.calibrator import example_scores, rules_of, sketch
 from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page
+from tui_calib.views.sections.saved_actions import saved_lines
 from tui_calib.views.sections.summary import command_line
 
 
@@ -96,7 +98,8 @@ def preview(order: Order) -> str:
             if order.target == _BANDS
             else "The verdict, charts and tables, in one file that needs no network."
         )
-    calibrator, target = sketch(order.shown.study, order.shown.method), format_for(Path("x" + order.target.ending))
+    study, method, target = order.shown.study, order.shown.method, format_for(Path("x" + order.target.ending))
+    calibrator = with_actions(sketch(study, method), study, method)
     content = target.render(calibrator, Exporting(order.target.dialect))
     if not target.text:
         return f"{len(content):,} bytes. Input `score`, output `probability`, both double."
@@ -122,6 +125,7 @@ def save(order: Order) -> str:
     elif order.target == _BANDS:
         write_file(order.path, _bands(shown))
     else:
-        calibrator = calibrator_of(loaded.dataset, study, shown.method, refit=order.refit)
+        calibrator = acting_calibrator(loaded.dataset, study, shown.method, refit=order.refit)
         (proof,) = write(calibrator, [order.path], Exporting(order.target.dialect), example_scores(study))
+        proof = "\n".join([*saved_lines(calibrator, study.settings), proof])
     return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

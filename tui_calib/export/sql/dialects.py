@@ -42,6 +42,10 @@ class Dialect:
     def value(self, column: str) -> str:
         return f"CAST({column} AS {self.double})"
 
+    def string(self, text: str) -> str:
+        """A value of text that has no spaces around it. A `literal` alone may be bytes."""
+        return self.literal(text) if self.exact == "{}" else self.text.format(self.literal(text))
+
     def guards(self, columns: Iterable[str]) -> list[str]:
         """The conditions under which `value` is true to each column."""
         return [self.is_number.format(column) for column in columns] if self.is_number else []

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -10,14 +11,15 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.errors import CalibrationError
-from tui_calib.export.origin import origin_lines
+from tui_calib.export.boundaries import follows_score, ranges
+from tui_calib.export.origin import action_lines, origin_lines
 from tui_calib.export.probes import domain, scalar_steps
 from tui_calib.export.rule_probes import Cells
-from tui_calib.export.sql import rules
+from tui_calib.export.sql import actions, rules
 from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.expression import expression, number
 from tui_calib.export.sql.query import Query
-from tui_calib.export.target import Format
+from tui_calib.export.target import Columns, Format
 from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting
 from tui_calib.reading.cells import identifier
@@ -25,6 +27,7 @@ from tui_calib.reading.database import connect, first_line
 from tui_calib.reading.nested.names import list_of
 
 MAX_CLASSES = 50
+Rows = list[tuple[Any, ...]]
 
 
 def _table(options: Exporting) -> str:
@@ -33,12 +36,16 @@ def _table(options: Exporting) -> str:
 
 @dataclass(frozen=True)
 class _AsExpression:
-    """One probability for a row: an expression to put in the user's own SELECT."""
+    """One probability for a row: an expression to put in the user's own SELECT.
+
+    With a decision or a grade it is a list of such expressions, each with its name.
+    """
 
     calibrator: Calibrator
 
     def added_columns(self) -> list[str]:
-        return []
+        names = [action.name for action in self.calibrator.actions]
+        return ["calibrated", *names] if names else []
 
     def sql(self, options: Exporting) -> str:
         dialect = DIALECTS[options.dialect]
@@ -51,13 +58,24 @@ class _AsExpression:
             valid += rules.sqlite_column_check(self.calibrator)
         score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"
         overall = expression(scalar_steps(self.calibrator), score, span)
-        return f"CASE WHEN {valid} THEN\n{rules.shifted(overall, self.calibrator.rules, dialect)}\nEND"
+        probability = rules.shifted(overall, self.calibrator.rules, dialect)
+        formulas = [probability] + [
+            actions.by_score(ranges(self.calibrator, action), score, dialect)
+            if follows_score(self.calibrator)
+            else actions.by_probability(action, [f"({probability})"], dialect)
+            for action in self.calibrator.actions
+        ]
+        guarded = [f"CASE WHEN {valid} THEN\n{formula}\nEND" for formula in formulas]
+        if not self.calibrator.actions:
+            return guarded[0]
+        named = zip(guarded, self.added_columns(), strict=True)
+        return ",\n".join(f"{formula} AS {dialect.name(name)}" for formula, name in named)
 
     def ordered_query(self, sql: str, table: str, order: str) -> str:
         return f"SELECT {sql} FROM {table} ORDER BY {order}"
 
-    def probabilities(self, rows: Floats) -> Floats:
-        return rows[:, 0]
+    def probabilities(self, rows: Rows) -> Floats:
+        return np.array([row[0] for row in rows], dtype=np.float64)
 
 
 @dataclass(frozen=True)
@@ -67,20 +85,22 @@ class _AsQuery:
     calibrator: Calibrator
 
     def added_columns(self) -> list[str]:
-        return [f"calibrated_{name}" for name in self.calibrator.classes]
+        return self.calibrator.model.output_names("calibrated") + [action.name for action in self.calibrator.actions]
 
     def sql(self, options: Exporting) -> str:
         model, dialect = self.calibrator.model, DIALECTS[options.dialect]
         names = [dialect.name(column) for column in model.columns]
         query = Query(_table(options), names, model.scale.top, dialect)
-        columns = query.run(self.calibrator.steps, query.inputs, [])
+        columns = [f"c.{column}" for column in query.run(self.calibrator.steps, query.inputs, [])]
+        columns += [actions.by_probability(action, columns, dialect) for action in self.calibrator.actions]
         return query.text(dict(zip(map(dialect.name, self.added_columns()), columns, strict=True)))
 
     def ordered_query(self, sql: str, table: str, order: str) -> str:
         return f"{sql} ORDER BY t.{order}"
 
-    def probabilities(self, rows: Floats) -> Floats:
-        return rows[:, -len(self.calibrator.classes) :]
+    def probabilities(self, rows: Rows) -> Floats:
+        first, classes = len(rows[0]) - len(self.added_columns()), len(self.calibrator.classes)
+        return np.array([row[first : first + classes] for row in rows], dtype=np.float64)
 
 
 def _form(calibrator: Calibrator) -> _AsExpression | _AsQuery:
@@ -90,8 +110,11 @@ def _form(calibrator: Calibrator) -> _AsExpression | _AsQuery:
 def _render(calibrator: Calibrator, options: Exporting) -> bytes:
     dialect, form = DIALECTS[options.dialect], _form(calibrator)
     inputs = dict.fromkeys([*calibrator.model.columns, *calibrator.rule_columns])
-    dialect.check_distinct([*inputs, *form.added_columns()])
-    lines = [*origin_lines(calibrator), f"For {dialect.engines}. A score that is NULL or out of range gives NULL."]
+    dialect.check_distinct([*inputs, *(form.added_columns() if isinstance(form, _AsQuery) else ())])
+    lines = [*origin_lines(calibrator), *action_lines(calibrator)]
+    lines.append(f"For {dialect.engines}. A score that is NULL or out of range gives NULL.")
+    if calibrator.actions and isinstance(form, _AsExpression):
+        lines.append(f"Put it in a SELECT list. It gives the columns {', '.join(form.added_columns())}.")
     if not all(calibrator.rule_columns.values()):
         lines.append("Text is compared exactly. A column of booleans or dates must cast to the rules' spelling.")
     if any("." in name or list_of(name) for name in inputs):
@@ -100,7 +123,7 @@ def _render(calibrator: Calibrator, options: Exporting) -> bytes:
     return ("".join(f"-- {line}\n" for line in lines) + form.sql(options) + "\n").encode()
 
 
-def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
+def _rows(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells) -> dict[str, Rows]:
     """The dialects share their arithmetic, so the standard twin of Spark's or MySQL's is what runs here."""
     model, plain = calibrator.model, replace(options, dialect="standard", table=options.table.split(".")[-1])
     form = _form(calibrator)
@@ -128,7 +151,22 @@ def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Flo
                 found["SQLite"] = lite.execute(query).fetchall()
     except (duckdb.Error, sqlite3.Error) as error:
         raise CalibrationError(f"The SQL does not run, so it is not written: {first_line(error)}") from error
-    return {engine: form.probabilities(np.array(rows, dtype=np.float64)) for engine, rows in found.items()}
+    return found
 
 
-SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES, holds_rules=True)
+def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
+    found = _rows(calibrator, content, options, scores, cells)
+    return {engine: _form(calibrator).probabilities(rows) for engine, rows in found.items()}
+
+
+def _run_actions(
+    calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells
+) -> dict[str, Columns]:
+    names, found = [action.name for action in calibrator.actions], _rows(calibrator, content, options, scores, cells)
+    return {
+        engine: dict(zip(names, list(zip(*rows, strict=True))[-len(names) :], strict=True))
+        for engine, rows in found.items()
+    }
+
+
+SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES, holds_rules=True, run_actions=_run_actions)

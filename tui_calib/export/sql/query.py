@@ -80,11 +80,11 @@ class Query:
         raise AssertionError(step)
 
     def text(self, outputs: dict[str, str]) -> str:
-        """`outputs` gives the last stage's column for each name."""
+        """`outputs` gives the formula for each name, in which the last stage is `c`."""
         stages = ",\n".join(
             f"calibration_{at} AS {self._dialect.stage.format(stage)}" for at, stage in enumerate(self._stages)
         )
-        added = ",\n  ".join(f"c.{column} AS {name}" for name, column in outputs.items())
+        added = ",\n  ".join(f"{formula} AS {name}" for name, formula in outputs.items())
         equal = [f"{score} = c.{key}" for score, key in zip(self._scores, self._keys, strict=True)]
         # Without the guards, a row that holds text would join a row that holds 0.
         same = "\n  AND ".join(self._guards + equal)

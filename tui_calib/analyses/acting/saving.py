@@ -1,0 +1,53 @@
+"""A calibrator that holds the threshold and the grades that the settings ask for."""
+
+import math
+from dataclasses import replace
+
+from tui_calib.analyses.acting.threshold import Chooser, chooser_for, threshold_for
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.methods.method import Fit
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.predictions import Predictions
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+from tui_calib.study.calibrator import calibrator_from, final_fit
+from tui_calib.study.outcome import SAVED
+from tui_calib.study.study import Study
+from tui_calib.text import plural
+
+
+def acting_calibrator(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
+    """A saved calibrator keeps its own threshold and grades, unless the settings have others."""
+    fitted = final_fit(study, method, refit=refit)
+    calibrator = calibrator_from(dataset, study, method, fitted)
+    changed = with_actions(calibrator, study, method, fitted.rows, fitted.fit)
+    if method == SAVED and changed != calibrator:
+        # Its command does not make this threshold or these grades.
+        return replace(changed, origin={**changed.origin, "command": None})
+    return changed
+
+
+def with_actions(
+    calibrator: Calibrator, study: Study, method: str, rows: Predictions | None = None, fit: Fit | None = None
+) -> Calibrator:
+    """`rows` and `fit` are those of a refit. A target that cannot be had is refused."""
+    threshold, target = threshold_for(study, method, rows=rows, fit=fit), study.settings.target
+    if threshold is None and target:
+        raise CalibrationError(_refusal(chooser_for(study, method, rows, fit), *target))
+    return replace(
+        calibrator,
+        threshold=calibrator.threshold if threshold is None else float(threshold),
+        grades=study.settings.grades or calibrator.grades,
+    )
+
+
+def _refusal(chooser: Chooser, target: str, value: float) -> str:
+    why = "more rows than that share the highest probability"
+    if target != "top":
+        why = f"the {plural(chooser.rows.rows, 'row')} that were fitted do not show it with 95% confidence"
+    refusal = f"No calibrator is made, because {option(target, value)} cannot be had: {why}."
+    nearest = chooser.nearest(target, value)
+    # A share is rounded up, so that it takes those rows in.
+    if nearest and (offer := math.ceil(nearest[0] * 1e6) / 1e6 if target == "top" else nearest[0]) < 1:
+        return f"{refusal} The nearest that can is {option(target, offer)}."
+    return f"{refusal} Fit on more rows, or set the threshold in another way."

@@ -1,0 +1,36 @@
+"""What an export says of the threshold and the grades that its calibrator holds."""
+
+from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.export.boundaries import follows_score, ranges
+from tui_calib.options.settings import Settings
+
+
+def _reason(settings: Settings) -> str:
+    if settings.cost_fp and settings.cost_fn:
+        return f", for costs of {settings.cost_fp:g} a false alarm and {settings.cost_fn:g} a miss"
+    if settings.target is None:
+        return ""
+    name, share = settings.target[0], f"{100 * settings.target[1]:g}%"
+    return f", for the top {share}" if name == "top" else f", for {share} {name} or more, with 95% confidence"
+
+
+def _raw_side(calibrator: Calibrator) -> str:
+    if not follows_score(calibrator):
+        return ""
+    found = ranges(calibrator, calibrator.actions[0])
+    if not found.starts:
+        return f" Warning: {'every' if found.values[0] else 'no'} score gives such a probability."
+    score = "the second logit minus the first" if calibrator.model.logit_pair else "the raw score"
+    return f" That is where {score} is {'below' if found.values[0] else 'above'} about {found.starts[0]:.6g}."
+
+
+def saved_lines(calibrator: Calibrator, settings: Settings) -> list[str]:
+    lines, probability = [], "top probability" if calibrator.model.multiclass else "probability"
+    if calibrator.threshold is not None:
+        rule = f"decision is 1 where the {probability} is above {calibrator.threshold:.10g}"
+        lines.append(f"Saved a threshold{_reason(settings)}: {rule}.{_raw_side(calibrator)}")
+    if calibrator.grades:
+        *bounded, last = calibrator.grades
+        scale = ", ".join(f"{grade.name} up to {grade.up_to:.10g}" for grade in bounded)
+        lines.append(f"Saved grades by the {probability}: {scale}, {last.name} above.")
+    return lines
