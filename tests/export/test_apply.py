@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import numpy as np
@@ -11,6 +12,12 @@ from scipy.special import logit
 
 from tests.made import COMMAND, binary, classes_file, scores_file, table, text_file
 from tui_calib import fit, load, save
+from tui_calib.data.source import Source
+from tui_calib.errors import CalibrationError
+from tui_calib.export.apply import Scoring
+from tui_calib.export.csv_lines import CsvLines
+from tui_calib.reading.arrow import column_batches
+from tui_calib.reading.table import Table
 
 
 @pytest.fixture
@@ -35,10 +42,57 @@ def test_every_row_and_cell_is_kept(cli, model):
 
 
 def test_many_batches_stay_in_order(cli, model, monkeypatch):
-    monkeypatch.setattr("tui_calib.export.apply._BATCH_CELLS", 300)
+    monkeypatch.setattr("tui_calib.export.apply._BATCH_BYTES", 5000)
     p, _ = binary(1250)
     cli("apply", "m.json", table({"id": range(len(p)), "score": p}), "-o", "out.csv")
     assert (np.loadtxt("out.csv", delimiter=",", skiprows=1)[:, 2] == model.predict(p)).all()
+
+
+def test_numbers_are_spelled_as_python_spells_them():
+    rng = np.random.default_rng(0)
+    values = np.concatenate([rng.random(3000) * 10.0 ** -rng.integers(320, size=3000), 2.0 ** -np.arange(1080)])
+    assert list(CsvLines().numbers(values.reshape(-1, 2))) == [
+        f",{a!r},{b!r}" for a, b in values.reshape(-1, 2).tolist()
+    ]
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_any_text_comes_back_in_its_own_row(cli, model, monkeypatch, output):
+    monkeypatch.setattr("tui_calib.export.apply._BATCH_BYTES", 2000)
+    rng, letters = np.random.default_rng(0), [",", '"', "\r", "\n", " ", "\\", "'", "a", "é", "🙂", "\0"]
+    notes = ["".join(letters[at] for at in rng.integers(len(letters), size=rng.integers(6))) for _ in range(400)]
+    p = binary(400)[0].tolist()
+    file = text_file("".join(json.dumps({"note": a, "score": b}) + "\n" for a, b in zip(notes, p, strict=True)))
+    assert cli("apply", "m.json", file, "-o", output).status == 0
+    expected = list(zip(notes, model.predict(p).tolist(), strict=True))
+    if output == "out.csv":
+        with Path(output).open(newline="", encoding="utf-8") as written:
+            assert [(row[0], float(row[2])) for row in list(csv.reader(written))[1:]] == expected
+    else:
+        assert duckdb.sql(f"SELECT note, calibrated FROM '{output}'").fetchall() == expected
+
+
+def test_a_terminal_gets_a_line_for_each_row_and_no_control_character(model):
+    opened, screen = Table(Source(Path(text_file('score,n\x1b\n,"a\nb\x1b[2J"\n,é\n')))), io.StringIO()
+    screen.isatty = lambda: True
+    Scoring(model, opened, [0], "p", drop_invalid=False, progress=str).write_csv(screen)
+    assert rows_of(screen.getvalue()) == [["score", r"n\x1b", "p"], ["", r"a\nb\x1b[2J", ""], ["", "é", ""]]
+
+
+def test_a_query_that_fails_midway_is_no_end_of_the_file():
+    opened = Table(Source(Path(table({"score": range(9000)}))))
+    with pytest.raises(CalibrationError, match=r"Cannot read .*too far"):
+        list(opened.column_batches(["if(__0 = '8000', error('too far'), __0)"], 1000))
+
+
+@pytest.mark.parametrize("sized", [True, False])
+def test_batches_are_the_same_whether_or_not_duckdb_takes_their_size(sized):
+    relation = duckdb.connect().sql("SELECT i::DOUBLE, repeat('é', i % 3) FROM range(5000) t(i)")
+    public = SimpleNamespace(__arrow_c_stream__=relation.__arrow_c_stream__)
+    numbers, texts = zip(*column_batches(relation if sized else public, 700), strict=True)
+    assert max(map(len, numbers)) == 700
+    assert np.array_equal(np.concatenate(numbers), np.arange(5000))
+    assert [text for some in texts for text in some] == ["é" * (at % 3) for at in range(5000)]
 
 
 def test_parquet_in_and_out_keeps_types(cli, model):

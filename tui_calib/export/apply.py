@@ -4,6 +4,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
@@ -30,8 +31,9 @@ from tui_calib.reading.table import Table
 from tui_calib.study.calibrator import count_outside, outside_warning, unmet_warning
 from tui_calib.text import plural, printable, quoted
 
-_BATCH_CELLS = 200_000
-"""This many take a few megabytes, and make the cost of starting a batch, about a millisecond, slight."""
+_BATCH_BYTES = 4_000_000
+"""About this much output at a time keeps memory flat, and makes slight the millisecond that starting a batch takes."""
+_ADDED_CELL_BYTES = 20
 _OFF_SCALE_SHARE = 0.25
 """With more of the scores out of range, the scale is wrong and not a few rows, so dropping them is not offered."""
 
@@ -72,13 +74,19 @@ class Scoring:
         self.rows: int = table.rows("count(*)")[0][0]
         self.warnings = self._check(drop_invalid=drop_invalid) + renamed
 
+    @cached_property
+    def _batch_rows(self) -> int:
+        """Going by the length of the first rows."""
+        head = self._table.head
+        own_bytes = sum(len(cell or "") + 1 for column in head for cell in column) // max(len(head[0]), 1)
+        return max(_BATCH_BYTES // (own_bytes + _ADDED_CELL_BYTES * len(self._added)), 1)
+
     def _batches(self, texts: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[Texts]]]:
         """The scores, the columns that rules test, and `texts`, all from one query so that rows stay whole."""
         width, done = len(self._numbers), 0
         tested = zip(self._features.expressions, self._calibrator.rule_columns.values(), strict=True)
         inputs = self._numbers + [sql if numeric else f"coalesce({sql}, '')" for sql, numeric in tested]
-        size = max(_BATCH_CELLS // (len(inputs) + self._own), 100)
-        for columns in self._table.column_batches(inputs + texts, size):
+        for columns in self._table.column_batches(inputs + texts, self._batch_rows):
             # None for the first batch, which `| head` may be printing on the same line.
             self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")
             scores = np.column_stack(columns[:width]) if width > 1 else columns[0]

@@ -80,7 +80,7 @@ _TEXT_OFFSETS = {b"u": np.int32, b"U": np.int64}
 
 def column_batches(relation: duckdb.DuckDBPyRelation, size: int) -> Iterator[list[Any]]:
     """The columns of at most `size` rows at a time: `Floats` for DOUBLE, `Texts` for VARCHAR, and never NULL."""
-    capsule = relation.__arrow_c_stream__()  # It owns the stream's memory, so it must outlive `stream`.
+    capsule = _stream_capsule(relation, size)  # It owns the stream's memory, so it must outlive `stream`.
     stream = _Stream.from_address(_capsule_address(capsule, b"arrow_array_stream"))
     with _received(stream, stream.get_schema, _Schema()) as schema:
         formats = [_Schema.from_address(child).format for child in schema.children[: schema.n_children]]
@@ -92,6 +92,17 @@ def column_batches(relation: duckdb.DuckDBPyRelation, size: int) -> Iterator[lis
             for start in range(0, batch.length, size):
                 rows = min(size, batch.length - start)
                 yield [_column(array, each, start, rows) for array, each in zip(arrays, formats, strict=True)]
+
+
+def _stream_capsule(relation: Any, size: int) -> object:
+    """The public call takes no size and holds 131,072 rows at a time, which of a wide table is gigabytes.
+
+    So it serves only a release of DuckDB that lacks the private call behind it.
+    """
+    try:
+        return relation._submit("stream", size).arrow_capsule()
+    except (AttributeError, TypeError):
+        return relation.__arrow_c_stream__()
 
 
 @contextmanager
