@@ -57,6 +57,7 @@ bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks.sources
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.promises
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.verdict
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.false_rates

@@ -95,4 +95,5 @@ if __name__ == "__main__":
     print("| Model | Promise | Holds | Made | Of hindsight |\n|---|---|---|---|---|")
     for each in CASES:
         holds, made, kept = simulate(each)
-        print(f"| {each.name} | {each.target} {each.value:g} | {holds:.1%} | {made:.0%} | {kept:.0%} |", flush=True)
+        share = "-" if np.isnan(kept) else f"{kept:.0%}"
+        print(f"| {each.name} | {each.target} {each.value:g} | {holds:.1%} | {made:.0%} | {share} |", flush=True)

@@ -56,7 +56,7 @@ class DecidePage(MethodPage[MovablePoint]):
         Binding("k", "method(-1)"),
     ]
     _point: MovablePoint | None = None
-    _details = Section("", [])
+    _details: Section | None = None
     _steps = 0
     """How many stops the threshold has been moved from the chosen one."""
 
@@ -82,13 +82,16 @@ class DecidePage(MethodPage[MovablePoint]):
             self._steps = min(max(self._steps + by, -len(self._point.below)), len(self._point.above))
             self._show_counts()
 
-    def _draw(self, pane: str, section: Section) -> None:
+    def _draw(self, pane: str, section: Section | None) -> None:
+        if not (section and section.blocks):
+            self.query_one(pane, Static).update("")
+            return
         height = min(max(self.size.height - 13, 11), 24)
         drawn = render(section.worded(as_key), self.size.width - 2, height, ascii_only=self.ascii_only, titled=False)
         self.query_one(pane, Static).update(drawn)
 
     def _show_counts(self) -> None:
-        self._draw("#counts", self._point.counts(self._steps) if self._point else Section("", []))
+        self._draw("#counts", self._point and self._point.counts(self._steps))
 
     def on_resize(self) -> None:
         self._show_counts()

@@ -28,7 +28,9 @@ def _answers(study: Study) -> bool:
 def rule(study: Study, method: str, threshold: float, raw_score: float | None, *, acts_below: bool) -> str:
     words = "Answer when the confidence" if _answers(study) else "Act when the probability"
     words += f" is above {share_text(threshold)}"
-    if study.model.multiclass or not study.maps_scores(method):
+    if study.model.multiclass:
+        return f"{words}, under {method}."
+    if not study.maps_scores(method):
         return f"{words}. Under {method}, no single raw score marks that."
     if raw_score is None:
         return f"{words}. Under {method}, every score falls on one side of that."
@@ -44,7 +46,7 @@ def _rate_names(study: Study) -> dict[str, str]:
 def counts_table(study: Study, policies: Mapping[str, Counts]) -> Table:
     """The first policy stands out."""
     names = _rate_names(study)
-    cells = ["right", "wrong", "right, unsaid", "wrong, unsaid"]
+    cells = ["right", "wrong", "abstains, right", "abstains, wrong"]
     header = ["", *(cells if _answers(study) else ["hits", "false alarms", "misses", "passes"]), *names.values()]
     rows = [
         [

@@ -28,7 +28,7 @@ class MovablePoint:
         if steps:
             stop = self.above[steps - 1] if steps > 0 else self.below[-steps - 1]
             policies, blocks = {"moved": stop.counts, **policies}, [*self._moved(stop)]
-        return Section("", [*blocks, *([decide.counts_table(self.study, policies)] if policies else []), ""])
+        return Section("", [*blocks, *([decide.counts_table(self.study, policies)] if policies else [])])
 
     def _moved(self, stop: Stop) -> list[str]:
         raw = "" if stop.raw_score is None else f", a raw score near {score_text(stop.raw_score, 4)}"
