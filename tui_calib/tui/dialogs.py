@@ -229,7 +229,12 @@ class Dialogs:
             from tui_calib.tui.screens.decide import DecideForm
 
             def changed(settings: Settings) -> None:
-                session.change(settings, reopen if settings.decides else None)
+                change = partial(session.change, settings, reopen if settings.decides else None)
+                if request.settings.target and settings.cost_fp:
+                    # Loading tries new costs on the old settings, which cannot hold them beside a target.
+                    session.change(replace(settings, cost_fp=None, cost_fn=None), change)
+                else:
+                    change()
 
             self._ask(DecideForm(request.settings, dataset.models[0].model), changed)
             return

@@ -91,7 +91,7 @@ class DecidePage(MethodPage[MovablePoint]):
         self.query_one(pane, Static).update(drawn)
 
     def _show_counts(self) -> None:
-        self._draw("#counts", self._point and self._point.counts(self._steps))
+        self._draw("#counts", self._point.counts(self._steps) if self._point else None)
 
     def on_resize(self) -> None:
         self._show_counts()

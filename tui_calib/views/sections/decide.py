@@ -100,7 +100,7 @@ def _measured(point: OperatingPoint, study: Study) -> list[str]:
         for key, name in _rate_names(study).items()
         if (bounds := point.intervals.get(key))
     ]
-    return [f"95% intervals: {', '.join(ranges)}."] if ranges else []
+    return [f"95% intervals for the chosen: {', '.join(ranges)}."] if ranges else []
 
 
 def _today(current: Current, *, acts_below: bool) -> list[str]:
