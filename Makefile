@@ -25,6 +25,7 @@ demo: .venv/.installed
 	$(BIN)/tui-calib --demo
 
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q tui_calib
 	$(BIN)/pytest -q -n auto
 
 # The oldest NumPy and SciPy have no wheels beyond Python 3.12.

@@ -77,3 +77,14 @@ def test_the_engine_spells_no_flag():
         if isinstance(node, ast.Constant) and re.search(r"(?<![\w-])--[a-z]", str(node.value))
     ]
     assert spelled == []
+
+
+def test_scipy_loads_only_inside_the_functions_that_need_it():
+    """It takes up to a second to import, which is longer than a small report."""
+    at_top = [
+        path.name
+        for path in FILES
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.Import | ast.ImportFrom) and "scipy" in ast.unparse(node)
+    ]
+    assert at_top == []

@@ -26,8 +26,9 @@ _Z_TREND, _SHAPE_LEVEL = 2.576, 0.01
 _PER_BAND = 5
 """The rows of the rarer outcome that a band should expect, by the usual rule for a chi-square test."""
 _TAIL = 0.02
-_MOST_ROWS, _MOST_SCORES = 100_000, 5_000_000
-"""A sample this large gives the AUC to within 0.004, in a few hundredths of a second."""
+_MOST_ROWS, _MOST_SCORES = 100_000, 2_000_000
+"""A sample this large gives the AUC to within 0.004, in a few hundredths of a second.
+With many classes the AUC is a mean over them all, so fewer rows do, and their ranks take less memory."""
 
 
 @dataclass(frozen=True)
