@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import rel_entr
 
 from tui_calib.analyses.analysis import Analysis, Json, needs_one_score
 from tui_calib.analyses.segment_leads import confirmed_leads, missable_shift
@@ -54,6 +53,8 @@ class Segment:
     @property
     def harm(self) -> float:
         """The log loss that its gap adds: its weight times the divergence of the two rates."""
+        from scipy.special import rel_entr
+
         rows, observed, predicted = self.tested, self.observed, self.predicted
         weight = rows.rows if rows.weights is None else rows.copies @ rows.weights
         return float(weight * (rel_entr(observed, predicted) + rel_entr(1 - observed, 1 - predicted)))

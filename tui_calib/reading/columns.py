@@ -20,7 +20,7 @@ from tui_calib.text import quoted
 MAX_LEVELS = 5000
 """Above the most classes that are read, and within the 16 bits that a level's code has."""
 FEW_LEVELS = 4
-"""Up to this many, comparing every row with each level is quicker than indexing by the codes."""
+"""Up to this many, comparing every row with each level is quicker than looking its own up."""
 _UNSEEN = -2
 """The code of a value that the query was not told to expect."""
 _BLOCK_COLUMNS = 64
@@ -81,8 +81,13 @@ class Columns:
 
     def _expect(self, key: int, column: int, values: set[str]) -> None:
         text, names = self.table.text(column), sorted(value for value in values | {""} if "\0" not in value)
-        known = f"enum_code(try_cast({text} AS ENUM({', '.join(map(cells.literal, names))})))::SMALLINT"
-        self._expressions[key] = f"coalesce({known}, CASE WHEN {text} IS NULL THEN 0 ELSE {_UNSEEN} END::SMALLINT)"
+        if len(names) <= FEW_LEVELS:
+            cases = " ".join(f"WHEN {cells.literal(name)} THEN {code}" for code, name in enumerate(names))
+            known = f"CASE {text} {cases} END"
+        else:
+            known = f"enum_code(try_cast({text} AS ENUM({', '.join(map(cells.literal, names))})))"
+        other = f"CASE WHEN {text} IS NULL THEN 0 ELSE {_UNSEEN} END"
+        self._expressions[key] = f"coalesce(({known})::SMALLINT, {other}::SMALLINT)"
         self._levels[key] = column, names
 
     def _expect_all(self, key: int) -> None:

@@ -1,6 +1,6 @@
 """One model through the whole job: fit on the calibration rows, choose there, measure on the test rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -61,7 +61,8 @@ class Study:
 
     @property
     def recommended(self) -> str | None:
-        return self.selection and self.selection.recommended
+        """None until that method has been measured, which can be some stages after it was chosen."""
+        return self.selection.recommended if self.selection and self.selection.recommended in self.outcomes else None
 
     @property
     def featured(self) -> str:
@@ -128,8 +129,29 @@ def _out_of_fold_base_rate(
     return replace(outcome, metrics={**constant.metrics, **outcome.metrics})
 
 
-def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progress: Progress) -> Iterator[Study]:
-    """The study as it grows: raw, each method, the recommendation, then the intervals."""
+def _fits(fitter: Fitter, names: list[str], settings: Settings, progress: Progress) -> Iterator[Fit | Selection]:
+    """Each method's fit in turn, and the selection as late as it can come."""
+    selecting = next((name for name in names if name in (AUTO, SEGMENTS)), None)
+
+    def select() -> Selection:
+        return fitter.select(names, lambda share: progress(f"Cross-validating, {share:.0%}"))
+
+    for name in names:
+        if name == selecting:
+            yield select()
+        progress(f"Fitting {name}")
+        yield fitter.fit(name)
+    if names and not selecting and not settings.no_intervals:
+        yield select()
+
+
+def stages(
+    rows: Partition, settings: Settings, saved: Calibrator | None, progress: Progress, *, fit_first: bool = False
+) -> Iterator[Study]:
+    """The study as it grows: raw, each method, the recommendation, then the intervals.
+
+    With `fit_first` the methods come late, but the sorted calibration rows are let go before any is measured.
+    """
     model, evaluator = rows.every.model, evaluator_for(rows.test)
     metrics = tuple(metric_names(model, settings.metrics))
     names, off = _methods(rows.every, settings)
@@ -164,18 +186,14 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
     study = Study(settings, rows, evaluator, metrics, outcomes, tuple(names), off, saved, base_rate)
     yield study
 
-    def select(fitter: Fitter) -> Selection:
-        return fitter.select(names, lambda share: progress(f"Cross-validating, {share:.0%}"))
-
-    for name in names:
-        assert fitter
-        if name in (AUTO, SEGMENTS) and study.selection is None:
-            study = replace(study, selection=select(fitter))
-        progress(f"Fitting {name}")
-        outcomes = {**study.outcomes, name: fitted(name, fitter.fit(name))}
-        yield (study := replace(study, outcomes=outcomes, pending=study.pending[1:]))
-    if fitter and names and study.selection is None and not settings.no_intervals:
-        study = replace(study, selection=select(fitter))
+    found: Iterable[Fit | Selection] = _fits(fitter, names, settings, progress) if fitter else ()
+    del fitter
+    for each in list(found) if fit_first else found:
+        if isinstance(each, Selection):
+            study = replace(study, selection=each)
+            continue
+        name, pending = study.pending[0], study.pending[1:]
+        yield (study := replace(study, outcomes={**study.outcomes, name: fitted(name, each)}, pending=pending))
     progress("Resampling for the intervals")
     yield replace(study.with_evidence(), done=True)
 
@@ -183,5 +201,5 @@ def stages(rows: Partition, settings: Settings, saved: Calibrator | None, progre
 def run(
     rows: Partition, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
 ) -> Study:
-    *_, study = stages(rows, settings, saved, progress)
+    *_, study = stages(rows, settings, saved, progress, fit_first=True)
     return study

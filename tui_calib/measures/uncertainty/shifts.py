@@ -5,15 +5,14 @@ known segments. It is fitted to the very rows that are tested. So neither the ov
 base rate that has moved, nor the pull of a real segment on everyone else's calibration, counts as a fault.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit, logit, ndtr
 
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.design_effect import clustering
-from tui_calib.numerics import Floats, Mask
+from tui_calib.numerics import Floats, Mask, logit, sigmoid
 
 _KNOTS = (0, 0.05, 0.275, 0.5, 0.725, 0.95, 1)
 """Quantiles of the log-odds: the ends, and Harrell's usual five."""
@@ -36,7 +35,7 @@ class ShiftTest:
         self._design = np.array([*(np.interp(offset, knots, unit) for unit in np.eye(len(knots))), *known])
         mass, coefficients = rows.copies * self._weights, np.zeros(len(self._design))
         for _ in range(_NEWTON_STEPS):
-            self._p: Floats = expit(offset + coefficients @ self._design)
+            self._p: Floats = sigmoid(offset + coefficients @ self._design)
             self.residuals: Floats = mass * (rows.labels - self._p)
             self.curvature: Floats = mass * self._p * (1 - self._p)
             self._hessian = (self._design * self.curvature) @ self._design.T + _RIDGE * np.eye(len(coefficients))
@@ -64,7 +63,7 @@ class ShiftTest:
         total = float(self.residuals @ x) / np.sqrt(self._inflation(x))
         z = float(total / np.sqrt(variance))
         deviate = abs(z) if abs(z) < _NORMAL_BELOW else self._saddlepoint(np.sign(z) * self._weights * x, abs(total))
-        return z, float(2 * ndtr(-min(deviate, abs(z))))
+        return z, math.erfc(min(deviate, abs(z)) / math.sqrt(2))
 
     def _inflation(self, x: Floats) -> float:
         """By groups; and, where weights vary within a class and so may follow the outcome, by what the rows show."""
@@ -80,17 +79,19 @@ class ShiftTest:
 
         With few events the sum is skewed, and the normal tail is many times too small.
         """
+        from scipy.optimize import brentq
+
         copies, p, odds = self._rows.copies, self._p, logit(self._p)
 
         def excess(t: float) -> float:
-            return float((copies * a) @ (expit(odds + t * a) - p)) - total
+            return float((copies * a) @ (sigmoid(odds + t * a) - p)) - total
 
         furthest = 50 / float(np.abs(a).max())
         if excess(furthest) <= 0:
             return np.inf
         t = brentq(excess, 0, furthest, rtol=1e-4)
         cumulant = float(copies @ (np.logaddexp(0, odds + t * a) - np.logaddexp(0, odds) - t * a * p))
-        tilted = expit(odds + t * a)
+        tilted = sigmoid(odds + t * a)
         root = np.sqrt(2 * (t * total - cumulant))
         wald = t * np.sqrt((copies * a**2) @ (tilted * (1 - tilted)))
         return float(root + np.log(wald / root) / root)

@@ -21,7 +21,7 @@ from tui_calib.views.terminal.plot import draw
 from tui_calib.views.terminal.render import column_widths
 
 
-class _ChartView(Widget):
+class ChartView(Widget):
     def __init__(self, *, ascii_only: bool) -> None:
         super().__init__(id="chart")
         self._ascii_only = ascii_only
@@ -56,7 +56,7 @@ class BreakdownPage(MethodPage[Breakdown]):
         yield Words(id="summary")
         with Horizontal():
             yield Menu()
-            yield _ChartView(ascii_only=self.ascii_only)
+            yield ChartView(ascii_only=self.ascii_only)
         yield Words(id="row")
         yield Field(placeholder="Press / to find a name")
         axes = [("l", "log-odds"), ("r", "gaps")] if self.topic.by_method else []
@@ -102,7 +102,7 @@ class BreakdownPage(MethodPage[Breakdown]):
             self.answer(Leaving("open", self._row))
 
     def on_menu_moved(self) -> None:
-        chart, row = self.query_one(_ChartView), self.query_one("#row", Words)
+        chart, row = self.query_one(ChartView), self.query_one("#row", Words)
         if self._content is None or not self._matching:
             chart.show(None)
             row.show("No name matches." if self._content else "")

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from tui_calib.text import shorten
-from tui_calib.tui.screens.breakdown import BreakdownPage, _ChartView
+from tui_calib.tui.screens.breakdown import BreakdownPage, ChartView
 from tui_calib.tui.screens.page import Leaving
 from tui_calib.tui.widgets import Menu, Words
 from tui_calib.views.terminal.render import column_widths
@@ -23,7 +23,7 @@ class SegmentsPage(BreakdownPage):
         yield Words(id="summary")
         yield Menu()
         yield Words(id="where")
-        yield _ChartView(ascii_only=self.ascii_only)
+        yield ChartView(ascii_only=self.ascii_only)
         yield self.hints(("enter", "open"), ("t", "rules"), ("l", "log-odds"), ("r", "gaps"))
 
     def _list(self) -> None:
@@ -40,7 +40,7 @@ class SegmentsPage(BreakdownPage):
         menu.header, menu.display = line(*table.header), bool(names)
         menu.styles.width, menu.styles.height = "100%", 1 + min(len(names), max(self.size.height // 6, 1))
         menu.fill([line(*row) for row in table.rows], names.index(self._row) if self._row in names else 0)
-        self.query_one(_ChartView).styles.height = "1fr"
+        self.query_one(ChartView).styles.height = "1fr"
         self._show_row()
 
     def on_menu_moved(self, event: Menu.Moved | None = None) -> None:
@@ -50,7 +50,7 @@ class SegmentsPage(BreakdownPage):
 
     def _show_row(self) -> None:
         """The diagram of the segment in hand, and its condition in full if the list cuts it."""
-        chart, where = self.query_one(_ChartView), self.query_one("#where", Words)
+        chart, where = self.query_one(ChartView), self.query_one("#where", Words)
         if not (self._content and self._matching):
             chart.show(None)
             where.display = False
