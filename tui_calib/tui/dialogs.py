@@ -183,10 +183,9 @@ class Dialogs:
         except CalibrationError as error:
             self._tell("Not for this model", in_app(error.message))
             return
-        given = [getattr(request.settings, each) for each in topic.settings] + (
-            [getattr(request.reading, topic.role)] if topic.role else []
-        )
-        if any(value in (None, ()) for value in given) or (name == DECIDE and not request.settings.decides):
+        unset = any(getattr(request.settings, each) is None for each in topic.settings)
+        unnamed = topic.role and not getattr(request.reading, topic.role)
+        if unset or unnamed or (name == DECIDE and not request.settings.decides):
             self._edit(name)
             return
         ascii_only, listed = self._ascii_only, SegmentsPage if name == "segments" else BreakdownPage
