@@ -33,7 +33,7 @@ def reopening(user):
 async def test_the_tabs_stay_in_sight_and_lead_from_page_to_page():
     async with opened(regions(), settings=QUICK, by="region") as user:
         first = user.text.splitlines()[0]
-        assert first.split() == "[0 overview] 1 decide 2 bands 3 subgroups 4 drift 5 sets".split()  # noqa: SIM905
+        assert first.split() == "[0 overview] 1 decide 2 bands 3 subgroups 4 drift 5 sets 7 segments".split()  # noqa: SIM905
         assert "[2 bands]" in (await user.press("2")).splitlines()[0]
         assert "[3 subgroups]" in (await user.press("3")).splitlines()[0]
         assert (await user.press("0")).splitlines()[0] == first
