@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from tests.made import COMMAND, binary, classes_file, scores_file, table, text_file
+from tests.made import COMMAND, binary, classes_file, multiclass, scores_file, table, text_file
 from tui_calib import fit, load, save
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
@@ -126,6 +126,13 @@ def test_classes_and_sets(cli):
     assert json.loads(first[9]) == [str(k) for k in np.flatnonzero(saved.predict_sets(scores))]
     shuffled = cli("apply", "m.json", "data.csv", "--classes", "logit_2,logit_0,logit_3,logit_1")
     assert rows_of(shuffled.out)[1] == first
+
+
+def test_many_classes_get_the_last_digit_of_predict(cli):
+    logits, y = multiclass(200, 20)
+    save(calibrator := fit(logits, y, kind="logit", method="temperature"), "m.json")
+    cli("apply", "m.json", table({f"score_{k}": column for k, column in enumerate(logits.T)}), "-o", "out.csv")
+    assert np.array_equal(np.loadtxt("out.csv", delimiter=",", skiprows=1)[:, 20:], calibrator.predict(logits))
 
 
 def test_bad_scores_stop_it_before_any_output(cli, refusal, model):

@@ -36,11 +36,10 @@ class CsvLines:
 
     def own_cells(self, table: Table) -> str:
         """SQL for a row of the file. Columns that are taken out of cells follow the file's own, and are left out."""
-        cells = [
-            table.text(column) if table.holds_numbers(column) else _csv_cell_sql(table.text(column))
-            for column in range(len(table.header))
-        ]
-        return f"concat_ws(',', {', '.join(f'coalesce({cell}, {literal(self._null)})' for cell in cells)})"
+        cells = ", ".join(table.text(column) for column in range(len(table.header)))
+        # One lambda for all: a CASE for each of a thousand columns takes many seconds to plan.
+        spelled = f"lambda cell: coalesce({_csv_cell_sql('cell')}, {literal(self._null)})"
+        return f"array_to_string(list_transform([{cells}], {spelled}), ',')"
 
     @cached_property
     def _database(self) -> duckdb.DuckDBPyConnection:

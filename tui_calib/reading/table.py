@@ -107,9 +107,7 @@ class Table:
         found: list[NDArray[Any]] = []
         for some in passes:
             select = ", ".join(f"{each} AS __out{index}" for index, each in enumerate(some))
-            # Expressions that differ only in their column have one plan, and a thousand take seconds to plan.
-            shapes = ", ".join({re.sub(r"__\d+", "", each): each for each in some}.values())
-            if len(passes) == 1 and self._keeps_order(f"SELECT {shapes} FROM (SELECT {inner}", rest):
+            if len(passes) == 1 and self._keeps_order(f"SELECT {_shapes(some)} FROM (SELECT {inner}", rest):
                 return list(self._fetched(f"SELECT {select} FROM (SELECT {inner}", rest, "fetchnumpy").values())
             numbered = f"SELECT {select}, __row FROM (SELECT {inner}, row_number() OVER () AS __row"
             *arrays, numbers = self._fetched(numbered, rest, "fetchnumpy").values()
@@ -121,21 +119,22 @@ class Table:
         operators = json.loads(plan)
         return len(operators) == 1 and _in_file_order(operators[0])
 
-    def _ordered(self, select: str) -> str:
-        in_order, scan = self._keeps_order(f"SELECT {select}", ""), self.adapter.scan
+    def _ordered(self, expressions: Sequence[str]) -> str:
+        in_order, scan = self._keeps_order(f"SELECT {_shapes(expressions)}", ""), self.adapter.scan
         rows = scan if in_order else f"(SELECT *, row_number() OVER () AS __row FROM {scan}) ORDER BY __row"
+        select = ", ".join(f"{each} AS __out{index}" for index, each in enumerate(expressions))
         return f"SELECT {select} FROM {rows}"
 
     def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
         """Whole rows, in the file's order."""
-        query = self._ordered(select)
+        query = self._ordered([select])
         with self.adapter.explained():
             result = self.adapter.database.execute(query)
             yield from iter(lambda: result.fetchmany(size), [])
 
     def column_batches(self, expressions: Sequence[str], size: int) -> Iterator[list[Any]]:
         """Whole rows in the file's order, at most `size` at a time, as the columns of `arrow.column_batches`."""
-        query = self._ordered(", ".join(f"{each} AS __out{index}" for index, each in enumerate(expressions)))
+        query = self._ordered(expressions)
         with self.adapter.explained():
             yield from arrow.column_batches(self.adapter.database.sql(query), size)
 
@@ -233,6 +232,11 @@ class Table:
             count = self.rows("count(*)")[0][0]
         step = max(count // self.sample_size, 1)
         return self._sample(f"QUALIFY hash(row_number() OVER ()) % {step} = 0", sampled=sampled)
+
+
+def _shapes(expressions: Sequence[str]) -> str:
+    """One of each form. Expressions that differ only in their column have one plan, and a thousand are slow to plan."""
+    return ", ".join({re.sub(r"__\d+", "", each): each for each in expressions}.values())
 
 
 def _in_file_order(operator: dict[str, Any]) -> bool:
