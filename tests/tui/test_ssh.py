@@ -33,8 +33,8 @@ def test_bytes_on_the_wire(ssh):
         switches = [terminal.press(DOWN).settle() for _ in range(9)]
         assert 0 < max(switches) <= 10_000
         # Keys that arrive together are drawn together, so a slow link is not left with a frame for each.
-        held = terminal.press(DOWN * 181).settle(2)
-        assert ">raw" in terminal.text
+        held = terminal.press(DOWN * 182).settle(2)
+        assert ">raw" in terminal.text  # 191 steps round ten methods, from the last.
         assert held < 20 * max(switches)
         terminal.press(b"e").until("ctrl+r").settle(2)
         assert terminal.settle(3) == 0
