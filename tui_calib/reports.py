@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from tui_calib.analyses.acting.grades import grade_document, graded
 from tui_calib.analyses.acting.point import operating_point, point_document
 from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.bands import band_document, bands
@@ -123,6 +124,10 @@ class Report:
     def bands(self, edges: Sequence[float] = (), method: str | None = None) -> list[dict[str, Any]]:
         checked = replace(self._study.settings, bands=tuple(map(float, edges))).bands
         return [band_document(band) for band in bands(self._study, self._method(method), checked)]
+
+    def grades(self, grades: GivenGrades, method: str | None = None) -> list[dict[str, Any]]:
+        checked = self._study.settings.acting(grades).grades
+        return [grade_document(each) for each in graded(self._study, self._method(method), checked)]
 
     def subgroups(self, method: str | None = None) -> list[dict[str, Any]]:
         return [subgroup_document(each) for each in subgroups(self._study, self._method(method))]

@@ -36,12 +36,47 @@ def test_a_file_with_rules_opens_whole():
     assert saved.dumps(calibrator) == path.read_text()
 
 
-def test_a_pickle_from_before_rules_has_none():
+def test_a_pickle_from_the_release_has_no_rules_threshold_or_grades():
     calibrator = fit(*binary(200), method="platt")
-    del calibrator.__dict__["rules"]
+    for name in ("rules", "threshold", "grades"):
+        del calibrator.__dict__[name]
     again = pickle.loads(pickle.dumps(calibrator))
-    assert again.rules == ()
+    assert (again.rules, again.threshold, again.grades) == ((), None, ())
     assert json.loads(saved.dumps(again))["version"] == 1
+
+
+def test_a_file_with_a_threshold_and_grades_opens_whole():
+    path = next(path for path in KEPT if path.stem == "v2-grades")
+    calibrator, known = load(path), json.loads(path.with_suffix(".expected").read_text())
+    assert (calibrator.threshold, calibrator.grades) == (0.2, (("A", 0.1), ("B", 0.4), ("C", None)))
+    assert calibrator.predict(known["scores"]) == pytest.approx(known["probabilities"], abs=1e-12)
+    assert calibrator.decide(known["scores"]).tolist() == known["decisions"]
+    assert calibrator.grade(known["scores"]).tolist() == known["grades"]
+    assert saved.dumps(calibrator) == path.read_text()
+
+
+def _grades(*pairs):
+    return {"grades": [{"name": name, "up_to": edge} for name, edge in pairs]}
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"version": 1}, "format version"),
+        ({"threshold": 1.5}, "not a probability"),
+        ({"threshold": None}, "finite numbers"),
+        (_grades(("A", None)), "in number"),
+        (_grades(("A", 0.1), ("A", None)), "name of its own"),
+        (_grades(("\ud800", 0.1), ("B", None)), "printable"),
+        (_grades(("=1+1", 0.1), ("B", None)), "formula"),
+        (_grades(("A", 0.1), ("B", 0.5)), "but for the last"),
+        (_grades(("A", 0.5), ("B", 0.5), ("C", None)), "rising"),
+    ],
+)
+def test_a_damaged_threshold_or_grade_is_named(change, words):
+    document = json.loads(next(path for path in KEPT if path.stem == "v2-grades").read_text())
+    with pytest.raises(CalibrationError, match=words):
+        saved.loads(json.dumps(document | change).encode(), "m")
 
 
 def _rule(*tests, shift=1):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests import servers
@@ -25,6 +26,8 @@ from tests.cases import (
     with_rules,
 )
 from tui_calib import save
+from tui_calib.export.boundaries import with_boundaries
+from tui_calib.options.grades import as_grades
 
 pytestmark = pytest.mark.engines
 
@@ -189,3 +192,32 @@ def test_spark_rules(spark):
     plain, after_blend = zip(*spark.sql(query).collect(), strict=True)
     assert plain == pytest.approx(expected, abs=1e-9)
     assert after_blend == pytest.approx(blended.predict(scores, columns), abs=1e-9)
+
+
+def graded_rows(execute, dialect):
+    """What the engine gives on and beside each boundary, and what it should."""
+    grades = as_grades({"it's a\\b": 0.1, "é${x}; --": 0.4, "C": None})
+    calibrator = replace(calibrated("probability", "auto")[0], threshold=0.2, grades=grades)
+    scores = with_boundaries(calibrator, np.array([0.0, 1.0]))
+    save(calibrator, "m.sql", dialect=dialect)
+    table = " UNION ALL ".join(f"SELECT {at} AS n, {score:.17e} AS score" for at, score in enumerate(scores))
+    found = execute(f"SELECT {Path('m.sql').read_text()} FROM ({table}) scores ORDER BY n")
+    return [tuple(row)[1:] for row in found], list(
+        zip(calibrator.decide(scores), calibrator.grade(scores), strict=True)
+    )
+
+
+def test_postgresql_decides_and_grades(postgres):
+    found, expected = graded_rows(lambda sql: postgres.execute(sql).fetchall(), "standard")
+    assert found == expected
+
+
+def test_mysql_decides_and_grades(mysql):
+    found, expected = graded_rows(lambda sql: mysql.execute(sql) and mysql.fetchall(), "mysql")
+    assert found == expected
+
+
+@pytest.mark.filterwarnings("default")
+def test_spark_decides_and_grades(spark):
+    found, expected = graded_rows(lambda sql: spark.sql(sql).collect(), "spark")
+    assert found == expected

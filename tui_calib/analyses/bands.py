@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
+from tui_calib.data.tally import Tally
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
@@ -19,20 +20,49 @@ DECILES = np.arange(1, 10) / 10
 
 
 @dataclass(frozen=True)
-class Band:
-    """Scores above `above` and up to `up_to`; None is open. `p_value` allows for the number of bands."""
+class Rates:
+    """The mean probability of some rows beside their outcomes. `p_value` allows for the number of such groups."""
 
-    above: float | None
-    up_to: float | None
     rows: int
     events: int
-    raw_predicted: float | None
     predicted: float
     observed: float
     observed_low: float
     observed_high: float
     p_value: float
     disagrees: bool
+
+
+@dataclass(frozen=True)
+class Band(Rates):
+    """Scores above `above` and up to `up_to`; None is open."""
+
+    above: float | None
+    up_to: float | None
+    raw_predicted: float | None
+
+
+def tested_rates(study: Study, outcome: Outcome, cells: Tally) -> list[Rates]:
+    """For cells of the test rows, whose scores are their mean probabilities.
+
+    Each cell's rate has Wilson's interval and a two-sided binomial test against its mean probability, adjusted
+    for the number of cells by Holm's (1979) method. Groups widen both by their design effect.
+    """
+    inflation = 1.0 if study.rows.test.groups is None else design_effect(study.evaluator.as_events(outcome))
+    (low, high), p_values = rate_intervals(cells, inflation), holm(rate_tests(cells, inflation))
+    return [
+        Rates(
+            round(cells.rows[0][at] + cells.rows[1][at]),
+            round(cells.rows[0][at]),
+            float(cells.scores[at]),
+            float(cells.pos[at] / cells.mass[at]),
+            float(low[at]),
+            float(high[at]),
+            p_value,
+            p_value <= LEVEL,
+        )
+        for at, p_value in enumerate(p_values)
+    ]
 
 
 def _means(study: Study, outcome: Outcome, starts: Ints) -> Floats:
@@ -47,11 +77,7 @@ def _means(study: Study, outcome: Outcome, starts: Ints) -> Floats:
 
 
 def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band]:
-    """Deciles, or the bands between `edges`, which are in the file's unit. Empty bands are left out.
-
-    Each band's rate has Wilson's interval and a two-sided binomial test against its mean probability, adjusted
-    for the number of bands by Holm's (1979) method. Groups widen both by their design effect.
-    """
+    """Deciles, or the bands between `edges`, which are in the file's unit. Empty bands are left out."""
     BANDS.check(study.model)
     outcome, raw = study.outcomes[method], study.raw
     require_test_probabilities(study, method, "Bands need")
@@ -64,42 +90,31 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
     starts, bounds = starts[filled], [None, *(edges or (float(f"{cut / unit:.15g}") for cut in cuts)), None]
     cells = replace(tally.pooled(starts, cuts), scores=_means(study, outcome, starts))
-    inflation = 1.0 if study.rows.test.groups is None else design_effect(study.evaluator.as_events(outcome))
-    raw_means = _means(study, raw, starts) if raw.probabilities else None
-    (low, high), p_values = rate_intervals(cells, inflation), holm(rate_tests(cells, inflation))
+    raw_means = _means(study, raw, starts).tolist() if raw.probabilities else [None] * len(starts)
     return [
-        Band(
-            bounds[band],
-            bounds[band + 1],
-            round(cells.rows[0][at] + cells.rows[1][at]),
-            round(cells.rows[0][at]),
-            None if raw_means is None else float(raw_means[at]),
-            float(cells.scores[at]),
-            float(cells.pos[at] / cells.mass[at]),
-            float(low[at]),
-            float(high[at]),
-            p_values[at],
-            p_values[at] <= LEVEL,
-        )
-        for at, band in enumerate(filled)
+        Band(**vars(rates), above=bounds[band], up_to=bounds[band + 1], raw_predicted=raw_mean)
+        for band, rates, raw_mean in zip(filled, tested_rates(study, outcome, cells), raw_means, strict=True)
     ]
 
 
-def band_document(band: Band) -> Json:
-    """Its keys are also the header of the bands' CSV."""
+def rates_document(rates: Rates | None) -> Json:
+    """None stands for no rows."""
     return {
-        "above": band.above,
-        "up_to": band.up_to,
-        "rows": band.rows,
-        "events": band.events,
-        "raw_predicted": band.raw_predicted,
-        "predicted": band.predicted,
-        "observed": band.observed,
-        "observed_low": band.observed_low,
-        "observed_high": band.observed_high,
-        "p_value": band.p_value,
-        "disagrees": band.disagrees,
+        "rows": rates.rows if rates else 0,
+        "events": rates.events if rates else 0,
+        "predicted": rates and rates.predicted,
+        "observed": rates and rates.observed,
+        "observed_low": rates and rates.observed_low,
+        "observed_high": rates and rates.observed_high,
+        "p_value": rates and rates.p_value,
+        "disagrees": bool(rates and rates.disagrees),
     }
+
+
+def band_document(band: Band) -> Json:
+    """Its keys, in this order, are also the header of the bands' CSV."""
+    first = {"above": band.above, "up_to": band.up_to, "rows": band.rows, "events": band.events}
+    return first | {"raw_predicted": band.raw_predicted} | rates_document(band)
 
 
 def _asked(study: Study, method: str) -> bool:

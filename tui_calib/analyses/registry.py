@@ -3,7 +3,7 @@
 from typing import Any
 
 from tui_calib.analyses import bands, classes, costs, drift, segments, sets, subgroups
-from tui_calib.analyses.acting import point
+from tui_calib.analyses.acting import grades, point
 from tui_calib.analyses.analysis import Analysis
 
 _ALL: tuple[Analysis[Any], ...] = (
@@ -11,6 +11,7 @@ _ALL: tuple[Analysis[Any], ...] = (
     costs.COSTS,
     point.DECIDE,
     bands.BANDS,
+    grades.GRADES,
     subgroups.SUBGROUPS,
     segments.SEGMENTS,
     sets.SETS,

@@ -156,7 +156,7 @@ class Settings:
             "A=P,B",
             "Name ranges of the probability, up to each P.",
             argument="grades",
-            key="2",
+            key="G",
             label="Grades, as A=0.01,B",
         ),
     )

@@ -53,6 +53,7 @@ ACTIONS = (
     Action("w", "w", "zoom", "Diagram: zoom to where the scores lie"),
     Action("m", "m", "model", "Next model, where there are several"),
     *TABS,
+    Action("G", "G", "page('grades')", "Grades: name ranges of the probability"),
     Action("slash", "/", "filter", "Filter the rows"),
     Action("escape", "esc", "back", "Back from a bin, the whole window, or a subgroup"),
     Action("s", "s", "split", "Change the holdout, the folds, the seed or the prevalence"),

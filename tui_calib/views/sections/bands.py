@@ -1,6 +1,8 @@
 """The table of score bands."""
 
-from tui_calib.analyses.bands import Band
+from collections.abc import Callable, Sequence
+
+from tui_calib.analyses.bands import Band, Rates
 from tui_calib.text import percent_column, plural, score_text
 from tui_calib.views.blocks import Section, Table
 from tui_calib.views.sections.context import Context
@@ -16,6 +18,21 @@ def _range(band: Band) -> str:
     return f"over {_edge(band.above)}" if band.up_to is None else f"{_edge(band.above)} to {_edge(band.up_to)}"
 
 
+def outcome_cells(rates: Rates, rate: Callable[[float], str]) -> list[str]:
+    """Predicted, happened, and the interval of that."""
+    return [
+        rate(rates.predicted),
+        rate(rates.observed) + ("!" if rates.disagrees else " "),
+        f"{rate(rates.observed_low)[:-1]}-{rate(rates.observed_high)}",
+    ]
+
+
+def disagreement(tested: Sequence[Rates], noun: str) -> str:
+    if marked := sum(each.disagrees for each in tested):
+        return f"In {marked} of {plural(len(tested), noun)} (marked !) prediction and outcome differ beyond chance."
+    return f"In none of {plural(len(tested), noun)} do prediction and outcome differ beyond chance."
+
+
 def section(bands: list[Band], context: Context) -> Section:
     rate = percent_column(share for band in bands for share in (band.predicted, band.observed))
     raw = context.method != "raw" and bands[0].raw_predicted is not None
@@ -25,17 +42,10 @@ def section(bands: list[Band], context: Context) -> Section:
             f"{band.rows:,}",
             f"{band.events:,}",
             *([rate(band.raw_predicted or 0)] if raw else []),
-            rate(band.predicted),
-            rate(band.observed) + ("!" if band.disagrees else " "),
-            f"{rate(band.observed_low)[:-1]}-{rate(band.observed_high)}",
+            *outcome_cells(band, rate),
         ]
         for band in bands
     ]
     header = ["raw score", "rows", "events", *(["raw"] if raw else []), "predicted", "happened", "95% interval"]
     marked = frozenset(at for at, band in enumerate(bands) if band.disagrees)
-    summary = f"In none of {plural(len(bands), 'band')} do prediction and outcome differ beyond chance."
-    if marked:
-        summary = (
-            f"In {len(marked)} of {plural(len(bands), 'band')} (marked !) prediction and outcome differ beyond chance."
-        )
-    return Section(f"Score bands under {context.method}", [summary, Table(header, rows, marked)])
+    return Section(f"Score bands under {context.method}", [disagreement(bands, "band"), Table(header, rows, marked)])

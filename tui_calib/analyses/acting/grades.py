@@ -1,0 +1,49 @@
+"""Grades: predictions beside outcomes for named ranges of the calibrated probability."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
+from tui_calib.analyses.bands import Rates, rates_document, tested_rates
+from tui_calib.calibrators.actions import grading
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+from tui_calib.options.grades import Grades
+from tui_calib.study.study import Study
+
+
+@dataclass(frozen=True)
+class Graded:
+    """The test rows whose probability is above `above` and up to `up_to`; None is open. No rows give no `rates`."""
+
+    name: str
+    above: float | None
+    up_to: float | None
+    rates: Rates | None
+
+
+def graded(study: Study, method: str, grades: Grades) -> list[Graded]:
+    """Each grade is tested as a score band is. For several classes, an event is a top class that is right."""
+    if not grades:
+        raise CalibrationError(f"Name the grades, as in {option('grades', 'A=0.01,B=0.05,C')}.")
+    forecast, edges = require_test_probabilities(study, method, "Grades need").forecast, grading(grades).edges
+    starts = forecast.starts_above(np.array([0.0, *edges, 1.0]))
+    filled = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
+    rates = tested_rates(study, study.outcomes[method], forecast.cells(starts[filled]))
+    by_grade, lower = dict(zip(filled.tolist(), rates, strict=True)), (None, *edges)
+    return [Graded(grade.name, lower[at], grade.up_to, by_grade.get(at)) for at, grade in enumerate(grades)]
+
+
+def grade_document(grade: Graded) -> Json:
+    return {"name": grade.name, "above": grade.above, "up_to": grade.up_to, **rates_document(grade.rates)}
+
+
+GRADES: Analysis[list[Graded]] = Analysis(
+    "grades",
+    lambda study, method: graded(study, method, study.settings.grades),
+    asked=lambda study, _: study.settings.grades,
+    document=lambda found, method: {"grades": {"method": method, "grades": [grade_document(each) for each in found]}},
+    settings={"grades": ()},
+    needs="grades",
+)

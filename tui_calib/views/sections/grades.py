@@ -1,0 +1,28 @@
+"""The table of grades."""
+
+from tui_calib.analyses.acting.grades import Graded
+from tui_calib.text import percent_column
+from tui_calib.views.blocks import Block, Note, Section, Table
+from tui_calib.views.sections.bands import disagreement, outcome_cells
+from tui_calib.views.sections.context import Context
+
+
+def _range(grade: Graded) -> str:
+    return f"over {100 * (grade.above or 0):g}%" if grade.up_to is None else f"to {100 * grade.up_to:g}%"
+
+
+def section(grades: list[Graded], context: Context) -> Section:
+    filled = [grade.rates for grade in grades if grade.rates]
+    rate = percent_column(share for each in filled for share in (each.predicted, each.observed))
+    rows = [
+        [grade.name, _range(grade), f"{each.rows:,}", f"{each.events:,}", *outcome_cells(each, rate)]
+        if (each := grade.rates)
+        else [grade.name, _range(grade), "0", "0", "", "", ""]
+        for grade in grades
+    ]
+    header = ["grade", "probability", "rows", "events", "predicted", "happened", "95% interval"]
+    marked = frozenset(at for at, grade in enumerate(grades) if grade.rates and grade.rates.disagrees)
+    blocks: list[Block] = [disagreement(filled, "grade"), Table(header, rows, marked)]
+    if context.study.model.multiclass:
+        blocks.append(Note("The probability is the top class's, and an event is a row on which that class is right."))
+    return Section(f"Grades under {context.method}", blocks)
