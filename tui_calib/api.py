@@ -110,6 +110,7 @@ def evaluate(
     cost_fp: float | None = None,
     cost_fn: float | None = None,
     current: float | None = None,
+    grades: GivenGrades = None,
 ) -> Report:
     """Fit on a holdout and measure on the other rows, as `tui-calib report` does. The arrays are as for `fit`.
 
@@ -128,7 +129,7 @@ def evaluate(
         holdout, seed, False, wanted[0], wanted[1], bins, binning, not intervals, prevalence, coverage, per_class
     )
     settings = replace(settings, top=top, precision=precision, recall=recall, accuracy=accuracy, current=current)
-    settings = replace(settings, cost_fp=cost_fp, cost_fn=cost_fn)
+    settings = replace(settings, cost_fp=cost_fp, cost_fn=cost_fn).acting(grades)
     return Report(analyse(dataset, replace(settings, folds=folds, split_by_time=split_by_time)), use_names=use_names)
 
 

@@ -125,7 +125,8 @@ class Report:
         checked = replace(self._study.settings, bands=tuple(map(float, edges))).bands
         return [band_document(band) for band in bands(self._study, self._method(method), checked)]
 
-    def grades(self, grades: GivenGrades, method: str | None = None) -> list[dict[str, Any]]:
+    def grades(self, grades: GivenGrades = None, method: str | None = None) -> list[dict[str, Any]]:
+        """Without `grades`, those that `evaluate` was given."""
         checked = self._study.settings.acting(grades).grades
         return [grade_document(each) for each in graded(self._study, self._method(method), checked)]
 

@@ -12,7 +12,7 @@ from tui_calib.options.grades import GRADES, as_grades
 def test_against_scipy_with_rows_on_an_edge_and_an_empty_grade():
     p, y = binary(2000)
     p = p.round(1)
-    found = evaluate(p, y, holdout=0, intervals=False).grades("A=0.1,none=0.15,B=0.4,C", "raw")
+    found = evaluate(p, y, holdout=0, intervals=False, grades="A=0.1,none=0.15,B=0.4,C").grades(method="raw")
     empty = found.pop(1)
     assert (empty["name"], empty["rows"], empty["observed"], empty["disagrees"]) == ("none", 0, None, False)
     for grade, inside in zip(found, [p <= 0.1, (p > 0.1) & (p <= 0.4), p > 0.4], strict=True):

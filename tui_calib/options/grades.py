@@ -43,7 +43,7 @@ def grades_fault(grades: Sequence[Grade]) -> str:
     return ""
 
 
-def check_grades(grades: Grades) -> None:
+def check_grades(grades: Grades | None) -> None:
     if grades and (fault := grades_fault(grades)):
         raise CalibrationError(f"The grades {fault}, as in {option('grades', 'A=0.01,B=0.05,C')}.")
 

@@ -149,8 +149,8 @@ class Settings:
             label="Raw cut-off used today",
         ),
     )
-    grades: tuple[Grade, ...] = declare(
-        (),
+    grades: tuple[Grade, ...] | None = declare(
+        None,
         Option(
             GRADES,
             "A=P,B",

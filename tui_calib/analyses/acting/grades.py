@@ -23,7 +23,7 @@ class Graded:
     rates: Rates | None
 
 
-def graded(study: Study, method: str, grades: Grades) -> list[Graded]:
+def graded(study: Study, method: str, grades: Grades | None) -> list[Graded]:
     """Each grade is tested as a score band is. For several classes, an event is a top class that is right."""
     if not grades:
         raise CalibrationError(f"Name the grades, as in {option('grades', 'A=0.01,B=0.05,C')}.")
@@ -44,6 +44,6 @@ GRADES: Analysis[list[Graded]] = Analysis(
     lambda study, method: graded(study, method, study.settings.grades),
     asked=lambda study, _: study.settings.grades,
     document=lambda found, method: {"grades": {"method": method, "grades": [grade_document(each) for each in found]}},
-    settings={"grades": ()},
+    settings={"grades": None},
     needs="grades",
 )
