@@ -135,6 +135,15 @@ def test_many_classes_get_the_last_digit_of_predict(cli):
     assert np.array_equal(np.loadtxt("out.csv", delimiter=",", skiprows=1)[:, 20:], calibrator.predict(logits))
 
 
+def test_decisions_and_grades_stay_in_their_rows(cli):
+    cli("fit", scores_file(), "--method", "platt", "--top", "0.2", "--grades", 'lo"w=0.2,é', "-o", "m.json")
+    file = text_file("id,score\n1,0.0001\n2,\n3,0.9999\n")
+    written = rows_of(cli("apply", "m.json", file).out)
+    assert [row[3:] for row in written] == [["decision", "grade"], ["0", 'lo"w'], ["", ""], ["1", "é"]]
+    cli("apply", "m.json", file, "-o", "out.parquet")
+    assert duckdb.sql("SELECT decision, grade FROM 'out.parquet'").fetchall() == [(0, 'lo"w'), (None, None), (1, "é")]
+
+
 def test_bad_scores_stop_it_before_any_output(cli, refusal, model):
     file = text_file("id,score\n1,0.5\n2,oops\n")
     assert "line 3" in refusal("apply", "m.json", file)
