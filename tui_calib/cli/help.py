@@ -50,7 +50,7 @@ TASKS = (
     Task(
         "Turn probabilities into decisions",
         "--top --precision --recall --accuracy --cost-fp --cost-fn --current --grades --bands --coverage --per-class",
-        ("--precision 0.9", "--cost-fp 1 --cost-fn 5", "--coverage 0.9"),
+        ("--top 0.1", "--cost-fp 1 --cost-fn 5", "--coverage 0.9"),
     ),
     Task(
         "Choose the output",
