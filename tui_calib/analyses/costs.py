@@ -175,7 +175,6 @@ def decision_document(decision: Decision) -> Json:
             "false_negatives": policy.false_negatives,
             "true_negatives": policy.true_negatives,
             "cost": policy.cost,
-            "net_benefit": decision.net_benefit(name),
         }
         for name, policy in decision.policies.items()
     }
@@ -188,6 +187,7 @@ def decision_document(decision: Decision) -> Json:
         "acts_below": decision.acts_below,
         "baseline": decision.baseline,
         "policies": policies,
+        "net_benefit": {name: decision.net_benefit(name) for name in policies},
         "saving": decision.saving,
         "saving_interval": bounds and [bounds.low, bounds.high],
     }

@@ -59,7 +59,7 @@ def test_the_current_cut_off_and_net_benefit():
         saved.mean() + np.array([-1.96, 1.96]) * saved.std() / 2000**0.5, 1e-4
     )
     benefit = np.mean(after * np.where(Y, 1, -0.25))
-    assert report.decision(1, 4, "platt")["policies"]["platt"]["net_benefit"] == pytest.approx(benefit)
+    assert report.decision(1, 4, "platt")["net_benefit"]["platt"] == pytest.approx(benefit)
 
 
 def test_a_cut_off_is_in_the_scores_own_unit_and_may_be_zero(report):
