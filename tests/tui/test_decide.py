@@ -20,7 +20,7 @@ async def test_a_target_then_the_arrows_then_costs():
         assert int(user.row("moved ")[0]) < int(chosen[0])
         assert "Moved" not in await user.press("left", "left")
         assert "under raw" in await user.press("k")
-        await user.press("e", "down", "down", "down", "1", "down")
+        await user.press("e", "down", "down", "1", "down")
         assert "above 25%" in await user.type("3", "enter")
         assert "cost " in await user.press("shift+left")
 

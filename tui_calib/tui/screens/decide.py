@@ -31,11 +31,15 @@ class DecideForm(Form[Settings]):
             names = ["accuracy", "top"]
         else:
             names = [*["accuracy"] * model.top_label, "top", "precision", "recall", *COSTS.settings, "current"]
+        self._in_use = next((at for at, name in enumerate(names) if getattr(settings, name) is not None), 0)
         if not settings.decides:
             first: Mapping[str, Any] = {"accuracy": 0.95} if model.of_top_label else COSTS.settings
             settings = replace(settings, **first)
         note = "Give one share, as in 0.9" + ("." if model.multiclass else ", or both costs. The cut-off is optional.")
         super().__init__("Set the threshold", settings, names, note)
+
+    def on_mount(self) -> None:
+        self.set_focus(self.query(Field)[self._in_use])
 
     def on_input_changed(self, event: Input.Changed) -> None:
         fields = dict(zip(self._names, self.query(Field), strict=True))
