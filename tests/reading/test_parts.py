@@ -94,8 +94,8 @@ def test_rows_keep_their_order_across_large_and_small_parts():
         i, j = table.arrays(expressions)
         assert np.array_equal(i, np.arange(start))
         assert np.array_equal(j, -i)
-    firsts = [batch[0][0] for batch in table.batches(table.number(0), 50_000)]
-    assert firsts == list(range(0, start, 50_000))
+    batches = [column.copy() for (column,) in table.column_batches([table.number(0)], 50_000)]
+    assert np.array_equal(np.concatenate(batches), np.arange(start))
 
 
 def test_partitions_are_columns(report):

@@ -84,8 +84,7 @@ class Scoring:
     def _batches(self, texts: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[Texts]]]:
         """The scores, the columns that rules test, and `texts`, all from one query so that rows stay whole."""
         width, done = len(self._numbers), 0
-        tested = zip(self._features.expressions, self._calibrator.rule_columns.values(), strict=True)
-        inputs = self._numbers + [sql if numeric else f"coalesce({sql}, '')" for sql, numeric in tested]
+        inputs = self._numbers + self._features.expressions
         for columns in self._table.column_batches(inputs + texts, self._batch_rows):
             # None for the first batch, which `| head` may be printing on the same line.
             self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")

@@ -133,7 +133,9 @@ class FeatureBatches:
     def __init__(self, table: Table, types: FeatureTypes) -> None:
         self._table, self._types = table, types
         self._columns = {name: table.find(name, _RULES) for name in types}
-        self.expressions = [(table.number if types[name] else table.text)(at) for name, at in self._columns.items()]
+        self.expressions = [
+            table.number(at) if types[name] else f"coalesce({table.text(at)}, '')" for name, at in self._columns.items()
+        ]
 
     def features(self, cells: Sequence[Sequence[Any]]) -> Features:
         """`cells` has a column for each of `expressions`. A cell that is no number, where one is due, is infinite."""

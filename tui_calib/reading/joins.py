@@ -15,6 +15,7 @@ from tui_calib.reading.combined.joined import Joined
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing.roles import class_columns, complete
+from tui_calib.reading.losses import blaming_keys
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.table import Table
 from tui_calib.text import listing, quoted
@@ -70,6 +71,7 @@ def with_unmatched(dataset: Dataset, roles: RoleColumns) -> Dataset:
     if label and any(folded(label) == folded(name) for join in joins for name in join.outcomes):
         missing = roles.missing & roles.columns.kept & ~roles.columns.invalid
         rows = int(np.count_nonzero(_without_partner(roles.table.adapter) & missing))
+        warnings = [blaming_keys(warning) if rows else warning for warning in warnings]
     elif label:
         file, outcomes = joins[0].partners.names[1], listing(joins[0].outcomes)
         warnings.append(f"The label {quoted(label)} is not from {file}, which has {outcomes}.")

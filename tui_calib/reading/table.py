@@ -125,13 +125,6 @@ class Table:
         select = ", ".join(f"{each} AS __out{index}" for index, each in enumerate(expressions))
         return f"SELECT {select} FROM {rows}"
 
-    def batches(self, select: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
-        """Whole rows, in the file's order."""
-        query = self._ordered([select])
-        with self.adapter.explained():
-            result = self.adapter.database.execute(query)
-            yield from iter(lambda: result.fetchmany(size), [])
-
     def column_batches(self, expressions: Sequence[str], size: int) -> Iterator[list[Any]]:
         """Whole rows in the file's order, at most `size` at a time, as the columns of `arrow.column_batches`."""
         query = self._ordered(expressions)

@@ -9,7 +9,9 @@ from tui_calib.views.sections.context import Context
 
 
 def _edge(value: float) -> str:
-    return f"1-{1 - value:.1e}" if 0.9999 < value < 1 else score_text(value, 4 if abs(value) < 100 else 7)
+    """Small edges do with three digits, which keeps a rare event's table within 80 columns."""
+    digits = 3 if abs(value) < 0.01 else 4 if abs(value) < 100 else 7
+    return f"1-{1 - value:.1e}" if 0.9999 < value < 1 else score_text(value, digits)
 
 
 def _range(band: Band) -> str:
