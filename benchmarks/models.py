@@ -11,9 +11,9 @@ from benchmarks.common import sigmoid
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
-from tui_calib.reading.guessing.preview import preview
+from tui_calib.reading.asking.preview import preview
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read
-from tui_calib.reading.table import Table
 
 ROWS, TRAINED = 23_000, 3000
 

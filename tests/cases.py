@@ -12,7 +12,7 @@ from tui_calib import fit
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.steps import Affine, LogOdds, Sigmoid
 from tui_calib.data.features import Between, Missing, OneOf
-from tui_calib.export.probes import probes
+from tui_calib.export.proof.probes import probes
 
 HOSTILE = "p[/b] \"'`; -- \x1b[31m<b>\\\n=1+1 é"
 CASES = [

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from tui_calib.reading.arrays import from_arrays
+from tui_calib.reading.memory.arrays import from_arrays
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"

@@ -65,7 +65,7 @@ def test_late_imports(cli, code, absent):
 
 def test_the_engine_spells_no_flag():
     """It mentions an option, and each face words that. Only whole command lines, which are for a shell, hold flags."""
-    exempt = {"study/provenance.py", "data/source.py", "views/sections/summary.py"}
+    exempt = {"study/provenance.py", "data/source.py", "views/sections/overview/summary.py"}
     spelled = [
         (name, node.value)
         for path in FILES

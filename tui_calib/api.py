@@ -20,8 +20,8 @@ from tui_calib.errors import CalibrationError
 from tui_calib.options.grades import GivenGrades
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
-from tui_calib.reading.arrays import Arrays, from_arrays
-from tui_calib.reading.series import index_mismatch
+from tui_calib.reading.memory.arrays import Arrays, from_arrays
+from tui_calib.reading.memory.series import index_mismatch
 from tui_calib.reports import CheckResult, as_exported
 from tui_calib.reports import Report as Report
 

@@ -31,7 +31,7 @@ from tui_calib.views.figure.file import require_matplotlib
 from tui_calib.views.figure.panel import panel_of, span_of
 from tui_calib.views.html.page import fragment, page, page_sections
 from tui_calib.views.markdown import markdown
-from tui_calib.views.sections import summary
+from tui_calib.views.sections.overview import summary
 from tui_calib.views.style import Style
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss
 
 from tests.made import binary, multiclass, table
 from tests.tui.user import opened
-from tui_calib.analyses.comparison import obstacle
+from tui_calib.analyses.models.comparison import obstacle
 from tui_calib.analyses.results import analyse
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Model, Predictions

@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss
 
 from tui_calib.errors import CalibrationError
 from tui_calib.export import per_model
-from tui_calib.reading.table import Table
+from tui_calib.reading.query.table import Table
 
 BOTH = ("--score", "p_*", "--label", "y_*")
 QUICK = ("--methods", "platt", "--metrics", "ece,log_loss")

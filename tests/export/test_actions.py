@@ -17,7 +17,7 @@ import tui_calib
 from tests.cases import calibrated, rule_rows, with_rules
 from tests.made import binary, multiclass, scores_file
 from tui_calib import CalibrationError, evaluate, fit, load, save
-from tui_calib.export.boundaries import Ranges, with_boundaries
+from tui_calib.export.proof.boundaries import Ranges, with_boundaries
 from tui_calib.export.sql import file as sql_file
 from tui_calib.options.grades import as_grades
 

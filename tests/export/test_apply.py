@@ -16,8 +16,8 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.export.apply import Scoring
 from tui_calib.export.csv_lines import CsvLines
-from tui_calib.reading.arrow import column_batches
-from tui_calib.reading.table import Table
+from tui_calib.reading.query.arrow import column_batches
+from tui_calib.reading.query.table import Table
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ from tests.cases import (
     with_rules,
 )
 from tui_calib import save
-from tui_calib.export.boundaries import with_boundaries
+from tui_calib.export.proof.boundaries import with_boundaries
 from tui_calib.options.grades import as_grades
 
 pytestmark = pytest.mark.engines

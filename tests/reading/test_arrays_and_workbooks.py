@@ -10,7 +10,8 @@ import openpyxl
 import pytest
 
 from tests.made import binary, multiclass, raw_metrics, table
-from tui_calib.reading.formats import numpy_arrays, workbook
+from tui_calib.reading.formats.excel import workbook
+from tui_calib.reading.formats.npy import numpy_arrays
 
 P, Y = binary(200)
 Z, K = multiclass(200, 3)

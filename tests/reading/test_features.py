@@ -11,10 +11,10 @@ from tui_calib.data.features import Between, Categories, Missing, Numbers, OneOf
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.options.reading import Reading
-from tui_calib.reading.features import FeatureBatches
+from tui_calib.reading.query.table import Table
+from tui_calib.reading.query.where import condition_text
 from tui_calib.reading.reader import read
-from tui_calib.reading.table import Table
-from tui_calib.reading.where import condition_text
+from tui_calib.reading.segments.features import FeatureBatches
 
 AWKWARD = {
     "zip": ["01", "1", "NA", "", "002", "01"],

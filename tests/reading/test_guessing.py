@@ -12,9 +12,9 @@ from sklearn.metrics import roc_auc_score
 from tests.made import binary, multiclass, raw_metrics, table, text_file
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
+from tui_calib.reading.asking.preview import preview
 from tui_calib.reading.guessing.claims import claimed_lift
 from tui_calib.reading.guessing.evidence import signal
-from tui_calib.reading.guessing.preview import preview
 
 ROWS = 600
 RNG = np.random.default_rng(7)

@@ -15,8 +15,8 @@ from tui_calib.calibrators.saved import load
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read
-from tui_calib.reading.table import Table
 
 RNG = np.random.default_rng(0)
 Z = RNG.normal(0, 3, (300, 4))

@@ -14,7 +14,7 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_outputs
 from tui_calib.options.reading import Reading
-from tui_calib.reading.table import Table
+from tui_calib.reading.query.table import Table
 from tui_calib.study.opening import open_dataset
 
 RNG = np.random.default_rng(0)

@@ -15,8 +15,8 @@ from tests.made import binary, multiclass, scores_file, table, text_file
 from tui_calib import fit, save
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read
-from tui_calib.reading.table import Table
 
 ROWS = 260_000
 """More than two of DuckDB's row groups: below one, no query reorders anything."""

@@ -15,8 +15,8 @@ from tui_calib.analyses.results import analyse
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read
-from tui_calib.reading.table import Table
 from tui_calib.text import percent_column, percents_apart
 from tui_calib.views.sections import drift, subgroups
 from tui_calib.views.sections.context import Context

@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 from tui_calib.analyses.analysis import Json
-from tui_calib.analyses.comparison import comparison_document
 from tui_calib.analyses.drift import drift_document
 from tui_calib.analyses.gate.check import Check
+from tui_calib.analyses.models.comparison import comparison_document
+from tui_calib.analyses.models.targets import targets_document
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import Findings, Results
-from tui_calib.analyses.targets import targets_document
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import dataset_of
 from tui_calib.measures.bins import Bins

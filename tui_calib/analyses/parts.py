@@ -12,7 +12,7 @@ from tui_calib.data.targets import dataset_of
 from tui_calib.numerics import Mask
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
-from tui_calib.reading.where import level_condition
+from tui_calib.reading.query.where import level_condition
 from tui_calib.study.study import Study
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tui_calib.analyses.comparison import Comparison, compare
+from tui_calib.analyses.models.comparison import Comparison, compare
+from tui_calib.analyses.models.targets import Target, summarise
 from tui_calib.analyses.registry import ANALYSES
-from tui_calib.analyses.targets import Target, summarise
 from tui_calib.analyses.warnings import all_warnings
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset

@@ -19,7 +19,7 @@ from tui_calib.measures.uncertainty.shifts import ShiftTest
 from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.numerics import dot
-from tui_calib.reading.where import condition_text
+from tui_calib.reading.query.where import condition_text
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 

@@ -18,8 +18,8 @@ from tui_calib.data.scales import absent_choices, as_floats, check_column_order,
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
 from tui_calib.options.grades import Grades
-from tui_calib.reading.array_features import columns_of, features_as_fitted
-from tui_calib.reading.series import index_mismatch
+from tui_calib.reading.memory.array_features import columns_of, features_as_fitted
+from tui_calib.reading.memory.series import index_mismatch
 
 
 @dataclass(frozen=True)

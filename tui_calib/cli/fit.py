@@ -32,8 +32,8 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     from tui_calib.study.calibrator import example_scores
     from tui_calib.study.opening import open_dataset
     from tui_calib.study.partition import naming
+    from tui_calib.views.sections.overview.summary import fit_lines
     from tui_calib.views.sections.saved_actions import saved_lines
-    from tui_calib.views.sections.summary import fit_lines
 
     source, settings = source_of(given), replace(options_of(Settings, given), methods=(method,))
     reading = options_of(Reading, given)

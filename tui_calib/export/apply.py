@@ -21,13 +21,13 @@ from tui_calib.export.csv_lines import CsvLines, csv_cell, joined
 from tui_calib.files import atomic, scratch_folder
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
-from tui_calib.reading.arrow import Texts
-from tui_calib.reading.cells import identifier, literal
-from tui_calib.reading.database import connect, first_line
-from tui_calib.reading.features import FeatureBatches
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES
 from tui_calib.reading.nested.names import check_whole_list
-from tui_calib.reading.table import Table
+from tui_calib.reading.query.arrow import Texts
+from tui_calib.reading.query.cells import identifier, literal
+from tui_calib.reading.query.database import connect, first_line
+from tui_calib.reading.query.table import Table
+from tui_calib.reading.segments.features import FeatureBatches
 from tui_calib.study.calibrator import count_outside, outside_warning, unmet_warning
 from tui_calib.text import plural, printable, quoted
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.numerics import Floats
-from tui_calib.reading.arrow import Texts, column_batches
-from tui_calib.reading.cells import literal
-from tui_calib.reading.database import connect
-from tui_calib.reading.table import Table
+from tui_calib.reading.query.arrow import Texts, column_batches
+from tui_calib.reading.query.cells import literal
+from tui_calib.reading.query.database import connect
+from tui_calib.reading.query.table import Table
 
 _NEED_QUOTES = ',"\r\n'
 

@@ -9,14 +9,14 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
-from tui_calib.export import action_proof
-from tui_calib.export.boundaries import with_boundaries
 from tui_calib.export.json_file import JSON
 from tui_calib.export.lookup_file import LOOKUP
 from tui_calib.export.onnx_file import ONNX
-from tui_calib.export.probes import probes
-from tui_calib.export.python_file import PYTHON
-from tui_calib.export.rule_probes import rule_probes
+from tui_calib.export.proof import actions as action_proof
+from tui_calib.export.proof.boundaries import with_boundaries
+from tui_calib.export.proof.probes import probes
+from tui_calib.export.proof.rule_probes import rule_probes
+from tui_calib.export.python.file import PYTHON
 from tui_calib.export.sql.file import SQL
 from tui_calib.export.target import Format
 from tui_calib.files import check_outputs, write_file

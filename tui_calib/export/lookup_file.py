@@ -9,8 +9,8 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.export.origin import origin_lines
-from tui_calib.export.probes import crossings, domain, scalar_steps
-from tui_calib.export.rule_probes import Cells
+from tui_calib.export.proof.probes import crossings, domain, scalar_steps
+from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.target import Format
 from tui_calib.numerics import Floats, sigmoid
 from tui_calib.options.exporting import Exporting

@@ -11,8 +11,8 @@ from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
 from tui_calib.export.origin import origin_lines
-from tui_calib.export.probes import domain
-from tui_calib.export.rule_probes import Cells
+from tui_calib.export.proof.probes import domain
+from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.target import Format
 from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting

@@ -6,7 +6,7 @@ import re
 from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
-from tui_calib.export.boundaries import follows_score
+from tui_calib.export.proof.boundaries import follows_score
 from tui_calib.reading.nested.names import list_of
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.rule_probes import Cells
+from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
 

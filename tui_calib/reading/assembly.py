@@ -13,8 +13,8 @@ from tui_calib.reading.combined.parts import open_source
 from tui_calib.reading.combined.sides import check_apart, with_test_rows
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
-from tui_calib.reading.formats.sheets import NoSuchSheetError
-from tui_calib.reading.formats.workbook import Workbook
+from tui_calib.reading.formats.excel.sheets import NoSuchSheetError
+from tui_calib.reading.formats.excel.workbook import Workbook
 from tui_calib.reading.nested.unpacked import with_parts
 
 

@@ -16,8 +16,8 @@ from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing.roles import class_columns, complete
 from tui_calib.reading.losses import blaming_keys
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.role_columns import RoleColumns
-from tui_calib.reading.table import Table
 from tui_calib.text import listing, quoted
 
 

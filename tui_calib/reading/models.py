@@ -14,11 +14,11 @@ from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.reading.choices import settle_choices
-from tui_calib.reading.columns import Columns
 from tui_calib.reading.guessing.doubts import doubts_about_roles
 from tui_calib.reading.guessing.evidence import favoured
 from tui_calib.reading.guessing.kinds import doubt_about, guess_class_kind, guess_kind
 from tui_calib.reading.guessing.profile import profiles
+from tui_calib.reading.query.columns import Columns
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.text import common_prefix, listing, quoted
 

@@ -11,7 +11,7 @@ from tui_calib.data.predictions import Levels
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
-from tui_calib.reading.cells import to_number
+from tui_calib.reading.query.cells import to_number
 from tui_calib.text import listing, quoted
 
 MAX_PERIODS = 200

@@ -17,13 +17,13 @@ from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
-from tui_calib.reading.cells import to_number
-from tui_calib.reading.features import FeatureTypes
 from tui_calib.reading.joins import complete_joined, with_unmatched
 from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
+from tui_calib.reading.query.cells import to_number
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.role_columns import RoleColumns
-from tui_calib.reading.table import Table
+from tui_calib.reading.segments.features import FeatureTypes
 from tui_calib.reading.targets import targets
 from tui_calib.text import quoted
 

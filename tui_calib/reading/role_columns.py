@@ -12,11 +12,11 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
-from tui_calib.reading.columns import FEW_LEVELS, MAX_LEVELS, Columns
-from tui_calib.reading.features import FeatureColumns, FeatureTypes
 from tui_calib.reading.guessing import roles
-from tui_calib.reading.shared_columns import SharedColumns
-from tui_calib.reading.table import Table
+from tui_calib.reading.query.columns import FEW_LEVELS, MAX_LEVELS, Columns
+from tui_calib.reading.query.shared_columns import SharedColumns
+from tui_calib.reading.query.table import Table
+from tui_calib.reading.segments.features import FeatureColumns, FeatureTypes
 from tui_calib.text import quoted
 
 _MOST_PERIODS_IN_HEAD = 1000

@@ -15,8 +15,8 @@ from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.sides import with_sides
 from tui_calib.reading.guessing.roles import class_columns
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read
-from tui_calib.reading.table import Table
 from tui_calib.text import listing, quoted
 
 

@@ -17,10 +17,10 @@ from tui_calib.options.settings import Settings
 from tui_calib.text import listing, plural
 from tui_calib.tui import jobs
 from tui_calib.tui.actions import ACTIONS, DECIDE, OVERVIEW
-from tui_calib.tui.screens.choice import Choice
-from tui_calib.tui.screens.dialog import Dialog, Question
-from tui_calib.tui.screens.files import FilePicker
-from tui_calib.tui.screens.form import Form
+from tui_calib.tui.screens.asking.choice import Choice
+from tui_calib.tui.screens.asking.dialog import Dialog, Question
+from tui_calib.tui.screens.asking.files import FilePicker
+from tui_calib.tui.screens.asking.form import Form
 from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import in_app
@@ -55,7 +55,7 @@ class Dialogs:
                 self._app.exit(error and f"Error: {worded(error.message, as_flag)}", 2 if error else 0)
 
     def problem(self, request: Request, error: CalibrationError) -> None:
-        from tui_calib.tui.screens.further import is_way_out
+        from tui_calib.tui.screens.asking.further import is_way_out
 
         give_up = partial(self._give_up, error)
         # The picker has no place for the columns of the segments, so it could not mend those.
@@ -95,7 +95,7 @@ class Dialogs:
         self._ask(FilePicker(), picked, left)
 
     def further(self, failed: Request | None = None, error: CalibrationError | None = None) -> None:
-        from tui_calib.tui.screens.further import FurtherFiles
+        from tui_calib.tui.screens.asking.further import FurtherFiles
 
         def chosen(reading: Reading) -> None:
             self._from_form = replace(request, reading=reading)
@@ -110,7 +110,7 @@ class Dialogs:
             self._pick_columns(self._session.request, loaded.dataset.reading)
 
     def _pick_columns(self, request: Request, reading: Reading, error: CalibrationError | None = None) -> None:
-        from tui_calib.tui.screens.columns import ColumnPicker
+        from tui_calib.tui.screens.asking.columns import ColumnPicker
 
         picker = ColumnPicker(
             request,
@@ -143,7 +143,7 @@ class Dialogs:
             self._tell("Exported", message)
 
         def ready() -> None:
-            from tui_calib.tui.screens.export import ExportDialog
+            from tui_calib.tui.screens.asking.export import ExportDialog
 
             assert self._session.shown
             self._ask(ExportDialog(self._session.shown), saved)
@@ -228,12 +228,7 @@ class Dialogs:
             from tui_calib.tui.screens.decide import DecideForm
 
             def changed(settings: Settings) -> None:
-                change = partial(session.change, settings, reopen if settings.decides else None)
-                if request.settings.target and settings.cost_fp:
-                    # Loading tries new costs on the old settings, which cannot hold them beside a target.
-                    session.change(replace(settings, cost_fp=None, cost_fn=None), change)
-                else:
-                    change()
+                session.change(settings, reopen if settings.decides else None)
 
             self._ask(DecideForm(request.settings, dataset.models[0].model), changed)
             return
@@ -243,7 +238,7 @@ class Dialogs:
             self._ask(form, lambda settings: session.change(settings, reopen))
             return
 
-        from tui_calib.reading.guessing.preview import columns_for
+        from tui_calib.reading.asking.preview import columns_for
 
         columns = columns_for(dataset, topic.role)
 

@@ -18,8 +18,8 @@ from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page
+from tui_calib.views.sections.overview.summary import command_line
 from tui_calib.views.sections.saved_actions import saved_lines
-from tui_calib.views.sections.summary import command_line
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,10 @@ from tui_calib.study.study import Progress, Study, stages
 from tui_calib.study.verdict.advice import verdict
 from tui_calib.study.verdict.warnings import method_cautions
 from tui_calib.tui.state import Loaded, Request
-from tui_calib.views.sections.summary import reading_line, split_line
+from tui_calib.views.sections.overview.summary import reading_line, split_line
 from tui_calib.views.terminal.render import prepare_charts
+
+_LEAVE_FITS_ALONE = "bins binning bands cost_fp cost_fn top precision recall accuracy current grades".split()  # noqa: SIM905
 
 
 def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
@@ -43,7 +45,7 @@ def _results(request: Request, known: Loaded | None, progress: Progress) -> Iter
     if known and replace(known.request, settings=settings) == request:
         dataset, saved = known.dataset, known.saved
         before = known.request.settings
-        free = {name: getattr(settings, name) for name in ("bins", "binning", "cost_fp", "cost_fn", "bands")}
+        free = {name: getattr(settings, name) for name in _LEAVE_FITS_ALONE}
         if known.done and replace(before, **free) == settings:
             check_options(dataset, settings)
             yield from _remeasured(replace(known, request=request), progress)

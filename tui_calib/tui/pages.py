@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tui_calib.analyses.analysis import Analysis
-from tui_calib.analyses.comparison import compare
+from tui_calib.analyses.models.comparison import compare
+from tui_calib.analyses.models.targets import summarise
 from tui_calib.analyses.parts import part_options
 from tui_calib.analyses.registry import ANALYSES
-from tui_calib.analyses.targets import summarise
 from tui_calib.analyses.warnings import all_warnings
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
@@ -18,11 +18,13 @@ from tui_calib.tui.actions import ACTIONS, DECIDE
 from tui_calib.tui.state import Request, Shown
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
-from tui_calib.views.sections import comparison, segments, summary, tables, targets
-from tui_calib.views.sections.bins import bin_table
+from tui_calib.views.sections import segments
 from tui_calib.views.sections.breakdowns import GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context, view_of
 from tui_calib.views.sections.decide_page import MovablePoint, movable_point
+from tui_calib.views.sections.models import comparison, targets
+from tui_calib.views.sections.overview import summary, tables
+from tui_calib.views.sections.overview.bins import bin_table
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from tui_calib.mention import option
 from tui_calib.study.task import Task, task_of
 from tui_calib.text import figure, p_value, percent, places_for, plural
 from tui_calib.views.blocks import Block, Section, Table
-from tui_calib.views.sections import summary
 from tui_calib.views.sections.drift import drift_section
+from tui_calib.views.sections.overview import summary
 
 
 def _drift_sections(drift: Drift, task: Task) -> list[Section]:

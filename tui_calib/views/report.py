@@ -8,9 +8,10 @@ from tui_calib.study.curves import is_rare
 from tui_calib.study.verdict.advice import TERMS
 from tui_calib.views.blocks import Block, Note, Section
 from tui_calib.views.diagram import diagram
-from tui_calib.views.sections import comparison, summary, tables, targets
-from tui_calib.views.sections.bins import bin_table
 from tui_calib.views.sections.context import Context, view_of
+from tui_calib.views.sections.models import comparison, targets
+from tui_calib.views.sections.overview import summary, tables
+from tui_calib.views.sections.overview.bins import bin_table
 from tui_calib.views.style import Style
 
 _MOST_IN_FULL, _MOST_WARNINGS = 3, 10

@@ -15,9 +15,9 @@ from tui_calib.data.scales import as_floats
 from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.reading.arrays import Arrays, from_arrays
 from tui_calib.reading.losses import Loss
-from tui_calib.reading.series import absent, as_array, column_name, index_mismatch
+from tui_calib.reading.memory.arrays import Arrays, from_arrays
+from tui_calib.reading.memory.series import absent, as_array, column_name, index_mismatch
 from tui_calib.text import listing, plural
 
 

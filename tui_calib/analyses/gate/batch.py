@@ -13,9 +13,9 @@ from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing.roles import likely_label
 from tui_calib.reading.losses import Loss, is_about_dropped_rows
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read, unscored
 from tui_calib.reading.role_columns import RoleColumns
-from tui_calib.reading.table import Table
 from tui_calib.study.opening import read_for, reading_for, table_for
 from tui_calib.text import quoted
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tui_calib.calibrators.actions import Action
-from tui_calib.export.boundaries import Ranges
+from tui_calib.export.proof.boundaries import Ranges
 from tui_calib.export.sql.dialects import Dialect
 from tui_calib.export.sql.expression import number
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.steps import Chain, evaluate
-from tui_calib.export.probes import EXP_FLOOR, SOFTPLUS_FLAT, Span, bends
+from tui_calib.export.proof.probes import EXP_FLOOR, SOFTPLUS_FLAT, Span, bends
 
 _FAN = 8
 """Branches per CASE. A tree keeps thousands of knots shallow and quick."""

@@ -11,10 +11,10 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.errors import CalibrationError
-from tui_calib.export.boundaries import follows_score, ranges
 from tui_calib.export.origin import action_lines, origin_lines
-from tui_calib.export.probes import domain, scalar_steps
-from tui_calib.export.rule_probes import Cells
+from tui_calib.export.proof.boundaries import follows_score, ranges
+from tui_calib.export.proof.probes import domain, scalar_steps
+from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.sql import actions, rules
 from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.expression import expression, number
@@ -22,9 +22,9 @@ from tui_calib.export.sql.query import Query
 from tui_calib.export.target import Columns, Format
 from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting
-from tui_calib.reading.cells import identifier
-from tui_calib.reading.database import connect, first_line
 from tui_calib.reading.nested.names import list_of
+from tui_calib.reading.query.cells import identifier
+from tui_calib.reading.query.database import connect, first_line
 
 MAX_CLASSES = 50
 Rows = list[tuple[Any, ...]]

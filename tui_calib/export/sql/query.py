@@ -1,7 +1,7 @@
 """A multiclass calibrator as a SQL query: a common table for each step, joined back to the user's rows."""
 
 from tui_calib.calibrators import steps
-from tui_calib.export.probes import EXP_FLOOR
+from tui_calib.export.proof.probes import EXP_FLOOR
 from tui_calib.export.sql.dialects import Dialect
 from tui_calib.export.sql.expression import expression, number, plus
 

@@ -9,7 +9,7 @@ from tui_calib.calibrators.rules import Rule
 from tui_calib.data.features import Between, Missing, OneOf, Test
 from tui_calib.export.sql.dialects import Dialect
 from tui_calib.export.sql.expression import number
-from tui_calib.reading.cells import MISSING
+from tui_calib.reading.query.cells import MISSING
 
 _NO_NUMBER = ", ".join(f"'{text}'" for text in MISSING if "\\" not in text)
 """A NaN, too, is cast to one of these. Engines differ on a backslash, so `\\N` counts as any other text does."""

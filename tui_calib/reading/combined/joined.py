@@ -11,7 +11,7 @@ from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.partners import Partners
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
-from tui_calib.reading.formats.array_columns import LABEL, SCORE
+from tui_calib.reading.formats.npy.array_columns import LABEL, SCORE
 from tui_calib.reading.guessing import hints
 from tui_calib.text import quoted
 

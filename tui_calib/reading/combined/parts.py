@@ -6,12 +6,12 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.stack import Stack
-from tui_calib.reading.database import connect
 from tui_calib.reading.formats import parquet
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import EmptyFileError
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.registry import open_adapter
+from tui_calib.reading.query.database import connect
 
 _OPENING_CHARACTERS = 1000
 """Enough of a first line to tell which earlier part may have the same header."""

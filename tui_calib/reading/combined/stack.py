@@ -11,10 +11,10 @@ import duckdb
 import numpy as np
 
 from tui_calib.data.names import folded
-from tui_calib.reading.cells import literal
 from tui_calib.reading.combined.wrapper import Wrapper, ragged_in
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import Delimited, rejecting_paths
+from tui_calib.reading.query.cells import literal
 
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
 _FRACTION = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")

@@ -10,8 +10,8 @@ from typing import Self
 
 import duckdb
 
-from tui_calib.reading.database import connect
 from tui_calib.reading.formats.file import File
+from tui_calib.reading.query.database import connect
 
 
 class Adapter(ABC):

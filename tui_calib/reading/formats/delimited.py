@@ -7,10 +7,10 @@ from itertools import islice
 import duckdb
 
 from tui_calib.errors import CalibrationError
-from tui_calib.reading.cells import DECIMAL_COMMA, THOUSANDS, literal
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES, find_layout, with_plain_ends
+from tui_calib.reading.query.cells import DECIMAL_COMMA, THOUSANDS, literal
 from tui_calib.text import plural, quoted
 
 _REJECTS = "reject_errors JOIN reject_scans USING (scan_id, file_id) WHERE trim(csv_line, e' \\t\\r\\n') != ''"

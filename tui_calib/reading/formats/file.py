@@ -14,9 +14,9 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.files import scratch_file
 from tui_calib.mention import option
-from tui_calib.reading.cells import literal
-from tui_calib.reading.database import first_line
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES
+from tui_calib.reading.query.cells import literal
+from tui_calib.reading.query.database import first_line
 from tui_calib.text import quoted
 
 _UTF8 = "utf-8-sig"

@@ -4,9 +4,9 @@ import re
 import shutil
 
 from tui_calib.errors import CalibrationError
-from tui_calib.reading.cells import literal
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
+from tui_calib.reading.query.cells import literal
 
 
 class JsonObjects(Adapter):

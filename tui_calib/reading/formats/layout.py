@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from tui_calib.data.names import words
-from tui_calib.reading.cells import is_missing
 from tui_calib.reading.guessing import hints
+from tui_calib.reading.query.cells import is_missing
 
 MAX_LINE_BYTES = 2_000_000
 """Room for the most columns that are read, at 400 bytes each."""

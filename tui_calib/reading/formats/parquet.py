@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import duckdb
 
-from tui_calib.reading.cells import literal
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
+from tui_calib.reading.query.cells import literal
 
 
 class Parquet(Adapter):

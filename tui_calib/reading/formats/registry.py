@@ -2,12 +2,12 @@
 
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import Delimited
+from tui_calib.reading.formats.excel.workbook import Workbook
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.json_objects import JsonObjects
-from tui_calib.reading.formats.numpy_arrays import NumpyArrays
+from tui_calib.reading.formats.npy.numpy_arrays import NumpyArrays
 from tui_calib.reading.formats.parquet import Parquet
 from tui_calib.reading.formats.refused import refuse_known
-from tui_calib.reading.formats.workbook import Workbook
 
 FORMATS: list[type[Adapter]] = [Parquet, NumpyArrays, Workbook, JsonObjects, Delimited]
 """The first that recognises a file reads it. Binary formats come first, since those of text refuse other bytes."""

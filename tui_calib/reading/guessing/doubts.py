@@ -1,14 +1,14 @@
 """Warnings where the values speak against the columns that are read."""
 
 from tui_calib.mention import option
+from tui_calib.reading.asking.questions import true_class_needed, unread_probabilities
 from tui_calib.reading.guessing.candidates import possible_scores
 from tui_calib.reading.guessing.confidence import LEAST_CONFIDENCE, lowest_share, may_lack_truth, predicted_classes
 from tui_calib.reading.guessing.evidence import LEAST_SIDE, best_signal, is_decision, separates
 from tui_calib.reading.guessing.pairing import LabelEvidence, score_rivals
 from tui_calib.reading.guessing.profile import Profile, profiles
-from tui_calib.reading.guessing.questions import true_class_needed, unread_probabilities
+from tui_calib.reading.query.table import Sample
 from tui_calib.reading.role_columns import RoleColumns
-from tui_calib.reading.table import Sample
 from tui_calib.text import quoted
 
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tui_calib.data.labels import known_pair
 from tui_calib.data.names import folded, spelling, words
 from tui_calib.numerics import Floats, Mask
-from tui_calib.reading import cells
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested.harness import LABEL as HARNESS_LABEL
 from tui_calib.reading.nested.names import can_hold, holder, list_of
-from tui_calib.reading.table import Sample
+from tui_calib.reading.query import cells
+from tui_calib.reading.query.table import Sample
 
 _ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
 MOSTLY_UNIT = 0.75

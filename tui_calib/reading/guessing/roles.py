@@ -8,7 +8,8 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.options.reading import NEXT_MODEL, Reading
-from tui_calib.reading.guessing import hints, questions
+from tui_calib.reading.asking import questions
+from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.confidence import (
     LEAST_CONFIDENCE,
     lacks_truth,
@@ -21,7 +22,7 @@ from tui_calib.reading.guessing.families import class_families
 from tui_calib.reading.guessing.pairing import choose_label, choose_score
 from tui_calib.reading.guessing.profile import Profile, profiles
 from tui_calib.reading.nested.names import parts_of
-from tui_calib.reading.table import Table
+from tui_calib.reading.query.table import Table
 
 SINGLE = ("label", "predicted", "weight", "count", "group", "split", "by", "time")
 """The roles that take one column."""

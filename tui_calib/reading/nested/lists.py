@@ -2,7 +2,7 @@
 
 import re
 
-from tui_calib.reading.cells import literal, missing_sql
+from tui_calib.reading.query.cells import literal, missing_sql
 
 MAX_LENGTH = 2000
 """As many as the most classes that are read."""

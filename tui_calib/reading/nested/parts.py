@@ -10,9 +10,9 @@ import numpy as np
 
 from tui_calib.data.names import words
 from tui_calib.options.reading import Reading
-from tui_calib.reading.cells import is_missing, literal, to_number
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested import lists
+from tui_calib.reading.query.cells import is_missing, literal, to_number
 
 _MOST_DEPTH = 6
 """Deeper than any tool nests a model's output."""

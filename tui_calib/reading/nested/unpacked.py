@@ -9,13 +9,13 @@ import duckdb
 from tui_calib.data.names import words
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
-from tui_calib.reading.cells import is_missing
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested import harness, lists
 from tui_calib.reading.nested.names import item_name
 from tui_calib.reading.nested.parts import Part, Wanted, is_object_type, wanted_parts
+from tui_calib.reading.query.cells import is_missing
 from tui_calib.text import quoted
 
 _GLANCED_ROWS = 50

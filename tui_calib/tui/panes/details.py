@@ -13,7 +13,7 @@ from tui_calib.tui.widgets import in_app
 class DetailsPane(Pane):
     def draw(self, shown: Shown) -> RenderableType:
         from tui_calib.study.verdict.warnings import method_cautions
-        from tui_calib.views.sections import summary, tables
+        from tui_calib.views.sections.overview import summary, tables
         from tui_calib.views.terminal.render import column_widths, render_block
 
         study, name, (width, height) = shown.study, shown.method, self.size

@@ -25,7 +25,7 @@ class Drawing(NamedTuple):
 
 def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii_only: bool) -> Drawing:
     from tui_calib.views.diagram import bins_of, diagram, is_binned, title
-    from tui_calib.views.sections.bins import bin_table, read_out
+    from tui_calib.views.sections.overview.bins import bin_table, read_out
     from tui_calib.views.terminal.panels import draw_panels
     from tui_calib.views.terminal.plot import draw
     from tui_calib.views.terminal.render import render_block

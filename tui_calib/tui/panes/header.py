@@ -15,7 +15,7 @@ class HeaderPane(Pane):
         return shown.study.rows
 
     def draw(self, shown: Shown) -> Text:
-        from tui_calib.views.sections.summary import reading_line, split_line
+        from tui_calib.views.sections.overview.summary import reading_line, split_line
 
         dataset, study, width = shown.loaded.dataset, shown.study, self.size.width
         count = len(dataset.models)

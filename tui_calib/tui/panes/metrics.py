@@ -10,7 +10,7 @@ class MetricsPane(Pane):
     BORDER_TITLE = "Metrics (* best)"
 
     def draw(self, shown: Shown) -> Text:
-        from tui_calib.views.sections.tables import BEST, metric_columns
+        from tui_calib.views.sections.overview.tables import BEST, metric_columns
 
         lines = [Text(style="bold")] + [
             Text(style="reverse" if name == shown.method else "") for name in shown.study.outcomes

@@ -11,7 +11,7 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 
 from tui_calib.errors import CalibrationError
-from tui_calib.tui.screens.field import Field
+from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.page import Leaving, MethodPage
 from tui_calib.tui.session import Session
 from tui_calib.tui.widgets import Menu, Words, in_app

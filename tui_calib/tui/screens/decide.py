@@ -14,8 +14,8 @@ from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import as_key
 from tui_calib.options.settings import TARGETS, Settings
-from tui_calib.tui.screens.field import Field
-from tui_calib.tui.screens.form import Form
+from tui_calib.tui.screens.asking.field import Field
+from tui_calib.tui.screens.asking.form import Form
 from tui_calib.tui.screens.page import MethodPage
 from tui_calib.tui.widgets import Hints, in_app
 from tui_calib.views.blocks import Section

@@ -17,7 +17,7 @@ from tui_calib.tui import jobs
 from tui_calib.tui.actions import AXES, TABS
 from tui_calib.tui.pages import TOPICS
 from tui_calib.tui.panes.tabs import TabStrip
-from tui_calib.tui.screens.dialog import Dialog
+from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.screens.keys import DiagramKeys
 from tui_calib.tui.session import Session
 from tui_calib.tui.widgets import Hints, Words, in_app

@@ -14,7 +14,7 @@ from tui_calib.text import printable
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
 from tui_calib.views.html.svg import svg
 from tui_calib.views.report import report_sections
-from tui_calib.views.sections.summary import command_line, repeating_words
+from tui_calib.views.sections.overview.summary import command_line, repeating_words
 
 _METHOD = (
     "Calibrators are fitted, and chosen by cross-validated log loss, on the calibration rows alone. Every metric "

@@ -1,7 +1,7 @@
 """What an export says of the threshold and the grades that its calibrator holds."""
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.boundaries import follows_score, ranges
+from tui_calib.export.proof.boundaries import follows_score, ranges
 from tui_calib.options.settings import Settings
 
 

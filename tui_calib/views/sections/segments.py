@@ -12,8 +12,8 @@ from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.noise_floor import noise_floor
 from tui_calib.mention import option
-from tui_calib.reading.features import SKIPPED
-from tui_calib.reading.where import condition_text
+from tui_calib.reading.query.where import condition_text
+from tui_calib.reading.segments.features import SKIPPED
 from tui_calib.study.study import Study
 from tui_calib.text import figure, listing, p_value, percent, percent_column, percents_apart, plural, shorten
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table

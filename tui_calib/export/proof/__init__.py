@@ -1,0 +1,1 @@
+"""The rows on which an export is tried before it is written."""

@@ -1,0 +1,1 @@
+"""What to show and ask where the user must choose the columns."""

@@ -1,0 +1,1 @@
+"""From a caller's arrays, series and data frames to a dataset."""

@@ -1,0 +1,193 @@
+"""From a caller's arrays to a dataset, by the same rules as for a file."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.features import Features
+from tui_calib.data.labels import binary_classes, class_index, name_classes
+from tui_calib.data.names import spelling
+from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.data.scales import SCALES, as_floats, check_column_order, to_scores
+from tui_calib.data.split import dense_codes
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+from tui_calib.numerics import Floats, Ints
+from tui_calib.options.reading import Reading
+from tui_calib.reading.memory.array_features import columns_of, features_by_type
+from tui_calib.reading.memory.array_levels import group_codes, label_levels, period_levels, subgroup_levels
+from tui_calib.reading.memory.series import absent, as_array, column_name, column_names, joined
+from tui_calib.reading.query.cells import is_missing
+from tui_calib.text import listing, quoted
+
+Arrays = Mapping[str, ArrayLike]
+"""By the names of their arguments: `scores`, and any of `labels`, `weights`, `counts`, `groups`, `by` and `times`.
+
+`segments` is a data frame or a mapping of columns."""
+_MOST_COPIES = 1e13
+"""As in a file: hundreds of such counts still sum exactly."""
+
+
+def from_arrays(
+    given: Arrays,
+    *,
+    kind: str,
+    classes: Sequence[object] | None,
+    test: Arrays | None = None,
+    use_names: bool = False,
+    features: Features | None = None,
+) -> Dataset:
+    """Nothing is guessed and nothing is dropped here: a missing value is an error, except in `by` and `segments`.
+
+    With `test`, the given rows calibrate. With `use_names`, the model's columns are named as the scores' are.
+    `features` are those that a saved calibrator's rules need, already read.
+    """
+    if kind not in tuple(SCALES):
+        raise CalibrationError(f"{option('kind')} is one of {', '.join(SCALES)}; got {kind!r}.")
+    sides = [_checked(given, kind)]
+    if test is not None:
+        sides.append(_checked_test(test, given, kind))
+    arrays = {name: joined([side[name] for side in sides]) for name in sides[0]}
+    if "segments" in given:
+        features = _segments([given, test] if test else [given], [len(side["scores"]) for side in sides])
+    names = {name: column_name(values) for name, values in given.items()}
+    values, outcomes = arrays["scores"], _outcomes(arrays.get("labels"), classes)
+    model = _model(given["scores"], values, kind, _classes(given["scores"], values, outcomes, classes), use_names)
+    times, doubt = period_levels(arrays["times"], names["times"] or "times") if "times" in arrays else (None, "")
+    rows = Predictions(
+        model,
+        to_scores(model, values[:, 1] if values.ndim == 2 and len(model.columns) == 1 else values),
+        np.zeros(len(values), np.int16) if outcomes is None else _class_codes(outcomes, model.classes),
+        _weights(arrays["weights"]) if "weights" in arrays else None,
+        _counts(arrays["counts"]) if "counts" in arrays else None,
+        group_codes(arrays["groups"]) if "groups" in arrays else None,
+        subgroup_levels(arrays["by"], names["by"] or "by") if "by" in arrays else None,
+        times,
+        features,
+    )
+    calibration, left_out = None if test is None else np.arange(len(rows)) < len(sides[0]["scores"]), {}
+    if amounts := [each > 0 for each in (rows.weights, rows.counts) if each is not None]:
+        kept = np.logical_and.reduce(amounts)
+        if not kept.any():
+            raise CalibrationError(f"Every row has 0 in {option('weight')} or in {option('count')}.")
+        rows, left_out = rows.take(kept), {"weightless": int((~kept).sum())}
+        calibration = None if calibration is None else calibration[kept]
+    if rows.groups is not None:
+        rows = replace(rows, groups=dense_codes(rows.groups))
+    reading = Reading(label=names.get("labels"), by=names.get("by"), group=names.get("groups"))
+    reading = replace(reading, weight="weights" if "weights" in given else None, split=None if test is None else "test")
+    reading = replace(reading, segments=tuple(features or ()) if "segments" in given else ())
+    return Dataset((rows,), None, reading, calibration, left_out, (doubt,) if doubt else (), outcomes is not None)
+
+
+def _checked(given: Arrays, kind: str) -> dict[str, NDArray[Any]]:
+    """As NumPy's arrays, all of one length."""
+    scores = as_floats(given["scores"], "scores")
+    if scores.ndim not in (1, 2) or not len(scores) or (scores.ndim == 2 and (scores.shape[1] < 2 or kind == "score")):
+        raise CalibrationError(f"scores must have the shape (n,), or (n, K) for K classes; got {scores.shape}.")
+    SCALES[kind].check_all(scores)
+    arrays = {"scores": scores}
+    for name in (name for name in given if name not in ("scores", "segments")):
+        array = arrays[name] = as_floats(given[name], name) if name in ("weights", "counts") else as_array(given[name])
+        if array.shape != (len(scores),):
+            raise CalibrationError(
+                f"{name} must have one value for each of the {len(scores):,} rows; got the shape {array.shape}."
+            )
+    return arrays
+
+
+def _checked_test(test: Arrays, given: Arrays, kind: str) -> dict[str, NDArray[Any]]:
+    if test.keys() != given.keys():
+        raise CalibrationError(f"test must be a dictionary of {listing(given)}, as the calibration rows have these.")
+    try:
+        arrays = _checked(test, kind)
+    except CalibrationError as error:
+        raise CalibrationError(f"In test: {error.message}") from error
+    ours, theirs = column_names(given["scores"]), column_names(test["scores"])
+    if arrays["scores"].shape[1:] != np.shape(given["scores"])[1:] or (len(ours) > 1 and theirs not in ((), ours)):
+        raise CalibrationError("The scores in test must have the same columns as the others, in the same order.")
+    return arrays
+
+
+def _segments(sides: Sequence[Arrays], lengths: Sequence[int]) -> Features:
+    parts = [columns_of(side["segments"], "segments", rows) for side, rows in zip(sides, lengths, strict=True)]
+    if not parts[0] or parts[0].keys() != parts[-1].keys():
+        raise CalibrationError("segments must have a column or more and, in test, the same ones.")
+    return features_by_type({name: joined([part[name] for part in parts]) for name in parts[0]})
+
+
+def _outcomes(labels: NDArray[Any] | None, classes: Sequence[object] | None) -> Levels | None:
+    if labels is None:
+        return None
+    if not (classes is not None and any(each is None for each in classes)) and (missing := absent(labels)).any():
+        raise CalibrationError(f"A label is missing, first at index {missing.argmax()}. Leave such rows out.")
+    return label_levels(labels)
+
+
+def _model(scores: ArrayLike, values: Floats, kind: str, classes: tuple[str, ...], use_names: bool) -> Model:
+    """Of two columns of probabilities it takes the event's alone."""
+    check_column_order(scores, classes)
+    single = values.ndim == 1 or (len(classes) == 2 and SCALES[kind].bounded)
+    own = column_names(scores)[-1:] if single else column_names(scores)
+    if use_names and (not own or len(set(own)) < len(own)):
+        raise CalibrationError("use_names=True needs scores in a Series with a name, or a frame with distinct names.")
+    name = ",".join(own) if len(own) <= 4 else f"{own[0]}..{own[-1]}"
+    columns = own if use_names else ("score",) if single else tuple(f"score_{each}" for each in classes)
+    return Model(name or "score", kind, columns, classes)
+
+
+def _class_codes(outcomes: Levels, classes: tuple[str, ...]) -> Ints:
+    codes = class_index(classes, outcomes.names)
+    if None in codes:
+        stray = outcomes.names[codes.index(None)]
+        fault = (
+            "is missing. Leave such rows out"
+            if is_missing(stray)
+            else f"is not among the classes {listing(classes, 8)}. Name them all with {option('classes')}"
+        )
+        raise CalibrationError(f"The label {quoted(stray)} {fault}.")
+    return np.array(codes, dtype=np.int16)[outcomes.codes]
+
+
+def _weights(mass: Floats) -> Floats:
+    if not (np.isfinite(mass).all() and mass.min() >= 0 and mass.any()):
+        raise CalibrationError(f"{option('weight')} must be finite, 0 or more, and not all 0.")
+    return mass
+
+
+def _counts(counts: Floats) -> Ints:
+    if not ((counts >= 0) & (counts <= _MOST_COPIES) & (np.floor(counts) == counts)).all():
+        raise CalibrationError(
+            f"{option('count')} must be whole numbers from 0 to 1e13. For shares, use {option('weight')}."
+        )
+    return counts.astype(np.int64)
+
+
+def _classes(
+    scores: ArrayLike, values: Floats, labels: Levels | None, given: Sequence[object] | None
+) -> tuple[str, ...]:
+    count = values.shape[1] if values.ndim == 2 else 2
+    if given is not None:
+        names = tuple(spelling(str(each)) for each in given)
+        if len(set(names)) != count or len(names) != count:
+            raise CalibrationError(f"{option('classes')} must name {count} different labels; got {listing(names, 8)}.")
+        return names
+    positions = tuple(map(str, range(count)))
+    if labels is None:
+        return positions
+    if count > 2:
+        if None in class_index(positions, labels.names) and (columns := column_names(scores)):
+            named = tuple(name_classes(columns, labels.names))
+            return named if len(set(named)) == count else positions
+        return positions
+    try:
+        return binary_classes("labels", Counter(labels.names), None, ["score"])
+    except CalibrationError as error:
+        raise CalibrationError(
+            f"labels hold {listing(labels.names, 8)}. Pass {option('classes', ['negative', 'positive'])}."
+        ) from error

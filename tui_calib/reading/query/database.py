@@ -1,0 +1,24 @@
+"""DuckDB, shut off from the network and from other files."""
+
+from pathlib import Path
+
+import duckdb
+
+from tui_calib.reading.query.cells import literal
+from tui_calib.text import printable
+
+
+def connect(*paths: Path) -> duckdb.DuckDBPyConnection:
+    """A database in memory that can reach these files and nothing else."""
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False, "autoload_known_extensions": False})
+    allowed = ", ".join(literal(str(path)) for path in paths)
+    connection.execute(
+        f"SET enable_progress_bar = false; SET temp_directory = ''; SET allowed_paths = [{allowed}]; "
+        # `IN (…)` would run as a join, which reorders rows. The machine's own zone must not move a time.
+        "SET disabled_optimizers = 'in_clause'; SET TimeZone = 'UTC'; SET enable_external_access = false"
+    )
+    return connection
+
+
+def first_line(error: BaseException) -> str:
+    return printable(str(error).strip().splitlines()[0].split("Error: ", 1)[-1])

@@ -1,0 +1,120 @@
+"""A row filter: the user's SQL condition, over the columns that it names, each in the type that it needs."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import duckdb
+import numpy as np
+
+from tui_calib.data.features import Between, OneOf, Test
+from tui_calib.data.predictions import EMPTY, Levels
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+from tui_calib.reading.guessing.profile import Profile
+from tui_calib.reading.query import cells
+from tui_calib.reading.query.database import connect, first_line
+from tui_calib.reading.query.table import Condition, Table
+from tui_calib.text import quoted
+
+_LONG_INTEGER = re.compile(r"(?<![.\d])\d{16,}")
+"""A double holds every whole number of 15 digits, and merges some of 16."""
+_EQUALS_TEXT = r""""?(::text,\s*''\))?\s*(==?|!=|<>|(not\s+)?(in|i?like))\s*(any\s*)?[(\[\s]*'"""
+_ORDERED_BY_NUMBER = r""""?\s*[<>]=?\s*-?\d"""
+
+
+def telling_profile(table: Table, column: int) -> Profile:
+    """Of the first rows or, if the column is empty there, of rows from all over the file."""
+    profile = Profile(column, table.names[column], table.head[column])
+    return profile if profile.values else Profile(column, profile.name, table.spread[column])
+
+
+def condition(table: Table, where: str) -> Condition:
+    definitions, numeric = [], []
+    # DuckDB trims every kind of space. A condition that spells out a no-break space means it.
+    spaces = ", ' '" if re.search(r"[^\S\x00-\x7f]'|'[^\S\x00-\x7f]", where) else ""
+    for column, name in enumerate(table.names):
+        mention = rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)"
+        if not re.search(mention, where, re.IGNORECASE):
+            continue
+        profile, value = telling_profile(table, column), f"trim({table.text(column)}{spaces})"
+        # In a column of text, `version = '2.10'` asks for that text, where `version = 2.10` asks for a number.
+        as_text = not table.holds_numbers(column) and re.search(mention + _EQUALS_TEXT, where, re.IGNORECASE)
+        ordered = profile.numeric and re.search(mention + _ORDERED_BY_NUMBER, where, re.IGNORECASE)
+        if len(profile.finite) and (ordered or not np.isinf(profile.numbers).any()) and not as_text:
+            numeric.append(column)
+            value = _number(table, profile, where)
+        elif profile.dates:
+            value = f"try_cast({value} AS TIMESTAMP)"
+        definitions.append(f"{value} AS {cells.identifier(name)}")
+    try:
+        sql = f"coalesce(({duckdb.SQLExpression(where)})::BOOLEAN, false)"
+        found = Condition(sql, tuple(definitions), tuple(numeric))
+        table.arrays([], found, limit=1)
+        # As a filter, DuckDB refuses what would change the number of rows, such as unnest or an aggregate.
+        named = ", ".join(["*", *definitions])
+        table.rows(f"1 FROM (SELECT {named}", f"LIMIT 0) QUALIFY count(*) OVER () > 0 AND {sql}")
+    except (duckdb.Error, CalibrationError) as error:
+        cause = first_line(error.__cause__ or error)
+        hint = f"""Write a SQL condition on the columns, as in {option("where")} "region = 'EU' and age >= 18"."""
+        raise CalibrationError(f"{option('where')} {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
+    return found
+
+
+def _number(table: Table, profile: Profile, where: str) -> str:
+    """A double or, where the column or the condition holds long ids, an exact integer."""
+    texts = [where, *filter(None, profile.sample)]
+    if not profile.fractional and any(map(_LONG_INTEGER.search, texts)):
+        return f"try_cast({table.text(profile.index)} AS HUGEINT)"
+    return f"nullif({table.number(profile.index)}, 'nan'::DOUBLE)"
+
+
+def column_name(name: str) -> str:
+    """A column as a condition names it: in quotes only where SQL needs them."""
+    return (
+        name
+        if re.fullmatch(r"[a-z_][a-z0-9_]*", name, re.IGNORECASE | re.ASCII) and name.lower() not in _keywords()
+        else cells.identifier(name)
+    )
+
+
+@cache
+def _keywords() -> frozenset[str]:
+    with connect() as database:
+        found = database.execute("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'")
+        return frozenset(word for (word,) in found.fetchall())
+
+
+def level_condition(levels: Levels, code: int) -> str:
+    """The condition that keeps the rows of one subgroup or period."""
+    column, name = column_name(levels.column), levels.names[code]
+    if levels.starts:
+        below = [f"{column} < {start}" for start in levels.starts[code + 1 : code + 2]]
+        return " and ".join([f"{column} >= {levels.starts[code]}", *below])
+    return _is_empty(column) if name == EMPTY else f"{column} = {cells.literal(name)}"
+
+
+def _is_empty(column: str) -> str:
+    return f"coalesce({column}::TEXT, '') = ''"
+
+
+def condition_text(tests: Sequence[Test]) -> str:
+    """The condition that keeps exactly the rows of a segment or a rule."""
+    return " and ".join(map(_test_text, tests))
+
+
+def _test_text(test: Test) -> str:
+    column = column_name(test.column)
+    if isinstance(test, OneOf):
+        values = ", ".join(map(cells.literal, test.values))
+        return f"{column} = {values}" if len(test.values) == 1 else f"{column} in ({values})"
+    if isinstance(test, Between):
+        sides = [(sign, edge) for sign, edge in ((">", test.above), ("<=", test.up_to)) if edge is not None]
+        return " and ".join(f"{column} {sign} {_number_text(edge)}" for sign, edge in sides) or f"{column} is not null"
+    return f"{column} is null" if test.numeric else _is_empty(column)
+
+
+def _number_text(number: float) -> str:
+    """SQL reads digits without an exponent as a decimal, which beyond 15 of them may become another double."""
+    short = f"{number:.15g}"
+    return short if float(short) == number else f"{number:.16e}"

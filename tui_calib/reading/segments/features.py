@@ -1,0 +1,163 @@
+"""The columns that segments are made of, read as numbers or as text: whole, or a batch at a time."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tui_calib.data.features import Categories, Features, Numbers
+from tui_calib.data.predictions import Predictions
+from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.mention import option
+from tui_calib.numerics import Mask
+from tui_calib.options.reading import Reading
+from tui_calib.reading.query.columns import MAX_LEVELS, Columns
+from tui_calib.reading.query.table import Table
+from tui_calib.reading.query.where import telling_profile
+from tui_calib.reading.segments.leaks import leaking
+from tui_calib.reading.segments.types import DATES, is_numeric, reason_to_skip
+from tui_calib.text import quoted
+
+FeatureTypes = Mapping[str, bool]
+"""The columns that a saved calibrator's rules need, each with whether it is numbers."""
+SKIPPED = "The search for segments skips "
+"""How the warning begins that lists what `all` left out."""
+_NOT_A_NUMBER = "is not a number, as segments of its column need it to be"
+_RULES = "The calibrator's rules"
+
+
+def _trimmed(text: str | None) -> str:
+    """Only spaces are removed, as by TRIM in every SQL engine."""
+    return (text or "").strip(" ")
+
+
+class FeatureColumns:
+    """Making one asks `columns` for the reading's `segments` and for those in `types`. `take` them after the read.
+
+    `outcomes` are the places of the labels, and `taken` those of every column that `all` has no business with.
+    """
+
+    def __init__(
+        self, columns: Columns, reading: Reading, types: FeatureTypes, outcomes: Collection[int], taken: Collection[int]
+    ) -> None:
+        table = self._table = columns.table
+        self._asked = bool(reading.segments)
+        self._skipped: dict[str, str] = {}
+        self._keys: dict[str, tuple[int, int]] = {}
+        self._optional: set[str] = set()
+        self._named: set[str] = set()
+        for name, numeric in types.items():
+            self._want(columns, name, table.find(name, _RULES), numeric)
+        for column in (table.find(name, option("segments")) for name in reading.named_segments):
+            name, profile = table.names[column], telling_profile(table, column)
+            if column in outcomes:
+                raise UnclearColumnsError(f"{option('segments')}: {quoted(name)} is the outcome. Name other columns.")
+            if profile.dates:
+                raise CalibrationError(
+                    f"{option('segments')}: {quoted(name)} holds {DATES}. Give it to {option('time')}, "
+                    "or add a column of the month or the weekday."
+                )
+            self._named.add(name)
+            self._want(columns, name, column, is_numeric(table, profile))
+        for column, name in enumerate(table.names if reading.all_segments else ()):
+            if column in taken or name in self._keys:
+                continue
+            profile = telling_profile(table, column)
+            if reason := reason_to_skip(table, profile):
+                self._skipped[name] = reason
+            else:
+                self._optional.add(name)
+                self._want(columns, name, column, is_numeric(table, profile))
+
+    def _want(self, columns: Columns, name: str, column: int, numeric: bool) -> None:
+        if name not in self._keys:
+            optional = name in self._optional
+            key = columns.want_numbers(column) if numeric else columns.want_levels(column, optional=optional)
+            self._keys[name] = column, key
+
+    def take(self, columns: Columns) -> tuple[Features, dict[str, str]]:
+        """Every row's features, and the columns that were skipped, each with its reason.
+
+        A bad cell makes its row invalid only in a column that was named: `all` never changes the rows.
+        """
+        found: dict[str, Numbers | Categories] = {}
+        skipped = dict(self._skipped)
+        for name, (column, key) in self._keys.items():
+            if key in columns.overflowing:
+                skipped[name] = f"over {MAX_LEVELS:,} values"
+            elif columns.has_levels(key):
+                levels = columns.levels(key, spell=_trimmed, missing=lambda text: not _trimmed(text))
+                found[name] = Categories(levels.names, levels.codes, name in self._named)
+            else:
+                values = columns.take(key)
+                bad = np.isinf(values) & columns.kept
+                if name in self._optional and bad.any():
+                    skipped[name] = "numbers mixed with text"
+                else:
+                    columns.reject(bad, column, _NOT_A_NUMBER)
+                    found[name] = Numbers(values, name in self._named)
+        return found, skipped
+
+    def attach(
+        self, models: Sequence[Predictions], features: Features, skipped: dict[str, str], usable: Mask
+    ) -> tuple[tuple[Predictions, ...], list[str]]:
+        """The models with the usable rows of what `take` gave, and the warnings."""
+        if not (self._keys or self._asked):
+            return tuple(models), []
+        if self._asked and (many := next((rows.model for rows in models if rows.model.multiclass), None)):
+            raise CalibrationError(
+                f"{option('segments')} needs a binary model, or a confidence with its {option('predicted')} class, and "
+                f"this model has {len(many.classes)} classes. For one against the rest, add {option('positive')}."
+            )
+        kept = {name: column if usable.all() else column.take(usable) for name, column in features.items()}
+        warnings = []
+        for name in leaking(kept, models[0]):
+            if name in self._optional:
+                skipped[name] = "gives the outcome away"
+                del kept[name]
+            else:
+                warnings.append(
+                    f"{quoted(name)} all but gives the outcome away. If it is not known when the score is made, "
+                    "its segments and rules mean nothing."
+                )
+        if skipped:
+            reasons = ", ".join(f"{quoted(name)} ({skipped[name]})" for name in self._table.names if name in skipped)
+            warnings.append(f"{SKIPPED}{reasons}.")
+        return tuple(replace(rows, features=kept) for rows in models), warnings
+
+
+class FeatureBatches:
+    """For rows that come a batch at a time: select `expressions`, and give their columns to `features`."""
+
+    def __init__(self, table: Table, types: FeatureTypes) -> None:
+        self._table, self._types = table, types
+        self._columns = {name: table.find(name, _RULES) for name in types}
+        self.expressions = [
+            table.number(at) if types[name] else f"coalesce({table.text(at)}, '')" for name, at in self._columns.items()
+        ]
+
+    def features(self, cells: Sequence[Sequence[Any]]) -> Features:
+        """`cells` has a column for each of `expressions`. A cell that is no number, where one is due, is infinite."""
+        return {
+            name: Numbers(np.array(column, dtype=np.float64)) if numeric else categories(column)
+            for (name, numeric), column in zip(self._types.items(), cells, strict=True)
+        }
+
+    def invalid(self, features: Features, rows: int) -> Mask:
+        bad = np.zeros(rows, np.bool_)
+        for column in features.values():
+            if isinstance(column, Numbers):
+                bad |= np.isinf(column.values)
+        return bad
+
+    def fault(self, features: Features, row: int, rows_before: int) -> str:
+        """The message for an `invalid` row of a batch."""
+        name = next(name for name, each in features.items() if isinstance(each, Numbers) and np.isinf(each.values[row]))
+        return f"{self._table.place(rows_before + row, self._columns[name])} {_NOT_A_NUMBER}."
+
+
+def categories(texts: Sequence[str | None]) -> Categories:
+    index = {"": -1}
+    codes = [index.setdefault(_trimmed(text), len(index) - 1) for text in texts]
+    return Categories(tuple(index)[1:], np.array(codes, dtype=np.int64))

@@ -1,0 +1,173 @@
+"""The column picker: give each column its role, and see the command that repeats the choice."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+
+from tui_calib.options.option import NAMES, as_flags
+from tui_calib.options.reading import KINDS, NEXT_MODEL, Reading, joined_groups
+from tui_calib.reading.asking.preview import Preview
+from tui_calib.reading.asking.preview_several import preview_several
+from tui_calib.reading.combined.sides import SIDE, without_sides
+from tui_calib.reading.guessing.roles import class_groups
+from tui_calib.reading.targets import label_entries
+from tui_calib.text import printable, shorten
+from tui_calib.tui import jobs
+from tui_calib.tui.screens.asking.dialog import Dialog
+from tui_calib.tui.state import Request
+from tui_calib.tui.widgets import Hints, Menu, Words, in_app
+from tui_calib.views.sections.overview.summary import command_line
+
+_ROLES = {
+    "s": "score",
+    "l": "label",
+    "c": "classes",
+    "d": "predicted",
+    "w": "weight",
+    "n": "count",
+    "g": "group",
+    "x": "split",
+    "b": "by",
+    "t": "time",
+}
+_EXCLUDES: dict[str, dict[str, Any]] = {"score": {"classes": ()}, "classes": {"score": (), "predicted": None}}
+
+
+def _next(options: list[str | None], current: str | None) -> str | None:
+    return options[(options.index(current) + 1) % len(options)] if current in options else options[0]
+
+
+class ColumnPicker(Dialog[Reading]):
+    """It `wants_files` if it was left for the form that names further files."""
+
+    def __init__(self, request: Request, reading: Reading, problem: str = "") -> None:
+        super().__init__()
+        self._request, self._reading, self._problem = request, without_sides(reading), problem
+        self._columns: list[Preview] = []
+        self.wants_files = False
+
+    def compose(self) -> ComposeResult:
+        with self.frame("Choose the columns", tall=True):
+            yield Words(Text(self._problem, "bold"), id="problem")
+            yield Menu(header=Text(f"{'role':10}{'column':20}values in the first rows"))
+            yield Words(id="command")
+            yield Hints(*((key, "class" if role == "classes" else role) for key, role in list(_ROLES.items())[:7]))
+            yield Hints(*list(_ROLES.items())[7:], ("p", "positive"), ("k", "kind"), ("enter", "open"), ("esc", "back"))
+            yield Hints(("L", "next score's label"), ("C", "next model's first class"), ("F", "file of labels"))
+
+    def on_mount(self) -> None:
+        def work(_: jobs.Progress) -> Iterator[tuple[list[Preview], Reading]]:
+            assert self._request.source
+            yield preview_several(self._request.source, self._reading)
+
+        jobs.start(
+            self, work, self._previewed, lambda error: self.query_one("#problem", Words).show(in_app(error.message))
+        )
+
+    def _previewed(self, found: tuple[list[Preview], Reading]) -> None:
+        columns, self._reading = found
+        self._columns = [column for column in columns if not (self._reading.test and column.name == SIDE)]
+        self._draw(next((at for at, column in enumerate(self._columns) if column.hint), 0))
+
+    def _labels(self) -> tuple[str, ...]:
+        return label_entries([column.name for column in self._columns], self._reading.label)
+
+    def _role(self, name: str) -> str:
+        if name in self._labels():
+            return "label"
+        held = ((role, getattr(self._reading, role)) for role in _ROLES.values())
+        return next(
+            (
+                role
+                for role, value in held
+                if name == value or (isinstance(value, tuple) and name in map(_column, value))
+            ),
+            "",
+        )
+
+    def _numbered_role(self, name: str) -> str:
+        """With several labels, a score and its own bear one number. So do the classes of one of several models."""
+        role, reading, labels = self._role(name), self._reading, self._labels()
+        if role == "classes":
+            before = takewhile(lambda entry: name not in (entry, _column(entry)), reading.classes)
+            return f"class {list(before).count(NEXT_MODEL) + 1}" if NEXT_MODEL in reading.classes else "class"
+        names = {"label": labels, "score": reading.score}.get(role, ())
+        return f"{role} {names.index(name) + 1}" if len(labels) > 1 and name in names else role
+
+    def _draw(self, cursor: int) -> None:
+        lines = []
+        for column in self._columns:
+            role = self._numbered_role(column.name)
+            line = Text.assemble(
+                (f"{role or (column.hint and column.hint + '?'):10}", "bold" if role else "dim"),
+                shorten(column.name, 19),
+            )
+            line.truncate(30, pad=True)
+            lines.append(line.append(printable(column.summary)))
+        self.query_one(Menu).fill(lines, cursor)
+        files = self._request.source.arguments if self._request.source else ()
+        self.query_one("#command", Words).show(
+            Text(shorten(command_line([*files, *as_flags(self._reading)]), 300), "cyan")
+        )
+
+    def on_key(self, event: events.Key) -> None:
+        menu, reading = self.query_one(Menu), self._reading
+        if event.key == "F":
+            event.stop()
+            self.wants_files = True
+            self.answer(None)
+            return
+        if menu.press(event.key) or not self._columns:
+            return
+        if event.key == "enter":
+            self.answer(reading)
+        elif event.key in _ROLES:
+            self._reading = self._toggled(self._columns[menu.cursor].name, _ROLES[event.key])
+        elif event.key == "L":
+            self._reading = self._toggled(self._columns[menu.cursor].name, "label", further=True)
+        elif event.key == "C":
+            self._reading = self._toggled(self._columns[menu.cursor].name, "classes", further=True)
+        elif event.key == "k":
+            self._reading = replace(reading, kind=_next([None, *KINDS], reading.kind))
+        elif event.key == "p":
+            values = next((column.values for column in self._columns if column.name in self._labels()), [])
+            self._reading = replace(reading, positive=_next([None, *values], reading.positive))
+        self._draw(menu.cursor)
+
+    def _toggled(self, name: str, role: str, *, further: bool = False) -> Reading:
+        """The column gains the role, or loses it if it has it. Either way it loses any other.
+
+        A `further` label joins those that there are, and a `further` class begins another model.
+        """
+        reading, old = self._reading, self._role(name)
+        changes: dict[str, Any] = {}
+        if old == "label":
+            changes[old] = _as_label(tuple(each for each in self._labels() if each != name))
+        elif old:
+            held = getattr(reading, old)
+            changes[old] = (
+                tuple(each for each in held if name not in (each, _column(each))) if isinstance(held, tuple) else None
+            )
+        if old != role:
+            changes[role] = (*getattr(reading, role), name) if role in ("score", "classes") else name
+            if further and role == "label":
+                changes[role] = _as_label((*self._labels(), name))
+            elif further:
+                changes[role] = (*reading.classes, NEXT_MODEL, name)
+            changes |= _EXCLUDES.get(role, {})
+        if "classes" in changes:
+            changes["classes"] = joined_groups(class_groups(changes["classes"]))
+        return replace(reading, **changes, positive=None if "label" in changes else reading.positive)
+
+
+def _as_label(names: tuple[str, ...]) -> str | None:
+    return NAMES.write(names) if len(names) > 1 else next(iter(names), None)
+
+
+def _column(entry: str) -> str:
+    return entry.rpartition("=")[0] or entry

@@ -1,0 +1,123 @@
+"""The export dialog."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from tui_calib.errors import CalibrationError
+from tui_calib.text import printable
+from tui_calib.tui import jobs
+from tui_calib.tui.exporting import Order, Target, check, fitted_on, preview, save, targets, title, usage
+from tui_calib.tui.screens.asking.dialog import Dialog, Question
+from tui_calib.tui.screens.asking.field import Field
+from tui_calib.tui.screens.asking.paths import completed, typed_path
+from tui_calib.tui.state import Shown
+from tui_calib.tui.widgets import Hints, Menu, Words, in_app
+
+
+class ExportDialog(Dialog[str]):
+    """Gives a message on what was written."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+r", "refit")]
+
+    def __init__(self, shown: Shown) -> None:
+        super().__init__()
+        self._targets, self._busy = targets(shown), False
+        source = shown.loaded.request.source
+        stem = re.sub(r"[^\w.-]+", "_", source.path.name.split(".")[0]).strip("-") if source and source.path else ""
+        self._order = Order(shown, self._targets[0], Path(f"{stem or 'scores'}-{shown.method}.json"))
+
+    def compose(self) -> ComposeResult:
+        with self.frame(title(self._order.shown), tall=True):
+            yield Field(str(self._order.path))
+            yield Menu([Text.assemble(f"{each.ending:12}", (each.description, "dim")) for each in self._targets])
+            yield Words(id="status")
+            yield Words(id="preview")
+            refit = [] if self._order.shown.study.settings.folds else [("ctrl+r", "refit")]
+            yield Hints(("enter", "save"), ("↑↓", "format"), ("tab", "complete"), *refit, ("esc", "back"))
+
+    def on_mount(self) -> None:
+        self.query_one(Menu).styles.height = len(self._targets)
+        self._update(self._order.target, force=True)
+
+    def _update(self, target: Target, *, force: bool = False) -> None:
+        changed = force or target != self._order.target
+        order = self._order = replace(self._order, target=target, path=typed_path(self.query_one(Field).value))
+        self._status(Text.assemble(fitted_on(order) + " " if target.calibrator else "", (usage(order), "cyan")))
+
+        def work(_: jobs.Progress) -> Iterator[str]:
+            yield preview(order)
+
+        if changed:
+            jobs.start(self, work, self._preview, lambda error: self._preview(in_app(error.message)), group="preview")
+
+    def _status(self, text: Text) -> None:
+        self.query_one("#status", Words).show(text)
+
+    def _preview(self, text: str) -> None:
+        self.query_one("#preview", Words).show(
+            Text("\n".join(printable(line[:200]) for line in text.split("\n", 60)[:60]), "dim")
+        )
+
+    def on_input_changed(self, event: Field.Changed) -> None:
+        typed, menu = event.value.strip().lower(), self.query_one(Menu)
+        fitting = [each for each in self._targets if typed.endswith(each.ending)]
+        target = max(
+            fitting, key=lambda each: (len(each.ending), each == self._order.target), default=self._order.target
+        )
+        menu.fill(menu.lines, self._targets.index(target))
+        self._update(target)
+
+    def on_menu_moved(self) -> None:
+        field, old, new = self.query_one(Field), self._order.target, self._targets[self.query_one(Menu).cursor]
+        field.replace_all(field.value.removesuffix(old.ending) + new.ending)
+        self._update(new)
+
+    def on_key(self, event: events.Key) -> None:
+        self.query_one(Menu).press(event.key)
+        if event.key == "tab":
+            field = self.query_one(Field)
+            field.replace_all(completed(field.value))
+
+    def action_refit(self) -> None:
+        self._order = replace(self._order, refit=not self._order.refit)
+        self._update(self._order.target)
+
+    def action_close(self) -> None:
+        if not self._busy:
+            super().action_close()
+
+    def on_input_submitted(self) -> None:
+        order = self._order
+
+        def work(_: jobs.Progress) -> Iterator[bool]:
+            check(order)
+            yield order.path.exists()
+
+        if not self._busy:
+            self._busy = True
+            jobs.start(self, work, lambda exists: self._confirm(order) if exists else self._save(order), self._failed)
+
+    def _confirm(self, order: Order) -> None:
+        self._busy = False
+        question = Question("Overwrite?", f"{printable(str(order.path))} exists.", ("y", "overwrite"), ("n", "keep it"))
+        self.app.push_screen(question, lambda key: self._save(order) if key == "y" else None)
+
+    def _save(self, order: Order) -> None:
+        def work(_: jobs.Progress) -> Iterator[str]:
+            yield save(order)
+
+        self._busy = True
+        self._status(Text("Checking and writing…"))
+        jobs.start(self, work, self.answer, self._failed)
+
+    def _failed(self, error: CalibrationError) -> None:
+        self._busy = False
+        self._status(Text(in_app(error.message), "red"))

@@ -1,0 +1,1 @@
+"""What every report holds: how the file was read, the methods, their metrics and the bins."""
