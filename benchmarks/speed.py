@@ -37,8 +37,8 @@ def reports(folder):
         f"Seconds at 10 million rows: baseline {theirs[1][0]:.1f}, same work {ours[1][0]:.2f}, default {default[0]:.1f}"
     )
     show("Same work, 1 million rows: speed over the baseline", theirs[0][0] / ours[0][0], least=4)
-    show("Same work, 10 million rows: speed over the baseline", theirs[1][0] / ours[1][0], least=10)
-    show("Same work, 10 million rows: share of its peak memory", ours[1][1] / theirs[1][1], most=0.7)
+    show("Same work, 10 million rows: speed over the baseline", theirs[1][0] / ours[1][0], least=20)
+    show("Same work, 10 million rows: share of its peak memory", ours[1][1] / theirs[1][1], most=0.5)
     show("Default report, 10 million rows: speed over the baseline", theirs[1][0] / default[0], least=3)
     show("Growth of time, 1 to 10 million rows", ours[1][0] / ours[0][0], most=12)
     show("Growth of memory, 1 to 10 million rows", ours[1][1] / ours[0][1], most=12)

@@ -20,7 +20,7 @@ from tui_calib.text import printable
 @flags("outputs")
 @click.option("--method", metavar="NAME", default="auto", show_default=True, help="The method to fit.")
 @click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
-@flags(f"dialect table {READING} {SPLITTING} {MEASURING} {ACTING.replace(' current', '')} segments ascii_only")
+@flags(f"dialect table {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
 def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
     from tui_calib.analyses.acting.saving import acting_calibrator
@@ -32,6 +32,7 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     from tui_calib.study.calibrator import example_scores
     from tui_calib.study.opening import open_dataset
     from tui_calib.study.partition import naming
+    from tui_calib.views.sections.decide import against_current
     from tui_calib.views.sections.overview.summary import fit_lines
     from tui_calib.views.sections.saved_actions import saved_lines
 
@@ -51,6 +52,7 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
             if source.path is None:
                 check_not_piped_in(own, (dataset.source or source).sha256)
         studies, fitted = fit_each(dataset, settings, show), []
+        compared = {study: against_current(study, method) for study in studies}
         show("Checking the export")
         for study in studies:
             with naming(dataset, study.model):
@@ -59,7 +61,8 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
         if study is not studies[0]:
             say("")
-        for line in fit_lines(dataset_of(dataset, study.model), study, calibrator) + saved_lines(calibrator, settings):
+        lines = fit_lines(dataset_of(dataset, study.model), study, calibrator) + saved_lines(calibrator, settings)
+        for line in lines + compared[study]:
             say(line)
         for path, proof in zip(own, proven, strict=True):
             say(f"Wrote {printable(str(path))}. {proof}")

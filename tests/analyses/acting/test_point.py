@@ -1,5 +1,7 @@
 """The operating point in the report and in Python, against scikit-learn and SciPy."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
@@ -125,3 +127,10 @@ def test_every_key_is_documented():
     assert [
         key for key in {*point, *nearest, *point["current"], *point["current"]["switch"]} if f"`{key}`" not in text
     ] == []
+
+
+def test_fit_compares_with_the_current_cut_off_as_the_report_does(cli):
+    flags = [ROOT / "sample_data/credit.csv", "--top", "0.1", "--current", "0.9"]
+    said = [" ".join(text.split()) for text in (cli("fit", *flags, "-o", "m.json").err, cli("report", *flags).out)]
+    fitted, reported = (re.search(r"Today you act.*? false alarms?\.", each)[0] for each in said)
+    assert fitted == reported

@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 from tui_calib.analyses.acting.counts import Counts
 from tui_calib.analyses.acting.current import Current
-from tui_calib.analyses.acting.point import OperatingPoint
+from tui_calib.analyses.acting.point import OperatingPoint, operating_point
 from tui_calib.analyses.costs import PER
 from tui_calib.mention import option
 from tui_calib.study.study import Study
@@ -124,6 +124,14 @@ def _today(current: Current, *, acts_below: bool) -> list[str]:
         doubt = ", which may be chance" if bounds and bounds[0] <= 0 <= bounds[1] else ""
         lines.append(f"Saving over today: {figure(switch.saving, places)} per {PER:,} cases{interval}{doubt}.")
     return lines
+
+
+def against_current(study: Study, method: str) -> list[str]:
+    """What changes from the cut-off in use today, if one is given."""
+    if study.settings.current is None:
+        return []
+    point = operating_point(study, method)
+    return _today(point.current, acts_below=point.acts_below) if point.current else []
 
 
 def _more(change: float, noun: str) -> str:
