@@ -60,6 +60,14 @@ def test_pooling_violators_is_scipys(seed):
     assert np.repeat(pooled, np.diff(starts, append=size)) == pytest.approx(isotonic_regression(rates, weights=mass).x)
 
 
+def test_isotonic_blocks_reach_across_chunks():
+    rng = np.random.default_rng(0)
+    scores = np.linspace(0.01, 0.99, 300_000)
+    labels = rng.random(len(scores)) < 0.5 + 0.3 * np.sin(9 * scores)
+    fitted = fit(scores, labels, method="isotonic").predict(scores)
+    assert np.abs(fitted - isotonic_regression(labels.astype(float)).x).max() < 1e-12
+
+
 def test_smooth_isotonic_joins_block_centres_at_platts_targets():
     calibrator = fit([0.1, 0.3, 0.7, 0.9], [0, 0, 1, 1], method="isotonic-smooth")
     assert calibrator.predict([0, 0.2, 0.5, 0.8, 1]) == pytest.approx([0.25, 0.25, 0.5, 0.75, 0.75])

@@ -164,13 +164,14 @@ class Tally:
     @cached_property
     def isotonic_blocks(self) -> tuple[Ints, Floats]:
         """Where each block of the isotonic fit starts, and its rate of positives."""
-        # A block can only start where the rate rises. Pooling the rest first leaves the PAV little to do.
-        rate = self.pos if self.unit_mass else self.pos / self.mass
-        rises = np.flatnonzero(np.concatenate([[True], rate[1:] > rate[:-1]]))
-        del rate
-        pos, neg = np.add.reduceat(self.pos, rises), np.add.reduceat(self.neg, rises)
+        # Violators may be pooled in any order, so each chunk is pooled by itself first, within the cache.
+        chunks = [slice(at, at + _CHUNK) for at in range(0, len(self), _CHUNK)]
+        starts = np.concatenate(
+            [chunk.start + pool_violators(self.pos[chunk], self.pos[chunk] + self.neg[chunk])[0] for chunk in chunks]
+        )
+        pos, neg = np.add.reduceat(self.pos, starts), np.add.reduceat(self.neg, starts)
         blocks, rates = pool_violators(pos, pos + neg)
-        return rises[blocks], rates
+        return starts[blocks], rates
 
     @cached_property
     def isotonic_pooled(self) -> "Tally":
