@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from tui_calib.analyses.acting.costs import decide, decision_document
 from tui_calib.analyses.acting.grades import grade_document, graded
 from tui_calib.analyses.acting.point import operating_point, point_document
 from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.bands import band_document, bands
-from tui_calib.analyses.costs import decide, decision_document
 from tui_calib.analyses.document import check_document, report_document, strict
 from tui_calib.analyses.drift import drift, drift_document
 from tui_calib.analyses.gate.check import Check

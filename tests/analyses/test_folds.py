@@ -12,8 +12,8 @@ from sklearn.metrics import confusion_matrix, log_loss
 from tests.made import binary, dataset_of, multiclass, scores_file, table
 from tests.tui.user import opened
 from tui_calib import CalibrationError, evaluate, fit, load
+from tui_calib.analyses.acting.costs import decide
 from tui_calib.analyses.classes import class_bins
-from tui_calib.analyses.costs import decide
 from tui_calib.analyses.results import analyse
 from tui_calib.analyses.sets import conformal
 from tui_calib.options.settings import Settings

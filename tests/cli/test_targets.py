@@ -97,7 +97,7 @@ def test_what_does_not_pair_is_refused(refusal, flags, said):
 def test_the_passes_over_the_file_do_not_grow_with_the_labels(report, monkeypatch):
     """Every label's first event comes after the first rows."""
     queries, fetched = [], Table._fetched
-    monkeypatch.setattr(Table, "_fetched", lambda *given: queries.append(given) or fetched(*given))
+    monkeypatch.setattr(Table, "_fetched", lambda *given, **named: queries.append(given) or fetched(*given, **named))
 
     def count(names):
         queries.clear()

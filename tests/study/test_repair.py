@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import log_loss
 
-from tui_calib.analyses.costs import COSTS
+from tui_calib.analyses.acting.costs import COSTS
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.segments.columns import round_edges
 from tui_calib.calibrators.segments.search import LEAST_ROWS, candidates

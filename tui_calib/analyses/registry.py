@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tui_calib.analyses import bands, classes, costs, drift, segments, sets, subgroups
-from tui_calib.analyses.acting import grades, point
+from tui_calib.analyses import bands, classes, drift, segments, sets, subgroups
+from tui_calib.analyses.acting import costs, grades, point
 from tui_calib.analyses.analysis import Analysis
 
 _ALL: tuple[Analysis[Any], ...] = (

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tui_calib.analyses.acting.costs import PER
 from tui_calib.analyses.acting.counts import Counts, Interval, mean_interval
-from tui_calib.analyses.costs import PER
 from tui_calib.calibrators.steps import descends, evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from tui_calib.analyses.acting.costs import crossing
 from tui_calib.analyses.acting.counts import Counts, Interval, intervals_of
 from tui_calib.analyses.acting.current import Current, acts_today, compare
 from tui_calib.analyses.acting.stops import Stop, stops_of
 from tui_calib.analyses.acting.threshold import Chooser, check_target, chooser_for, threshold_for
 from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
-from tui_calib.analyses.costs import crossing
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.steps import descends

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from tui_calib.analyses.costs import ALWAYS, NEVER, PER, Decision
+from tui_calib.analyses.acting.costs import ALWAYS, NEVER, PER, Decision
 from tui_calib.text import figure, places_for
 from tui_calib.views.axes import linear_axis
 from tui_calib.views.blocks import Block, Chart, Note, Role, Section, Series, Table

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import astuple
 
+from tui_calib.analyses.acting.costs import PER
 from tui_calib.analyses.acting.counts import Counts
 from tui_calib.analyses.acting.current import Current
 from tui_calib.analyses.acting.point import OperatingPoint, operating_point
-from tui_calib.analyses.costs import PER
 from tui_calib.mention import option
 from tui_calib.study.study import Study
 from tui_calib.text import figure, percent, places_for, plural, score_text

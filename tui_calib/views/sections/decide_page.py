@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from tui_calib.analyses.acting.costs import COSTS, PER
 from tui_calib.analyses.acting.point import OperatingPoint, operating_point
 from tui_calib.analyses.acting.stops import Stop
-from tui_calib.analyses.costs import COSTS, PER
 from tui_calib.study.study import Study
 from tui_calib.text import figure, places_for, score_text
 from tui_calib.views.blocks import Block, Section
