@@ -11,8 +11,6 @@ from types import SimpleNamespace
 
 import duckdb
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 from scipy.special import expit, logit
 from sklearn.compose import make_column_transformer
@@ -26,6 +24,8 @@ from tui_calib.calibrators.rules import Rule
 from tui_calib.data.features import Between, OneOf
 from tui_calib.export import formats
 from tui_calib.tui.exporting import targets
+
+pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
 
 
 def faulty(rows=3000):

@@ -205,7 +205,9 @@ class Scoring:
                 database.execute(
                     f"SET threads = 1; COPY (SELECT {named} FROM read_csv({literal(str(rows_file))}, "
                     """auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\n', """
-                    f"nullstr = '{null}', max_line_size = {2 * MAX_LINE_BYTES}, columns = {{{columns}}})) "
+                    f"nullstr = '{null}', columns = {{{columns}}}, max_line_size = {2 * MAX_LINE_BYTES}, "
+                    # By default a buffer is 16 of the longest lines, and those alone would grow the peak by half.
+                    f"buffer_size = {4 * MAX_LINE_BYTES})) "
                     f"TO {literal(str(path))} (FORMAT parquet, USE_TMP_FILE false)"
                 )
         except duckdb.Error as error:
