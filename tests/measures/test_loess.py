@@ -15,7 +15,10 @@ NAMES = ["ici", "e50", "e90"]
 
 
 def quantile(values, level, w):
-    return float(np.quantile(values, level, weights=w, method="inverted_cdf"))
+    """The inverted CDF. NumPy's own takes weights only from 2.0."""
+    order = np.argsort(values)
+    shares = np.cumsum(w[order])
+    return float(values[order][np.searchsorted(shares / shares[-1], level)])
 
 
 def direct(p, y, w):
