@@ -26,7 +26,7 @@ def direct(p, y, w):
         reach = quantile(np.abs(p - x), 0.75, w)
         u = (p - x) / reach if reach else 1.0 * (p != x)
         root = np.sqrt(w * np.clip(1 - np.abs(u) ** 3, 0, 1) ** 3)
-        return np.linalg.lstsq(np.vander(u, 3) * root[:, None], y * root)[0][-1]
+        return np.linalg.lstsq(np.vander(u, 3) * root[:, None], y * root, rcond=None)[0][-1]
 
     values, slot = np.unique(p, return_inverse=True)
     gaps = np.abs(np.array([at(x) for x in values])[slot] - p)
