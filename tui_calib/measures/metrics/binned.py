@@ -28,7 +28,7 @@ def _mce_replicates(resampled: Resampled) -> Floats:
     """
     bins = resampled.scored.bins
     residuals, mass = resampled.by_bin(bins.edges)
-    distance = np.random.default_rng(0).beta(0.5, bins.effective + 0.5, (len(mass), len(bins.index)))
+    distance = resampled.rng.beta(0.5, bins.effective + 0.5, (len(mass), len(bins.index)))
     inward = np.select([bins.observed == 0, bins.observed == 1], [1, -1])
     return np.asarray(np.abs(np.nan_to_num(residuals / mass)[:, bins.index] + inward * distance).max(axis=1))
 

@@ -30,6 +30,9 @@ class Resampled(ABC):
 
     def __init__(self, scored: Scored, values: Values, widening: float) -> None:
         self.scored, self.values, self.widening = scored, values, widening
+        # For a metric that draws at random. It cannot seed its own: replicates are computed under `np.errstate`, and
+        # in NumPy 1, seeding a generator can swap that state with another thread's.
+        self.rng = np.random.default_rng(0)
 
     @abstractmethod
     def by_bin(self, edges: Floats) -> tuple[Floats, Floats]:
