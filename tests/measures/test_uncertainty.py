@@ -178,12 +178,12 @@ def test_scores_of_any_scale_are_measured_against_the_base_rate():
     assert model["methods"]["auto"]["changes"]["log_loss"]["interval"][1] < -0.1
 
 
-@pytest.mark.parametrize("make", [binary, multiclass])
-def test_no_generator_is_seeded_while_float_warnings_are_silenced(make, monkeypatch):
+@pytest.mark.parametrize(("make", "kind"), [(binary, "probability"), (multiclass, "logit")])
+def test_no_generator_is_seeded_while_float_warnings_are_silenced(make, kind, monkeypatch):
     """In NumPy 1, threads that seed at once can swap their `np.errstate`, and a silenced 0/0 then warns."""
     seed, usual, states = np.random.default_rng, np.geterr(), []
     arrays = make(rows=60)
     monkeypatch.setattr(np.random, "default_rng", lambda *given: states.append(np.geterr()) or seed(*given))
-    model_of(*arrays)
+    model_of(*arrays, kind=kind)
     assert states
     assert all(state == usual for state in states)
