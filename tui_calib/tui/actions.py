@@ -15,7 +15,7 @@ def _tab(key: str, name: str, title: str) -> Action:
     return Action(key, key, f"page('{name}')", title, name)
 
 
-OVERVIEW, DECIDE = "overview", "decide"
+OVERVIEW, DECIDE, SEGMENTS = "overview", "decide", "segments"
 TABS = (
     _tab("0", OVERVIEW, "The overview"),
     _tab("1", DECIDE, "Decide: a threshold from a target or from two costs"),
@@ -24,7 +24,7 @@ TABS = (
     _tab("4", "drift", "Drift over time"),
     _tab("5", "sets", "Conformal prediction sets"),
     _tab("6", "classes", "Classes, worst calibrated first"),
-    _tab("7", "segments", "Segments where the model is wrong"),
+    _tab("7", SEGMENTS, "Segments where the model is wrong"),
     _tab("x", "models", "Models side by side"),
 )
 AXES = (

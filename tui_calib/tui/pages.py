@@ -13,6 +13,7 @@ from tui_calib.analyses.warnings import all_warnings
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.measures.metrics import METRICS
+from tui_calib.options.settings import Settings
 from tui_calib.study.verdict.advice import TERMS, verdict
 from tui_calib.tui.actions import ACTIONS, DECIDE
 from tui_calib.tui.state import Request, Shown
@@ -38,6 +39,14 @@ class Topic:
     check: Callable[[Model], None] = lambda _: None
     by_method: bool = True
     is_list: bool = False
+    suffice: Callable[[Settings], bool] = lambda _: True
+    """Whether the settings give it something to show, where no single one is needed."""
+
+    def is_ready(self, request: Request) -> bool:
+        """Whether it has been told all that it needs."""
+        named = not self.role or getattr(request.reading, self.role)
+        given = all(getattr(request.settings, each) is not None for each in self.settings)
+        return bool(named and given and self.suffice(request.settings))
 
 
 def request_for_part(shown: Shown, page: str, name: str) -> Request:
@@ -127,5 +136,7 @@ TOPICS = {
     "metrics": Topic(_metrics),
     "models": Topic(_models, by_method=False),
     **{name: topic_of(analysis) for name, analysis in ANALYSES.items()},
-    DECIDE: Topic(lambda shown: movable_point(_context(shown)), edits="threshold"),
+    DECIDE: Topic(
+        lambda shown: movable_point(_context(shown)), edits="threshold", suffice=lambda settings: settings.decides
+    ),
 }

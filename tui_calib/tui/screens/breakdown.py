@@ -1,5 +1,6 @@
 """A list of classes, subgroups or periods that scrolls and filters, beside the chart of the one in hand."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.cells import set_cell_size
@@ -13,7 +14,6 @@ from textual.widget import Widget
 from tui_calib.errors import CalibrationError
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.page import Leaving, MethodPage
-from tui_calib.tui.session import Session
 from tui_calib.tui.widgets import Menu, Words, in_app
 from tui_calib.views.blocks import Chart
 from tui_calib.views.sections.breakdowns import Breakdown
@@ -44,12 +44,7 @@ class BreakdownPage(MethodPage[Breakdown]):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [Binding("slash", "filter"), Binding("enter", "open")]
     _content: Breakdown | None = None
-
-    def __init__(self, session: Session, name: str, row: str = "", *, ascii_only: bool) -> None:
-        """The cursor starts on `row`, and keeps to its row when the list is built again."""
-        super().__init__(session, name, ascii_only=ascii_only)
-        self._row = row
-        self._matching: list[int] = []
+    _matching: Sequence[int] = ()
 
     def compose(self) -> ComposeResult:
         yield from self.heading()

@@ -13,7 +13,7 @@ from textual.screen import Screen
 
 from tui_calib.errors import CalibrationError
 from tui_calib.files import reserved
-from tui_calib.tui.actions import ACTIONS
+from tui_calib.tui.actions import ACTIONS, OVERVIEW
 from tui_calib.tui.panes.details import DetailsPane
 from tui_calib.tui.panes.diagram import DiagramPane
 from tui_calib.tui.panes.header import HeaderPane
@@ -29,6 +29,7 @@ from tui_calib.tui.widgets import Hints, Words
 
 if TYPE_CHECKING:
     from tui_calib.tui.dialogs import Dialogs
+    from tui_calib.tui.navigation import Navigation
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 72, 20
 
@@ -50,7 +51,14 @@ class MainScreen(DiagramKeys, Screen[None]):
         """They load on first use: the first frame needs none."""
         from tui_calib.tui.dialogs import Dialogs
 
-        return Dialogs(self, self.session, ascii_only=self._ascii_only)
+        return Dialogs(self, self.session)
+
+    @cached_property
+    def navigation(self) -> "Navigation":
+        """It loads with the first page, and brings all the analyses."""
+        from tui_calib.tui.navigation import Navigation
+
+        return Navigation(self, self.session, self.dialogs, ascii_only=self._ascii_only)
 
     def compose(self) -> ComposeResult:
         yield Words(id="notice")
@@ -138,7 +146,10 @@ class MainScreen(DiagramKeys, Screen[None]):
         self.query_one("#read-out", Words).show("\n".join(event.sentences[0 if fit else -1 :]), layout=False)
 
     def action_page(self, name: str) -> None:
-        self.dialogs.page(name)
+        if name == "help":
+            self.navigation.show(name)
+        elif name != OVERVIEW:
+            self.session.when_done(lambda: self.navigation.show(name))
 
     def action_export(self) -> None:
         request = self.session.request
@@ -174,8 +185,8 @@ class MainScreen(DiagramKeys, Screen[None]):
             self._maximised = False
             view = "reliability" if style.view == "table" else style.view
             self.session.choose(style=replace(style, all_methods=False, view=view))
-        else:
-            self.dialogs.back()
+        elif visit := self.session.go_back():
+            self.navigation.show(visit.page, visit.row)
 
     def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
-        self.dialogs.page(event.tab)
+        self.action_page(event.tab)

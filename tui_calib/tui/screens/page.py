@@ -45,8 +45,10 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
         *(Binding(each.keys, f"tab('{each.tab}')") for each in TABS),
     ]
 
-    def __init__(self, session: Session, name: str, *, ascii_only: bool) -> None:
+    def __init__(self, session: Session, name: str, row: str = "", *, ascii_only: bool) -> None:
+        """In a list, the cursor starts on `row`, and keeps to its row when the list is built again."""
         super().__init__()
+        self._row = row
         self.session, self.topic_name, self.topic, self.ascii_only = session, name, TOPICS[name], ascii_only
         self._built_from: Hashable = ()
 

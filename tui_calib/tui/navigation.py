@@ -1,0 +1,78 @@
+"""From page to page: opening one, asking first for what it needs, and going into one of its rows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from textual.screen import Screen
+
+from tui_calib.errors import CalibrationError
+from tui_calib.tui import jobs
+from tui_calib.tui.actions import DECIDE, SEGMENTS
+from tui_calib.tui.dialogs import Dialogs
+from tui_calib.tui.page_forms import PageForms
+from tui_calib.tui.pages import TOPICS, request_for_part
+from tui_calib.tui.screens.breakdown import BreakdownPage
+from tui_calib.tui.screens.decide import DecidePage
+from tui_calib.tui.screens.page import Leaving, MethodPage, Page
+from tui_calib.tui.screens.segments import SegmentsPage
+from tui_calib.tui.session import Session
+from tui_calib.tui.state import Request
+from tui_calib.tui.widgets import in_app
+
+_Parts = tuple[type[MethodPage[Any]], Callable[[PageForms], None]]
+_OWN_PARTS: dict[str, _Parts] = {
+    DECIDE: (DecidePage, PageForms.threshold),
+    SEGMENTS: (SegmentsPage, PageForms.segments),
+}
+"""The topics with a screen and a form of their own."""
+
+
+def _parts(name: str) -> _Parts:
+    topic = TOPICS[name]
+    usual = (BreakdownPage if topic.is_list else Page, PageForms.column if topic.role else PageForms.settings)
+    return _OWN_PARTS.get(name, usual)
+
+
+class Navigation:
+    def __init__(self, screen: Screen[None], session: Session, dialogs: Dialogs, *, ascii_only: bool) -> None:
+        self._screen, self._session, self._dialogs, self._ascii_only = screen, session, dialogs, ascii_only
+
+    def show(self, name: str, row: str = "") -> None:
+        topic, session = TOPICS[name], self._session
+        try:
+            if session.shown:
+                topic.check(session.shown.study.model)
+        except CalibrationError as error:
+            self._dialogs.tell("Not for this model", in_app(error.message))
+            return
+        if topic.is_ready(session.request):
+            page, _ = _parts(name)
+            self._dialogs.ask(page(session, name, row, ascii_only=self._ascii_only), partial(self._left, name))
+        else:
+            self._edit(name)
+
+    def _left(self, name: str, leaving: Leaving) -> None:
+        if leaving.reason == "edit":
+            self._edit(name)
+        elif leaving.reason == "open":
+            self._session.when_done(partial(self._go_into, name, leaving.name))
+        elif leaving.name in TOPICS:
+            self._session.when_done(partial(self.show, leaving.name))
+
+    def _edit(self, name: str) -> None:
+        _, form = _parts(name)
+        form(PageForms(self._session, self._dialogs, TOPICS[name], partial(self.show, name)))
+
+    def _go_into(self, name: str, part: str) -> None:
+        session, whole = self._session, self._session.shown
+        assert whole
+
+        def work(_: jobs.Progress) -> Iterator[Request]:
+            yield request_for_part(whole, name, part)
+
+        def found(request: Request) -> None:
+            if session.request == whole.loaded.request:
+                session.go_into(request, name, part)
+
+        jobs.start(self._screen, work, found, partial(self._dialogs.problem, whole.loaded.request), group="part")

@@ -1,0 +1,65 @@
+"""What a page asks for before it opens, and again on `e`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from tui_calib.options.reading import ALL_COLUMNS, Reading
+from tui_calib.options.settings import Settings
+from tui_calib.reading.asking.preview import columns_for
+from tui_calib.text import listing
+from tui_calib.tui.dialogs import Dialogs
+from tui_calib.tui.pages import Topic
+from tui_calib.tui.screens.asking.choice import Choice
+from tui_calib.tui.screens.asking.form import Form
+from tui_calib.tui.screens.decide import DecideForm
+from tui_calib.tui.session import Session
+
+
+class PageForms:
+    """Each public method is one form. `reopen` shows the page once the answer has taken effect."""
+
+    def __init__(self, session: Session, dialogs: Dialogs, topic: Topic, reopen: Callable[[], None]) -> None:
+        assert session.loaded
+        self._session, self._dialogs, self._topic, self._reopen = session, dialogs, topic, reopen
+        self._request, self._dataset = session.request, session.loaded.dataset
+
+    def settings(self) -> None:
+        topic, settings = self._topic, self._request.settings
+        unset = {each: first for each, first in topic.settings.items() if getattr(settings, each) is None}
+        form = Form(topic.edits.capitalize(), replace(settings, **unset), list(topic.settings))
+        self._dialogs.ask(form, lambda chosen: self._session.change(chosen, self._reopen))
+
+    def threshold(self) -> None:
+        def changed(settings: Settings) -> None:
+            self._session.change(settings, self._reopen if settings.decides else None)
+
+        self._dialogs.ask(DecideForm(self._request.settings, self._dataset.models[0].model), changed)
+
+    def column(self) -> None:
+        def chosen(at: int) -> None:
+            role: dict[str, Any] = {self._topic.role: columns[at]}
+            self._session.load(replace(self._request, reading=replace(self._dataset.reading, **role)), self._reopen)
+
+        if columns := self._columns():
+            self._dialogs.ask(Choice(self._topic.edits.capitalize(), [(column, "") for column in columns]), chosen)
+
+    def segments(self) -> None:
+        def chosen(answer: Reading) -> None:
+            self._session.load(
+                replace(self._session.request, reading=answer), self._reopen if answer.segments else None
+            )
+
+        if columns := self._columns():
+            reading = self._dataset.reading
+            offered = replace(reading, segments=reading.segments or (ALL_COLUMNS,))
+            note = f"Name columns, with commas, to get rules that repair them too: {listing(columns, 30)}"
+            self._dialogs.ask(Form("Find segments", offered, ["segments"], note), chosen)
+
+    def _columns(self) -> list[str]:
+        """Those that could have the topic's role. If there is none, the user is told."""
+        columns = columns_for(self._dataset, self._topic.role)
+        if not columns:
+            none = f"It has no column besides the scores and the label to be the {self._topic.edits}."
+            self._dialogs.tell("Not for this file", none)
+        return columns
