@@ -65,7 +65,7 @@ class Option:
     """`metavar` and `help` are for --help. An option that `repeats` holds a tuple, with a flag for each item.
 
     `argument` is its name in the Python API, if it is there. In the app, `key` leads to it, and a form shows it
-    as `label`.
+    as `label`. One that is `after_fit` changes only what is measured or decided, so a study keeps its fits.
     """
 
     values: Values
@@ -77,6 +77,7 @@ class Option:
     argument: str = ""
     key: str = ""
     label: str = ""
+    after_fit: bool = False
 
 
 def declare(default: T, declared: Option) -> T:

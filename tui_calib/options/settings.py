@@ -8,7 +8,19 @@ from typing import Any
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.grades import GRADES, GivenGrades, Grade, as_grades, check_grades
-from tui_calib.options.option import NAMES, NUMBER, NUMBERS, SWITCH, TEXT, WHOLE, Option, Rule, check_rules, declare
+from tui_calib.options.option import (
+    NAMES,
+    NUMBER,
+    NUMBERS,
+    SWITCH,
+    TEXT,
+    WHOLE,
+    Option,
+    Rule,
+    check_rules,
+    declarations,
+    declare,
+)
 
 MAX_BINS = 1000
 MAX_FOLDS = 20
@@ -30,7 +42,7 @@ THRESHOLD_OPTIONS = ("cost_fp", "cost_fn", *TARGETS)
 
 
 def _target(name: str, metavar: str, meaning: str, label: str) -> Option:
-    return Option(NUMBER, metavar, meaning, _INNER_SHARE, argument=name, key="1", label=label)
+    return Option(NUMBER, metavar, meaning, _INNER_SHARE, argument=name, key="1", label=label, after_fit=True)
 
 
 @dataclass(frozen=True)
@@ -58,10 +70,20 @@ class Settings:
     )
     methods: tuple[str, ...] = declare((), Option(NAMES, "A,B|all", "Fit only these methods.", argument="methods"))
     metrics: tuple[str, ...] = declare((), Option(NAMES, "A,B", "Compute only these metrics.", argument="metrics"))
-    bins: int = declare(10, Option(WHOLE, "N", "Bins of the diagram and of ECE.", _BINS, argument="bins", key="+"))
+    bins: int = declare(
+        10, Option(WHOLE, "N", "Bins of the diagram and of ECE.", _BINS, argument="bins", key="+", after_fit=True)
+    )
     binning: str = declare(
         "uniform",
-        Option(TEXT, "", "Equal widths, or equal rows.", choices=("uniform", "quantile"), argument="binning", key="u"),
+        Option(
+            TEXT,
+            "",
+            "Equal widths, or equal rows.",
+            choices=("uniform", "quantile"),
+            argument="binning",
+            key="u",
+            after_fit=True,
+        ),
     )
     no_intervals: bool = declare(False, Option(SWITCH, "", "Point values only.", argument="intervals=False"))
     prevalence: float | None = declare(
@@ -97,11 +119,28 @@ class Settings:
     cost_fp: float | None = declare(
         None,
         Option(
-            NUMBER, "A", "What a false alarm costs.", _COST, argument="cost_fp", key="1", label="Cost of a false alarm"
+            NUMBER,
+            "A",
+            "What a false alarm costs.",
+            _COST,
+            argument="cost_fp",
+            key="1",
+            label="Cost of a false alarm",
+            after_fit=True,
         ),
     )
     cost_fn: float | None = declare(
-        None, Option(NUMBER, "B", "What a miss costs.", _COST, argument="cost_fn", key="1", label="Cost of a miss")
+        None,
+        Option(
+            NUMBER,
+            "B",
+            "What a miss costs.",
+            _COST,
+            argument="cost_fn",
+            key="1",
+            label="Cost of a miss",
+            after_fit=True,
+        ),
     )
     bands: tuple[float, ...] = declare(
         (),
@@ -113,6 +152,7 @@ class Settings:
             argument="edges",
             key="2",
             label="Edges, in raw scores",
+            after_fit=True,
         ),
     )
     folds: int | None = declare(
@@ -147,6 +187,7 @@ class Settings:
             argument="current",
             key="1",
             label="Raw cut-off used today",
+            after_fit=True,
         ),
     )
     grades: tuple[Grade, ...] | None = declare(
@@ -158,6 +199,7 @@ class Settings:
             argument="grades",
             key="G",
             label="Grades, as A=0.01,B",
+            after_fit=True,
         ),
     )
 
@@ -170,6 +212,11 @@ class Settings:
     def decides(self) -> bool:
         """Whether there is an operating point to show: from a target, from costs, or the one in use today."""
         return bool(self.target or self.cost_fp or self.current is not None)
+
+    def fits_as(self, other: "Settings") -> bool:
+        """Whether both give the same split and the same fits."""
+        deciding = [name for name, declared in declarations(self).items() if not declared.after_fit]
+        return all(getattr(self, name) == getattr(other, name) for name in deciding)
 
     def acting(self, grades: GivenGrades, **threshold: float | None) -> "Settings":
         """With these grades and this way to set the threshold, where they are given, in place of its own."""

@@ -15,8 +15,6 @@ from tui_calib.tui.state import Loaded, Request
 from tui_calib.views.sections.overview.summary import reading_line, split_line
 from tui_calib.views.terminal.render import prepare_charts
 
-_LEAVE_FITS_ALONE = "bins binning bands cost_fp cost_fn top precision recall accuracy current grades".split()  # noqa: SIM905
-
 
 def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
     """Whatever `known` holds that the request leaves unchanged is not worked out again."""
@@ -44,9 +42,7 @@ def _results(request: Request, known: Loaded | None, progress: Progress) -> Iter
     settings = request.settings
     if known and replace(known.request, settings=settings) == request:
         dataset, saved = known.dataset, known.saved
-        before = known.request.settings
-        free = {name: getattr(settings, name) for name in _LEAVE_FITS_ALONE}
-        if known.done and replace(before, **free) == settings:
+        if known.done and settings.fits_as(known.request.settings):
             check_options(dataset, settings)
             yield from _remeasured(replace(known, request=request), progress)
             return
