@@ -56,7 +56,7 @@ def test_keys_are_text(refusal, report):
     found = report(*JOIN)
     assert found["data"]["left_out"]["unmatched"] == 100
     assert "compared as text" in str(found)
-    assert "(100) are dropped for unmatched keys or missing values" in str(found)
+    assert "(100) are dropped for unmatched keys." in str(found)
 
 
 def test_a_repeated_key_is_refused(refusal):

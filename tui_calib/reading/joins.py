@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tui_calib.data.dataset import Dataset, Unmatched
+from tui_calib.data.dataset import Unmatched
 from tui_calib.data.names import folded
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, UnclearColumnsError
@@ -15,7 +15,6 @@ from tui_calib.reading.combined.joined import Joined
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing.roles import class_columns, complete
-from tui_calib.reading.losses import blaming_keys
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.text import listing, quoted
@@ -62,22 +61,20 @@ def _refuse_no_match(join: Joined) -> None:
     raise UnclearColumnsError(f"{cause} Check the key, or wait for the labels to arrive.")
 
 
-def with_unmatched(dataset: Dataset, roles: RoleColumns) -> Dataset:
-    """The dataset that was read from `roles`, with the counts of rows and labels that found no partner."""
+def unmatched(roles: RoleColumns) -> tuple[Unmatched, list[str]]:
+    """Once the labels are read: how many rows and labels found no partner, and the warnings about the join."""
     joins, label = _joins(roles.table.adapter), roles.reading.label
     if not joins:
-        return dataset
-    rows, warnings = 0, list(dataset.warnings)
+        return Unmatched(), []
+    rows, warnings = 0, []
     if label and any(folded(label) == folded(name) for join in joins for name in join.outcomes):
         missing = roles.missing & roles.columns.kept & ~roles.columns.invalid
         rows = int(np.count_nonzero(_without_partner(roles.table.adapter) & missing))
-        warnings = [blaming_keys(warning) if rows else warning for warning in warnings]
     elif label:
         file, outcomes = joins[0].partners.names[1], listing(joins[0].outcomes)
         warnings.append(f"The label {quoted(label)} is not from {file}, which has {outcomes}.")
-    warnings += [doubt for join in joins for doubt in join.doubts]
-    unmatched = Unmatched(rows, _spare_labels(joins))
-    return replace(dataset, unmatched=unmatched, warnings=tuple(dict.fromkeys(warnings)))
+    warnings += dict.fromkeys(doubt for join in joins for doubt in join.doubts)
+    return Unmatched(rows, _spare_labels(joins)), warnings
 
 
 def _spare_labels(joins: list[Joined]) -> int:

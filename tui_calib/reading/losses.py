@@ -43,14 +43,7 @@ def many_dropped(loss: Loss, reasons: Sequence[str]) -> list[str]:
     if not loss.exceeds(_MANY):
         return []
     share = percent(loss.lost / loss.rows)
-    return [f"{share} of the rows ({loss.lost:,}) are dropped for {' or '.join(reasons)} values. {_CAUTION}"]
-
-
-def blaming_keys(warning: str) -> str:
-    """That warning, where some of the missing labels are so because their key found no partner."""
-    return (
-        warning.replace("for missing", "for unmatched keys or missing") if is_about_dropped_rows(warning) else warning
-    )
+    return [f"{share} of the rows ({loss.lost:,}) are dropped for {' or '.join(reasons)}. {_CAUTION}"]
 
 
 def is_about_dropped_rows(warning: str) -> bool:

@@ -17,7 +17,7 @@ from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
-from tui_calib.reading.joins import complete_joined, with_unmatched
+from tui_calib.reading.joins import complete_joined, unmatched
 from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
 from tui_calib.reading.query.cells import to_number
@@ -54,8 +54,7 @@ def read(table: Table, reading: Reading, *, labelled: bool = True, types: Featur
     table.source.begin_hashing()
     readings = [complete_joined(table, each) if labelled else each for each in targets(table.names, reading)]
     if len(readings) == 1:
-        roles = RoleColumns(table, readings[0], types=types)
-        dataset = with_unmatched(_Reader(roles).dataset(), roles)
+        dataset = _Reader(RoleColumns(table, readings[0], types=types)).dataset()
     else:
         together, doubted = RoleColumns.read_together(table, readings, types), len(readings) <= _MOST_DOUBTED
         dataset = Targets.of([_target(roles, doubted=doubted) for roles in together], reading)
@@ -67,7 +66,7 @@ def read(table: Table, reading: Reading, *, labelled: bool = True, types: Featur
 def _target(roles: RoleColumns, *, doubted: bool) -> Dataset:
     """One of several, which a message must tell from the others."""
     try:
-        return with_unmatched(_Reader(roles).dataset(doubted=doubted), roles)
+        return _Reader(roles).dataset(doubted=doubted)
     except UnclearColumnsError as error:
         score, label = roles.table.names[roles.scores[0]], roles.table.names[roles.at["label"]]
         raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}") from error
@@ -132,12 +131,14 @@ class _Reader:
         )
         models, on_features = self.roles.features.attach(models, features, skipped, usable)
         calibration = None if side is None else keep(side) == _CALIBRATION
+        alone, on_join = unmatched(self.roles)
         warnings = (
-            *self._many_dropped(left_out, usable, counts),
+            *self._many_dropped(left_out, alone.rows, usable, counts),
             *found.warnings,
             *self.warnings,
             *on_features,
             *self._unused_columns(),
+            *on_join,
         )
         if len(models) > 1 and "invalid" in left_out:
             warnings += (
@@ -145,7 +146,15 @@ class _Reader:
             )
         source, labelled = self.roles.table.source, "label" in self.roles.at
         return Dataset(
-            models, source, self.roles.reading, calibration, left_out, warnings, labelled, self.roles.table.names
+            models,
+            source,
+            self.roles.reading,
+            calibration,
+            left_out,
+            warnings,
+            labelled,
+            self.roles.table.names,
+            unmatched=alone,
         )
 
     def unscored(self) -> Loss:
@@ -156,10 +165,20 @@ class _Reader:
         counts, times = self._amounts("count"), self._periods()
         return count_loss(missing | columns.invalid, columns.kept, _known(counts), times)
 
-    def _many_dropped(self, left_out: dict[str, int], usable: Mask, counts: Floats | None) -> list[str]:
-        """By copies, or else by lines. Rows of weight 0 are no loss: the user says that they stand for nothing."""
-        columns, reasons = self.roles.columns, [reason for reason in ("missing", "invalid") if reason in left_out]
-        lines = sum(left_out[reason] for reason in reasons)
+    def _many_dropped(
+        self, left_out: dict[str, int], no_partner: int, usable: Mask, counts: Floats | None
+    ) -> list[str]:
+        """By copies, or else by lines. Rows of weight 0 are no loss: the user says that they stand for nothing.
+
+        `no_partner` of the missing rows are so because their key is not among the labels.
+        """
+        columns = self.roles.columns
+        lost_to = {
+            "unmatched keys": no_partner,
+            "missing values": left_out.get("missing", 0) - no_partner,
+            "invalid values": left_out.get("invalid", 0),
+        }
+        lines, reasons = sum(lost_to.values()), [reason for reason, rows in lost_to.items() if rows]
         by_lines = many_dropped(Loss(lines, lines + int(np.count_nonzero(usable))), reasons)
         if counts is None or not lines:
             return by_lines
