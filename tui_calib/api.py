@@ -17,7 +17,7 @@ from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
-from tui_calib.options.grades import GivenGrades
+from tui_calib.options.grades import GivenGrades, as_grades
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
 from tui_calib.reading.memory.arrays import Arrays, from_arrays
@@ -124,13 +124,29 @@ def evaluate(
         scores, labels=labels, weights=weights, counts=counts, groups=groups, by=by, times=times, segments=segments
     )
     dataset = _dataset(given, None if test is None else _test_arrays(test), kind, classes, use_names)
-    wanted = [(names,) if isinstance(names, str) else tuple(names) for names in (methods, metrics)]
     settings = Settings(
-        holdout, seed, False, wanted[0], wanted[1], bins, binning, not intervals, prevalence, coverage, per_class
+        holdout=holdout,
+        folds=folds,
+        split_by_time=split_by_time,
+        seed=seed,
+        methods=_names(methods),
+        metrics=_names(metrics),
+        bins=bins,
+        binning=binning,
+        no_intervals=not intervals,
+        prevalence=prevalence,
+        coverage=coverage,
+        per_class=per_class,
+        top=top,
+        precision=precision,
+        recall=recall,
+        accuracy=accuracy,
+        cost_fp=cost_fp,
+        cost_fn=cost_fn,
+        current=current,
+        grades=as_grades(grades) or None,
     )
-    settings = replace(settings, top=top, precision=precision, recall=recall, accuracy=accuracy, current=current)
-    settings = replace(settings, cost_fp=cost_fp, cost_fn=cost_fn).acting(grades)
-    return Report(analyse(dataset, replace(settings, folds=folds, split_by_time=split_by_time)), use_names=use_names)
+    return Report(analyse(dataset, settings), use_names=use_names)
 
 
 def check(
@@ -176,6 +192,10 @@ def check(
     given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, times=times, features=features)
     settings = Settings(seed=seed, bins=bins, binning=binning, prevalence=prevalence)
     return CheckResult(gate.check(batch_of(given, kind, classes, calibrator), settings, limits))
+
+
+def _names(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _given(scores: ArrayLike, **others: ArrayLike | None) -> Arrays:
