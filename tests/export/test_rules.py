@@ -19,6 +19,7 @@ from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
 
 from tests.cases import AWKWARD_RULES, rule_rows, run_rules, tilted, with_rules
+from tests.made import scores_file
 from tui_calib import CalibratedClassifier, CalibrationError, check, evaluate, fit, load, save
 from tui_calib.calibrators.rules import Rule
 from tui_calib.data.features import Between, OneOf
@@ -119,6 +120,7 @@ def test_the_proof_sees_a_wrong_edge(monkeypatch, ending, right, wrong):
 def test_formats_of_the_score_alone_refuse(cli, ending):
     save(with_rules(), "m.json")
     assert "cannot hold" in cli("convert", "m.json", "-o", "n.py", "-o", f"n{ending}").err
+    assert "cannot hold" in cli("fit", scores_file(rows=100), "--method", "segments", "-o", f"n{ending}").err
     assert not list(Path().glob("n.*"))
 
 

@@ -26,8 +26,9 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     from tui_calib.analyses.acting.saving import acting_calibrator
     from tui_calib.analyses.acting.threshold import check_target
     from tui_calib.analyses.results import fit_each
+    from tui_calib.calibrators.methods.segments import SEGMENTS
     from tui_calib.data.targets import dataset_of
-    from tui_calib.export.formats import check_targets, format_for
+    from tui_calib.export.formats import check_holds_rules, check_targets, format_for
     from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
     from tui_calib.study.calibrator import example_scores
     from tui_calib.study.opening import open_dataset
@@ -42,6 +43,8 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     check_targets([path for path in outputs if PLACEHOLDER not in str(path)], inputs)
     for path in outputs:
         format_for(path)
+    if method == SEGMENTS:
+        check_holds_rules(outputs)
     with progress() as show:
         show("Reading")
         dataset, _ = open_dataset(source, reading)

@@ -56,15 +56,20 @@ def check_targets(paths: Sequence[Path], inputs: Sequence[Path | None], model: M
         format_for(path, model)
 
 
+def check_holds_rules(paths: Sequence[Path]) -> None:
+    for target in map(format_for, paths):
+        if not target.holds_rules:
+            raise CalibrationError(
+                f"{target.extension} maps the score alone, and cannot hold rules on other columns. "
+                "Use .json, .py or .sql, or a method without rules."
+            )
+
+
 def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, own: Examples | None = None) -> list[str]:
     """Every file is proven before any is written. Returns the proofs."""
     check_outputs(paths)
-    for target in map(format_for, paths):
-        if calibrator.rules and not target.holds_rules:
-            raise CalibrationError(
-                f"{target.extension} maps the score alone, and cannot hold this calibrator's rules on other columns. "
-                "Use .json, .py or .sql, or a method without rules."
-            )
+    if calibrator.rules:
+        check_holds_rules(paths)
     exports = [_build(calibrator, path, options, own) for path in paths]
     for path, export in zip(paths, exports, strict=True):
         write_file(path, export.content)

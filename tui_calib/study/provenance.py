@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import replace
 
+from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.data.dataset import Dataset
 from tui_calib.options.option import as_flags
 from tui_calib.options.reading import Reading
@@ -50,7 +51,7 @@ def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) ->
     arrays = {
         "weights": rows.weights,
         "groups": rows.groups,
-        "segments": rows.features if method == "segments" else None,
+        "segments": rows.features if method == SEGMENTS else None,
     }
     arguments = ", ".join(
         [

@@ -115,6 +115,9 @@ def _render(calibrator: Calibrator, options: Exporting) -> bytes:
     lines.append(f"For {dialect.engines}. A score that is NULL or out of range gives NULL.")
     if calibrator.actions and isinstance(form, _AsExpression):
         lines.append(f"Put it in a SELECT list. It gives the columns {', '.join(form.added_columns())}.")
+    if calibrator.actions and isinstance(form, _AsQuery):
+        names = " and ".join(action.name for action in calibrator.actions)
+        lines.append(f"It adds {names} to the table's columns. If the table has such a column, rename one of the two.")
     if not all(calibrator.rule_columns.values()):
         lines.append("Text is compared exactly. A column of booleans or dates must cast to the rules' spelling.")
     if any("." in name or list_of(name) for name in inputs):
