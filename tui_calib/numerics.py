@@ -113,6 +113,15 @@ def compress(mask: Mask, values: NDArray[Any]) -> NDArray[Any]:
     return result
 
 
+def place(into: NDArray[Any], mask: Mask, values: NDArray[Any]) -> None:
+    """`into[mask] = values`: the reverse of `compress`, and as much faster."""
+    taken = 0
+    for start in range(0, len(mask), _CHUNK_VALUES):
+        index = start + np.flatnonzero(mask[start : start + _CHUNK_VALUES])
+        into[index] = values[taken : taken + len(index)]
+        taken += len(index)
+
+
 def look_up(table: Ints, codes: Ints) -> Ints:
     """`table[codes]`, without widening every small code to a full-size index."""
     return np.concatenate(_over_chunks(lambda rows: table.take(codes[rows].astype(np.intp)), codes.shape))

@@ -34,10 +34,11 @@ def report(
     from tui_calib.analyses.document import report_document
     from tui_calib.analyses.results import analyse
     from tui_calib.study.opening import open_dataset
-    from tui_calib.views.figure.file import check_figure, write_figure
 
     check_one_form(as_json, as_markdown)
     if figure:
+        from tui_calib.views.figure.file import check_figure, write_figure
+
         check_figure(figure)
     source, settings = source_of(given), options_of(Settings, given)
     outputs = [path for path in (html, figure, bands_csv) if path]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.numerics import Floats, Ints, in_parallel
+from tui_calib.numerics import Floats, Ints, in_parallel, place
 
 _HYPERGEOMETRIC_LIMIT = 10**9
 """NumPy draws without replacement only from fewer items than this. Beyond it, each row gets a binomial draw."""
@@ -70,7 +70,7 @@ def _split_rows(predictions: Predictions, bounds: Floats, rng: np.random.Generat
     def split_class(label: int) -> None:
         size = int(predictions.class_rows[label])
         sizes = np.diff(cuts[label], prepend=0, append=size)
-        part[predictions.labels == label] = _shuffled(sizes, streams[label])
+        place(part, predictions.labels == label, _shuffled(sizes, streams[label]))
 
     if len(predictions) < _ROWS_WORTH_THREADS:
         for label in range(len(cuts)):
