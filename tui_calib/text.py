@@ -85,9 +85,9 @@ def probability(value: float, places: int = 2) -> str:
 
 
 def score_text(value: float, digits: int) -> str:
-    """A score to this many significant digits, counted from 1 where it lies just below 1."""
-    near_one = 0.9 < value < 1
-    return f"{value:.{min(digits - math.ceil(math.log10(1 - value)), 17) if near_one else digits}g}"
+    """A score to this many significant digits, counted from 1 or from 100 where it lies just below that."""
+    gap = 1 - value if 0.9 < value < 1 else 1 - value / 100 if 99.9 < value < 100 else 1
+    return f"{value:.{min(digits - math.ceil(math.log10(max(gap, 1e-17))), 17)}g}"
 
 
 def figure(value: float | None, places: int = 3, *, signed: bool = False) -> str:

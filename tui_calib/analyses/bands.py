@@ -81,14 +81,14 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     BANDS.check(study.model)
     outcome, raw = study.outcomes[method], study.raw
     require_test_probabilities(study, method, "Bands need")
-    tally, unit = study.evaluator.tally, 1 / study.model.scale.unit
-    if edges and not any(tally.scores[0] <= edge * unit < tally.scores[-1] for edge in edges):
-        span = f"{tally.scores[0] / unit:g} to {tally.scores[-1] / unit:g}"
+    tally, scale = study.evaluator.tally, study.model.scale
+    if edges and not any(tally.scores[0] <= scale.held(edge) < tally.scores[-1] for edge in edges):
+        span = f"{tally.scores[0] * scale.unit:g} to {tally.scores[-1] * scale.unit:g}"
         raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")
-    cuts = np.array(edges) * unit if edges else np.unique(tally.scores[tally.quantile_entries(DECILES)])
+    cuts = scale.held(np.array(edges)) if edges else np.unique(tally.scores[tally.quantile_entries(DECILES)])
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
-    starts, bounds = starts[filled], [None, *(edges or (float(f"{cut / unit:.15g}") for cut in cuts)), None]
+    starts, bounds = starts[filled], [None, *(edges or (float(f"{cut * scale.unit:.15g}") for cut in cuts)), None]
     cells = replace(tally.pooled(starts, cuts), scores=_means(study, outcome, starts))
     raw_means = _means(study, raw, starts).tolist() if raw.probabilities else [None] * len(starts)
     return [

@@ -18,14 +18,15 @@ from tui_calib.text import printable
 
 @click.command(cls=Command)
 @flags("outputs")
-@click.option("--method", metavar="NAME", default="auto", show_default=True, help="The method to fit.")
+@click.option("--method", metavar="NAME", help="The method to fit.  [default: auto; segments, with named --segments]")
 @click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
 @flags(f"dialect table {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
-def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> None:
+def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
     from tui_calib.analyses.acting.saving import acting_calibrator
     from tui_calib.analyses.acting.threshold import check_target
     from tui_calib.analyses.results import fit_each
+    from tui_calib.calibrators.methods.auto import AUTO
     from tui_calib.calibrators.methods.segments import SEGMENTS
     from tui_calib.data.targets import dataset_of
     from tui_calib.export.formats import check_holds_rules, check_targets, format_for
@@ -37,8 +38,10 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     from tui_calib.views.sections.overview.summary import fit_lines
     from tui_calib.views.sections.saved_actions import saved_lines
 
-    source, settings = source_of(given), replace(options_of(Settings, given), methods=(method,))
-    reading = options_of(Reading, given)
+    source, reading = source_of(given), options_of(Reading, given)
+    if method is None:
+        method = SEGMENTS if reading.named_segments else AUTO
+    settings = replace(options_of(Settings, given), methods=(method,))
     inputs = source.inputs(reading.files)
     check_targets([path for path in outputs if PLACEHOLDER not in str(path)], inputs)
     for path in outputs:
@@ -64,8 +67,15 @@ def fit(outputs: tuple[Path, ...], method: str, refit: bool, **given: Any) -> No
     for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
         if study is not studies[0]:
             say("")
-        lines = fit_lines(dataset_of(dataset, study.model), study, calibrator) + saved_lines(calibrator, settings)
+        lines = fit_lines(dataset_of(dataset, study.model), study, calibrator) + saved_lines(calibrator, study)
         for line in lines + compared[study]:
             say(line)
         for path, proof in zip(own, proven, strict=True):
             say(f"Wrote {printable(str(path))}. {proof}")
+    if reading.segments and method != SEGMENTS:
+        say(
+            "Warning: no segment was sought, and the calibrator has no rules. `tui-calib report` lists faulty "
+            "segments. For rules, name the columns in --segments and leave out --method."
+        )
+    if reading.time and not settings.split_by_time:
+        say("Note: `tui-calib report` looks for drift; `fit` does not. To fit on the past only, add --split-by-time.")

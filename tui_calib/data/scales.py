@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,8 @@ from tui_calib.text import listing
 
 if TYPE_CHECKING:
     from tui_calib.data.predictions import Model
+
+Held = TypeVar("Held", float, Floats)
 
 _SUM_TOLERANCE = 0.02
 """How far from 1 any row of class probabilities may sum: four classes rounded to two places can be this far off."""
@@ -59,6 +61,10 @@ class Scale:
     def unit(self) -> float:
         """A score as the user writes it, over the same score as `Predictions` holds it: 100 for percent, else 1."""
         return self.top or 1.0
+
+    def held(self, written: Held) -> Held:
+        """Scores or cut-offs as `Predictions` holds them. All go this one way: 70 / 100 is not 70 * (1 / 100)."""
+        return written * (1 / self.unit)
 
     @property
     def in_percent(self) -> bool:
@@ -174,7 +180,7 @@ def missing_rows(values: Floats) -> Mask:
 def to_scores(model: "Model", columns: Floats) -> Floats:
     """From the values in a model's columns to its scores. `Calibrator.steps` begins with the same."""
     if model.scale.in_percent:
-        return columns * (1 / model.scale.unit)
+        return model.scale.held(columns)
     if not model.logit_pair:
         return columns
     bounded = np.clip(columns, -LARGEST, LARGEST)

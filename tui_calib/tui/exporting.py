@@ -127,5 +127,5 @@ def save(order: Order) -> str:
     else:
         calibrator = acting_calibrator(loaded.dataset, study, shown.method, refit=order.refit)
         (proof,) = write(calibrator, [order.path], Exporting(order.target.dialect), example_scores(study))
-        proof = "\n".join([*saved_lines(calibrator, study.settings), proof])
+        proof = "\n".join([*saved_lines(calibrator, study), proof])
     return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

@@ -134,3 +134,35 @@ def test_fit_compares_with_the_current_cut_off_as_the_report_does(cli):
     said = [" ".join(text.split()) for text in (cli("fit", *flags, "-o", "m.json").err, cli("report", *flags).out)]
     fitted, reported = (re.search(r"Today you act.*? false alarms?\.", each)[0] for each in said)
     assert fitted == reported
+
+
+@pytest.mark.parametrize("cut", [35, 57, 70, 83])
+def test_a_percent_score_at_the_cut_off_is_not_above_it(cut):
+    points = (100 * P).round()
+    report = tui_calib.evaluate(points, Y, test=(points, Y), kind="percent", methods="isotonic", intervals=False)
+    point = report.operating_point("isotonic", top=(points > cut).mean(), current=cut)
+    assert point["current"]["share"] == pytest.approx((points > cut).mean())
+    assert point["share"] == pytest.approx((points > point["raw_score"]).mean())
+
+
+def test_under_folds_the_nearest_target_is_counted_in_every_fold():
+    p = np.minimum(P, 0.9)
+    report = tui_calib.evaluate(p, Y, folds=5, methods="platt", top=0.01, intervals=False)
+    assert report.operating_point("platt")["nearest"]["share"] == pytest.approx((p == 0.9).mean(), abs=0.002)
+
+
+@pytest.mark.parametrize("unit", [1, 100])
+def test_fit_gives_a_cut_off_near_certainty_in_enough_digits(cli, unit):
+    scores = unit * (1 - 1e-9 * (1 - P))
+    kind = "percent" if unit == 100 else "probability"
+    said = cli(
+        "fit", table({"score": scores, "label": Y}), "--kind", kind, "--method", "platt", "--top", 0.3, "-o", "m.json"
+    ).err
+    cut = float(re.search(r"above about ([\d.]+)\.", said)[1])
+    assert (scores > cut).mean() == pytest.approx(0.3, abs=0.03)
+
+
+def test_fit_calls_a_weighted_promise_approximate(cli):
+    flags = ("fit", table({"score": P, "label": Y, "w": 1 + Y}), "--method", "platt", "--recall", 0.8, "-o", "m.json")
+    assert "with 95% confidence" in cli(*flags).err
+    assert "with about 95% confidence" in cli(*flags, "--weight", "w").err

@@ -152,18 +152,18 @@ def _savings_by_cell(
 def crossing(study: Study, chain: Chain, threshold: float) -> float | None:
     """The score, in the file's unit, beyond which the probability is above the threshold. None if it never crosses."""
     scores, scale = study.rows.every.scores, study.model.scale
-    ends = [0.0, 1.0] if scale.bounded else [float(scores.min()), float(scores.max())]
+    ends = [0.0, scale.unit] if scale.bounded else [float(scores.min()), float(scores.max())]
     idle, acting = ends[::-1] if descends(chain) else ends
 
     def acts(score: float) -> bool:
-        return bool(evaluate(chain, np.array([score]))[0] > threshold)
+        return bool(evaluate(chain, np.array([scale.held(score)]))[0] > threshold)
 
     if acts(idle) or not acts(acting):
         return None
     for _ in range(_BISECTIONS):
         middle = idle / 2 + acting / 2
         idle, acting = (idle, middle) if acts(middle) else (middle, acting)
-    return idle * scale.unit
+    return idle
 
 
 def decision_document(decision: Decision) -> Json:

@@ -45,7 +45,7 @@ def acts_today(study: Study, method: str, raw_score: float) -> Mask:
         raise CalibrationError(
             f"{option('current')} is a raw score, and these run from 0 to {scale.unit:g}; got {raw_score:g}."
         )
-    cut = raw_score / scale.unit
+    cut = scale.held(raw_score)
     return scores < cut if descends(study.outcomes[method].fit.chain) else scores > cut
 
 
@@ -54,7 +54,7 @@ def compare(study: Study, method: str, events: Predictions, before: Mask, after:
     raw_score, probability = float(study.settings.current or 0), None
     if study.maps_scores(method):
         chain = study.outcomes[method].fit.chain
-        probability = float(evaluate(chain, np.array([raw_score / study.model.scale.unit]))[0])
+        probability = float(evaluate(chain, np.array([study.model.scale.held(raw_score)]))[0])
     switch = None if after is None else _switch(study, events, before, after)
     return Current(raw_score, probability, Counts.of(events, before), switch)
 

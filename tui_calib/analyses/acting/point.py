@@ -56,16 +56,17 @@ def operating_point(study: Study, method: str) -> OperatingPoint:
     check_target(settings, study.model)
     events = require_test_probabilities(study, method, "A threshold needs").as_events()
     today = None if settings.current is None else acts_today(study, method, settings.current)
-    nearest = None
+    nearest, acts, idle_folds = None, None, 0
     if target is None:
         threshold = threshold_for(study, method)
     else:
         chooser = chooser_for(study, method)
         threshold = chooser.threshold(*target)
         if threshold is None and (offer := chooser.nearest(*target)):
-            offered, _ = _acts(study, method, events, offer[1], (target[0], offer[0]))
+            offered, idle_folds = _acts(study, method, events, offer[1], settle=True)
             nearest = Nearest(*offer, Counts.of(events, offered))
-    acts, idle_folds = (None, 0) if threshold is None else _acts(study, method, events, threshold, target)
+    if threshold is not None:
+        acts, idle_folds = _acts(study, method, events, threshold)
     return OperatingPoint(
         method,
         target,
@@ -88,21 +89,25 @@ def raw_score_at(study: Study, method: str, threshold: float) -> float | None:
 
 
 def _acts(
-    study: Study, method: str, events: Predictions, threshold: float, target: tuple[str, float] | None
+    study: Study, method: str, events: Predictions, threshold: float, *, settle: bool = False
 ) -> tuple[Mask, int]:
     """The test rows that are acted on, and the number of folds that had no threshold.
 
     Under folds, every row helped to choose `threshold`. So each fold gets its own, from the others, as it gets its fit.
-    Where they give none it takes the safe side: all its rows for a recall, and otherwise none.
+    With `settle`, that may be for the nearest target that they can have. Where they give none, the fold takes the safe
+    side: all its rows for a recall, and otherwise none.
     """
-    folds, seed = study.rows.folds, study.settings.seed
+    folds, seed, target = study.rows.folds, study.settings.seed, study.settings.target
     if folds is None or target is None:
         return events.scores > threshold, 0
     acts, idle = np.zeros(len(events), dtype=np.bool_), 0
     for fold in np.unique(folds):
         held, rest = folds == fold, study.rows.test.take(folds != fold)
         fit = study.outcomes[method].fit if method in (RAW.name, SAVED) else Fitter(rest, seed).fit(method)
-        own = Chooser(rest, method, fit, seed).threshold(*target)
+        chooser = Chooser(rest, method, fit, seed)
+        own = chooser.threshold(*target)
+        if own is None and settle and (offer := chooser.nearest(*target)):
+            own = offer[1]
         acts[held] = target[0] == "recall" if own is None else events.scores[held] > own
         idle += own is None
     return acts, idle

@@ -80,14 +80,19 @@ def _cannot(point: OperatingPoint, study: Study) -> list[str]:
     return lines
 
 
+def confidence(study: Study) -> str:
+    """Of a promise. With weights or groups its test is approximate."""
+    exact = study.rows.every.weights is None and study.rows.every.groups is None
+    return "95% confidence" if exact else "about 95% confidence"
+
+
 def _promise(point: OperatingPoint, study: Study) -> list[str]:
     if not (point.target and point.counts):
         return []
     (name, value), rows = point.target, plural(study.rows.fitting.rows, "calibration row")
     if name == "top":
         return [f"It takes as many of the {rows} as fit in {share_text(value)}, without parting ties."]
-    about = "95%" if study.rows.every.weights is None and study.rows.every.groups is None else "about 95%"
-    lines = [f"With {about} confidence, {name} is at least {share_text(value)} on new rows like the {rows}."]
+    lines = [f"With {confidence(study)}, {name} is at least {share_text(value)} on new rows like the {rows}."]
     bounds = point.intervals.get("recall" if name == "recall" else "precision")
     if bounds and bounds[1] < value:
         lines.append("The test rows fall clearly short of that, so do not rely on it: they may be unlike the others.")
@@ -161,7 +166,7 @@ def closing(point: OperatingPoint, study: Study) -> list[Block]:
     blocks += _today(point.current, acts_below=point.acts_below) if point.current else []
     if point.threshold is None and point.target is None:
         blocks.append(f"To compare it with a new threshold, add a target such as {option('precision', 0.9)}, or costs.")
-    if study.settings.folds and point.target and point.counts:
+    if study.settings.folds and point.target and (point.counts or point.nearest):
         idle = f" For {plural(point.idle_folds, 'fold')} they gave none." if point.idle_folds else ""
         blocks.append(
             Note(f"The threshold is that of the fit on all rows. Each fold is counted at one from the others.{idle}")

@@ -2,16 +2,19 @@
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.export.proof.boundaries import follows_score, ranges
-from tui_calib.options.settings import Settings
+from tui_calib.study.study import Study
+from tui_calib.text import score_text
+from tui_calib.views.sections.decide import confidence
 
 
-def _reason(settings: Settings) -> str:
+def _reason(study: Study) -> str:
+    settings = study.settings
     if settings.cost_fp and settings.cost_fn:
         return f", for costs of {settings.cost_fp:g} a false alarm and {settings.cost_fn:g} a miss"
     if settings.target is None:
         return ""
     name, share = settings.target[0], f"{100 * settings.target[1]:g}%"
-    return f", for the top {share}" if name == "top" else f", for {share} {name} or more, with 95% confidence"
+    return f", for the top {share}" if name == "top" else f", for {share} {name} or more, with {confidence(study)}"
 
 
 def _raw_side(calibrator: Calibrator) -> str:
@@ -21,14 +24,16 @@ def _raw_side(calibrator: Calibrator) -> str:
     if not found.starts:
         return f" Warning: {'every' if found.values[0] else 'no'} score gives such a probability."
     score = "the second logit minus the first" if calibrator.model.logit_pair else "the raw score"
-    return f" That is where {score} is {'below' if found.values[0] else 'above'} about {found.starts[0]:.6g}."
+    return (
+        f" That is where {score} is {'below' if found.values[0] else 'above'} about {score_text(found.starts[0], 6)}."
+    )
 
 
-def saved_lines(calibrator: Calibrator, settings: Settings) -> list[str]:
+def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
     lines, probability = [], "top probability" if calibrator.model.multiclass else "probability"
     if calibrator.threshold is not None:
         rule = f"decision is 1 where the {probability} is above {calibrator.threshold:.10g}"
-        lines.append(f"Saved a threshold{_reason(settings)}: {rule}.{_raw_side(calibrator)}")
+        lines.append(f"Saved a threshold{_reason(study)}: {rule}.{_raw_side(calibrator)}")
     if calibrator.grades:
         *bounded, last = calibrator.grades
         scale = ", ".join(f"{grade.name} up to {grade.up_to:.10g}" for grade in bounded)
