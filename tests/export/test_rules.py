@@ -24,6 +24,7 @@ from tui_calib import CalibratedClassifier, CalibrationError, check, evaluate, f
 from tui_calib.calibrators.rules import Rule
 from tui_calib.data.features import Between, OneOf
 from tui_calib.export import formats
+from tui_calib.reading.query.where import condition_text
 from tui_calib.tui.exporting import targets
 
 pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
@@ -188,3 +189,31 @@ def test_the_adapter_takes_the_columns_from_its_frame():
     bare = LogisticRegression().fit(x := frame[["score"]].to_numpy(), frame.label)
     with pytest.raises(CalibrationError, match="must be a data frame"):
         CalibratedClassifier(bare, calibrator).predict_proba(x)
+
+
+@pytest.mark.parametrize("fitted_on", ["rows.csv", "rows.parquet"])
+def test_rules_on_booleans_and_single_floats_hold_in_either_format(cli, report, fitted_on):
+    rng = np.random.default_rng(0)
+    z, new, rate = rng.normal(-1, 1, 4000), rng.random(4000) < 0.5, rng.integers(1, 7, 4000) / 10
+    inside = new & (rate <= 0.3)
+    label = (rng.logistic(size=4000) < z + 2 * inside).astype(int)
+    columns = {"score": expit(z), "label": label, "new": new, "rate": rate}
+    pd.DataFrame(columns).to_csv("rows.csv", index=False)
+    pl.DataFrame(columns | {"rate": rate.astype(np.float32)}).write_parquet("rows.parquet")
+    assert "Fitted segments" in cli("fit", fitted_on, "--segments", "new,rate", "--no-intervals", "-o", "m.json").err
+    calibrator = load("m.json")
+    expected = calibrator.predict(expit(z), columns)
+    assert expected[inside].mean() == pytest.approx(label[inside].mean(), abs=0.04)
+    for name in ("rows.csv", "rows.parquet"):
+        assert cli("apply", "m.json", name, "-o", "out.csv").status == 0
+        assert pd.read_csv("out.csv").calibrated.to_numpy() == pytest.approx(expected, abs=1e-12)
+        for where in (condition_text(calibrator.rules[0].condition), "lower(new) = 'true' and rate <= 0.3"):
+            assert report(name, "--where", where)["data"]["rows"] == inside.sum()
+
+
+def test_fit_says_when_it_seeks_no_segment_and_no_drift(cli):
+    faulty(400).to_csv("rows.csv", index=False)
+    quick = ("fit", "rows.csv", "--method", "platt", "--no-intervals", "-o", "m.json")
+    assert "no segment was sought" in cli(*quick, "--segments", "country").err
+    assert "looks for drift" in cli(*quick, "--time", "month").err
+    assert "looks for drift" not in cli(*quick, "--time", "month", "--split-by-time").err

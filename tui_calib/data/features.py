@@ -7,6 +7,9 @@ import numpy as np
 
 from tui_calib.numerics import Floats, Ints, Mask, compress
 
+TRUTH_SPELLINGS = (("TRUE", "True", "true"), ("FALSE", "False", "false"))
+"""One boolean as R and spreadsheets, pandas, and Parquet and databases write it. A rule on one takes in all three."""
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers:

@@ -12,7 +12,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from tui_calib.data.features import Between, Categories, Missing, Numbers, OneOf, Test
+from tui_calib.data.features import TRUTH_SPELLINGS, Between, Categories, Missing, Numbers, OneOf, Test
 from tui_calib.numerics import Floats, Ints
 
 _QUANTILES = np.array([0.005, 0.015, 0.035, *np.arange(0.075, 0.93, 0.05), 0.965, 0.985, 0.995])
@@ -21,6 +21,7 @@ _MOST_VALUES = 250
 """The commonest values of a text column that a test may name. A rarer one has under 0.4% of the rows."""
 _LARGEST_SET = 12
 """More values than this are no longer read at a glance."""
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 
 Statistic = Callable[[Floats], Floats]
 """From the sums of residuals, curvature and copies, (3, ...), to how strongly they speak of a fault, (...)."""
@@ -89,6 +90,7 @@ class Sets(Binned):
         count = len(kept)
         bin_of = np.full(len(column.names) + 1, count + 1)
         bin_of[kept], bin_of[-1] = np.arange(count), count
+        self._present = set(column.names)
         self._names = [column.names[code] for code in kept]
         sizes = range(1, min(_LARGEST_SET, count) + 1)
         # A set of nearly all the values is as rare as its complement, but must not undercut the single values.
@@ -116,7 +118,9 @@ class Sets(Binned):
     def test(self, part: Part) -> Test:
         if part.bins[self.missing]:
             return Missing(self.name, numeric=False)
-        return OneOf(self.name, tuple(sorted(self._names[at] for at in np.flatnonzero(part.bins))))
+        values = {self._names[at] for at in np.flatnonzero(part.bins)}
+        others = {each for spellings in TRUTH_SPELLINGS if values & set(spellings) for each in spellings}
+        return OneOf(self.name, tuple(sorted(values | (others - self._present))))
 
 
 def binned(name: str, column: Numbers | Categories, copies: Floats) -> Binned:
@@ -131,17 +135,26 @@ def round_edges(values: Floats) -> list[float]:
         marks = np.unique(ordered[(_QUANTILES * len(ordered)).astype(np.intp)])
         if marks[-1] < ordered[-1]:
             marks = np.append(marks, ordered[np.searchsorted(ordered, marks[-1], side="right")])
-    return [_roundest(low, high) for low, high in pairwise(marks.tolist())]
+    return [_roundest(low, high, ordered) for low, high in pairwise(marks.tolist())]
 
 
-def _roundest(low: float, high: float) -> float:
-    """The number with the fewest digits in low <= x < high."""
+def _roundest(low: float, high: float, ordered: Floats) -> float:
+    """The number with the fewest digits in low <= x < high that is a safe edge among the `ordered` values."""
     if low <= 0 < high:
         return 0.0
     largest = math.floor(math.log10(max(abs(low), abs(high))))
     for power in range(largest, max(largest - 15, -300), -1):
         for step in (10, 5, 2):
-            multiple = math.ceil(low / step / 10.0 ** (power - 1) - 1e-9) * step
-            if low <= (edge := float(f"{multiple}e{power - 1}")) < high:
-                return edge
+            first = math.ceil(low / step / 10.0 ** (power - 1) - 1e-9) * step
+            for multiple in (first, first + step):
+                if low <= (edge := float(f"{multiple}e{power - 1}")) < high and _is_safe(edge, ordered):
+                    return edge
     return low
+
+
+def _is_safe(edge: float, ordered: Floats) -> bool:
+    """Whether the values keep their sides in either precision. As a 32-bit float, 0.4 is above the edge 0.4."""
+    single = float(np.float32(edge)) if abs(edge) < _LARGEST_SINGLE else edge
+    both = [edge, single]
+    occurs = np.searchsorted(ordered, both) < np.searchsorted(ordered, both, side="right")
+    return single <= edge or not occurs.any()

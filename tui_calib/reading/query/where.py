@@ -7,7 +7,7 @@ from functools import cache
 import duckdb
 import numpy as np
 
-from tui_calib.data.features import Between, OneOf, Test
+from tui_calib.data.features import TRUTH_SPELLINGS, Between, OneOf, Test
 from tui_calib.data.predictions import EMPTY, Levels
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
@@ -66,6 +66,9 @@ def _number(table: Table, profile: Profile, where: str) -> str:
     texts = [where, *filter(None, profile.sample)]
     if not profile.fractional and any(map(_LONG_INTEGER.search, texts)):
         return f"try_cast({table.text(profile.index)} AS HUGEINT)"
+    if table.types and table.types[profile.index] == "FLOAT":
+        # By its digits: widened, the 32-bit 0.4 would be above the 0.4 of the condition.
+        return f"nullif({table.text(profile.index)}::DOUBLE, 'nan'::DOUBLE)"
     return f"nullif({table.number(profile.index)}, 'nan'::DOUBLE)"
 
 
@@ -105,6 +108,8 @@ def condition_text(tests: Sequence[Test]) -> str:
 
 def _test_text(test: Test) -> str:
     column = column_name(test.column)
+    if isinstance(test, OneOf) and test.values in TRUTH_SPELLINGS:
+        return f"lower({column}) = {cells.literal(test.values[-1])}"
     if isinstance(test, OneOf):
         values = ", ".join(map(cells.literal, test.values))
         return f"{column} = {values}" if len(test.values) == 1 else f"{column} in ({values})"
