@@ -28,14 +28,12 @@ async def test_the_form_opens_for_want_of_a_sheet():
     workbook()
     async with opened("book.xlsx") as user:
         assert "tables on the sheets" in user.text
-        await user.press("up")
         assert "120 calibration" in await user.type("June", "enter")
 
 
 async def test_the_form_opens_for_want_of_a_key():
     outcomes()
     async with opened("scores.csv", labels="outcomes.csv") as user:
-        await user.press("down")
         assert "70 calibration" in await user.type("id", "enter")
 
 

@@ -10,6 +10,7 @@ from textual.containers import Horizontal
 
 from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import OPTIONS
+from tui_calib.options.option import TEXT
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import quoted
@@ -25,6 +26,11 @@ def _typed(name: str, value: object) -> str:
     return text.removesuffix(".0") if isinstance(value, float) else text
 
 
+def _placeholder(name: str) -> str:
+    values = OPTIONS[name].values
+    return "" if values is TEXT else values.expected
+
+
 class Form(Dialog[T]):
     """Gives the options with the named fields changed."""
 
@@ -38,7 +44,7 @@ class Form(Dialog[T]):
             for name in self._names:
                 with Horizontal(classes="entry"):
                     yield Words(OPTIONS[name].label)
-                    yield Field(_typed(name, getattr(self._options, name)), OPTIONS[name].values.expected)
+                    yield Field(_typed(name, getattr(self._options, name)), _placeholder(name))
             yield Words(Text(self._note, "dim"), id="fault")
             yield Hints(("enter", "apply"), *([("tab", "next")] if len(self._names) > 1 else []), ("esc", "back"))
 
