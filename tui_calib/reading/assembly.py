@@ -9,7 +9,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.joined import Joined
-from tui_calib.reading.combined.parts import open_source
+from tui_calib.reading.combined.parts import check_same_order, open_source
 from tui_calib.reading.combined.sides import check_apart, with_test_rows
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
@@ -29,21 +29,35 @@ def assemble(source: Source, reading: Reading) -> Adapter:
         check_apart(source, test)
         tested = _labelled(source, test, reading.test_labels, reading)
         if isinstance(table, Joined) and reading.test_labels is None:
-            _require_outcomes(table, tested, test.name, reading.label)
+            _require_outcomes(table, tested, test.name, reading)
         table = with_test_rows(table, tested)
+        table.warnings = [*table.warnings, *_same_labels(source, reading)]
     if reading.sheet is not None and not _has_workbook(table):
         raise CalibrationError(f"{option('sheet')} is for an .xlsx workbook, and {source.name} is none. Leave it out.")
     return with_parts(table, reading)
 
 
-def _require_outcomes(calibration: Joined, test: Adapter, name: str, label: str | None) -> None:
+def _require_outcomes(calibration: Joined, test: Adapter, name: str, reading: Reading) -> None:
     """The labels are joined to the calibration rows alone, so the test rows need outcomes of their own."""
-    wanted = {folded(each) for each in (*calibration.outcomes, label) if each}
+    wanted = {folded(each) for each in (*calibration.outcomes, reading.label) if each}
     if wanted.isdisjoint(map(folded, test.names)):
+        same = "" if reading.on is None else f", which may be that of {option('labels')}"
         raise CalibrationError(
-            f"{name} has no outcomes to test on. Name their file with {option('test_labels', 'FILE')}, "
-            f"which may be that of {option('labels')}."
+            f"{name} has no outcomes to test on. Name their file with {option('test_labels', 'FILE')}{same}."
         )
+
+
+def _same_labels(run: Source, reading: Reading) -> list[str]:
+    """Without a key, one file of labels fits both sides only if they are the same cases, as in a corrupted copy."""
+    if reading.on is not None or not (reading.labels and reading.test_labels):
+        return []
+    ours, theirs = (run.further(each) for each in (reading.labels, reading.test_labels))
+    if [part.identity for part in ours.parts or [ours]] != [part.identity for part in theirs.parts or [theirs]]:
+        return []
+    return [
+        f"{ours.name} labels the rows of both sides by position. That is right only if they are the same cases in the "
+        "same order, and then the test is not of new cases."
+    ]
 
 
 def _has_workbook(table: Adapter) -> bool:
@@ -58,6 +72,8 @@ def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading)
     outcomes = run.further(labels)
     if not scores.parts and outcomes.identity == scores.identity:
         raise CalibrationError(f"{option('labels')} is for another file. Name a column with {option('label')}.")
+    if reading.on is None:
+        check_same_order(scores, outcomes)
     opened = _opened_labels(outcomes, reading) if _has_workbook(table) else open_source(outcomes, reading)
     return Joined(table, opened, reading, (scores.name, outcomes.name))
 

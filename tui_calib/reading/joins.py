@@ -1,5 +1,6 @@
 """What labels from another table mean for a reading: where the label is looked for, and which rows found none."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,6 +25,12 @@ def _joins(adapter: Adapter) -> list[Joined]:
     if isinstance(adapter, Joined):
         return [adapter]
     return [join for each in adapter.inner for join in _joins(each)] if isinstance(adapter, Wrapper) else []
+
+
+def label_columns(table: Table) -> Sequence[str]:
+    """Where the label is looked for unless it is named: among the labels' columns, if they were joined."""
+    joins = _joins(table.adapter)
+    return joins[0].outcomes if joins else table.names
 
 
 def complete_joined(table: Table, reading: Reading) -> Reading:

@@ -16,10 +16,11 @@ from tui_calib.numerics import Floats, Ints
 from tui_calib.reading.choices import settle_choices
 from tui_calib.reading.guessing.doubts import doubts_about_roles
 from tui_calib.reading.guessing.evidence import favoured
-from tui_calib.reading.guessing.kinds import doubt_about, guess_class_kind, guess_kind
+from tui_calib.reading.guessing.kinds import doubt_about, doubts_about_classes, guess_class_kind, guess_kind
 from tui_calib.reading.guessing.profile import profiles
 from tui_calib.reading.query.columns import Columns
 from tui_calib.reading.role_columns import RoleColumns
+from tui_calib.reading.unlike_parts import scale_warnings
 from tui_calib.text import common_prefix, listing, quoted
 
 MAX_CLASSES = 2000
@@ -51,6 +52,7 @@ class Models:
             elif kind is None:
                 kind, warning = guess_kind(name, kept, self._base_rate(labels))
             self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
+            self.warnings += scale_warnings(self.roles, name, values, kind)
             _check_scores(self.roles.columns, [index], values, kind, "" if self.roles.reading.kind else _KIND_HINT)
             scored.append((Model(name, kind, (name,), classes, "predicted" in self.roles.at), values))
         return scored, [labels] * len(scored)
@@ -120,6 +122,7 @@ class Models:
         classes = self._class_labels(names, given, list(self.roles.rows_by_level(levels)) if levels else [])
         values = self.roles.columns.matrix(keys)
         kind = self.roles.reading.kind or guess_class_kind(values)
+        self.warnings += scale_warnings(self.roles, names[0], values, kind) or doubts_about_classes(values, kind)
         hint = "" if self.roles.reading.kind else _CLASS_KIND_HINT
         _check_scores(self.roles.columns, indexes, SCALES[kind].with_absent_filled(values), kind, hint)
         event = self._event(classes)
@@ -161,6 +164,14 @@ class Models:
                 f"The labels are taken as positions in {option('classes')}: 0 is {quoted(names[0])}, and so on."
             )
             return positions
+        from_one = [str(at + 1) for at in range(len(names))]
+        shifted = from_one[-1] in labels and set(labels) <= set(from_one) and 2 * len(labels) > len(names)
+        if shifted and not any(given) and classes == positions:
+            self.warnings.append(
+                f"The labels run from 1 to {len(names):,} and the columns from 0, so 1 is taken as {quoted(names[0])}, "
+                "and so on."
+            )
+            return from_one
         if len(set(classes)) < len(classes):
             raise UnclearColumnsError(
                 f"Two class columns stand for the same label. Write each as {option('classes', ['COL=LABEL'])}."

@@ -25,6 +25,7 @@ from tui_calib.reading.query.table import Table
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.segments.features import FeatureTypes
 from tui_calib.reading.targets import targets
+from tui_calib.reading.unlike_parts import spelling_warnings
 from tui_calib.text import quoted
 
 _TEST, _CALIBRATION, _TRAIN = range(3)
@@ -139,6 +140,7 @@ class _Reader:
             *on_features,
             *self._unused_columns(),
             *on_join,
+            *spelling_warnings(self.roles),
         )
         if len(models) > 1 and "invalid" in left_out:
             warnings += (

@@ -1,5 +1,6 @@
 """Reading a file, for a fresh study or as a saved calibrator expects it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.sides import with_sides
 from tui_calib.reading.guessing.roles import class_columns
+from tui_calib.reading.joins import label_columns
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read
 from tui_calib.text import listing, quoted
@@ -43,7 +45,7 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
         reading = replace(reading, score=(), classes=pairs)
     elif reading.positive is None and not model.top_label and tuple(map(folded, model.classes)) not in KNOWN_PAIRS:
         reading = replace(reading, positive=model.classes[1])
-    label, predicted = (_own_column(saved, table, role) for role in ("label", "predicted"))
+    label, predicted = _own_column(saved, "label", label_columns(table)), _own_column(saved, "predicted", table.names)
     return replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
 
 
@@ -61,18 +63,18 @@ def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
             f"The calibrator gives the probability of {listing(model.classes[1:])}. Make that {option('positive')}."
         )
     if reading.label is None and isinstance(own := saved.origin.get("label"), str):
-        guess = quoted(dataset.reading.label or "")
+        guess, among = quoted(dataset.reading.label or ""), " among the labels" if reading.labels else ""
         warning = (
-            f"The calibrator's label column {quoted(own)} was not found, so {guess} is used. "
+            f"The calibrator's label column {quoted(own)} was not found{among}, so {guess} is used. "
             f"Name it with {option('label')}."
         )
         return replace(dataset, warnings=(*dataset.warnings, warning))
     return dataset
 
 
-def _own_column(calibrator: Calibrator, table: Table, role: str) -> str | None:
+def _own_column(calibrator: Calibrator, role: str, among: Sequence[str]) -> str | None:
     name = calibrator.origin.get(role)
-    return name if isinstance(name, str) and folded(name) in map(folded, table.names) else None
+    return name if isinstance(name, str) and folded(name) in map(folded, among) else None
 
 
 def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> list[int]:

@@ -11,7 +11,7 @@ from tui_calib.reading.guessing.families import add_up
 from tui_calib.reading.guessing.profile import GLANCE, Profile
 from tui_calib.reading.nested.lists import MAX_LENGTH
 from tui_calib.reading.query.table import Table
-from tui_calib.text import listing, quoted
+from tui_calib.text import common_prefix, listing, quoted
 
 _LIST = re.compile(r"\s*(\[.*\d.*\]|\{.*values.*\}|\w*Vector\(.*\))\s*", re.DOTALL)
 _STARRED = re.compile(r"\s*\*[\d.]+\s*")
@@ -46,7 +46,10 @@ def true_class_needed(label: Profile, score: Profile) -> str:
 
 def refuse_unnamed_classes(table: Table, scores: list[Profile], label: Profile) -> None:
     """Raise if the scores are one model's class columns, whose names do not say which label each stands for."""
-    if len(scores) != len(label.values) or len(scores) < 2 or not add_up(scores):
+    if len(scores) != len(label.values) or len(scores) < 2:
+        return
+    # Logits add up to nothing, so three or more are known by their names.
+    if not (add_up(scores) or (len(scores) > 2 and common_prefix([score.name for score in scores]))):
         return
     scores = sorted(scores, key=lambda score: score.index)
     labels = [label.spelled(favoured(score, label)) for score in scores[:_MOST_MATCHED]]

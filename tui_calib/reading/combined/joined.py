@@ -63,6 +63,9 @@ class Joined(Wrapper):
             raise CalibrationError(f"{self._files[_LABELS]} has no column besides the key.")
         if len(labels) == 1 and labels[0].name in _UNNAMED and labels[0].name != self._reading.label:
             labels = [labels[0]._replace(name=LABEL)]
+        elif all(column.name == f"{SCORE}_{at}" for at, column in enumerate(labels)):
+            # A .npy of several targets, whose columns are named before it is known to hold labels.
+            labels = [column._replace(name=f"{LABEL}_{at}") for at, column in enumerate(labels)]
         columns, by_name = {column: column.name for column in scores + labels}, {folded(c.name): c for c in scores}
         for theirs in labels:
             if (ours := by_name.get(folded(theirs.name))) is None:
@@ -72,7 +75,7 @@ class Joined(Wrapper):
             if self._agree(ours, theirs):
                 columns.pop(loser, None)
                 continue
-            name = f"{loser.name}_{'own' if outcome else 'joined'}"
+            name = f"{loser.name}_{hints.OWN if outcome else 'joined'}"
             while folded(name) in map(folded, columns.values()):
                 name += "_"
             columns[loser] = name

@@ -1,5 +1,6 @@
 """The files of a source as one adapter."""
 
+import re
 from collections.abc import Hashable, Sequence
 
 from tui_calib.data.source import Source
@@ -36,6 +37,17 @@ def open_source(source: Source, reading: Reading) -> Adapter:
 def some_files(names: Sequence[str]) -> str:
     first, *others = names
     return f"{first} and {len(others):,} more" if others else first
+
+
+def check_same_order(scores: Source, labels: Source) -> None:
+    """Refuse to pair by position parts that are numbered alike but sort otherwise, as 1, 10, 2 and 01, 02, 10 do."""
+    ours, theirs = ([[*map(int, re.findall(r"\d+", part.name))] for part in each.parts] for each in (scores, labels))
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        at = next(at for at, numbers in enumerate(ours) if numbers != theirs[at])
+        raise CalibrationError(
+            f"Rows are paired by position, but in the order of their names, {scores.parts[at].name} meets "
+            f"{labels.parts[at].name}. Number the files of both with as many digits."
+        )
 
 
 def _check_distinct(parts: Sequence[Source]) -> None:

@@ -136,6 +136,14 @@ class Stack(Wrapper):
         counts = dict(self.database.execute(query).fetchall())
         return [counts.get(at, 0) for at in range(len(self.inner))]
 
+    @property
+    def is_stacked(self) -> bool:
+        return len(self.inner) > 1
+
+    def file_rows(self) -> list[tuple[str, int]]:
+        tables = zip(self.inner, self._sizes, strict=True)
+        return [file for table, rows in tables for file in table.file_rows() or [(table.file.source.name, rows)]]
+
     def lacking(self, column: int) -> Sequence[str]:
         found: list[str] = []
         own_columns = {names: places.index(column) for names, places in self._places.items() if column in places}

@@ -46,6 +46,13 @@ class Wrapper(Adapter):
     def files(self) -> tuple[File, ...]:
         return tuple(file for each in self.inner for file in each.files)
 
+    @property
+    def is_stacked(self) -> bool:
+        return self.inner[0].is_stacked
+
+    def file_rows(self) -> list[tuple[str, int]]:
+        return self.inner[0].file_rows()
+
     def attach(self, database: duckdb.DuckDBPyConnection) -> None:
         super().attach(database)
         for each in self.inner:

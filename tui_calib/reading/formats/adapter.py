@@ -76,6 +76,15 @@ class Adapter(ABC):
     def files(self) -> tuple[File, ...]:
         return (self.file,)
 
+    @property
+    def is_stacked(self) -> bool:
+        """Whether its rows come from several files, one below the other."""
+        return False
+
+    def file_rows(self) -> list[tuple[str, int]]:
+        """If it `is_stacked`, the name of each of those files and its number of rows, in order."""
+        return []
+
     def explained(self) -> AbstractContextManager[None]:
         """Turns a failure to read the rows into a message."""
         return self.file.explained()

@@ -92,11 +92,19 @@ def _merit(records: list[Record]) -> tuple[bool, bool, float]:
     return width > 1, 2 * numeric >= count, round(count / len(records), 1)
 
 
+def _tears_a_list(cells: list[str]) -> bool:
+    """Whether a bracket opens in one cell and closes in a later one, as where `[0.1 0.9]` is cut at spaces."""
+    opened = next((at for at, cell in enumerate(cells) if cell.rfind("[") > max(map(cell.rfind, "])"))), len(cells))
+    return any("]" in cell for cell in cells[opened + 1 :])
+
+
 def find_layout(lines: list[str]) -> Layout | None:
     """The layout of a file that begins with these lines, or None if they are blank."""
     cuts = {mark: [record for record in _records(lines, mark) if _filled(record[1])] for mark in _SEPARATORS}
     if not all(cuts.values()):
         return None
+    if 2 * sum(_tears_a_list(cells) for _, cells in cuts[" "]) >= len(cuts[" "]):
+        del cuts[" "]
     separator = max(cuts, key=lambda mark: _merit(cuts[mark]))
     if _one_column_of_numbers(lines):
         separator = ";"

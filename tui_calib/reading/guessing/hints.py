@@ -19,6 +19,8 @@ MODEL = _vocabulary("model output out estimate raw")
 """Too common to name a score, but enough to make a column its rival."""
 LABEL = _vocabulary("label labels")
 """Words of TRUTH that PyCaret 2, Azure ML and transformers give to the predicted class."""
+OWN = "own"
+"""The last word of a column of the scores' file that had to leave its name to the labels' file."""
 OBSERVED = (TRUTH - LABEL - {"y", "target", "targets"}) | _vocabulary("outcome result")
 """Words that make an outcome even of a name that holds a score's, as in `prob1_outcome`."""
 CORRECT = _vocabulary("correct right hit accurate match error wrong incorrect")

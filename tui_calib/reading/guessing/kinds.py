@@ -126,9 +126,22 @@ def doubt_about(name: str, scores: Floats, kind: str) -> str:
     return ""
 
 
+def _sampled(scores: Floats) -> Floats:
+    return scores[:: max(1, len(scores) // _SAMPLED_ROWS)]
+
+
+def doubts_about_classes(scores: Floats, kind: str) -> list[str]:
+    """A warning if (n, K) class scores that are read as logits look like probabilities."""
+    sample = _sampled(scores)
+    values = sample[np.isfinite(sample)]
+    if kind != "logit" or len(values) < _LEAST_VALUES or values.min() < 0 or values.max() > 1:
+        return []
+    return [f"The class scores lie within 0 to 1, but they are read as the kind `{kind}`."]
+
+
 def guess_class_kind(scores: Floats) -> str:
     """The kind of (n, K) class scores: by their range, or else by whether most rows sum to 100 or 1, within 2%."""
-    sample = scores[:: max(1, len(scores) // _SAMPLED_ROWS)]
+    sample = _sampled(scores)
     values = sample[np.isfinite(sample)]
     if not len(values) or np.mean((values >= 0) & (values <= 1)) >= _MOSTLY_SHARES:
         return "probability"

@@ -47,7 +47,7 @@ class Profile:
     @property
     def just_label(self) -> bool:
         """Whether it is named `label` and no more, which some tools call the predicted class."""
-        return bool(self.words) and self.words <= hints.LABEL
+        return bool(self.words & hints.LABEL) and self.words <= {*hints.LABEL, hints.OWN}
 
     @property
     def surely_truth(self) -> bool:

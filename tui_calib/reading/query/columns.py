@@ -41,6 +41,7 @@ class Columns:
         self.overflowing: set[int] = set()
         """The keys of `optional` columns that had too many levels to be read."""
         self._where = None if where is None else condition(table, where)
+        self.filtered_as_text = set(self._where.text if self._where else ())
         numeric = self._where.numeric if self._where else ()
         self._filter_numbers = {column: self.want_numbers(column) for column in numeric}
         self._arrays: dict[int, NDArray[Any]] = {}

@@ -36,11 +36,12 @@ Sample = list[tuple[str | None, ...]]
 
 @dataclass(frozen=True)
 class Condition:
-    """The user's SQL, the definitions of the names that it uses, and the columns that it needs to be numbers."""
+    """The user's SQL, the definitions of the names that it uses, and the columns that it takes as numbers or text."""
 
     sql: str
     definitions: tuple[str, ...]
     numeric: tuple[int, ...]
+    text: tuple[int, ...]
 
 
 class Table:
@@ -99,8 +100,8 @@ class Table:
         put in order by them. So is one whose plan could shuffle the rows, as a join or a window in `condition` does.
         """
         if condition and limit is None:
-            for definition in condition.definitions:
-                self._require(int(re.findall(r"__(\d+)", definition)[0]), option("where"))
+            for column in sorted([*condition.numeric, *condition.text]):
+                self._require(column, option("where"))
         passes = self._in_passes([*expressions, *([condition.sql] if condition else [])])
         inner = ", ".join(["*", *(condition.definitions if condition else ())])
         rest = ")" if limit is None else f"LIMIT {limit})"

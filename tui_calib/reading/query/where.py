@@ -30,7 +30,7 @@ def telling_profile(table: Table, column: int) -> Profile:
 
 
 def condition(table: Table, where: str) -> Condition:
-    definitions, numeric = [], []
+    definitions, numeric, text = [], [], []
     # DuckDB trims every kind of space. A condition that spells out a no-break space means it.
     spaces = ", ' '" if re.search(r"[^\S\x00-\x7f]'|'[^\S\x00-\x7f]", where) else ""
     for column, name in enumerate(table.names):
@@ -44,12 +44,13 @@ def condition(table: Table, where: str) -> Condition:
         if len(profile.finite) and (ordered or not np.isinf(profile.numbers).any()) and not as_text:
             numeric.append(column)
             value = _number(table, profile, where)
-        elif profile.dates:
-            value = f"try_cast({value} AS TIMESTAMP)"
+        else:
+            text.append(column)
+            value = f"try_cast({value} AS TIMESTAMP)" if profile.dates else value
         definitions.append(f"{value} AS {cells.identifier(name)}")
     try:
         sql = f"coalesce(({duckdb.SQLExpression(where)})::BOOLEAN, false)"
-        found = Condition(sql, tuple(definitions), tuple(numeric))
+        found = Condition(sql, tuple(definitions), tuple(numeric), tuple(text))
         table.arrays([], found, limit=1)
         # As a filter, DuckDB refuses what would change the number of rows, such as unnest or an aggregate.
         named = ", ".join(["*", *definitions])

@@ -24,7 +24,7 @@ _ISOTONIC_ROWS = 1000
 @remembered
 def cautions(study: Study) -> tuple[str, ...]:
     """Those about the data, most serious first."""
-    return (*filter(None, [reversal(on_all_rows(study) or study)]), *_size(study))
+    return (*filter(None, [reversal(on_all_rows(study) or study)]), *_shared_groups(study), *_size(study))
 
 
 @remembered
@@ -48,6 +48,18 @@ def method_cautions(study: Study, name: str) -> tuple[str, ...]:
             wrong = f", {floored:,} of them wrongly" if floored else ""
             found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.")
     return tuple(found)
+
+
+def _shared_groups(study: Study) -> Iterator[str]:
+    """A split that the user designed is kept as it is, though it may part a group."""
+    fitted, tested = study.rows.fitting.groups, study.rows.test.groups
+    if fitted is None or tested is None or not study.rows.by_design:
+        return
+    if shared := len(np.intersect1d(fitted, tested)):
+        yield (
+            f"The split puts {plural(shared, 'group')} on both sides, of {len(np.unique(tested)):,} among the test "
+            "rows. On new groups the methods may gain less."
+        )
 
 
 def _size(study: Study) -> Iterator[str]:
