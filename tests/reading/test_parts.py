@@ -216,7 +216,7 @@ def test_a_test_file_is_the_same_as_a_split_column(cli):
 
 
 def test_one_kind_is_guessed_for_both_files():
-    dataset = rows_of(write("cal.csv"), test=write("test.csv", [(8 * p - 4, y) for p, y in ROWS]))
+    dataset = rows_of(write("cal.csv", ROWS[:15]), test=write("test.csv", [(8 * p - 4, y) for p, y in ROWS]))
     assert dataset.models[0].model.kind == "logit"
 
 
