@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
+from sklearn.metrics import roc_auc_score
 
+from tests.made import binary, raw_metrics, text_file
 from tui_calib.calibrators.saved import load
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
@@ -181,3 +183,12 @@ def test_a_saved_calibrator_finds_its_list(cli, refusal):
     assert cli("apply", "c.json", write("short.jsonl", foo=[[1.5, 2, 3]])).out.endswith(",0.0\n")
     cli("fit", write("full.jsonl", foo=Z, label=Y), "--classes", "foo", "--method", "matrix", "-o", "m.json")
     assert "absent choices" in refusal("check", "a.jsonl", "--calibrator", "m.json")
+
+
+@pytest.mark.parametrize("cell", ["[{0} {1}]", '"[{0}, {1}]"', "[ {0}  {1} ]"])
+@pytest.mark.parametrize("above", [[], ["Scores of June,,", ""]])
+def test_a_text_file_whose_only_numbers_are_in_lists(report, cell, above):
+    p, y = binary(100)
+    lines = [f"{at} stars of 5,{cell.format(1 - p[at], p[at])},{['no', 'yes'][y[at]]}" for at in range(100)]
+    found = report(text_file("\n".join([*above, "text,probs,label", *lines])), "--score", "probs[1]")
+    assert raw_metrics(found)["auc"] == pytest.approx(roc_auc_score(y, p))

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import logit, softmax
 from sklearn.metrics import roc_auc_score
 
-from tests.made import binary, multiclass, raw_metrics, table, text_file
+from tests.made import binary, multiclass, raw_metrics, table
 
 P, Y = binary(600)
 QUICK = ("--no-intervals", "--methods", "temperature", "--json")
@@ -97,13 +97,3 @@ def test_labels_beside_an_array_of_logits(report, refusal):
     assert "score_0=dog,score_1=cat,score_2=ant,score_3=bee" in refusal("report", "z.npy", "--labels", "words.npy")
     several = report("z.npy", "--labels", "hot.npy", "--score", "score_*", "--label", "label_*")
     assert [raw_metrics(several, at)["auc"] for at in range(4)] == [1] * 4
-
-
-@pytest.mark.parametrize("cell", ["[{0} {1}]", '"[{0}, {1}]"', "[ {0}  {1} ]"])
-def test_the_spaces_in_a_list_are_no_separator(report, cell):
-    lines = [
-        f"{at} stars of 5,{cell.format(1 - p, p)},{['no', 'yes'][y]}"
-        for at, (p, y) in enumerate(zip(P, Y, strict=True))
-    ]
-    found = report(text_file("\n".join(["text,probs,label", *lines])), "--score", "probs[1]")
-    assert raw_metrics(found)["auc"] == pytest.approx(roc_auc_score(Y, P))

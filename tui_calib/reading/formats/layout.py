@@ -21,6 +21,7 @@ MAX_LINE_BYTES = 2_000_000
 _ROLE_WORDS = (hints.TRUTH | hints.SCORE) - {"true", "y", "p", "%", "scores", "predictions"}
 _SEPARATORS = "\t;|, "
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*%?\s*")
+_LIST = re.compile(r"\s*\[\s*[-+]?[\d.][-+.\deE]*[,\s][-+.,\s\deE]*\]\s*")
 
 csv.field_size_limit(MAX_LINE_BYTES)
 
@@ -82,7 +83,8 @@ def _filled(cells: list[str]) -> int:
 
 
 def _numbers(cells: list[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+    """The cells that hold a number or a list of them, as no name of a column does."""
+    return sum(bool(_NUMBER.fullmatch(cell) or _LIST.fullmatch(cell)) for cell in cells)
 
 
 def _merit(records: list[Record]) -> tuple[bool, bool, float]:
