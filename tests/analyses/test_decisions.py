@@ -173,3 +173,12 @@ def test_the_bound_that_spares_draws_is_a_p_value():
         p, y = binary(200, seed, stretch=1, centre=-3)
         bounds.append(p_value_bound(Forecast.of(Tally.from_arrays(p, y == 1, None), ())))
     assert all(np.mean(np.array(bounds) <= level) <= level for level in (0.02, 0.1, 0.5))
+
+
+@pytest.mark.parametrize(("kind", "unit"), [("probability", 1), ("percent", 100)])
+def test_the_edges_of_the_bands_give_their_counts(kind, unit):
+    p, y = binary(3000, stretch=12)
+    scores = unit * p.astype(np.float32).astype(float)
+    for band in evaluate(scores, y, kind=kind, holdout=0, intervals=False).bands(method="raw"):
+        low, high = (-1 if band["above"] is None else band["above"]), band["up_to"] or np.inf
+        assert band["rows"] == np.count_nonzero((scores > low) & (scores <= high))

@@ -255,3 +255,14 @@ def test_the_claimed_auc_is_that_of_labels_drawn_from_the_scores():
 
 def test_the_signal_is_the_auc():
     assert signal(P.round(1), Y == 1).lift + 0.5 == pytest.approx(roc_auc_score(Y, P.round(1)))
+
+
+def test_a_filter_that_keeps_low_percentages_does_not_make_them_probabilities(report):
+    rng = np.random.default_rng(0)
+    risk = np.concatenate([rng.uniform(0.1, 0.95, 3000), rng.uniform(2, 40, 3000)])
+    columns, low = {"risk": risk, "tier": ["low"] * 3000 + ["high"] * 3000}, ("--where", "tier = 'low'")
+    found = report(table(columns | {"label": 1 * (rng.random(6000) < risk / 100)}), *low)
+    assert found["models"][0]["kind"] == "percent"
+    found = report(table(columns | {"label": 1 * (rng.random(6000) < np.where(risk < 1, risk, risk / 100))}), *low)
+    assert found["models"][0]["kind"] == "probability"
+    assert "--kind percent" in str(found["warnings"])

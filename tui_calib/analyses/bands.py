@@ -88,7 +88,7 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     cuts = scale.held(np.array(edges)) if edges else np.unique(tally.scores[tally.quantile_entries(DECILES)])
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
-    starts, bounds = starts[filled], [None, *(edges or (float(f"{cut * scale.unit:.15g}") for cut in cuts)), None]
+    starts, bounds = starts[filled], [None, *(edges or map(scale.written, cuts)), None]
     cells = replace(tally.pooled(starts, cuts), scores=_means(study, outcome, starts))
     raw_means = _means(study, raw, starts).tolist() if raw.probabilities else [None] * len(starts)
     return [

@@ -1,5 +1,6 @@
 """What a valid score is: the scale of each kind, and the form in which `Predictions` holds its values."""
 
+import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,6 +66,12 @@ class Scale:
     def held(self, written: Held) -> Held:
         """Scores or cut-offs as `Predictions` holds them. All go this one way: 70 / 100 is not 70 * (1 / 100)."""
         return written * (1 / self.unit)
+
+    def written(self, held: float) -> float:
+        """The reverse of `held`, for a score that occurs: the value with the fewest digits that gives it."""
+        near = float(held) * self.unit
+        tried = [float(f"{near:.15g}"), near, math.nextafter(near, -math.inf), math.nextafter(near, math.inf)]
+        return next((each for each in tried if self.held(each) == held), near)
 
     @property
     def in_percent(self) -> bool:

@@ -16,7 +16,13 @@ from tui_calib.numerics import Floats, Ints
 from tui_calib.reading.choices import settle_choices
 from tui_calib.reading.guessing.doubts import doubts_about_roles
 from tui_calib.reading.guessing.evidence import favoured
-from tui_calib.reading.guessing.kinds import doubt_about, doubts_about_classes, guess_class_kind, guess_kind
+from tui_calib.reading.guessing.kinds import (
+    doubt_about,
+    doubts_about_classes,
+    guess_class_kind,
+    guess_kind,
+    guess_kind_of_part,
+)
 from tui_calib.reading.guessing.profile import profiles
 from tui_calib.reading.query.columns import Columns
 from tui_calib.reading.role_columns import RoleColumns
@@ -49,6 +55,8 @@ class Models:
             kept, warning = values if self.roles.columns.kept.all() else values[self.roles.columns.kept], ""
             if kind is None and any("%" in cell for cell in self.roles.table.head[index] if cell):
                 kind = "probability"
+            elif kind is None and self.roles.reading.where:
+                kind, warning = guess_kind_of_part(name, kept, values, self._base_rate(labels))
             elif kind is None:
                 kind, warning = guess_kind(name, kept, self._base_rate(labels))
             self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])

@@ -92,12 +92,42 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
     return "score", ""
 
 
+def guess_kind_of_part(name: str, part: Floats, whole: Floats, base_rate: float | None) -> tuple[str, str]:
+    """As `guess_kind`, of the rows that a filter kept. It may have picked one model of several, or only low scores.
+
+    They are percentages if the whole column is, and the event is about as rare as they would then say.
+    """
+    kind, warning = guess_kind(name, part, base_rate)
+    values = part[np.isfinite(part)]
+    try:
+        usual, _ = guess_kind(name, whole)
+    except UnclearColumnsError:
+        return kind, warning
+    if usual == kind or kind not in ("probability", "score") or not len(values):
+        return kind, warning
+    if usual == "percent" and base_rate is not None and values.min() >= 0 and _fits_percent(values, base_rate):
+        return (
+            usual,
+            f"{quoted(name)} is read as percentages, as in the whole file. If not, add {option('kind', kind)}.",
+        )
+    if kind == "probability":
+        warning = (
+            f"In these rows {quoted(name)} is read as probabilities, but the whole column looks like the kind "
+            f"`{usual}`. If they are of that kind too, add {option('kind', usual)}."
+        )
+    return kind, warning
+
+
+def _fits_percent(values: Floats, base_rate: float) -> bool:
+    return bool(base_rate <= _RATING_RATIO * values[values >= 0].mean() / 100)
+
+
 def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tuple[str, str]:
     """Values up to 10 or 20 are a rating, unless the event is about as rare as they would say as percentages."""
     if base_rate is None:
         rating = bool(words(name) & hints.CONFIDENCE) or not (values % 1).any()
     else:
-        rating = base_rate > _RATING_RATIO * values[values >= 0].mean() / 100
+        rating = not _fits_percent(values, base_rate)
     reaches = f"{quoted(name)} reaches only {values.max():g}"
     if rating:
         return "score", f"{reaches}, so it is read as a rating. {_IF_PERCENT}"
