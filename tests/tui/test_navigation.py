@@ -101,3 +101,27 @@ def test_a_parts_options_keep_exactly_its_rows(tmp_path, analysis, values):
     for name, part in [*parts[:2], parts[-1]]:
         narrowed, _ = part_options(dataset, study, ANALYSES[analysis], name)
         assert np.array_equal(open_dataset(source, narrowed)[0].models[0].scores, part.scores)
+
+
+async def test_leaving_a_form_returns_to_its_page():
+    async with opened(scores_file(rows=400)) as user:
+        page = await user.press("2")
+        assert await user.press("e", "escape") == page
+
+
+async def test_a_class_opens_without_the_accuracy_of_the_whole():
+    async with opened(classes_file(rows=400)) as user:
+        await user.press("1", "enter", "6", "enter")
+        assert user.app.main.session.request.reading.positive is not None
+        assert user.app.main.session.request.settings.accuracy is None
+
+
+async def test_a_period_on_one_side_of_the_split_is_split_anew():
+    p, y = binary(800)
+    columns = {"score": p, "label": y, "month": ["2025-01"] * 400 + ["2025-02"] * 400}
+    table(columns | {"part": ["cal"] * 400 + ["test"] * 400})
+    for name, rows in (("cal.csv", slice(400)), ("test.csv", slice(400, None))):
+        table({key: values[rows] for key, values in columns.items()}, name)
+    for file, split in (("data.csv", {"split": "part"}), ("cal.csv", {"test": "test.csv"})):
+        async with opened(file, time="month", **split) as user:
+            assert "200 calibration + 200 test rows" in await user.press("4", "enter")

@@ -24,11 +24,13 @@ def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: 
     dataset = dataset_of(dataset, study.model)
     rows, reading, settings = study.rows.every, dataset.reading, study.settings
     if not analysis.column:
-        return replace(reading, positive=name), replace(settings, methods=(), metrics=())
+        return replace(reading, positive=name), replace(settings, methods=(), metrics=(), accuracy=None)
     where, inside = _rows_of_part(study, analysis, name)
     # A part's own values could suggest another scale than the whole's.
     kind = study.model.kind if len({each.model.kind for each in dataset.models}) == 1 else None
     reading = replace(reading, where=f"({reading.where}) and {where}" if reading.where else where, kind=kind)
+    if dataset.calibration is not None and len(dataset.calibration) == len(inside):
+        reading = _split_anew(reading, dataset, dataset.calibration[inside])
     if settings.prevalence is not None and 0 < (share := float(rows.take(inside).class_shares[1])) < 1:
         # The part's prevalence in production is its share of events under the whole's weights.
         settings = replace(settings, prevalence=float(f"{share:.6g}"))
@@ -38,6 +40,14 @@ def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: 
         methods = tuple(each for each in settings.methods if each != SEGMENTS.name)
         return replace(reading, segments=()), replace(settings, methods=methods)
     return replace(reading, time=None), replace(settings, split_by_time=False)
+
+
+def _split_anew(reading: Reading, dataset: Dataset, calibrating: Mask) -> Reading:
+    """A part that lies on one side of the user's split is read without it, where that leaves the same rows."""
+    if reading.test is not None:
+        return replace(reading, test=None, test_labels=None, split=None) if calibrating.all() else reading
+    one_sided = calibrating.all() or not calibrating.any()
+    return replace(reading, split=None) if one_sided and "train" not in dataset.left_out else reading
 
 
 def _rows_of_part(study: Study, analysis: Analysis[Any], name: str) -> tuple[str, Mask]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from tui_calib.options.reading import ALL_COLUMNS, Reading
 from tui_calib.options.settings import Settings
@@ -11,13 +11,16 @@ from tui_calib.text import listing
 from tui_calib.tui.dialogs import Dialogs
 from tui_calib.tui.pages import Topic
 from tui_calib.tui.screens.asking.choice import Choice
+from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.screens.asking.form import Form
 from tui_calib.tui.screens.decide import DecideForm
 from tui_calib.tui.session import Session
 
+T = TypeVar("T")
+
 
 class PageForms:
-    """Each public method is one form. `reopen` shows the page once the answer has taken effect."""
+    """Each public method is one form. `reopen` shows the page: after an answer, or without one if it needs none."""
 
     def __init__(self, session: Session, dialogs: Dialogs, topic: Topic, reopen: Callable[[], None]) -> None:
         assert session.loaded
@@ -28,13 +31,13 @@ class PageForms:
         topic, settings = self._topic, self._request.settings
         unset = {each: first for each, first in topic.settings.items() if getattr(settings, each) is None}
         form = Form(topic.edits.capitalize(), replace(settings, **unset), list(topic.settings))
-        self._dialogs.ask(form, lambda chosen: self._session.change(chosen, self._reopen))
+        self._ask(form, lambda chosen: self._session.change(chosen, self._reopen))
 
     def threshold(self) -> None:
         def changed(settings: Settings) -> None:
             self._session.change(settings, self._reopen if settings.decides else None)
 
-        self._dialogs.ask(DecideForm(self._request.settings, self._dataset.models[0].model), changed)
+        self._ask(DecideForm(self._request.settings, self._dataset.models[0].model), changed)
 
     def column(self) -> None:
         def chosen(at: int) -> None:
@@ -42,7 +45,7 @@ class PageForms:
             self._session.load(replace(self._request, reading=replace(self._dataset.reading, **role)), self._reopen)
 
         if columns := self._columns():
-            self._dialogs.ask(Choice(self._topic.edits.capitalize(), [(column, "") for column in columns]), chosen)
+            self._ask(Choice(self._topic.edits.capitalize(), [(column, "") for column in columns]), chosen)
 
     def segments(self) -> None:
         def chosen(answer: Reading) -> None:
@@ -54,7 +57,14 @@ class PageForms:
             reading = self._dataset.reading
             offered = replace(reading, segments=reading.segments or (ALL_COLUMNS,))
             note = f"Name columns, with commas, to get rules that repair them too: {listing(columns, 30)}"
-            self._dialogs.ask(Form("Find segments", offered, ["segments"], note), chosen)
+            self._ask(Form("Find segments", offered, ["segments"], note), chosen)
+
+    def _ask(self, form: Dialog[T], then: Callable[[T], None]) -> None:
+        def left() -> None:
+            if self._topic.is_ready(self._request):
+                self._reopen()
+
+        self._dialogs.ask(form, then, left)
 
     def _columns(self) -> list[str]:
         """Those that could have the topic's role. If there is none, the user is told."""

@@ -124,7 +124,9 @@ def _unfitted(study: Study, judged: Study, diagnosis: Diagnosis) -> Verdict:
     finding, sentences = diagnosis.finding, [diagnosis.sentence]
     advice = "leave" if finding == "none" and _ruled_out(judged, None) else "unclear"
     if finding in (*FAULTS, "unscaled") and not study.saved:
-        lacking = "name a method" if study.rows.calibration_rows else f"hold out rows with {option('holdout')}"
+        lacking = f"hold out rows with {option('holdout')}"
+        if study.rows.calibration_rows or study.rows.by_design:
+            lacking = "name a method" if study.rows.calibration_rows else "include some calibration rows"
         sentences.append(f"Nothing was fitted: {lacking} to see what calibration gains.")
     elif finding == "none" and advice == "unclear":
         sentences.append(f"A gain is not ruled out. {_more_rows(judged, None)}")
@@ -167,6 +169,9 @@ def _challenger(study: Study) -> str:
 def _use(study: Study, gain: Gain) -> str:
     opening = "Calibrate" if study.recommended == RAW.name else f"Use {study.recommended}"
     against = ", against giving every row the overall rate" if study.base_rate else ""
+    if study.saved:
+        # Whether to use it is said next, against the saved calibrator.
+        return f"Fitted anew, {study.recommended} cuts the prediction error by {gain}{against}."
     return f"{opening}: it cuts the prediction error by {gain}{against}."
 
 
