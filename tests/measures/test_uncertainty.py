@@ -6,8 +6,9 @@ from scipy.special import expit, softmax
 from scipy.stats import binom, bootstrap
 from sklearn.metrics import roc_auc_score
 
-from tests.made import SAMPLES, binary, multiclass, table
+from tests.made import SAMPLES, binary, dataset_of, multiclass, table
 from tui_calib import evaluate
+from tui_calib.measures.uncertainty.design_effect import design_effect
 
 
 def model_of(*arrays, **options):
@@ -187,3 +188,12 @@ def test_no_generator_is_seeded_while_float_warnings_are_silenced(make, kind, mo
     model_of(*arrays, kind=kind)
     assert states
     assert all(state == usual for state in states)
+
+
+def test_the_design_effect_of_few_groups_with_one_score_each_is_not_understated():
+    """Each group is one row, 20 times over, so the true effect is 20."""
+    found = []
+    for seed in range(50):
+        p, y = (each.repeat(20) for each in binary(25, seed, stretch=1))
+        found.append(design_effect(dataset_of(p, y, "probability", groups=np.arange(500) // 20).models[0]))
+    assert 20 <= np.mean(found) <= 32
