@@ -127,3 +127,11 @@ def test_plot_draws_the_bins_in_probabilities(log_odds):
     bins = [each for each in report.bins(log_odds=log_odds) if 0 < each["observed"] < 1 or not log_odds]
     assert marks.get_xydata().tolist() == [[each["predicted"], each["observed"]] for each in bins]
     assert ax.get_xscale() == ("logit" if log_odds else "linear")
+
+
+def test_a_masked_value_is_a_missing_one():
+    p, y = binary(200)
+    first = np.arange(200) == 0
+    with pytest.raises(CalibrationError, match="label is missing, first at index 0"):
+        evaluate(p, np.ma.array(y, mask=first))
+    assert np.array_equal(np.isnan(fit(p, y, "platt").predict(np.ma.array(p, mask=first))), first)

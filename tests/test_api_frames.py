@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from tests.made import binary, multiclass, table
-from tui_calib import CalibrationError, check, evaluate, fit, save
+from tui_calib import CalibratedClassifier, CalibrationError, check, evaluate, fit, save
 
 pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
 
@@ -87,3 +88,15 @@ def test_different_indexes_never_pass_in_silence():
     assert report.metrics() == evaluate(scores, labels.to_numpy(), **QUICK).metrics()
     with pytest.raises(CalibrationError, match="different indexes"):
         check(scores, labels, max_ece=0.5)
+
+
+def test_columns_that_count_from_one_keep_their_classes_when_the_last_is_absent():
+    logits, labels = multiclass(300, 3)
+    frame = pd.DataFrame(logits[labels < 2], columns=["z_1", "z_2", "z_3"])
+    assert fit(frame, labels[labels < 2] + 1, "temperature", kind="logit").classes == ("1", "2", "3")
+
+
+def test_a_method_in_place_of_the_calibrator_is_refused():
+    logits, labels = multiclass(100, 2)
+    with pytest.raises(CalibrationError, match="method='platt'"):
+        CalibratedClassifier(LogisticRegression().fit(logits, labels), "platt").fit(logits, labels)

@@ -62,7 +62,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
                 stacklevel=2,
             )
         kind = "probability" if hasattr(self.estimator, "predict_proba") else "logit"
-        self.calibrator_ = self.calibrator or api.fit(
+        self.calibrator_ = self._given() or api.fit(
             self._scores(X, kind),
             y,
             method=self.method,
@@ -72,6 +72,13 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             seed=self.seed,
         )
         return self
+
+    def _given(self) -> Calibrator | None:
+        if not isinstance(self.calibrator, Calibrator | None):
+            raise CalibrationError(
+                "calibrator must be a Calibrator, as from tui_calib.load(path). A method goes in method='platt'."
+            )
+        return self.calibrator
 
     def _scores(self, X: ArrayLike, kind: str) -> Floats:
         """In the order of `classes_`; one column for the margin of a binary classifier."""
@@ -96,7 +103,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        calibrator: Calibrator = self.calibrator or self.calibrator_
+        calibrator: Calibrator = self._given() or self.calibrator_
         order, scores = self._order(calibrator), self._scores(X, calibrator.kind)
         if scores.ndim == 1 and len(calibrator.model.columns) == 2:
             scores = np.stack([np.zeros(len(scores)), scores], axis=1)

@@ -25,6 +25,11 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def is_masked(values: Any) -> bool:
+    """Whether it is a masked array that hides a value, which `np.asarray` would bring back."""
+    return isinstance(values, np.ndarray) and bool(np.any(getattr(values, "mask", False)))
+
+
 def sigmoid(z: Floats) -> Floats:
     with np.errstate(over="ignore"):
         p: Floats = 1 / (1 + np.exp(-z))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from tui_calib.data.labels import class_index, name_classes
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.numerics import LARGEST, Floats, Mask
+from tui_calib.numerics import LARGEST, Floats, Mask, is_masked
 from tui_calib.text import listing
 
 if TYPE_CHECKING:
@@ -164,7 +164,8 @@ SCALES = {
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
     try:
-        return np.asarray(values, dtype=np.float64)
+        floats = np.asarray(values, dtype=np.float64)
+        return np.where(np.ma.getmask(values), np.nan, floats) if is_masked(values) else floats
     except (TypeError, ValueError) as error:
         raise CalibrationError(f"{name} must be numbers: {error}") from error
 

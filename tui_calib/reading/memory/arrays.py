@@ -181,9 +181,12 @@ def _classes(
     if labels is None:
         return positions
     if count > 2:
-        if None in class_index(positions, labels.names) and (columns := column_names(scores)):
+        if columns := column_names(scores):
             named = tuple(name_classes(columns, labels.names))
-            return named if len(set(named)) == count else positions
+            # Labels 1 and 2 beside p_1, p_2 and p_3 are no positions.
+            by_name = set(named) != set(positions) and None not in class_index(named, labels.names)
+            if len(set(named)) == count and (by_name or None in class_index(positions, labels.names)):
+                return named
         return positions
     try:
         return binary_classes("labels", Counter(labels.names), None, ["score"])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tui_calib.numerics import Mask
+from tui_calib.numerics import Mask, is_masked
 
 
 def column_names(values: object) -> tuple[str, ...]:
@@ -22,6 +22,8 @@ def column_name(values: object) -> str | None:
 def as_array(values: Any) -> NDArray[Any]:
     """Every value as it is. Left alone, NumPy turns a NaN among text into "nan", and rounds long ids beside one."""
     dtype = getattr(values, "dtype", None)
+    if is_masked(values):
+        return np.where(values.mask, np.array(None), values.data.astype(object))
     if isinstance(dtype, np.dtype):
         return np.asarray(values)
     if hasattr(values, "null_count") and hasattr(values, "to_list"):
