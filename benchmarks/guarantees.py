@@ -56,6 +56,32 @@ def drifting(pool):
         )
 
 
+def weighted_rows(rng, sampling, shift=0.0):
+    rows, centre = {"by outcome": (60_000, -5), "by score": (10_000, -2.5), "log-normal": (300, -1)}[sampling]
+    z = rng.normal(centre, 1.3, rows)
+    p, y = sigmoid(z), rng.logistic(size=rows) < z + shift
+    if sampling == "log-normal":
+        return p, y, rng.lognormal(size=rows)
+    chance = np.where(y, 1, 0.03) if sampling == "by outcome" else p
+    kept = rng.random(rows) < chance
+    return p[kept], y[kept], 1 / chance[kept]
+
+
+def weighted_change(job):
+    sampling, shift, seed = job
+    rng = np.random.default_rng(seed)
+    (p, y, w), (scores, labels, weights) = weighted_rows(rng, sampling), weighted_rows(rng, sampling, shift)
+    saved = tui_calib.fit(p, y, method="raw", weights=w)
+    return not tui_calib.check(scores, labels, weights=weights, calibrator=saved, fail_on_change=True)
+
+
+def weighted_changes(pool):
+    for sampling in ("by outcome", "by score", "log-normal"):
+        for shift, runs, most in ((0, RUNS, 7), (0.5, 100, None)):
+            found = 100 * np.mean(list(pool.map(weighted_change, product([sampling], [shift], range(runs)))))
+            show(f"Weights {sampling}, a shift of {shift}: the gate finds a change", found, most=most, unit="%")
+
+
 def classes(rng, rows, count):
     logits = rng.normal(0, 1.5, (rows, count))
     return 2 * logits, (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
@@ -158,6 +184,7 @@ def on_cells():
 if __name__ == "__main__":
     with ProcessPoolExecutor() as workers:
         drifting(workers)
+        weighted_changes(workers)
         conformal(workers)
         few_reserved(workers)
         subgroups(workers)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import chi2_contingency
 
 from tests.made import binary, multiclass, scores_file, table
 from tui_calib.analyses.gate.check import Limit
@@ -227,3 +228,62 @@ def test_max_ratio_fails_where_no_event_is_expected(cli):
 def test_an_ece_limit_that_a_doubling_would_pass_suggests_max_ratio(cli, limit, suggested):
     ran = cli("check", rare_file(1, 5000)[0], "--max-ece", limit, "--no-intervals", "--json")
     assert any("--max-ratio" in each for each in ran.json["warnings"]) == suggested
+
+
+def downsampled(seed, shift=0.0):
+    """All events, and one in 50 of the others."""
+    p, y = binary(100_000, seed, stretch=1, shift=-shift, centre=shift - 6)
+    kept = (y == 1) | (np.arange(len(y)) % 50 == 0)
+    return {"score": p[kept], "label": y[kept], "ipw": np.where(y[kept], 1, 50)}
+
+
+def test_downsampled_events_count_in_full_and_by_the_calibrators_own_weights(cli):
+    cli("fit", table(downsampled(0), "fit.csv"), "--weight", "ipw", "--method", "raw", "--no-intervals", "-o", "m.json")
+    gate = ("--calibrator", "m.json", "--fail-on-change", "--no-intervals")
+    assert cli("check", table(downsampled(1)), *gate).status == 0
+    assert "base rate" in cli("check", table(downsampled(1, shift=0.4)), *gate).out
+    stored = json.loads(Path("m.json").read_text())["reference"]
+    assert sum(stored["events"]) ** 2 / sum(stored["variances"][0]) == pytest.approx(downsampled(0)["label"].sum())
+
+
+def test_weights_by_class_give_the_p_value_of_the_sampled_rows():
+    sampled = np.array([[200.0, 1000], [260, 1000]])
+    ours, theirs = (
+        Counts(np.array([events + 100 * rest]) / 100, np.array([events]) / 100, np.array([[events / 100**2], [rest]]))
+        for events, rest in sampled
+    )
+    oracle = chi2_contingency(sampled, correction=False, lambda_="log-likelihood").pvalue
+    assert p_value("base rate", ours, theirs) == pytest.approx(oracle, rel=0.02)
+
+
+def test_a_fault_in_one_of_few_groups_does_not_hide_itself(cli, lacks, saved):
+    p, y = binary(3000, stretch=1)
+    site = np.arange(3000) % 3
+    file = table({"score": np.where(site == 0, 0.01, p), "label": y, "site": site})
+    assert "The groups differ so much" in lacks(file, *saved, "--fail-on-change", "--group", "site")
+    plain, grouped = (cli("check", file, *saved, "--json", *flags).json for flags in ([], ["--group", "site"]))
+    assert grouped["reference"]["psi"] == plain["reference"]["psi"]
+
+
+def test_what_is_left_of_a_batch_must_stand_for_it(lacks):
+    p, y = binary(2000, stretch=1)
+    late, limit = np.arange(2000) >= 1400, ("--max-ece", 0.2)
+    file = table({"score": p, "label": y, "month": np.where(late, "", "2025-01")})
+    assert "600 of 2,000 rows were dropped for a missing time" in lacks(file, *limit, "--time", "month")
+    lost = np.arange(2000) < 100
+    file = table({"score": np.where(lost, np.nan, p), "label": y, "w": np.where(lost, 19, 1)})
+    assert "50% of the weight" in lacks(file, *limit, "--weight", "w")
+    file = table({"score": p[:8].repeat(50), "label": y[:8].repeat(50), "patient": np.arange(400) // 50})
+    assert "given its groups" in lacks(file, "--max-log-loss", 5, "--group", "patient")
+    logits, labels = multiclass(2000, 5, stretch=1)
+    file = table({f"logit_{k}": logits[labels < 2, k] for k in range(5)} | {"label": labels[labels < 2]})
+    assert "No row has the label '2', '3', '4'" in lacks(file, *limit)
+
+
+def test_the_verdict_speaks_of_a_saved_calibrator_where_nothing_is_fitted(cli):
+    cli("fit", scores_file("fit.csv", stretch=1, shift=1), "--method", "platt", "--no-intervals", "-o", "m.json")
+    for shift, advice, words in ((0, "refit", "Time to replace"), (1, "unclear", "shows no fault")):
+        file = scores_file(stretch=1, shift=shift)
+        verdict = cli("report", file, "--calibrator", "m.json", "--holdout", 0, "--json").json["models"][0]["verdict"]
+        assert verdict["advice"] == advice
+        assert words in verdict["text"]

@@ -111,19 +111,13 @@ def _odd_ones(aspect: str, counts: list[Counts], level: float) -> set[int]:
     """The periods that differ from the rest. The oddest leave first, or they would make all others look odd."""
     usual = list(range(len(counts)))
     while True:
-        rows, events = np.sum([(counts[at].rows, counts[at].events) for at in usual], axis=0)
+        pool = Counts.pooled([counts[at] for at in usual])
 
-        def p_value(at: int, rows: np.ndarray = rows, events: np.ndarray = events) -> float:
-            ours = counts[at]
-            rest = Counts(np.maximum(rows - ours.rows, 0), np.maximum(events - ours.events, 0))
-            return change.p_value(aspect, ours, rest if at in usual else Counts(rows, events))
+        def p_value(at: int, pool: Counts = pool) -> float:
+            return change.p_value(aspect, counts[at], pool.without(counts[at]) if at in usual else pool)
 
         # Ties at a p-value of 0 are broken by the size of the difference, then toward the later period.
-        odd = sorted(
-            (p, -_distance(aspect, counts[at], Counts(rows, events)), -at)
-            for at in usual
-            if (p := p_value(at)) <= level
-        )
+        odd = sorted((p, -_distance(aspect, counts[at], pool), -at) for at in usual if (p := p_value(at)) <= level)
         if not odd or len(usual) == 1:
             return {at for at in range(len(counts)) if at not in usual and p_value(at) <= level}
         # A quarter at a time: one by one takes a round for each odd period, and all at once takes the innocent too.

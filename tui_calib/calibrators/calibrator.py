@@ -28,6 +28,7 @@ class Reference:
 
     `lowest` and `highest` bound the fitted scores. `edges` cut the raw score (multiclass: the raw
     confidence) into bands; `rows` and `events` are each band's effective counts, after weights and groups.
+    With weights, `variances` has those of the bands' events, and then of their other rows.
     """
 
     lowest: float
@@ -35,6 +36,7 @@ class Reference:
     edges: tuple[float, ...]
     rows: tuple[float, ...]
     events: tuple[float, ...]
+    variances: tuple[tuple[float, ...], ...] = ()
 
 
 def _entry_steps(model: Model) -> Chain:

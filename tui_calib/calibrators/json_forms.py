@@ -1,7 +1,7 @@
 """The kinds of value in a saved calibrator: how each is written as JSON, and checked as it is read back."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,20 +51,22 @@ def nullable(form: Form) -> Form:
     )
 
 
-def record(build: type, keys: Mapping[str, tuple[str, Form]]) -> Form:
+def record(build: type, keys: Mapping[str, tuple[str, Form]], optional: Collection[str] = ()) -> Form:
     """A JSON object. Each key, in the order written, has the attribute that holds it in memory and its form.
 
-    Every one of `keys` is required, and any other key is ignored.
+    Every one of `keys` is required unless it is `optional`, which is left out where empty. Any other key is ignored.
     """
 
     def read(value: Any, key: str) -> Any:
         require(isinstance(value, dict), f"'{key}' must be an object")
         for name in keys:
-            require(name in value, f"'{name}' is missing from '{key}'")
-        return build(**{attribute: form.read(value[name], name) for name, (attribute, form) in keys.items()})
+            require(name in value or name in optional, f"'{name}' is missing from '{key}'")
+        given = {name: each for name, each in keys.items() if name in value}
+        return build(**{attribute: form.read(value[name], name) for name, (attribute, form) in given.items()})
 
     def write(value: Any) -> dict[str, Any]:
-        return {name: form.write(getattr(value, attribute)) for name, (attribute, form) in keys.items()}
+        written = {name: form.write(getattr(value, attribute)) for name, (attribute, form) in keys.items()}
+        return {name: each for name, each in written.items() if name not in optional or each}
 
     return Form(read, write)
 

@@ -8,7 +8,9 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-_TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on")
+AMOUNTS = ("weight", "count")
+"""The columns that say how much a row stands for. Each is recorded only if the fit had it."""
+_TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
 _COUNTS = ("fitted_rows", "test_rows", "seed")
 _METRICS = ("test_metrics", "raw_test_metrics")
 _MAX_DEPTH = 20

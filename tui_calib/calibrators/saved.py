@@ -94,7 +94,9 @@ _REFERENCE = record(
         "edges": ("edges", _NUMBERS),
         "rows": ("rows", _NUMBERS),
         "events": ("events", _NUMBERS),
+        "variances": ("variances", list_of(_NUMBERS, 2)),
     },
+    optional=["variances"],
 )
 _COLUMN = {"column": ("column", TEXT)}
 _TESTS: Variants = {

@@ -58,6 +58,8 @@ def validate(calibrator: Calibrator) -> None:
         counts = all(0 <= events <= rows for events, rows in zip(reference.events, reference.rows, strict=True))
         ordered = _rises(reference.edges) and reference.lowest <= reference.highest
         require(counts and ordered and sum(reference.rows) > 0, "the reference is not a table of counts")
+        fitting = all(len(each) == bands and min(each) >= 0 for each in reference.variances)
+        require(fitting, "the reference's variances do not fit its counts")
 
 
 def _validate_rules(calibrator: Calibrator) -> None:

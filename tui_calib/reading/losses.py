@@ -16,11 +16,12 @@ _CAUTION = "If they differ from the others, these results do not hold for them."
 
 @dataclass(frozen=True)
 class Loss:
-    """`lost` of `rows`, in all and in each of the `periods`."""
+    """`lost` of `rows`, in all and in each of the `periods`. With weights, the lost ones had `share_of_weight`."""
 
     lost: int = 0
     rows: int = 0
     periods: dict[str, "Loss"] = field(default_factory=dict)
+    share_of_weight: float = 0.0
 
     def exceeds(self, share: float) -> bool:
         return self.lost > share * self.rows

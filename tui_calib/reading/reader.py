@@ -163,9 +163,14 @@ class _Reader:
         columns = self.roles.columns
         self._sides()
         missing = np.logical_and.reduce([missing_rows(values) for _, values in Models(self.roles).scored])
-        self._amounts("weight")
-        counts, times = self._amounts("count"), self._periods()
-        return count_loss(missing | columns.invalid, columns.kept, _known(counts), times)
+        weights, counts, times = self._amounts("weight"), _known(self._amounts("count")), self._periods()
+        lost = missing | columns.invalid
+        loss = count_loss(lost, columns.kept, counts, times)
+        if weights is None:
+            return loss
+        known = columns.kept & (weights >= 0) & (weights <= _LARGEST["weight"])
+        mass = np.where(known, weights, 0) * (1 if counts is None else np.nan_to_num(counts, nan=1.0))
+        return replace(loss, share_of_weight=float(mass[lost].sum() / max(mass.sum(), 1e-300)))
 
     def _many_dropped(
         self, left_out: dict[str, int], no_partner: int, usable: Mask, counts: Floats | None

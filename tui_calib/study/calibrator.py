@@ -11,6 +11,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.origin import AMOUNTS
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.choices import MultipleChoice
@@ -100,6 +101,8 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
         "test_metrics": {name: value for name, value in outcome.metrics.items() if value is not None},
         "raw_test_metrics": {name: value for name, value in study.raw.metrics.items() if value is not None},
     }
+    if dataset.source:
+        origin |= {role: name for role in AMOUNTS if (name := getattr(dataset.reading, role))}
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)

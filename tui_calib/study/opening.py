@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.origin import AMOUNTS
 from tui_calib.calibrators.saved import load
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
@@ -46,6 +47,9 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     elif reading.positive is None and not model.top_label and tuple(map(folded, model.classes)) not in KNOWN_PAIRS:
         reading = replace(reading, positive=model.classes[1])
     label, predicted = _own_column(saved, "label", label_columns(table)), _own_column(saved, "predicted", table.names)
+    if all(getattr(reading, role) is None for role in AMOUNTS):
+        weight, count = (_own_column(saved, role, table.names) for role in AMOUNTS)
+        reading = replace(reading, weight=weight, count=count)
     return replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
 
 

@@ -24,7 +24,7 @@ from tui_calib.text import quoted
 class Batch:
     """`dataset` has the whole rows. `dated` adds those that lack a label, and `scored` also those that lack a time.
 
-    Where no row is left out, the three are one. `unscored` is counted only with counts or periods.
+    Where no row is left out, the three are one. `unscored` is counted only with counts, weights or periods.
     """
 
     dataset: Dataset
@@ -53,7 +53,8 @@ def open_batch(source: Source, reading: Reading, calibrator: Path | None, *, nee
     dated = unlabelled(scores_alone) if dataset.labelled and lost_lines(dataset) else dataset
     undated = reading.time is not None and lost_lines(dated)
     scored = unlabelled(replace(scores_alone, time=None)) if undated else dated
-    loss = unscored(table, dataset.reading) if lost_lines(dataset) and (reading.count or reading.time) else Loss()
+    uneven = dataset.reading.count or dataset.reading.weight or reading.time
+    loss = unscored(table, dataset.reading) if lost_lines(dataset) and uneven else Loss()
     if dated.rows > dataset.rows:
         # Rows that lack only a label are not dropped here, and `check` has a warning of its own for them.
         others = [each for each in dataset.warnings if not is_about_dropped_rows(each)]

@@ -137,12 +137,15 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
         insufficient += sufficiency.of_metrics(batch, rows, outcome, limits)
     if reference and (fail_on_change or "max_psi" in limits):
         insufficient += sufficiency.of_reference(batch, scored, reference)
+        insufficient += sufficiency.of_groups(scored, reference) if fail_on_change else ()
     elif fail_on_change:
         insufficient += sufficiency.of_periods(batch, dated)
 
     if batch.unlabelled_rows:
         use = "are left out" if settings.prevalence else "count only where the scores are compared"
         warnings.append(f"Rows without a usable label ({batch.unlabelled_rows:,} of {batch.dated.rows:,}) {use}.")
+    if fail_on_change and dataset.labelled and rows.rows < min(sufficiency.LEAST_ROWS, scored.rows):
+        warnings.append(f"With {plural(rows.rows, 'label')}, only a change in the scores could show.")
     if "min_auc" in limits and outcome and not outcome.probabilities and not insufficient:
         warnings.append(
             f"Higher scores are taken to mean the event. With {option('calibrator')}, its direction is used."
@@ -163,7 +166,11 @@ def _shift(scored: Predictions, labelled: Predictions | None, reference: Referen
         counts = ours["scores"] if labelled is scored else Counts.of(change.as_ranked(labelled), edges)
         ours |= dict.fromkeys(change.ASPECTS[1:], counts)
     p_values = {aspect: min(change.p_value(aspect, each, theirs) * len(ours), 1.0) for aspect, each in ours.items()}
-    return Shift(change.stability_index(ours["scores"], theirs), p_values, level)
+    # The index describes the scores and tests nothing, so the groups have no say in it.
+    plain = (
+        ours["scores"] if scored.groups is None else Counts.of(change.as_ranked(replace(scored, groups=None)), edges)
+    )
+    return Shift(change.stability_index(plain, theirs), p_values, level)
 
 
 def _limit(name: str, limit: float, value: float | None) -> Limit:

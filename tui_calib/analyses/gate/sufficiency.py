@@ -11,9 +11,10 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.measures.loess import smooth_curve
 from tui_calib.measures.metrics.ratios import expected_rate
+from tui_calib.measures.uncertainty.change import Counts, as_ranked
 from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.mention import option
-from tui_calib.numerics import Z95
+from tui_calib.numerics import Z95, Floats
 from tui_calib.reading.losses import Loss
 from tui_calib.study.outcome import Outcome
 from tui_calib.text import listing, percent, plural, quoted
@@ -48,6 +49,13 @@ def of_file(batch: Batch) -> Iterator[str]:
             f"{loss.lost:,} of {plural(loss.rows, 'row')} were dropped for a missing or invalid value; "
             f"at most {percent(_MOST_LOST)} may be."
         )
+    if (share := batch.unscored.share_of_weight) > _MOST_LOST and not loss:
+        yield f"Rows with {percent(share)} of the weight were dropped; at most {percent(_MOST_LOST)} may be."
+    if Loss(undated := batch.scored.rows - batch.dated.rows, batch.scored.rows).exceeds(_MOST_LOST):
+        yield (
+            f"{undated:,} of {plural(batch.scored.rows, 'row')} were dropped for a missing time; at most "
+            f"{percent(_MOST_LOST)} may be. Without {option('time')}, they are measured."
+        )
     periods = batch.unscored.periods.items()
     if thin := [name for name, each in periods if each.exceeds(_MOST_LOST_IN_PERIOD) and each.lost > _STRAY_ROWS]:
         yield (
@@ -67,6 +75,12 @@ def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mappin
     if independent_rows(rows) < LEAST_ROWS:
         yield f"A limit on a metric needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
         return
+    if rows.groups is not None and outcome.scored and outcome.probabilities:
+        worth = rows.effective_rows / design_effect(outcome.scored.as_events())
+        if worth < LEAST_ROWS:
+            yield f"A limit on a metric needs {LEAST_ROWS} rows, and given its groups the batch is worth {worth:.0f}."
+    if outcome.scored and outcome.probabilities and rows.model.multiclass and not rows.class_rows.all():
+        yield from _of_classes(rows, outcome.scored.row_probabilities())
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.
     if "max_ece" in limits and independent_rows(rows) * limits["max_ece"] < 3:
         yield f"{option('max_ece', 'X')} needs 3/X rows with labels, and the batch has {_size(rows)}."
@@ -85,6 +99,17 @@ def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mappin
         expected = independent_rows(rows) * (predicted if absent else 1 - predicted)
         if expected >= _LEAST_EVENTS:
             yield f"No row has the label {quoted(rows.model.classes[absent])}, where about {expected:,.0f} should."
+
+
+def _of_classes(rows: Predictions, probabilities: Floats) -> Iterator[str]:
+    """Among many classes some are absent by chance, but not those on which much of the probability lies."""
+    absent = np.flatnonzero(rows.class_rows == 0)
+    share = float(np.average(probabilities[:, absent].sum(axis=1), weights=rows.mass))
+    # A class that is due m times is absent with a chance of e^-m, so at this m, any of them is with under e^-5.
+    due = independent_rows(rows) * share / len(absent)
+    if share > _MOST_LOST and due >= _LEAST_EVENTS + math.log(len(rows.class_rows)):
+        names = listing([rows.model.classes[at] for at in absent], 4)
+        yield f"No row has the label {names}, where about {percent(share)} of them should."
 
 
 def _of_ratio(rows: Predictions, outcome: Outcome, limit: float) -> Iterator[str]:
@@ -120,6 +145,18 @@ def of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Ite
         yield (
             f"{option('prevalence')} weights a row by its label, "
             f"which leaves {scored.rows:,} of {batch.scored.rows:,} rows."
+        )
+
+
+def of_groups(scored: Predictions, reference: Reference) -> Iterator[str]:
+    """Groups that differ widen the test of a change, so a fault in a few of them could hide itself."""
+    if scored.groups is None or independent_rows(scored) < LEAST_ROWS:
+        return
+    worth = float(Counts.of(as_ranked(scored), np.array(reference.edges)).rows.sum())
+    if worth < LEAST_ROWS:
+        yield (
+            f"The groups differ so much that the batch is worth {plural(round(worth), 'row')}, and a test of change "
+            f"needs {LEAST_ROWS}. To test the rows as they are, leave out {option('group')}."
         )
 
 

@@ -1,6 +1,7 @@
 """Whether two sets of rows differ, judged from their counts in bands of the raw score."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,9 @@ ASPECTS = ("scores", "base rate", "calibration")
 _SHARES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
 # Most real changes of calibration are a shift or a tilt, so the test for those keeps most of the level.
 _GENERAL_SHARE = 0.2
+_PRIOR_ROWS = 3
+"""In simulation, none gave 17% false alarms on 300 rows of log-normal weights, and 10 gave 9% where weights follow the
+score. With 3, both are under 7%."""
 
 
 def as_ranked(rows: Predictions) -> Predictions:
@@ -37,35 +41,97 @@ def band_edges(ranked: Predictions) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Rows and events by band, scaled to the number of independent rows that would tell as much."""
+    """Rows and events by band, scaled to the number of independent rows that would tell as much.
+
+    With weights, one scale cannot suit every cell: where the non-events were downsampled, the events are known far
+    better than their scaled count says. So `variances` holds those of the `cells`. Without it, each is its count.
+    """
 
     rows: Floats
     events: Floats
+    variances: Floats | None = None
 
     @classmethod
     def of(cls, ranked: Predictions, edges: Floats) -> "Counts":
         band, mass = np.searchsorted(edges, ranked.scores), ranked.mass
         rows, events = (sums_by(band, each, len(edges) + 1) for each in (mass, mass * ranked.labels))
-        scale = float(mass.sum()) / float(mass @ ranked.importance)
+        scale = kish = float(mass.sum()) / float(mass @ ranked.importance)
         if ranked.groups is not None:
             centred = [values - np.average(values, weights=mass) for values in (band, ranked.labels)]
             within = ranked.labels - (events / np.maximum(rows, 1e-300))[band]
             scale /= max(clustering(ranked, residuals) for residuals in (*centred, within))
-        return cls(rows * scale, np.minimum(events, rows) * scale)
+        variances = None
+        if ranked.weights is not None:
+            squares = mass * ranked.importance * kish * scale
+            variances = np.array([sums_by(band, squares * (ranked.labels == y), len(rows)) for y in (1, 0)])
+        return cls(rows * scale, np.minimum(events, rows) * scale, variances)
 
     @classmethod
     def stored(cls, reference: Reference) -> "Counts":
-        return cls(np.array(reference.rows), np.array(reference.events))
+        variances = np.array(reference.variances) if reference.variances else None
+        return cls(np.array(reference.rows), np.array(reference.events), variances)
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Counts"]) -> "Counts":
+        rows, events = np.sum([(each.rows, each.events) for each in parts], axis=0)
+        weighted = parts[0].variances is not None
+        return cls(rows, events, np.sum([each.cell_variances for each in parts], axis=0) if weighted else None)
+
+    def without(self, part: "Counts") -> "Counts":
+        rows, events = np.maximum([self.rows - part.rows, self.events - part.events], 0)
+        return Counts(
+            rows, events, None if self.variances is None else np.maximum(self.variances - part.cell_variances, 0)
+        )
+
+    @property
+    def cells(self) -> Floats:
+        """(2, bands): the events, and the other rows."""
+        return np.array([self.events, self.rows - self.events])
+
+    @property
+    def cell_variances(self) -> Floats:
+        return self.cells if self.variances is None else self.variances
+
+    @property
+    def units(self) -> Floats:
+        """Each cell's variance over its count: the weight of its typical row, as Σw² / Σw.
+
+        A cell that drew only light rows looks both small and precise, so each gets a few rows like its whole class.
+        """
+        counts, variances = (each.sum(axis=1, keepdims=True) for each in (self.cells, self.cell_variances))
+        usual = np.where(counts * variances > 0, variances / np.maximum(counts, 1e-300), 1.0)
+        own = (self.cell_variances + _PRIOR_ROWS * usual**2) / (self.cells + _PRIOR_ROWS * usual)
+        return np.asarray(own)
+
+
+def _as_sampled(ours: Counts, theirs: Counts, axis: int | None = None) -> Floats:
+    """The two sides' `cells`, summed over `axis`, and scaled to the plain counts that would have their noise.
+
+    Scaling both sides of a cell alike leaves every null hypothesis here as it is. If a share s of the cell is ours,
+    and a side's variance is u times its count, that share varies as in a plain count of n / ((1 - s) u_ours +
+    s u_theirs). This is Rao and Scott's (1984) first-order correction, cell by cell. s is taken from all the rows.
+    """
+    counts = np.array([ours.cells, theirs.cells])
+    if ours.variances is None and theirs.variances is None:
+        return counts if axis is None else np.asarray(counts.sum(axis=axis + 1))
+    units = np.array([ours.units, theirs.units])
+    if axis is not None:
+        # Mixed as the null hypothesis expects, and not as this side's few rows happened to fall.
+        both = counts.sum(axis=0) + 1e-300
+        units, counts = (units * both).sum(axis=axis + 1) / both.sum(axis=axis), counts.sum(axis=axis + 1)
+    share = ours.rows.sum() / (ours.rows.sum() + theirs.rows.sum())
+    return np.asarray(counts / np.maximum((1 - share) * units[0] + share * units[1], 1e-300))
 
 
 def reference_of(rows: Predictions) -> Reference:
     ranked = as_ranked(rows)
     edges = band_edges(ranked)
     counts = Counts.of(ranked, edges)
-    lists = (tuple(each.tolist()) for each in (edges, counts.rows, counts.events))
+    cuts, sizes, events = (tuple(each.tolist()) for each in (edges, counts.rows, counts.events))
     present = rows.scores > rows.model.scale.impossible if isinstance(rows.model, MultipleChoice) else True
     lowest = rows.scores.min(where=present, initial=rows.scores.max())
-    return Reference(float(lowest), float(rows.scores.max()), *lists)
+    variances = () if counts.variances is None else tuple(map(tuple, counts.variances.tolist()))
+    return Reference(float(lowest), float(rows.scores.max()), cuts, sizes, events, variances)
 
 
 def _chi_square_tail(statistic: float, freedom: int) -> float:
@@ -98,7 +164,7 @@ def _same_rates(ours: Counts, theirs: Counts) -> float:
 
 def _same_in_each_band(ours: Counts, theirs: Counts) -> float:
     """The sum of each band's G-test of equal rates. It sees what keeps the level and the slope, such as a U-shape."""
-    tables = np.array([[each.events, each.rows - each.events] for each in (ours, theirs)])
+    tables = _as_sampled(ours, theirs)
     statistics, freedoms = zip(*map(_g_statistic, np.moveaxis(tables, 2, 0)), strict=True)
     return _chi_square_tail(sum(statistics), sum(freedoms))
 
@@ -112,24 +178,25 @@ def _no_shift_or_tilt(ours: Counts, theirs: Counts) -> float:
     pooled, size = np.log(events[usable] / (rows - events)[usable]), len(usable)
     added = [np.ones(size), pooled - pooled.mean()][: 1 + (np.ptp(pooled) > 1e-6)]
     design = np.vstack([np.tile(np.eye(size), 2), *(np.concatenate([row, np.zeros(size)]) for row in added)])
-    hits = np.concatenate([ours.events[usable], theirs.events[usable]])
-    misses = np.concatenate([ours.rows[usable], theirs.rows[usable]]) - hits
+    sampled = _as_sampled(ours, theirs)
+    hits, misses = (sampled[:, outcome, usable].ravel() for outcome in range(2))
 
     def objective(theta: Floats) -> Floats:
         return logistic_terms(design, theta @ design, hits, misses)
 
-    start = np.concatenate([pooled, np.zeros(len(added))])
+    null = np.log(sampled[:, 0, usable].sum(axis=0) / sampled[:, 1, usable].sum(axis=0))
+    start = np.concatenate([null, np.zeros(len(added))])
     gain = objective(start)[0] - objective(minimise(objective, start))[0]
     # Bartlett's correction, roughly: with a handful of events the statistic runs high.
-    rarer = min(float(ours.events.sum()), float((ours.rows - ours.events).sum()))
+    rarer = float(sampled[0].sum(axis=1).min())
     return _chi_square_tail(2 * gain / (1 + 1 / (2 + 2 * rarer)), len(added))
 
 
 def p_value(aspect: str, ours: Counts, theirs: Counts) -> float:
     if aspect == "scores":
-        return _homogeneity(np.array([ours.rows, theirs.rows]))
+        return _homogeneity(_as_sampled(ours, theirs, axis=0))
     if aspect == "base rate":
-        return _homogeneity(np.array([[each.events.sum(), (each.rows - each.events).sum()] for each in (ours, theirs)]))
+        return _homogeneity(_as_sampled(ours, theirs, axis=1))
     return _same_rates(ours, theirs)
 
 

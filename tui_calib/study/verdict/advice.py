@@ -16,7 +16,7 @@ from tui_calib.study.study import Study
 from tui_calib.study.task import task_of
 from tui_calib.study.verdict.all_rows import on_all_rows
 from tui_calib.study.verdict.crossfit import cross_fitted_gain
-from tui_calib.study.verdict.diagnosis import FAULTS, Diagnosis, diagnose, no_signal, unproven_signal
+from tui_calib.study.verdict.diagnosis import FAULTS, LEVEL, Diagnosis, diagnose, no_signal, unproven_signal
 from tui_calib.study.verdict.gain import RULED_OUT, WORTHWHILE, Gain, gain_ceiling, gain_on_test_rows, rows_to_settle
 
 _LINE = 80
@@ -101,6 +101,7 @@ def _tested(study: Study, judged: Study, evidence: Evidence, diagnosis: Diagnosi
     tied = tuple(name for name in tried if name != method and evidence.tied(name, method, "log_loss"))
     remark = ""
     if study.saved:
+        sentence = "The raw scores need no calibration." if advice == "leave" else sentence
         advice, remark = _against_saved(evidence, method)
     elif crossed and advice == "calibrate" and method == RAW.name:
         remark = f"The pick is still raw: choose {_challenger(study)}, and refit it."
@@ -130,9 +131,21 @@ def _unfitted(study: Study, judged: Study, diagnosis: Diagnosis) -> Verdict:
         sentences.append(f"Nothing was fitted: {lacking} to see what calibration gains.")
     elif finding == "none" and advice == "unclear":
         sentences.append(f"A gain is not ruled out. {_more_rows(judged, None)}")
+    if study.saved and study.evidence:
+        advice, about_saved = _saved_alone(study, study.evidence, advice)
+        sentences.append(f"That is of the raw scores. {about_saved}")
     if study.rows.calibration_rows:
         sentences.append(_basis(study, judged, gain_held_out=False))
     return Verdict(finding, advice, tuple(sentences))
+
+
+def _saved_alone(study: Study, evidence: Evidence, advice: str) -> tuple[str, str]:
+    """The advice, and a sentence on the saved calibrator, where there is no fresh fit to set against it."""
+    if study.raw.probabilities and (against_raw := _against_saved(evidence, RAW.name))[0] == "refit":
+        return against_raw
+    if evidence.noise[SAVED].p_value <= LEVEL:
+        return "unclear", "The saved calibrator is off beyond chance."
+    return advice, "The saved calibrator shows no fault."
 
 
 def _basis(study: Study, judged: Study, *, gain_held_out: bool) -> str:
