@@ -248,3 +248,17 @@ def test_a_sample_of_many_parts_keeps_each_row_with_its_folder():
     own, labels, folders = Table(Source(Path("many"))).spread
     assert own == folders
     assert (len(set(own)), set(labels)) == (100, {"0", "1"})
+
+
+def test_json_parts_are_alike_only_if_all_their_keys_are(refusal):
+    plain, turned = '{{"score": {0}, "label": {1}}}', '{{"label": {1}, "score": {0}}}'
+    for at, form in enumerate([plain, plain, turned, plain]):
+        write(f"j/{at}.jsonl", ROWS[150 * at + 1 : 150 * at + 150], form.format(*ROWS[150 * at]), form)
+    assert rows_of("j").models[0].scores.tolist() == [p for p, _ in ROWS]
+    whole = Path("j/3.jsonl").read_text()
+    Path("j/3.jsonl").write_text(whole + '{"score": 0.5, "label": 1, "late": 1}\n')
+    assert "late" in rows_of("j").columns
+    Path("j/3.jsonl").write_text(whole + '{"score": 0.5, "label": 1, "label": 0}\n')
+    assert "3.jsonl, row 151 has the same key twice" in refusal("report", "j")
+    Path("j/3.jsonl").write_text(whole + '{"score": 0.5, "lab')
+    assert "3.jsonl" in refusal("report", "j")

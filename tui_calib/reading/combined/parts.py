@@ -7,7 +7,7 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.stack import Stack
-from tui_calib.reading.formats import parquet
+from tui_calib.reading.formats import json_objects, parquet
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import EmptyFileError
 from tui_calib.reading.formats.file import File
@@ -61,10 +61,10 @@ def _check_distinct(parts: Sequence[Source]) -> None:
 def _opened(files: list[File], sheet: str | None) -> tuple[list[Adapter], list[str]]:
     """An adapter for each file that is not empty, and the names of the others.
 
-    Finding a layout takes milliseconds, so a file that begins as an earlier one did is given that one's.
+    Finding a layout takes milliseconds, so a file with an earlier one's schema or first line is given that one's.
     """
     database = connect(*(path for file in files for path in (file.path, file.copy)))
-    schemas = parquet.schemas(files, database)
+    schemas = parquet.schemas(files, database) | json_objects.schemas(files, database)
     known: dict[Hashable, Adapter] = {}
     tables, empty = [], []
     for file in files:
@@ -72,8 +72,9 @@ def _opened(files: list[File], sheet: str | None) -> tuple[list[Adapter], list[s
         file.source.check_gzip()
         try:
             with file.explained():
-                key = schemas.get(file) or _opening(file)
-                table = known[key].alike(file) if key in known else None
+                key, table = ("schema", schemas[file]) if file in schemas else _opening(file), None
+                if key in known:
+                    table = known[key].moved_to(file) if file in schemas else known[key].alike(file)
             if table is None:
                 table = known[key] = open_adapter(file, sheet)
             tables.append(table)

@@ -111,10 +111,11 @@ class Adapter(ABC):
         return 0, ""
 
     def alike(self, file: File) -> "Adapter | None":
-        """An adapter for a file with the same first line or Parquet schema, if that is quicker than opening it."""
+        """An adapter for a file with the same first line, if that is quicker than opening it."""
         return None
 
-    def _moved_to(self, file: File) -> Self:
+    def moved_to(self, file: File) -> Self:
+        """An adapter for a file that is known to be laid out as this one is."""
         moved = copy.copy(self)
         moved.file = file
         return moved

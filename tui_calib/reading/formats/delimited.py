@@ -59,7 +59,7 @@ class Delimited(Adapter):
             lines = [text.readline(MAX_LINE_BYTES) for _ in range(layout.skip + 1)]
         if lines[:-1] != above or any(len(cells) != len(self.names) for _, cells, _ in layout.rows(lines)):
             return None
-        moved = self._moved_to(file)
+        moved = self.moved_to(file)
         if self.file.copied:
             moved._rewrite()
         return moved

@@ -2,11 +2,17 @@
 
 import re
 import shutil
+from collections.abc import Sequence
+
+import duckdb
 
 from tui_calib.errors import CalibrationError
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.query.cells import literal
+
+_KEYS = "CASE WHEN starts_with(json, '{') THEN json_keys(json) END"
+"""SQL for an object's keys, and NULL for any other value."""
 
 
 class JsonObjects(Adapter):
@@ -25,7 +31,7 @@ class JsonObjects(Adapter):
             with self.file.text() as text, self.file.rewritten() as copy:
                 shutil.copyfileobj(text, copy)
         shapes = self.database.execute(
-            "SELECT CASE WHEN starts_with(json, '{') THEN json_keys(json) END AS keys, min(n) "
+            f"SELECT {_KEYS} AS keys, min(n) "
             f"FROM (SELECT json, row_number() OVER () AS n FROM {self._objects}) GROUP BY 1 ORDER BY 2"
         ).fetchall()
         for keys, row in shapes:
@@ -47,3 +53,22 @@ class JsonObjects(Adapter):
         pointers = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in self.names)
         picked = ", ".join(f"cells[{at + 1}] AS {alias}" for at, alias in enumerate(self.aliases))
         return f"(SELECT {picked} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM {self._objects}))"
+
+
+def schemas(files: Sequence[File], database: duckdb.DuckDBPyConnection) -> dict[File, str]:
+    """The lists of keys that occur in each plain JSON Lines file among these, by one query.
+
+    If any is damaged, opening it alone says which.
+    """
+    by_path = {str(file.path): file for file in files if file.utf8 and file.source.magic.startswith(b'{"')}
+    if not by_path:
+        return {}
+    objects = f"read_json_objects([{', '.join(map(literal, by_path))}], hive_partitioning = false, filename = true)"
+    try:
+        found = database.execute(
+            "SELECT filename, to_json(list(keys ORDER BY keys))::VARCHAR "
+            f"FROM (SELECT DISTINCT filename, {_KEYS} AS keys FROM {objects}) GROUP BY 1"
+        ).fetchall()
+    except duckdb.Error:
+        return {}
+    return {by_path[path]: schema for path, schema in found}

@@ -29,9 +29,6 @@ class Parquet(Adapter):
         self.types, stored = [column[1] for column in found], {name for (name,) in schema}
         return tuple(name if name in stored else re.sub(r"_\d+$", "", name) for name, *_ in found)
 
-    def alike(self, file: File) -> Adapter:
-        return self._moved_to(file)
-
     @property
     def scan(self) -> str:
         return f"{self._reader} AS t({', '.join(self.aliases)})"
