@@ -70,7 +70,7 @@ def breakdown(segments: Segments, context: Context) -> Breakdown:
     """For the app, whose page does not list the warnings: its summary says which columns were skipped."""
     listed = _listed(segments, context, charts=None)
     skipped = [warning for warning in context.dataset.warnings if warning.startswith(SKIPPED)]
-    rates = [f"Rates are of {'half the' if segments.halved else 'the test'} rows."] if segments.found else []
+    rates = [f"Rates: {'half the' if segments.halved else 'test'} rows."] if segments.found else []
     return replace(listed, summary=" ".join([listed.summary, *rates, *(shorten(each, 160) for each in skipped)]))
 
 
