@@ -197,3 +197,9 @@ def test_the_design_effect_of_few_groups_with_one_score_each_is_not_understated(
         p, y = (each.repeat(20) for each in binary(25, seed, stretch=1))
         found.append(design_effect(dataset_of(p, y, "probability", groups=np.arange(500) // 20).models[0]))
     assert 20 <= np.mean(found) <= 32
+
+
+def test_a_class_of_next_to_no_weight_does_not_vanish_from_the_noise_floor():
+    p, y = binary(60)
+    raw = model_of(p, y, weights=np.where(y, 1e-80, 1), holdout=0, metrics=["ece"])["methods"]["raw"]
+    assert 0 <= raw["noise_floor"]["ece"] <= 1

@@ -50,7 +50,7 @@ def _simulate(cells: Tally, rng: np.random.Generator, draws: int, inflation: flo
     share = rng.binomial(rows.astype(np.int64), chance, (draws, len(cells))) / rows
     if inflation > 1:
         share = chance + (share - chance) * inflation**0.5
-    return plain * ratio * share, plain * (ratio * share + 1 - share)
+    return plain * ratio * share, plain * (ratio * share + (1 - share))
 
 
 def noise_floor(
