@@ -52,17 +52,9 @@ class Partners:
         return f"{self._side(0)} LEFT JOIN {self._side(1)} ON s.key = l.key"
 
     def _run(self, query: str) -> duckdb.DuckDBPyConnection:
-        def attempt() -> duckdb.DuckDBPyConnection:
-            database = self._pair.database
-            self._pair.before_query()
-            return database.execute(query.format(s=self._side(0), l=self._side(1), joined=self.joined))
-
-        try:
-            return attempt()
-        except duckdb.Error as error:
-            if not self._pair.recover(error):
-                raise
-            return attempt()
+        return self._pair.query(
+            lambda database: database.execute(query.format(s=self._side(0), l=self._side(1), joined=self.joined))
+        )
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
         """The result of a query in which {s}, {l} and {joined} stand for those tables."""

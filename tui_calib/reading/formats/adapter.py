@@ -2,16 +2,18 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import duckdb
 
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.query.database import connect
+
+T = TypeVar("T")
 
 
 class Adapter(ABC):
@@ -97,6 +99,21 @@ class Adapter(ABC):
     def header(self) -> tuple[str, ...]:
         """The names as the file spells them, for writing them back."""
         return self.names
+
+    def query(self, run: Callable[[duckdb.DuckDBPyConnection], T]) -> T:
+        """`run` on the database, and once more if `recover` mends what stopped it. It must ask for `scan` itself."""
+
+        def attempt() -> T:
+            database = self.database
+            self.before_query()
+            return run(database)
+
+        try:
+            return attempt()
+        except duckdb.Error as error:
+            if not self.recover(error):
+                raise
+            return attempt()
 
     def before_query(self) -> None:
         """Forget what the last query left behind."""

@@ -39,16 +39,7 @@ def with_parts(adapter: Adapter, reading: Reading) -> Adapter:
 
 
 def _rows(adapter: Adapter, select: str, rest: str = "") -> list[tuple[Any, ...]]:
-    def attempt() -> list[tuple[Any, ...]]:
-        adapter.before_query()
-        return adapter.database.execute(f"SELECT {select} FROM {adapter.scan} {rest}").fetchall()
-
-    try:
-        return attempt()
-    except duckdb.Error as error:
-        if not adapter.recover(error):
-            raise
-        return attempt()
+    return adapter.query(lambda database: database.execute(f"SELECT {select} FROM {adapter.scan} {rest}").fetchall())
 
 
 def _glance(adapter: Adapter, wanted: Wanted) -> list[Part]:

@@ -64,19 +64,12 @@ class Table:
         """The result of `select FROM the table rest`, as DuckDB's method named `fetch` gives it."""
         adapter = self.adapter
 
-        def attempt() -> Any:
-            database = adapter.database
-            adapter.before_query()
+        def run(database: duckdb.DuckDBPyConnection) -> Any:
             scan = adapter.sample_scan if sampled else adapter.scan
             return getattr(database.execute(f"{select} FROM {scan} {rest}"), fetch)()
 
-        with self.adapter.explained():
-            try:
-                return attempt()
-            except duckdb.Error as error:
-                if not adapter.recover(error):
-                    raise
-                return attempt()
+        with adapter.explained():
+            return adapter.query(run)
 
     def _in_passes(self, expressions: Sequence[str]) -> list[Sequence[str]]:
         size = self.adapter.columns_per_pass or len(expressions)
