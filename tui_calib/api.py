@@ -21,7 +21,7 @@ from tui_calib.options.grades import GivenGrades, as_grades
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
 from tui_calib.reading.memory.arrays import Arrays, from_arrays
-from tui_calib.reading.memory.series import index_mismatch
+from tui_calib.reading.memory.series import check_pairing
 from tui_calib.reports import CheckResult, as_exported
 from tui_calib.reports import Report as Report
 
@@ -209,7 +209,7 @@ def _dataset(
     if "labels" not in given:
         raise CalibrationError("labels must have one value for each row; got None.")
     dataset = from_arrays(given, kind=kind, classes=classes, test=test, use_names=use_names)
-    if mismatch := index_mismatch(given) or index_mismatch(test or {}):
+    if mismatch := " ".join(filter(None, (check_pairing(each or {}, strict=False) for each in (given, test)))):
         warnings.warn(mismatch, stacklevel=3)
         return replace(dataset, warnings=(mismatch, *dataset.warnings))
     return dataset
@@ -229,10 +229,18 @@ def load(path: str | os.PathLike[str]) -> Calibrator:
 
 
 def save(
-    calibrator: Calibrator, path: str | os.PathLike[str], *, dialect: str = "standard", table: str = "scores"
+    calibrator: Calibrator,
+    path: str | os.PathLike[str],
+    *,
+    dialect: str = "standard",
+    table: str = "scores",
+    force: bool = False,
 ) -> None:
-    """Write the format that the extension names, atomically, once it is proven to give what `predict` gives."""
+    """Write the format that the extension names, atomically, once it is proven to give what `predict` gives.
+
+    It replaces an earlier export of that format. To replace any other file, give `force=True`.
+    """
     from tui_calib.export.formats import write
     from tui_calib.options.exporting import Exporting
 
-    write(calibrator, [Path(path)], Exporting(dialect, table))
+    write(calibrator, [Path(path)], Exporting(dialect, table, force))

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from tui_calib import api
+from tui_calib.calibrators.actions import deciding
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.labels import KNOWN_PAIRS, class_index
 from tui_calib.data.scales import SCALES
@@ -101,19 +102,33 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
         return [index for index in order if index is not None]
 
-    def predict_proba(self, X: ArrayLike) -> Floats:
+    def _calibrated(self, X: ArrayLike) -> tuple[Calibrator, Floats]:
+        """The calibrator in use, and what it predicts: the event's probability, or (n, K) in its own order."""
         check_is_fitted(self)
         calibrator: Calibrator = self._given() or self.calibrator_
         order, scores = self._order(calibrator), self._scores(X, calibrator.kind)
-        if scores.ndim == 1 and len(calibrator.model.columns) == 2:
+        if scores.ndim == 1 and calibrator.model.logit_pair:
             scores = np.stack([np.zeros(len(scores)), scores], axis=1)
+        if scores.ndim == 2:
+            scores = scores[:, order if calibrator.model.row_shape else order[1]]
+        elif order[1] == 0 and calibrator.kind == "logit":
+            # A margin is that of the classifier's second class.
+            scores = -scores
         if calibrator.rules and not hasattr(X, "columns"):
             raise CalibrationError(
                 f"The calibrator's rules need the columns {listing(calibrator.rule_columns)}, so X must be a data "
                 "frame that has them."
             )
-        p = calibrator.predict(scores[:, order] if scores.ndim == 2 else scores, X)
-        return (p if p.ndim == 2 else np.stack([1 - p, p], axis=1))[:, np.argsort(order)]
+        return calibrator, calibrator.predict(scores, X)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        calibrator, p = self._calibrated(X)
+        return (p if p.ndim == 2 else np.stack([1 - p, p], axis=1))[:, np.argsort(self._order(calibrator))]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        """The likeliest class or, if a binary calibrator has a threshold, the event where it is above that."""
+        calibrator = self._given() or getattr(self, "calibrator_", None)
+        if calibrator is None or calibrator.threshold is None or calibrator.model.multiclass:
+            return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
+        acts = deciding(calibrator.threshold).levels(self._calibrated(X)[1])
+        return np.asarray(self.classes_[self._order(calibrator)][acts])

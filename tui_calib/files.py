@@ -3,6 +3,7 @@
 import atexit
 import hashlib
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -12,13 +13,14 @@ from itertools import chain, combinations
 from pathlib import Path
 from typing import NoReturn
 
-from tui_calib.data.listing import list_files
+from tui_calib.data.listing import is_collection, would_list
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 _ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
+_NO_FORMAT = (".txt", ".tmp", ".temp", ".part", ".partial", ".new", ".out", ".dat", ".log")
 _draft_folders: set[Path] = set()
 _scratch: list[Path] = []
 _reserved: list[Sequence[Path]] = []
@@ -35,18 +37,14 @@ def reserved(inputs: Sequence[Path]) -> Iterator[None]:
 
 
 def _all_inputs(inputs: Sequence[Path | None]) -> Iterator[Path]:
-    """A folder or a pattern stands for its files. One that cannot be listed is refused when it is read."""
-    for path in filter(None, inputs):
-        with suppress(CalibrationError, OSError):
-            yield from list_files([path])
-    yield from chain(*_reserved)
+    return chain(filter(None, inputs), *_reserved)
 
 
 def check_outputs(paths: Sequence[Path], inputs: Sequence[Path | None] = ()) -> None:
-    """Refuse, before any work is done, paths that cannot or must not be written."""
+    """Refuse, before any work is done, paths that cannot or must not be written. `inputs` are as a `Source`'s."""
     for path in paths:
         with _writing(path):
-            if fault := _fault(path, _all_inputs(inputs)):
+            if fault := _fault(path, _all_inputs(inputs)) or _joins_inputs(path, _all_inputs(inputs)):
                 raise CalibrationError(f"{printable(str(path))} {fault}")
     for first, second in combinations(paths, 2):
         if first.resolve() == second.resolve() or _same_file(first, second):
@@ -91,6 +89,21 @@ def _fault(path: Path, inputs: Iterable[Path]) -> str | None:
     if not (mode & _ANY_WRITER and os.access(path, os.W_OK)):
         return "is read-only. Make it writable, or write to another name."
     return None
+
+
+def _joins_inputs(path: Path, inputs: Iterable[Path]) -> str | None:
+    for collection in filter(is_collection, inputs):
+        if would_list(collection, path):
+            name = printable(str(collection))
+            return f"would be among the files of {name}, and the next run would read it as rows. Write it elsewhere."
+    return None
+
+
+def check_ending(path: Path, endings: Sequence[str], writes: str) -> None:
+    """Refuse a name that promises another format than is written. Such a name as `out` or `tmp.x7Kq09ZbLm` has none."""
+    ending = path.suffix.lower()
+    if ending not in (*endings, *_NO_FORMAT) and re.fullmatch(r"\.[a-z][a-z0-9]{0,8}", ending):
+        raise CalibrationError(f"{writes}. End the name in {' or '.join(endings)}, not {path.suffix}.")
 
 
 def _same_file(path: Path, other: Path | int) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
+from tui_calib.data.edges import reach, reaches
 from tui_calib.data.tally import Tally
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.design_effect import design_effect
@@ -82,13 +83,14 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     outcome, raw = study.outcomes[method], study.raw
     require_test_probabilities(study, method, "Bands need")
     tally, scale = study.evaluator.tally, study.model.scale
-    if edges and not any(tally.scores[0] <= scale.held(edge) < tally.scores[-1] for edge in edges):
+    if edges and not any(tally.scores[0] <= scale.held(reach(edge)) < tally.scores[-1] for edge in edges):
         span = f"{tally.scores[0] * scale.unit:g} to {tally.scores[-1] * scale.unit:g}"
         raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")
-    cuts = scale.held(np.array(edges)) if edges else np.unique(tally.scores[tally.quantile_entries(DECILES)])
+    edges = edges or tuple(map(scale.written, np.unique(tally.scores[tally.quantile_entries(DECILES)])))
+    cuts = scale.held(reaches(edges))
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
-    starts, bounds = starts[filled], [None, *(edges or map(scale.written, cuts)), None]
+    starts, bounds = starts[filled], [None, *edges, None]
     cells = replace(tally.pooled(starts, cuts), scores=_means(study, outcome, starts))
     raw_means = _means(study, raw, starts).tolist() if raw.probabilities else [None] * len(starts)
     return [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from tui_calib.data.edges import reach, reaches
 from tui_calib.numerics import Floats, Ints
 from tui_calib.options.grades import Grades
 
@@ -13,7 +14,7 @@ DECISION, GRADE = "decision", "grade"
 
 @dataclass(frozen=True)
 class Action:
-    """A column that holds `values[k]` where the probability is above k of the rising `edges`."""
+    """A column that holds `values[k]` where the probability is above k of the rising `edges`, each at its `reach`."""
 
     name: str
     edges: tuple[float, ...]
@@ -29,9 +30,9 @@ class Action:
 
 
 def deciding(threshold: float) -> Action:
-    return Action(DECISION, (threshold,), (0, 1))
+    return Action(DECISION, (reach(threshold),), (0, 1))
 
 
 def grading(grades: Grades) -> Action:
-    edges = tuple(grade.up_to for grade in grades if grade.up_to is not None)
+    edges = tuple(reaches([grade.up_to for grade in grades if grade.up_to is not None]).tolist())
     return Action(GRADE, edges, tuple(grade.name for grade in grades))

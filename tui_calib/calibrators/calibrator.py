@@ -9,17 +9,20 @@ from numpy.typing import ArrayLike, NDArray
 
 from tui_calib.calibrators.actions import DECISION, GRADE, Action, deciding, grading
 from tui_calib.calibrators.choices import keeps_absent
+from tui_calib.calibrators.origin import TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
 from tui_calib.data.features import Between, Features, Missing, OneOf
+from tui_calib.data.labels import in_sorted_order
 from tui_calib.data.predictions import Model, Predictions
 from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
 from tui_calib.options.grades import Grades
 from tui_calib.reading.memory.array_features import columns_of, features_as_fitted
-from tui_calib.reading.memory.series import index_mismatch
+from tui_calib.reading.memory.series import check_pairing
+from tui_calib.text import quoted
 
 
 @dataclass(frozen=True)
@@ -116,8 +119,8 @@ class Calibrator:
         or a mapping with the columns that they test. Any other ignores it.
         """
         values, single = self._checked(scores)
-        if self.rules and (mismatch := index_mismatch({"scores": scores, "features": features})):
-            raise CalibrationError(mismatch)
+        if self.rules:
+            check_pairing({"scores": scores, "features": features}, strict=True)
         result = self.with_rules(self.overall(values), self.read_features(features, len(values)))
         answer: Floats = result[0] if single else result
         return answer
@@ -193,12 +196,23 @@ class Calibrator:
         answer: Mask = members[0] if single else members
         return answer
 
+    def _event_column(self, both: Floats, *, named: bool) -> Floats:
+        """Of a probability for each of two classes. `predict_proba` sorts them by name, whichever is the event."""
+        if self.model.top_label:
+            raise CalibrationError("This calibrator takes the confidence in the predicted class: scores.max(axis=1).")
+        if not (named or in_sorted_order(self.classes) or self.origin.get(TWO_COLUMNS)):
+            raise CalibrationError(
+                f"Pass the probability of {quoted(self.classes[1])} alone: two columns do not say which it is. "
+                "From scikit-learn's predict_proba, which sorts the classes, it is scores[:, 0]."
+            )
+        return both[:, 1]
+
     def _checked(self, scores: ArrayLike) -> tuple[Floats, bool]:
-        """The scores as rows, and whether a single row was given. Both columns of a binary `predict_proba` will do."""
-        check_column_order(scores, self.classes)
+        """The scores as rows, and whether a single row was given."""
+        named = check_column_order(scores, self.classes)
         values, scale, row_shape = as_floats(scores, "scores"), self.model.scale, self.model.row_shape
         if not row_shape and scale.bounded and values.shape[1:] == (2,):
-            values = values[:, 1]
+            values = self._event_column(values, named=named)
         single = values.shape == row_shape
         if not single and (values.ndim == 0 or values.shape[1:] != row_shape):
             wanted = f"(n, {row_shape[0]})" if row_shape else "(n,)"

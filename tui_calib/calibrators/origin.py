@@ -10,6 +10,10 @@ from typing import Any
 
 AMOUNTS = ("weight", "count")
 """The columns that say how much a row stands for. Each is recorded only if the fit had it."""
+TWO_COLUMNS = "two_columns"
+"""True if a binary model was fitted on an array with a column for each class, in the order of its classes."""
+CLASS_COLUMNS = "class_columns"
+"""For one class against the rest, the columns of all classes."""
 _TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
 _COUNTS = ("fitted_rows", "test_rows", "seed")
 _METRICS = ("test_metrics", "raw_test_metrics")
@@ -29,6 +33,8 @@ def _entry(key: str, value: Any) -> Any:
     if key in _METRICS:
         metrics = value if isinstance(value, dict) else {}
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
+    if key == CLASS_COLUMNS:
+        return value if isinstance(value, list) and all(isinstance(each, str) for each in value) else None
     if key == "prevalence":
         return value if isinstance(value, float) and 0 < value < 1 else None
     return value if _writable(value) else None

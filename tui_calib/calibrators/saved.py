@@ -39,7 +39,7 @@ FORMAT = "tui-calib calibrator"
 FORMAT_VERSION = 2
 """The newest version that can be read."""
 _FIRST_VERSION = 1
-_MAX_BYTES = 256 << 20
+MAX_BYTES = 256 << 20
 
 _NUMBERS = list_of(NUMBER)
 # Steps hold chains of steps, so this form looks up `_STEP` only when it is used.
@@ -142,7 +142,7 @@ def load(path: Path) -> Calibrator:
     name = printable(str(path))
     try:
         with path.open("rb") as file:
-            return loads(file.read(_MAX_BYTES), name)
+            return loads(file.read(MAX_BYTES), name)
     except OSError as error:
         raise CalibrationError(f"Cannot read the calibrator {name}: {error.strerror}.") from error
 

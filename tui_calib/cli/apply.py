@@ -10,8 +10,7 @@ import click
 from tui_calib.cli.flags import PATH, flags, options_of, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
-from tui_calib.errors import CalibrationError
-from tui_calib.files import check_not_piped_in, check_outputs, check_stdout, is_stdout
+from tui_calib.files import check_ending, check_not_piped_in, check_outputs, check_stdout, is_stdout
 from tui_calib.options.reading import Reading
 from tui_calib.text import plural, printable
 
@@ -36,10 +35,7 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
         check_stdout([source.path, calibrator])
     else:
         check_outputs([output], [source.path, calibrator])
-        if output.suffix.lower() in (".gz", ".json", ".jsonl", ".tsv", ".xlsx"):
-            raise CalibrationError(
-                f"apply writes CSV or Parquet. End the name in .csv or .parquet, not {output.suffix}."
-            )
+        check_ending(output, (".csv", ".parquet"), "apply writes CSV or Parquet")
     saved = load(calibrator)
     table = table_for(saved, source, reading)
     if output and source.path is None:

@@ -14,12 +14,13 @@ from tui_calib.text import printable
 
 @click.command(cls=Command)
 @click.argument("calibrator", type=PATH)
-@flags("outputs dialect table")
+@flags("outputs dialect table force")
 def convert(calibrator: Path, outputs: tuple[Path, ...], **given: Any) -> None:
     """Export a saved .json calibrator to other formats."""
     from tui_calib.calibrators.saved import load
     from tui_calib.export.formats import check_targets, write
 
-    check_targets(outputs, [calibrator])
-    for path, proof in zip(outputs, write(load(calibrator), outputs, options_of(Exporting, given)), strict=True):
+    options = options_of(Exporting, given)
+    check_targets(outputs, [calibrator], options)
+    for path, proof in zip(outputs, write(load(calibrator), outputs, options), strict=True):
         say(f"Wrote {printable(str(path))}. {proof}")

@@ -20,7 +20,7 @@ from tui_calib.text import printable
 @flags("outputs")
 @click.option("--method", metavar="NAME", help="The method to fit.  [default: auto; segments, with named --segments]")
 @click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
-@flags(f"dialect table {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
+@flags(f"dialect table force {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
 def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
     from tui_calib.analyses.acting.saving import acting_calibrator
@@ -31,7 +31,7 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
     from tui_calib.data.targets import dataset_of
     from tui_calib.export.formats import check_holds_rules, check_targets, format_for
     from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
-    from tui_calib.study.calibrator import example_scores
+    from tui_calib.study.calibrator import check_has_input, example_scores
     from tui_calib.study.opening import open_dataset
     from tui_calib.study.partition import naming
     from tui_calib.views.sections.decide import against_current
@@ -42,8 +42,8 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
     if method is None:
         method = SEGMENTS if reading.named_segments else AUTO
     settings = replace(options_of(Settings, given), methods=(method,))
-    inputs = source.inputs(reading.files)
-    check_targets([path for path in outputs if PLACEHOLDER not in str(path)], inputs)
+    inputs, exporting = source.inputs(reading.files), options_of(Exporting, given)
+    check_targets([path for path in outputs if PLACEHOLDER not in str(path)], inputs, exporting)
     for path in outputs:
         format_for(path)
     if method == SEGMENTS:
@@ -53,8 +53,10 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
         dataset, _ = open_dataset(source, reading)
         paths = paths_for(outputs, [rows.model.name for rows in dataset.models])
         for rows, own in zip(dataset.models, paths, strict=True):
-            check_targets(own, inputs, rows.model)
+            check_targets(own, inputs, exporting, rows.model)
             check_target(settings, rows.model)
+            if not exporting.force:
+                check_has_input(dataset, rows.model)
             if source.path is None:
                 check_not_piped_in(own, (dataset.source or source).sha256)
         studies, fitted = fit_each(dataset, settings, show), []
@@ -63,7 +65,7 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
         for study in studies:
             with naming(dataset, study.model):
                 fitted.append((acting_calibrator(dataset, study, method, refit=refit), example_scores(study)))
-        proofs = write_each(fitted, paths, options_of(Exporting, given))
+        proofs = write_each(fitted, paths, exporting)
     for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
         if study is not studies[0]:
             say("")

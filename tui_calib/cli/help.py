@@ -21,7 +21,7 @@ TASKS = (
     ),
     Task(
         "Write the result",
-        "--output --name --dialect --table",
+        "--output --name --dialect --table --force",
         ("--output model.sql --dialect spark", "--output scored.csv --name risk"),
     ),
     Task(

@@ -12,6 +12,7 @@ from typing import NoReturn
 import click
 
 from tui_calib import __version__
+from tui_calib.cli.answers import error_text
 from tui_calib.cli.apply import apply
 from tui_calib.cli.check import check
 from tui_calib.cli.convert import convert
@@ -50,7 +51,7 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             except CalibrationError as error:
                 # Here, since `say` needs the context to know of --ascii.
-                say(f"Error: {error.message}")
+                say(error_text(error, ctx.obj))
                 return 2
         raise click.exceptions.Exit(0)
 
@@ -77,7 +78,7 @@ def commands() -> None:
 
 def _invoke(arguments: Sequence[str]) -> int:
     named = bool(arguments) and arguments[0] in (*commands.commands, *_OWN_FLAGS)
-    status = commands.main([*([] if named else ["app"]), *arguments], "tui-calib", standalone_mode=False)
+    status = commands.main([*([] if named else ["app"]), *arguments], "tui-calib", standalone_mode=False, obj=arguments)
     with suppress(BrokenPipeError):
         sys.stdout.flush()
     return status if isinstance(status, int) else 0

@@ -9,7 +9,7 @@ from tui_calib.cli.flags import EXPLORING, PATH, flags, options_of, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import check_one_form, print_json, print_markdown, print_sections, progress, say
 from tui_calib.errors import CalibrationError
-from tui_calib.files import check_not_piped_in, check_outputs, write_file
+from tui_calib.files import check_ending, check_not_piped_in, check_outputs, write_file
 from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
@@ -43,6 +43,10 @@ def report(
     source, settings = source_of(given), options_of(Settings, given)
     outputs = [path for path in (html, figure, bands_csv) if path]
     check_outputs(outputs, [source.path, given["calibrator"]])
+    if html:
+        check_ending(html, (".html", ".htm"), "--html writes a web page")
+    if bands_csv:
+        check_ending(bands_csv, (".csv",), "--bands-csv writes CSV")
     source.hashed = bool(outputs or given["calibrator"])
     with progress() as show:
         show("Reading")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from tui_calib.data.names import folded, spelling, words
-from tui_calib.errors import UnclearColumnsError
+from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.text import common_prefix, listing, quoted
 
@@ -51,7 +51,7 @@ def binary_classes(
 ) -> tuple[str, str]:
     """The negative and the positive label, from the rows of each value. Any other value is a stray.
 
-    Where the user must name the event, the message suggests `likely_event`, or else the rarer label.
+    Where the user must name the event, the first answer is `likely_event`, or else the rarer label.
     """
     counts: Counter[str] = Counter()
     shown: dict[str, str] = {}
@@ -84,8 +84,10 @@ def binary_classes(
     if pair is None:
         named = [value for value in chosen if all({value} <= words(name) | {folded(name)} for name in scores)]
         if len(named) != 1 or len(chosen) < 2:
-            likely = shown.get(likely_event() or "", shown[chosen[-1]])
-            raise UnclearColumnsError(f"{holds}. Say which is the event, as in {option('positive', likely)}.")
+            likely = likely_event()
+            events = sorted(chosen, key=lambda value: (value != likely, counts[value]))
+            answers = [Answer(f"If the event is {quoted(shown[each])}", {"positive": shown[each]}) for each in events]
+            raise UnclearColumnsError(f"{holds}. Which is the event?", answers)
         pair = (next(value for value in chosen if value != named[0]), named[0])
     return shown.get(pair[0], pair[0]), shown.get(pair[1], pair[1])
 
@@ -138,3 +140,11 @@ def name_classes(columns: Sequence[str], labels: Collection[str]) -> list[str]:
     options += [[name[start : len(name) - closing] or name for name in columns] for start in [*starts[::-1], 0]]
     matched = [sum(index is not None for index in class_index(names, values)) for names in options]
     return [spelling(name) for name in options[matched.index(max(matched))]]
+
+
+def in_sorted_order(classes: Sequence[str]) -> bool:
+    """Whether these are in the order of scikit-learn's `classes_`, and so of the columns of `predict_proba`."""
+    try:
+        return list(classes) == sorted(classes, key=float)
+    except ValueError:
+        return list(classes) == sorted(classes)

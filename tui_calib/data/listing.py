@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,6 @@ MAX_FILES = 20_000
 """Over two years of hourly files."""
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 """What Hive, Spark and Arrow write in a folder's name for a missing value."""
-_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 
 def is_pattern(path: Path) -> bool:
@@ -51,8 +51,7 @@ def _files(path: Path) -> Iterator[Path]:
     if not is_pattern(path):
         yield from _within(path) if is_folder(path) else [path]
         return
-    fixed = next(folder for folder in path.parents if not is_pattern(folder))
-    pattern = path.relative_to(fixed)
+    fixed, pattern = _split(path)
     seen: set[Path] = set()
     matches = glob.iglob(str(pattern), root_dir=fixed, recursive=True)  # noqa: PTH207 - Path.glob's ** has no files
     for match in map(Path, matches):
@@ -66,6 +65,33 @@ def _files(path: Path) -> Iterator[Path]:
                 yield file
 
 
+def _split(pattern: Path) -> tuple[Path, Path]:
+    """The folder that a pattern starts from, and the rest of it."""
+    fixed = next(folder for folder in pattern.parents if not is_pattern(folder))
+    return fixed, pattern.relative_to(fixed)
+
+
+def would_list(collection: Path, file: Path) -> bool:
+    """Whether a file of this name, once written, would be among those of a folder or a pattern."""
+    fixed, pattern = _split(collection) if is_pattern(collection) else (collection, Path())
+    places = {file.parent.resolve() / file.name, file.resolve()}
+    inside = (place.relative_to(fixed.resolve()) for place in places if place.is_relative_to(fixed.resolve()))
+    return any(
+        _begins_with(path.parts, pattern.parts)
+        and not any(_skipped(name) and not _spelled_out(name, pattern.parts) for name in path.parts)
+        for path in inside
+    )
+
+
+def _begins_with(names: Sequence[str], pattern: Sequence[str]) -> bool:
+    """Whether the pattern matches the path with these parts, or one of its folders."""
+    if not (names and pattern):
+        return set(pattern) <= {"**"}
+    if pattern[0] == "**":
+        return _begins_with(names, pattern[1:]) or _begins_with(names[1:], pattern)
+    return fnmatchcase(names[0], pattern[0]) and _begins_with(names[1:], pattern[1:])
+
+
 def _spelled_out(name: str, pattern: Iterable[str]) -> bool:
     return any(name[0] == piece[0] and Path(name).match(piece) for piece in pattern)
 
@@ -73,11 +99,6 @@ def _spelled_out(name: str, pattern: Iterable[str]) -> bool:
 def _within(folder: Path) -> Iterator[Path]:
     with os.scandir(folder) as entries:
         for entry in entries:
-            if entry.name in _TABLE_LOGS:
-                raise CalibrationError(
-                    f"{printable(str(folder))} is a {_TABLE_LOGS[entry.name]} table, whose files may hold rows that "
-                    "were deleted or replaced. Export it as Parquet or CSV."
-                )
             if not _skipped(entry.name):
                 yield from _within(folder / entry.name) if entry.is_dir() else [folder / entry.name]
 

@@ -50,6 +50,11 @@ class Model:
         return len(self.columns) == 2
 
     @property
+    def against_rest(self) -> bool:
+        """Whether it is one of several classes, against all the others."""
+        return self.name.endswith(f"P({self.classes[1]})") and self.classes[0] == f"not {self.classes[1]}"
+
+    @property
     def row_shape(self) -> tuple[int, ...]:
         """The shape of the values that one row has in `columns`."""
         return (len(self.columns),) if len(self.columns) > 1 else ()

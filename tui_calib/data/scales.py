@@ -170,14 +170,15 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         raise CalibrationError(f"{name} must be numbers: {error}") from error
 
 
-def check_column_order(scores: object, classes: Sequence[str]) -> None:
-    """Refuse a data frame whose columns are named after the classes, but in another order."""
+def check_column_order(scores: object, classes: Sequence[str]) -> bool:
+    """Whether it is a data frame whose columns are named after the classes. If in another order, it is refused."""
     names = [str(name) for name in getattr(scores, "columns", ())]
     order = class_index(classes, name_classes(names, classes)) if len(names) == len(classes) else [None]
     if None not in order and order != list(range(len(classes))):
         raise CalibrationError(
             f"The columns {listing(names, 8)} must be in the order of the classes, {listing(classes, 8)}."
         )
+    return None not in order
 
 
 def missing_rows(values: Floats) -> Mask:

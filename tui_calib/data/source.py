@@ -111,9 +111,9 @@ class Source:
             return list_files(self._named) if len(self._named) > 1 or any(map(is_collection, self._named)) else []
 
     def inputs(self, further: Iterable[str] = ()) -> list[Path]:
-        """Every file that no output may replace: its own, and those that the `further` arguments name."""
+        """Its files and those of the `further` arguments, and the folders and patterns that name them."""
         others = [path for argument in further for path in Source(Path(argument)).inputs()]
-        return [*(self._listed() or self._named), *others]
+        return list(dict.fromkeys([*self._listed(), *self._named, *others]))
 
     def snapshot(self) -> "Source":
         """This source for one reading. It keeps that reading's parts and hash, whatever becomes of the files."""

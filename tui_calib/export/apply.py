@@ -1,14 +1,11 @@
 """`apply`: a table's rows with their calibrated probabilities, a batch at a time."""
 
 import json
-import os
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,15 +14,12 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.features import Features
 from tui_calib.data.scales import absent_choices, missing_rows, to_scores
 from tui_calib.errors import CalibrationError, InvalidRowsError
-from tui_calib.export.csv_lines import CsvLines, csv_cell, joined
-from tui_calib.files import atomic, scratch_folder
+from tui_calib.export.csv_lines import CsvLines, csv_cell, joined, own_cells
+from tui_calib.files import atomic
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
-from tui_calib.reading.formats.layout import MAX_LINE_BYTES
 from tui_calib.reading.nested.names import check_whole_list
-from tui_calib.reading.query.arrow import Texts
-from tui_calib.reading.query.cells import identifier, literal
-from tui_calib.reading.query.database import connect, first_line
+from tui_calib.reading.query.arrow import floats, texts
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.segments.features import FeatureBatches
 from tui_calib.study.calibrator import count_outside, outside_warning, unmet_warning
@@ -54,15 +48,15 @@ class Scoring:
         self._calibrator, self._table, self._columns, self._progress = calibrator, table, columns, progress
         model = calibrator.model
         self._scale = model.scale
-        check_whole_list([table.names[column] for column in columns], len(model.classes), table.names)
-        self._own = len(table.header)
+        if not model.top_label:
+            check_whole_list([table.names[column] for column in columns], len(model.classes), table.names)
         self._added = model.output_names(name)
         self._added += [f"{name}_set"] if calibrator.sets else []
-        self._types = ["DOUBLE"] * len(model.output_names(name)) + (["VARCHAR"] if calibrator.sets else [])
+        self._types = ["float64"] * len(model.output_names(name)) + (["string"] if calibrator.sets else [])
         own, renamed = {each.lower() for each in [*table.names, *self._added]}, []
         for action in calibrator.actions:
             self._added.append(f"{name}_{action.name}" if action.name in own else action.name)
-            self._types.append("INTEGER" if action.name == DECISION else "VARCHAR")
+            self._types.append("int32" if action.name == DECISION else "string")
             if action.name in own:
                 renamed.append(f"The name {quoted(action.name)} is taken, so that column is {quoted(self._added[-1])}.")
         for taken in set(self._added) & set(table.names):
@@ -71,7 +65,7 @@ class Scoring:
             )
         self._numbers = [table.number(column, percent=model.scale.in_percent) for column in columns]
         self._features = FeatureBatches(table, calibrator.rule_columns)
-        self.rows: int = table.rows("count(*)")[0][0]
+        self.rows = table.count_whole_rows()
         self.warnings = self._check(drop_invalid=drop_invalid) + renamed
 
     @cached_property
@@ -81,14 +75,15 @@ class Scoring:
         own_bytes = sum(len(cell or "") + 1 for column in head for cell in column) // max(len(head[0]), 1)
         return max(_BATCH_BYTES // (own_bytes + _ADDED_CELL_BYTES * len(self._added)), 1)
 
-    def _batches(self, texts: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[Texts]]]:
-        """The scores, the columns that rules test, and `texts`, all from one query so that rows stay whole."""
+    def _batches(self, others: list[str], doing: str) -> Iterator[tuple[Floats, Features, list[Any]]]:
+        """The scores, the columns that rules test, and `others` in Arrow's form: one query, so that rows stay whole."""
         width, done = len(self._numbers), 0
         inputs = self._numbers + self._features.expressions
-        for columns in self._table.column_batches(inputs + texts, self._batch_rows):
+        for batch in self._table.batches(inputs + others, self._batch_rows):
             # None for the first batch, which `| head` may be printing on the same line.
             self._progress(f"{doing} rows, {done / self.rows:.0%}" if done else "")
-            scores = np.column_stack(columns[:width]) if width > 1 else columns[0]
+            columns = batch.columns
+            scores = np.column_stack([*map(floats, columns[:width])]) if width > 1 else floats(columns[0])
             done += len(scores)
             if absent_choices(scores).any():
                 self._calibrator.refuse_absent()
@@ -157,24 +152,47 @@ class Scoring:
         texts = [json.dumps(classes[each].tolist(), ensure_ascii=False) for each in patterns]
         return np.array([*texts, None], dtype=object)[np.where(missing_rows(scores), -1, pattern.ravel())]
 
-    def _lines(self, null: str = "") -> Iterator[Texts]:
-        table, calibrator, lines = self._table, self._calibrator, CsvLines(null)
-        for scores, features, (own_cells,) in self._batches([lines.own_cells(table)], "Writing"):
+    def _results(self, own: list[str]) -> Iterator[tuple[list[Any], Floats, list[NDArray[np.object_]]]]:
+        """For each batch: the columns that `own` selects, (n, K) probabilities, and any sets, decisions and grades."""
+        calibrator = self._calibrator
+        for scores, features, cells in self._batches(own, "Writing"):
             scores[self._scale.invalid_rows(scores) | self._features.invalid(features, len(scores))] = np.nan
             probabilities = calibrator.with_rules(calibrator.overall(scores), features)
             named = [self._sets(scores)] if calibrator.sets else []
             named += calibrator.action_columns(probabilities).values()
-            yield joined([own_cells, lines.numbers(probabilities.reshape(len(scores), -1)), *map(lines.names, named)])
-        if table.source.changed_while_read():
+            yield cells, probabilities.reshape(len(scores), -1), named
+
+    def _check_written(self, rows: int) -> None:
+        source = self._table.source
+        if source.changed_while_read():
             raise CalibrationError(
-                f"{table.source.name} changed while it was being read. Run this again, or pipe the file to -."
+                f"{source.name} changed while it was being read. Run this again, or pipe the file to -."
+            )
+        if rows != self.rows:
+            raise CalibrationError(
+                f"{source.name} has {plural(self.rows, 'row')}, but {rows:,} could be written, so the output does not "
+                "hold. Save the file again, as CSV in UTF-8 or as Parquet."
             )
 
     def write_csv(self, stream: IO[str]) -> None:
-        header, terminal = [*self._table.header, *self._added], stream.isatty()
+        table, added, terminal, written = self._table, CsvLines(), stream.isatty(), 0
+        for name in (name for piece in table.adapter.pieces() for name in piece.adapter.rounded):
+            raise CalibrationError(f"{quoted(name)} holds decimals of over 38 digits. To keep them, write Parquet.")
+        header = [*table.header, *self._added]
         stream.write(",".join(csv_cell(printable(name) if terminal else name) for name in header) + "\n")
-        for lines in self._lines():
+        for (own,), probabilities, named in self._results([own_cells(table)]):
+            lines = joined([texts(own), added.numbers(probabilities), *map(added.names, named)])
             stream.write("".join(f"{printable(line[:-1])}\n" for line in lines) if terminal else lines.whole())
+            written += len(lines.lengths)
+        self._check_written(written)
+
+    def _write_parquet(self, path: Path) -> None:
+        from tui_calib.export.parquet_rows import write_parquet
+
+        def batches(own: list[str]) -> Iterator[tuple[list[Any], list[NDArray[Any]]]]:
+            return ((cells, [*probabilities.T, *named]) for cells, probabilities, named in self._results(own))
+
+        self._check_written(write_parquet(path, self._table, dict(zip(self._added, self._types, strict=True)), batches))
 
     def write(self, path: Path) -> None:
         with atomic(path) as draft:
@@ -183,32 +201,3 @@ class Scoring:
             else:
                 with draft.open("w", encoding="utf-8", newline="") as stream:
                     self.write_csv(stream)
-
-    def _write_parquet(self, path: Path) -> None:
-        """DuckDB streams a CSV to Parquet, so the rows pass through one. A Parquet input keeps its types."""
-        names = [*self._table.names[: self._own], *self._added]
-        if repeated := [name for name, count in Counter(map(str.lower, names)).items() if count > 1]:
-            raise CalibrationError(
-                f"Two columns are named {quoted(repeated[0])}, case aside, and Parquet output would rename one. "
-                "Write CSV, or rename it."
-            )
-        table, rows_file, null = self._table, scratch_folder() / "rows", os.urandom(6).hex()
-        with rows_file.open("wb") as stream:
-            stream.writelines(lines.data.data for lines in self._lines(null))
-        types = table.types[: self._own] or ["VARCHAR"] * self._own
-        types = [*types, *self._types]
-        columns = ", ".join(f"c{at}: {literal(each)}" for at, each in enumerate(types))
-        named = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate(names))
-        self._progress("Writing Parquet")
-        try:
-            with connect(rows_file, path) as database:
-                database.execute(
-                    f"SET threads = 1; COPY (SELECT {named} FROM read_csv({literal(str(rows_file))}, "
-                    """auto_detect = false, header = false, quote = '"', escape = '"', new_line = '\\n', """
-                    f"nullstr = '{null}', columns = {{{columns}}}, max_line_size = {2 * MAX_LINE_BYTES}, "
-                    # By default a buffer is 16 of the longest lines, and those alone would grow the peak by half.
-                    f"buffer_size = {4 * MAX_LINE_BYTES})) "
-                    f"TO {literal(str(path))} (FORMAT parquet, USE_TMP_FILE false)"
-                )
-        except duckdb.Error as error:
-            raise CalibrationError(f"Cannot write the Parquet file: {first_line(error)}") from error

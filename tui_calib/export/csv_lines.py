@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.numerics import Floats
-from tui_calib.reading.query.arrow import Texts, column_batches
+from tui_calib.reading.query.arrow import Texts, record_batches, texts
 from tui_calib.reading.query.cells import literal
 from tui_calib.reading.query.database import connect
 from tui_calib.reading.query.table import Table
@@ -28,18 +28,15 @@ def _csv_cell_sql(text: str) -> str:
     return f"""CASE WHEN {needs_quotes} THEN '"' || replace({text}, '"', '""') || '"' ELSE {text} END"""
 
 
+def own_cells(table: Table) -> str:
+    """SQL for a row of the file. Columns that are taken out of cells follow the file's own, and are left out."""
+    cells = ", ".join(table.text(column) for column in range(len(table.header)))
+    # One lambda for all: a CASE for each of a thousand columns takes many seconds to plan.
+    return f"array_to_string(list_transform([{cells}], lambda cell: coalesce({_csv_cell_sql('cell')}, '')), ',')"
+
+
 class CsvLines:
-    """A line is its row's `own_cells`, then any `numbers` and `names`. `null` stands in a cell that has no value."""
-
-    def __init__(self, null: str = "") -> None:
-        self._null = null
-
-    def own_cells(self, table: Table) -> str:
-        """SQL for a row of the file. Columns that are taken out of cells follow the file's own, and are left out."""
-        cells = ", ".join(table.text(column) for column in range(len(table.header)))
-        # One lambda for all: a CASE for each of a thousand columns takes many seconds to plan.
-        spelled = f"lambda cell: coalesce({_csv_cell_sql('cell')}, {literal(self._null)})"
-        return f"array_to_string(list_transform([{cells}], {spelled}), ',')"
+    """The cells that follow a row's `own_cells`. One that has no value is empty."""
 
     @cached_property
     def _database(self) -> duckdb.DuckDBPyConnection:
@@ -49,15 +46,17 @@ class CsvLines:
     def numbers(self, values: Floats) -> Texts:
         """The cells of (n, K) values, each after a comma and spelled as by `repr`. NaN is no value."""
         self._database.register("batch", {"value": values.ravel()})
-        cell = f"',' || CASE WHEN NOT isnan(value) THEN value::VARCHAR ELSE {literal(self._null)} END"
-        parts = [part for (part,) in column_batches(self._database.sql(f"SELECT {cell} FROM batch"), values.size)]
+        cell = "',' || CASE WHEN NOT isnan(value) THEN value::VARCHAR ELSE '' END"
+        parts = [
+            texts(each[0]) for each in record_batches(self._database.sql(f"SELECT {cell} FROM batch"), values.size)
+        ]
         lengths = np.concatenate([part.lengths for part in parts]).reshape(values.shape)
         return Texts(np.concatenate([part.data for part in parts]), lengths.sum(axis=1))
 
     def names(self, column: NDArray[np.object_]) -> Texts:
         """The cells of a column of few values, each after a comma. None is no value."""
         values = column.tolist()
-        spelled = {each: f",{self._null if each is None else csv_cell(str(each))}".encode() for each in set(values)}
+        spelled = {each: f",{'' if each is None else csv_cell(str(each))}".encode() for each in set(values)}
         cells = [spelled[each] for each in values]
         return Texts(np.frombuffer(b"".join(cells), np.uint8), np.fromiter(map(len, cells), np.int64))
 

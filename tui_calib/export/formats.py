@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.predictions import Model
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import Answer, CalibrationError
 from tui_calib.export.json_file import JSON
 from tui_calib.export.lookup_file import LOOKUP
 from tui_calib.export.onnx_file import ONNX
@@ -22,7 +23,7 @@ from tui_calib.export.target import Format
 from tui_calib.files import check_outputs, write_file
 from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import Examples
-from tui_calib.text import quoted
+from tui_calib.text import printable, quoted
 
 FORMATS = {each.extension: each for each in (JSON, PYTHON, SQL, LOOKUP, ONNX)}
 TOLERANCE = 1e-9
@@ -49,11 +50,28 @@ def format_for(path: Path, model: Model | None = None) -> Format:
     return found
 
 
-def check_targets(paths: Sequence[Path], inputs: Sequence[Path | None], model: Model | None = None) -> None:
-    """Refuse, before any work is done, a name that cannot be written."""
+def check_targets(
+    paths: Sequence[Path], inputs: Sequence[Path | None], options: Exporting, model: Model | None = None
+) -> None:
+    """Refuse, before any work is done, a name that cannot be written, or a file that is not ours to replace."""
     check_outputs(paths, inputs)
     for path in paths:
         format_for(path, model)
+        if not options.force and is_foreign(path):
+            raise CalibrationError(
+                f"{printable(str(path))} exists, and is no calibrator that tui-calib wrote. Write to another name.",
+                [Answer("To replace it", {"force": True})],
+            )
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether writing an export here would lose something else, such as the user's own model.py."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(saved.MAX_BYTES)
+    except OSError:
+        return path.exists()
+    return bool(content.strip()) and not format_for(path).is_own(content)
 
 
 def check_holds_rules(paths: Sequence[Path]) -> None:
@@ -67,7 +85,7 @@ def check_holds_rules(paths: Sequence[Path]) -> None:
 
 def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, own: Examples | None = None) -> list[str]:
     """Every file is proven before any is written. Returns the proofs."""
-    check_outputs(paths)
+    check_targets(paths, (), options)
     if calibrator.rules:
         check_holds_rules(paths)
     exports = [_build(calibrator, path, options, own) for path in paths]

@@ -1,5 +1,7 @@
 """`.json`: the calibrator itself."""
 
+import json
+
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.export.proof.rule_probes import Cells
@@ -22,6 +24,19 @@ def _run_actions(_: Calibrator, content: bytes, __: Exporting, scores: Floats, c
     return {"a fresh load": {name: column.tolist() for name, column in columns.items()}}
 
 
+def _is_own(content: bytes) -> bool:
+    try:
+        return saved.FORMAT.encode() in content and json.loads(content)["format"] == saved.FORMAT
+    except (ValueError, TypeError, LookupError, RecursionError):
+        return False
+
+
 JSON = Format(
-    ".json", "the calibrator, for apply, check and convert", _render, _run, holds_rules=True, run_actions=_run_actions
+    ".json",
+    "the calibrator, for apply, check and convert",
+    _render,
+    _run,
+    _is_own,
+    holds_rules=True,
+    run_actions=_run_actions,
 )

@@ -18,6 +18,7 @@ from tui_calib.options.exporting import Exporting
 _TAIL = sigmoid(np.arange(-14, -3, 0.05))
 _LEVELS = np.unique(np.concatenate([np.arange(1, 1000) / 1000, _TAIL, 1 - _TAIL]))
 """A row for every 0.001 of probability and, toward 0 and 1, for every 5% of the distance left."""
+_HEADER, _USE = ("score", "probability", "note"), "Use the last row whose score is at or below"
 
 
 def _render(calibrator: Calibrator, _: Exporting) -> bytes:
@@ -28,14 +29,14 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     error = np.abs(evaluate(chain, np.append(np.nextafter(starts[1:], -np.inf), span[1])) - p).max()
     score = "the second logit minus the first" if len(calibrator.model.columns) == 2 else "yours"
     notes = [
-        f"Use the last row whose score is at or below {score}. Largest error: {error:.2g}",
+        f"{_USE} {score}. Largest error: {error:.2g}",
         *origin_lines(calibrator),
     ]
     rows = list(zip(starts.tolist(), p.tolist(), strict=True))
     rows += rows[-1:] * (len(notes) - len(rows))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["score", "probability", "note"])
+    writer.writerow(_HEADER)
     writer.writerows([*row, note] for row, note in zip_longest(rows, notes, fillvalue=""))
     return text.getvalue().encode()
 
@@ -47,4 +48,8 @@ def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, ___: Cell
     return {"a lookup": p[np.maximum(np.searchsorted(starts, values, side="right") - 1, 0)]}
 
 
-LOOKUP = Format(".csv", "a lookup table for spreadsheets", _render, _run, 2, exact=False)
+def _is_own(content: bytes) -> bool:
+    return content.startswith(",".join(_HEADER).encode()) and _USE.encode() in content
+
+
+LOOKUP = Format(".csv", "a lookup table for spreadsheets", _render, _run, _is_own, 2, exact=False)

@@ -171,4 +171,9 @@ def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, ___: Cell
     return {"onnxruntime": session.run(None, {"score": scores})[0]}
 
 
-ONNX = Format(".onnx", "a graph from score to probability", _render, _run, text=False)
+def _is_own(content: bytes) -> bool:
+    """A model begins with two bytes for its IR version, and then field 2, the producer's name after its length."""
+    return content[2:13] == b"\x12\x09tui-calib"
+
+
+ONNX = Format(".onnx", "a graph from score to probability", _render, _run, _is_own, text=False)

@@ -9,6 +9,13 @@ from tui_calib.calibrators.steps import chain_width
 from tui_calib.export.proof.boundaries import follows_score
 from tui_calib.reading.nested.names import list_of
 
+_SIGNATURE = "A probability calibrator, exported by tui-calib"
+
+
+def is_signed(content: bytes) -> bool:
+    """Whether the first line is the comment with which a .py or a .sql export begins."""
+    return content.startswith((f"# {_SIGNATURE}".encode(), f"-- {_SIGNATURE}".encode()))
+
 
 def _inert(value: object) -> str:
     """JSON on one ASCII line, without the characters that end a statement or start a variable in any engine."""
@@ -41,7 +48,7 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
         output = f"the probabilities of {_inert(model.classes)}"
     parameters = {name: float(f"{value:.6g}") for name, value in calibrator.parameters.items()}
     lines = [
-        f"A probability calibrator, exported by tui-calib {__version__}.",
+        f"{_SIGNATURE} {__version__}.",
         "Do not edit it: fit or convert again.",
         f"Method: {_inert(calibrator.method)} {_inert(parameters)}",
         f"Input: {_inert(model.columns)}, of the kind {model.kind}",

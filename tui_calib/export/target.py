@@ -15,6 +15,7 @@ Columns = Mapping[str, Sequence[object]]
 class Format:
     """`run` gives a file's probabilities for some rows, by engine. Where it is `exact`, they must be `apply`'s.
 
+    `is_own` says whether a file's bytes are an export of this format, by this release or an earlier one.
     `run_actions` gives its decisions and grades in the same way, if it can hold them.
     """
 
@@ -22,6 +23,7 @@ class Format:
     description: str
     render: Callable[[Calibrator, Exporting], bytes]
     run: Callable[[Calibrator, bytes, Exporting, Floats, Cells], dict[str, Floats]]
+    is_own: Callable[[bytes], bool]
     max_classes: int | None = None
     exact: bool = True
     text: bool = True

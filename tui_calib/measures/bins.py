@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tui_calib.data.edges import reaches
 from tui_calib.measures.forecast import Forecast
 from tui_calib.numerics import Floats, Ints, logit, sigmoid
 
@@ -29,7 +30,7 @@ def log_odds_edges(forecast: Forecast, count: int) -> Floats:
 
 
 def bin_of(p: Floats, edges: Floats) -> Ints:
-    return np.searchsorted(edges[1:-1], p)
+    return np.searchsorted(reaches(edges[1:-1]), p)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tui_calib.calibrators.steps import Chain, descends, evaluate, keeps_ranks
+from tui_calib.data.edges import reach, reaches
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, sum_chunks
@@ -59,7 +60,7 @@ class Forecast:
 
     def starts_above(self, edges: Floats) -> Ints:
         """Where each of the bins between `edges` starts. They are closed on the right."""
-        return np.concatenate([[0], np.searchsorted(self.p, edges[1:-1], side="right")])
+        return np.concatenate([[0], np.searchsorted(self.p, reaches(edges[1:-1]), side="right")])
 
     @cached_property
     def log_loss(self) -> float:
@@ -79,7 +80,7 @@ class Forecast:
 
     def confusion(self, threshold: float) -> tuple[float, float, float, float]:
         """The weight of true positives, false positives, false negatives and true negatives above a threshold."""
-        cut, pos, neg = int(np.searchsorted(self.p, threshold, side="right")), self.tally.pos, self.tally.neg
+        cut, pos, neg = int(np.searchsorted(self.p, reach(threshold), side="right")), self.tally.pos, self.tally.neg
         return float(pos[cut:].sum()), float(neg[cut:].sum()), float(pos[:cut].sum()), float(neg[:cut].sum())
 
     @property

@@ -77,10 +77,7 @@ class BinaryScored(Scored):
 
     @classmethod
     def of(cls, rows: Predictions, tally: Tally, chain: Chain, bin_count: int, binning: str) -> "BinaryScored":
-        forecast = Forecast.of(tally, chain)
-        if rows.model.kind == "percent" and not chain:
-            forecast = replace(forecast, p=ties.as_decimals(forecast.p))
-        return cls(rows, chain, forecast, bin_count, binning, None, tally)
+        return cls(rows, chain, Forecast.of(tally, chain), bin_count, binning, None, tally)
 
     def row_probabilities(self) -> Floats:
         return self.as_events().scores

@@ -1,8 +1,8 @@
 """A chain's probabilities as they are measured: floating-point rounding breaks no tie and crosses no bin edge.
 
 Rounded probabilities and vote shares are full of ties, and of values on a bin's edge. But 0.7 + 0.2 + 0.1 is not
-quite 1, and 70 * 0.01 is not quite 0.7, so a step's last digit would decide ranks and bins. What a calibrator
-predicts is not affected by anything here.
+quite 1, so a step's last digit would decide ranks and bins.
+What a calibrator predicts is not affected by anything here.
 """
 
 import numpy as np
@@ -85,8 +85,7 @@ def top_classes(chain: Chain, scores: Floats, p: Floats) -> Ints:
 def as_events(rows: Predictions, chain: Chain) -> Predictions:
     """The rows with the chain's probabilities for scores; multiclass: the top class's, and whether it is right."""
     if not rows.model.multiclass:
-        p = evaluate(chain, rows.scores)
-        return rows.as_events(as_decimals(p) if rows.model.kind == "percent" else p)
+        return rows.as_events(evaluate(chain, rows.scores))
     p = class_probabilities(chain, rows.scores)
     return top_label(rows, chain, p, top_classes(chain, rows.scores, p))
 

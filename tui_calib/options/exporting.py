@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tui_calib.options.option import TEXT, Option, check_rules, declare
+from tui_calib.options.option import SWITCH, TEXT, Option, check_rules, declare
 
 DIALECTS = ("standard", "spark", "mysql")
 
@@ -11,6 +11,9 @@ DIALECTS = ("standard", "spark", "mysql")
 class Exporting:
     dialect: str = declare("standard", Option(TEXT, "", "For .sql.", choices=DIALECTS, argument="dialect"))
     table: str = declare("scores", Option(TEXT, "NAME", "The table that a multiclass .sql reads.", argument="table"))
+    force: bool = declare(
+        False, Option(SWITCH, "", "Write what would be refused, as over another's file.", argument="force")
+    )
 
     def __post_init__(self) -> None:
         check_rules(self)

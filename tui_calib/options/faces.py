@@ -36,10 +36,9 @@ def as_argument(name: str, value: Any) -> str:
     return argument if value is None else f"{argument}={value!r}"
 
 
-def as_key(name: str, value: Any) -> str:
-    """An option that the app has no place for is a flag to start it with."""
-    declared = OPTIONS.get(name)
-    if not (declared and declared.key):
+def as_key(name: str, value: Any, key: str = "") -> str:
+    """With the `key` that a dialog has for it, or else the main screen's. With neither it is a flag to start with."""
+    if not (key := key or (OPTIONS[name].key if name in OPTIONS else "")):
         return as_flag(name, value)
     given = "" if value is None else f" = {_text(value)}"
-    return f"{name.replace('_', ' ')}{given} (key {declared.key})"
+    return f"{name.replace('_', ' ')}{given} (key {key})"

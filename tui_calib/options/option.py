@@ -113,16 +113,20 @@ def check_rules(options: Any) -> None:
             raise CalibrationError(f"{option(each.name)} {rule.words}; got {value!r}.")
 
 
+def flag_words(name: str, value: Any, declared: Option) -> list[str]:
+    """The command-line words that give one option this value."""
+    if declared.values is SWITCH:
+        return [flag(name)]
+    items = value if declared.repeats else [value]
+    return [word for item in items for word in (flag(name), declared.values.write(item))]
+
+
 def as_flags(options: Any) -> list[str]:
     """The command-line words that give these options."""
-    words: list[str] = []
-    for each in fields(options):
-        value, declared = getattr(options, each.name), each.metadata["option"]
-        if value == each.default:
-            continue
-        if declared.values is SWITCH:
-            words.append(flag(each.name))
-        else:
-            items = value if declared.repeats else [value]
-            words += [word for item in items for word in (flag(each.name), declared.values.write(item))]
-    return words
+    given = ((each, getattr(options, each.name)) for each in fields(options))
+    return [
+        word
+        for each, value in given
+        if value != each.default
+        for word in flag_words(each.name, value, each.metadata["option"])
+    ]

@@ -1,5 +1,6 @@
 """The options that say how to read a table."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -16,6 +17,15 @@ _CONDITION = Values("a SQL condition, as in region = 'EU'", str)
 def joined_groups(models: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
     """Several models' class columns as one value of `classes`."""
     return tuple(entry for model in models for entry in (NEXT_MODEL, *model))[1:]
+
+
+def is_named_label(name: str, label: str | None) -> bool:
+    """Whether `label`, which may be a list with commas and may hold patterns, names this column."""
+    entries = (entry.casefold().partition("*") for entry in (label, *NAMES.parse(label))) if label else ()
+    return any(
+        re.fullmatch(re.escape(start) + ".*" * len(star) + re.escape(end), name.casefold(), re.DOTALL)
+        for start, star, end in entries
+    )
 
 
 def _column(text: str, *, argument: str = "", key: str = "c") -> str | None:

@@ -1,22 +1,33 @@
 """The models in a table: their scores, checked against their kind, and the labels as their classes."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from tui_calib.data.labels import binary_classes, class_index, match_predictions, name_classes
-from tui_calib.data.names import spelling
+from tui_calib.data.labels import (
+    KNOWN_PAIRS,
+    binary_classes,
+    class_index,
+    known_pair,
+    match_predictions,
+    name_classes,
+    stems,
+)
+from tui_calib.data.names import folded, spelling, words
 from tui_calib.data.predictions import Levels, Model
-from tui_calib.data.scales import SCALES
+from tui_calib.data.scales import SCALES, missing_rows
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.reading.choices import settle_choices
+from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.doubts import doubts_about_roles
 from tui_calib.reading.guessing.evidence import favoured
 from tui_calib.reading.guessing.kinds import (
+    Outcomes,
     doubt_about,
     doubts_about_classes,
     guess_class_kind,
@@ -24,6 +35,7 @@ from tui_calib.reading.guessing.kinds import (
     guess_kind_of_part,
 )
 from tui_calib.reading.guessing.profile import profiles
+from tui_calib.reading.query.cells import is_missing
 from tui_calib.reading.query.columns import Columns
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.unlike_parts import scale_warnings
@@ -49,28 +61,39 @@ class Models:
     def _binary(self) -> tuple[list[Scored], list[Ints]]:
         names = [self.roles.table.names[index] for index in self.roles.scores]
         classes, labels = self._top_label() if "predicted" in self.roles.at else self._two_labels(names)
-        scored = []
+        scored, outcomes = [], self._outcomes(labels)
         for name, index, key in zip(names, self.roles.scores, self.roles.score_keys, strict=True):
             values, kind = self.roles.columns.take(key), self.roles.reading.kind
             kept, warning = values if self.roles.columns.kept.all() else values[self.roles.columns.kept], ""
             if kind is None and any("%" in cell for cell in self.roles.table.head[index] if cell):
                 kind = "probability"
             elif kind is None and self.roles.reading.where:
-                kind, warning = guess_kind_of_part(name, kept, values, self._base_rate(labels))
+                kind, warning = guess_kind_of_part(name, kept, values, outcomes)
             elif kind is None:
-                kind, warning = guess_kind(name, kept, self._base_rate(labels))
+                kind, warning = guess_kind(name, kept, outcomes)
             self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
             self.warnings += scale_warnings(self.roles, name, values, kind)
             _check_scores(self.roles.columns, [index], values, kind, "" if self.roles.reading.kind else _KIND_HINT)
-            scored.append((Model(name, kind, (name,), classes, "predicted" in self.roles.at), values))
+            scored.append((Model(name, kind, (name,), classes, self._is_confidence(name, classes)), values))
         return scored, [labels] * len(scored)
 
-    def _base_rate(self, labels: Ints) -> float | None:
-        """The share of events, where each row is one labelled case."""
-        if "label" not in self.roles.at or {"weight", "count"} & set(self.roles.at):
+    def _is_confidence(self, score: str, classes: tuple[str, str]) -> bool:
+        """Whether the event is a right prediction: by the predicted class, or by a label such as `is_correct`."""
+        reading, names = self.roles.reading, self.roles.table.names
+        if "predicted" in self.roles.at or reading.positive is not None or not hints.says_right(reading.label or ""):
+            return "predicted" in self.roles.at
+        others = [words(name) for name in names if name not in (score, reading.label)]
+        compared = all(any(each & kind for each in others) for kind in (hints.PREDICTED, hints.TRUTH))
+        return tuple(map(folded, classes)) in KNOWN_PAIRS and bool(words(score) & hints.CONFIDENCE or compared)
+
+    def _outcomes(self, labels: Ints) -> Outcomes | None:
+        """Those of the kept rows."""
+        if "label" not in self.roles.at:
             return None
-        rows = self.roles.columns.kept & ~self.roles.missing
-        return np.count_nonzero(rows & (labels == 1)) / np.count_nonzero(rows) if rows.any() else None
+        columns, known = self.roles.columns, ~self.roles.missing & (labels >= 0)
+        amounts = [columns.peek(self.roles.keys[role]) for role in ("weight", "count") if role in self.roles.at]
+        mass = known * np.nan_to_num(np.prod(amounts, axis=0), posinf=0).clip(0) if amounts else known
+        return Outcomes(*(each if columns.kept.all() else each[columns.kept] for each in (labels == 1, mass)))
 
     def _likely_event(self) -> str | None:
         """The label that high scores point to, unless they are points, which may fall as risk rises."""
@@ -83,12 +106,34 @@ class Models:
         return np.zeros(len(self.roles.missing), np.int8)
 
     def _two_labels(self, scores: list[str]) -> tuple[tuple[str, str], Ints]:
-        levels = self.roles.levels("label") if "label" in self.roles.at else None
+        levels = self.roles.levels("label", classes=self._two_classes()) if "label" in self.roles.at else None
         if levels is None or not (rows := self.roles.rows_by_level(levels)):
             return ("0", "1"), self._no_labels()
         classes = binary_classes(levels.column, rows, self.roles.reading.positive, scores, self._likely_event)
         fault = f"is neither {quoted(classes[0])} nor {quoted(classes[1])}"
         return classes, self.roles.recode(levels, "label", class_index(classes, levels.names), fault)
+
+    def _two_classes(self) -> set[str]:
+        """NA is a class if it is named as the event, or if the only other label is a code like it, such as EU."""
+        values = self.roles.spellings("label")
+        others = [value for value in values if not is_missing(value)]
+        coded = (
+            len(others) == 1 and re.fullmatch(r"[A-Z]{2,4}", others[0]) and not known_pair(Counter([folded(others[0])]))
+        )
+        return {folded(self.roles.reading.positive or ""), "na" if coded else ""}
+
+    def _predicted_classes(self) -> set[str]:
+        """A word such as NA is a class if the model predicts it with a confidence, and it is also a true class."""
+        doubtful = {
+            value for value in self.roles.spellings("predicted") & self.roles.spellings("label") if is_missing(value)
+        }
+        if not doubtful:
+            return set()
+        table, (score, *_), predicted = self.roles.table, self.roles.scores, self.roles.at["predicted"]
+        said = table.rows(
+            f"DISTINCT trim({table.text(predicted)})", f"WHERE {table.number(score)} BETWEEN 1e-300 AND 1e300"
+        )
+        return {folded(value) for value in doubtful & {text for (text,) in said}}
 
     def _top_label(self) -> tuple[tuple[str, str], Ints]:
         if self.roles.reading.positive is not None:
@@ -96,7 +141,8 @@ class Models:
                 f"{option('positive')} does not apply with {option('predicted')}, or where the score is the "
                 "confidence in the predicted class: the event is a right prediction. Leave it out."
             )
-        truth, predicted = self.roles.levels("label"), self.roles.levels("predicted")
+        classes = self._predicted_classes()
+        truth, predicted = (self.roles.levels(role, classes=classes) for role in ("label", "predicted"))
         codes = match_predictions(truth.names, predicted.names)
         if truth.names and not set(codes) - {None}:
             raise UnclearColumnsError(
@@ -117,7 +163,12 @@ class Models:
             raise CalibrationError(
                 f"{option('kind', 'score')} is for one column. Class columns hold probabilities or logits."
             )
-        levels = self.roles.levels("label") if "label" in self.roles.at else None
+        named = {
+            folded(label or stem)
+            for group in self.roles.classes
+            for (_, label), stem in zip(group, stems([self.roles.table.names[at] for at, _ in group]), strict=True)
+        }
+        levels = self.roles.levels("label", classes=named) if "label" in self.roles.at else None
         keys = iter(self.roles.score_keys)
         found = [self._class_model(group, list(islice(keys, len(group))), levels) for group in self.roles.classes]
         return [scored for scored, _ in found], [labels for _, labels in found]
@@ -147,7 +198,7 @@ class Models:
         if several:
             title = self._short_title(names) or title
         if event is not None and len(classes) > 2:
-            model, p = _against_rest(classes[event], values, event, kind)
+            model, p = _against_rest(classes[event], names[event], values, event, kind)
             model = replace(model, name=f"{title} {model.name}") if several else model
             return (model, p), (labels == event).view(np.int8)
         if len(names) == 2 and SCALES[kind].bounded:
@@ -199,13 +250,15 @@ class Models:
         return index
 
 
-def _against_rest(name: str, values: Floats, event: int, kind: str) -> Scored:
-    """One class's share of the probability, as a binary model whose score is `P(name)`."""
+def _against_rest(name: str, column: str, values: Floats, event: int, kind: str) -> Scored:
+    """One class's probability as a binary model, `P(name)`. It is a column of the file, unless those hold logits."""
+    title, classes = f"P({name})", (f"not {name}", name)
+    if SCALES[kind].bounded:
+        return Model(title, kind, (column,), classes), np.where(missing_rows(values), np.nan, values[:, event])
     # Invalid rows are still here, and are dropped later.
     with np.errstate(all="ignore"):
-        shares = values if SCALES[kind].bounded else np.exp(values - values.max(axis=1, keepdims=True))
-        p = shares[:, event] / shares.sum(axis=1)
-    return Model(f"P({name})", "probability", (f"P({name})",), (f"not {name}", name)), p
+        shares = np.exp(values - values.max(axis=1, keepdims=True))
+        return Model(title, "probability", (title,), classes), shares[:, event] / shares.sum(axis=1)
 
 
 def _check_scores(columns: Columns, indexes: list[int], values: Floats, kind: str, hint: str) -> None:

@@ -12,12 +12,12 @@ from tui_calib.data.predictions import EMPTY, Levels, Predictions
 from tui_calib.data.scales import missing_rows, to_scores
 from tui_calib.data.split import dense_codes
 from tui_calib.data.targets import Targets
-from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
-from tui_calib.reading.joins import complete_joined, unmatched
+from tui_calib.reading.joins import complete_joined, label_columns, unmatched
 from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
 from tui_calib.reading.query.cells import to_number
@@ -53,7 +53,8 @@ def read(table: Table, reading: Reading, *, labelled: bool = True, types: Featur
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
     table.source.begin_hashing()
-    readings = [complete_joined(table, each) if labelled else each for each in targets(table.names, reading)]
+    named = targets(table.names, reading, label_columns(table))
+    readings = [complete_joined(table, each) if labelled else each for each in named]
     if len(readings) == 1:
         dataset = _Reader(RoleColumns(table, readings[0], types=types)).dataset()
     else:
@@ -70,7 +71,7 @@ def _target(roles: RoleColumns, *, doubted: bool) -> Dataset:
         return _Reader(roles).dataset(doubted=doubted)
     except UnclearColumnsError as error:
         score, label = roles.table.names[roles.scores[0]], roles.table.names[roles.at["label"]]
-        raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}") from error
+        raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}", error.answers) from error
 
 
 def unscored(table: Table, reading: Reading) -> Loss:
@@ -110,7 +111,12 @@ class _Reader:
         left_out = {reason: rows for reason, rows in left_out.items() if rows}
         if not usable.any():
             reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
-            raise UnclearColumnsError(f"No row of {self.roles.table.source.name} is left to use ({reasons}).")
+            trained = Answer("If the model was not in fact trained on these rows", {"split": None})
+            raise UnclearColumnsError(
+                f"No row of {self.roles.table.source.name} is left to use ({reasons})."
+                + (" Scores of the training rows flatter a model: score rows that it has not seen." if train else ""),
+                [trained] if train else [],
+            )
 
         def keep(values: NDArray[Any]) -> NDArray[Any]:
             return values[usable] if left_out else values

@@ -1,11 +1,11 @@
 """The columns of a reading, found and read, by role."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
-from tui_calib.data.names import spelling
+from tui_calib.data.names import folded, spelling
 from tui_calib.data.predictions import Levels
 from tui_calib.data.scales import SCALES
 from tui_calib.errors import UnclearColumnsError
@@ -13,7 +13,9 @@ from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import roles
+from tui_calib.reading.query.cells import is_missing
 from tui_calib.reading.query.columns import FEW_LEVELS, MAX_LEVELS, Columns
+from tui_calib.reading.query.dates import are_local_dates, date_forms
 from tui_calib.reading.query.shared_columns import SharedColumns
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.segments.features import FeatureColumns, FeatureTypes
@@ -95,13 +97,30 @@ class RoleColumns:
             return columns.want_numbers(column)
         if role == "time" and profile.dates:
             return columns.want_seconds(column)
+        if (
+            role == "time"
+            and are_local_dates(profile.sample)
+            and len(forms := date_forms(self.table.spread[column])) == 1
+        ):
+            return columns.want_seconds(column, forms[0])
         return columns.want_identities(column) if role == "group" else columns.want_levels(column)
 
-    def levels(self, role: str, spell: Callable[[str], str] = spelling) -> Levels:
-        """Take a role's column of categories, and note the rows where it is missing."""
-        levels = self.columns.levels(self.keys[role], spell=spell)
+    def levels(self, role: str, spell: Callable[[str], str] = spelling, classes: Collection[str] = ()) -> Levels:
+        """Take a role's column of categories, and note the rows where it is missing.
+
+        A word such as NA is a value if it is among `classes`, which are `folded`.
+        """
+
+        def missing(text: str) -> bool:
+            return is_missing(text) and not (text.strip() and folded(text) in classes)
+
+        levels = self.columns.levels(self.keys[role], spell=spell, missing=missing)
         self.missing |= levels.codes < 0
         return levels
+
+    def spellings(self, role: str) -> set[str]:
+        """Every text in a role's column of categories, words for a missing value among them."""
+        return {text.strip() for text in self.columns.texts(self.keys[role])} - {""}
 
     def recode(self, levels: Levels, role: str, codes: list[int | None], fault: str) -> Ints:
         """Each row's code. A value that has none makes its rows invalid."""

@@ -31,12 +31,15 @@ def label_entries(columns: Sequence[str], label: str | None) -> tuple[str, ...]:
     return (label,) if _is_column(columns, label) else NAMES.parse(label) or (label,)
 
 
-def targets(columns: Sequence[str], reading: Reading) -> list[Reading]:
-    """A reading for each score that has a label of its own, or one for all if they share it. None holds a pattern."""
+def targets(columns: Sequence[str], reading: Reading, outcomes: Sequence[str] | None = None) -> list[Reading]:
+    """A reading for each score that has a label of its own, or one for all if they share it. None holds a pattern.
+
+    A pattern of labels matches only `outcomes`, where those are given.
+    """
     entries = label_entries(columns, reading.label)
     others = [name for role in SINGLE if role != "label" and (name := getattr(reading, role))]
     scores = _expanded(columns, "score", reading.score, [*entries, *others])
-    labels = _expanded(columns, "label", entries, [*reading.score, *others])
+    labels = _expanded(columns if outcomes is None else outcomes, "label", entries, [*reading.score, *others])
     names = tuple(each.name for each in scores)
     if not labels or (len(labels) == 1 and (labels[0].stem is None or len(scores) <= 1)):
         return [replace(reading, score=names, label=labels[0].name if labels else None)]

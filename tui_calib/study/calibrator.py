@@ -11,15 +11,15 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.calibrators.origin import AMOUNTS
+from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Features
-from tui_calib.data.predictions import Predictions
+from tui_calib.data.predictions import Model, Predictions
 from tui_calib.data.targets import dataset_of
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import Answer, CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of
 from tui_calib.memo import remembered
 from tui_calib.numerics import Floats
@@ -34,6 +34,20 @@ def _exportable(study: Study, method: str) -> Outcome:
     if not outcome.probabilities:
         raise CalibrationError("Raw scores of this kind are not probabilities. Choose a fitted method.")
     return outcome
+
+
+def check_has_input(dataset: Dataset, model: Model) -> None:
+    """Refuse to export a calibrator whose input was worked out while the file was read, so that no file has it."""
+    if dataset.source and not set(model.columns) <= set(dataset.columns):
+        event = model.classes[1]
+        raise CalibrationError(
+            f"A calibrator for {quoted(event)} against the rest would read {quoted(model.columns[0])}, the softmax of "
+            "the logits, which the file lacks. Save the classes' probabilities and fit on those, or fit all classes.",
+            [
+                Answer(f"To fit all classes, and then use {quoted(f'calibrated_{event}')}", {"positive": None}),
+                Answer("If you will work out that column yourself", {"force": True}),
+            ],
+        )
 
 
 def rules_of(study: Study, method: str) -> tuple[Rule, ...]:
@@ -103,6 +117,11 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
     }
     if dataset.source:
         origin |= {role: name for role in AMOUNTS if (name := getattr(dataset.reading, role))}
+    if dataset.reading.classes and len(study.model.columns) == 1:
+        if not dataset.source:
+            origin[TWO_COLUMNS] = True
+        elif study.model.against_rest:
+            origin[CLASS_COLUMNS] = list(dataset.reading.classes)
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)

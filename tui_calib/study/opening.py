@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.calibrators.origin import AMOUNTS
+from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS
 from tui_calib.calibrators.saved import load
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
 from tui_calib.data.names import folded
+from tui_calib.data.predictions import Model
 from tui_calib.data.source import Source
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.sides import with_sides
+from tui_calib.reading.guessing import hints
+from tui_calib.reading.guessing.families import further_classes
+from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.guessing.roles import class_columns
 from tui_calib.reading.joins import label_columns
 from tui_calib.reading.query.table import Table
@@ -34,14 +39,21 @@ def open_dataset(source: Source, reading: Reading, calibrator: Path | None = Non
 def table_for(saved: Calibrator | None, source: Source, reading: Reading) -> Table:
     """The table, with the lists and fields that the calibrator takes unpacked."""
     own = saved.model.columns if saved and not (reading.score or reading.classes) else ()
-    return Table(source, replace(reading, score=own or reading.score))
+    roles: dict[str, Any] = {
+        role: getattr(reading, role) or (saved and saved.origin.get(role)) for role in ("label", "predicted")
+    }
+    return Table(source, replace(reading, score=own or reading.score, **roles))
 
 
 def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     """The reading with the calibrator's kind and classes, and with its columns where no others are named."""
-    model, columns = saved.model, [table.names[index] for index in score_columns(saved, table, reading)]
+    model, columns = saved.model, [table.reference(index) for index in score_columns(saved, table, reading)]
+    # The label of one class against the rest has a value for every class.
+    classes = () if reading.score else reading.classes or tuple(saved.origin.get(CLASS_COLUMNS) or ())
     reading = replace(reading, kind=model.kind, score=tuple(columns), classes=())
-    if len(columns) > 1:
+    if model.against_rest and classes and _has_columns(table, classes):
+        reading = replace(reading, score=(), classes=classes, positive=reading.positive or model.classes[1])
+    elif len(columns) > 1:
         pairs = tuple(f"{column}={label}" for column, label in zip(columns, model.classes, strict=True))
         reading = replace(reading, score=(), classes=pairs)
     elif reading.positive is None and not model.top_label and tuple(map(folded, model.classes)) not in KNOWN_PAIRS:
@@ -59,7 +71,11 @@ def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
     found = dataset.models[0].model
     if isinstance(found, MultipleChoice):
         saved.refuse_absent()
-    if model.top_label != found.top_label:
+    if dataset.reading.predicted is None and hints.says_right(dataset.reading.label or ""):
+        # Such a label serves either way, so the calibrator says which.
+        rows = (replace(each, model=replace(each.model, top_label=model.top_label)) for each in dataset.models)
+        dataset = replace(dataset, models=tuple(rows))
+    elif model.top_label != found.top_label:
         fitted = "with" if model.top_label else "without"
         raise CalibrationError(f"The calibrator was fitted {fitted} {option('predicted')}.")
     if model.opposes(found):
@@ -76,6 +92,13 @@ def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
     return dataset
 
 
+def _has_columns(table: Table, classes: tuple[str, ...]) -> bool:
+    try:
+        return len(class_columns(table, classes)) > 2
+    except UnclearColumnsError:
+        return False
+
+
 def _own_column(calibrator: Calibrator, role: str, among: Sequence[str]) -> str | None:
     name = calibrator.origin.get(role)
     return name if isinstance(name, str) and folded(name) in map(folded, among) else None
@@ -88,7 +111,9 @@ def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> lis
         raise CalibrationError(f"The calibrator was fitted on the kind `{model.kind}`, not `{reading.kind}`.")
     naming = option("score" if len(model.columns) == 1 else "classes")
     if not (reading.score or reading.classes):
-        return [table.find(name, f"The calibrator's input (name another with {naming})") for name in model.columns]
+        own = [table.find(name, f"The calibrator's input (name another with {naming})") for name in model.columns]
+        _refuse_further_classes(table, own, model)
+        return own
     if len(model.columns) == len(reading.score) == 1:
         return [table.find(reading.score[0], naming)]
     given = class_columns(table, reading.classes)
@@ -101,3 +126,15 @@ def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> lis
             f"Match the columns to the classes {listing(model.classes, 8)} with {option('classes', ['COL=LABEL'])}."
         )
     return [given[at][0] for at in order if at is not None][-len(model.columns) :]
+
+
+def _refuse_further_classes(table: Table, own: list[int], model: Model) -> None:
+    """A calibrator that left out a class would share its probability among the others."""
+    columns = [Profile(at, name, table.head[at]) for at, name in enumerate(table.names)]
+    if further := further_classes(columns, own, model):
+        names = tuple(table.names[at] for at in own)
+        raise CalibrationError(
+            f"The calibrator has {len(model.classes):,} classes, but {table.source.name} has more class columns: "
+            f"{listing((each.name for each in further), 6)}. Fit a calibrator on these classes.",
+            [Answer("If no class is missing from it", {"classes" if len(names) > 1 else "score": names})],
+        )

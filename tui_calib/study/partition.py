@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from tui_calib.data.copies import is_copied
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Model, Predictions, Selection
 from tui_calib.data.split import split_by_time, stratified_split
@@ -16,7 +17,7 @@ from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, in_parallel
 from tui_calib.options.settings import Settings
 from tui_calib.study.folds import check_folds, draw_folds, in_folds
-from tui_calib.text import quoted
+from tui_calib.text import printable, quoted
 
 # A threshold is one number, so it needs fewer rows than the fit does.
 _RESERVED_SHARE = 1 / 3
@@ -59,6 +60,12 @@ def _sides(dataset: Dataset, settings: Settings) -> list[Selection]:
     if dataset.calibration is not None:
         if settings.split_by_time:
             raise CalibrationError(f"{option('split')} and {option('split_by_time')} are two ways to split. Give one.")
+        if is_copied(rows, dataset.calibration):
+            test = f"The rows of {printable(dataset.reading.test)}" if dataset.reading.test else "The test rows"
+            raise CalibrationError(
+                f"{test} and the calibration rows are copies: each on the smaller side is on the other too. Rows that "
+                "were fitted on make a calibrator look better than it is. Test on other rows, or on a holdout."
+            )
         return [dataset.calibration, ~dataset.calibration]
     if settings.holdout in (0, 1):
         return [np.full(len(rows), side == settings.holdout) for side in (1, 0)]
@@ -75,7 +82,7 @@ def naming(dataset: Dataset, model: Model) -> Iterator[None]:
     except CalibrationError as error:
         if not isinstance(dataset, Targets):
             raise
-        raise CalibrationError(f"{quoted(model.name)}: {error.message}") from error
+        raise CalibrationError(f"{quoted(model.name)}: {error.message}", error.answers) from error
 
 
 def partitions(dataset: Dataset, settings: Settings) -> list[Partition]:

@@ -9,8 +9,8 @@ from typing import TypeVar
 from textual.screen import Screen
 
 from tui_calib.data.source import Source
-from tui_calib.errors import CalibrationError, InvalidRowsError, UnclearColumnsError
-from tui_calib.mention import option, worded
+from tui_calib.errors import Answer, CalibrationError, InvalidRowsError, UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
@@ -51,14 +51,16 @@ class Dialogs:
             if self._picked_file and error:
                 self.open()
             else:
-                self._app.exit(error and f"Error: {worded(error.message, as_flag)}", 2 if error else 0)
+                self._app.exit(error and f"Error: {error.text(as_flag)}", 2 if error else 0)
 
     def problem(self, request: Request, error: CalibrationError) -> None:
         from tui_calib.tui.screens.asking.further import is_way_out
 
         give_up = partial(self._give_up, error)
+        if error.answers:
+            self._offer_answers(request, error)
         # The picker has no place for the columns of the segments, so it could not mend those.
-        if isinstance(error, UnclearColumnsError) and not error.message.startswith(option("segments")):
+        elif isinstance(error, UnclearColumnsError) and not error.message.startswith(option("segments")):
             self._pick_columns(request, request.reading, error)
         elif isinstance(error, InvalidRowsError):
             answers: dict[str, Callable[[], None]] = {
@@ -77,6 +79,22 @@ class Dialogs:
             self.tell("That does not work", in_app(error.message), give_up)
         else:
             give_up()
+
+    def _offer_answers(self, request: Request, error: CalibrationError) -> None:
+        from tui_calib.tui.screens.asking.answers import Answers
+
+        dialog = Answers(error)
+
+        def chosen(answer: Answer) -> None:
+            self._session.load(replace(request, reading=replace(request.reading, **answer.options)))
+
+        def left() -> None:
+            if dialog.wants_columns:
+                self._pick_columns(request, request.reading, error)
+            else:
+                self._give_up(error)
+
+        self.ask(dialog, chosen, left)
 
     def open(self) -> None:
         def picked(path: Path) -> None:
@@ -111,11 +129,7 @@ class Dialogs:
     def _pick_columns(self, request: Request, reading: Reading, error: CalibrationError | None = None) -> None:
         from tui_calib.tui.screens.asking.columns import ColumnPicker
 
-        picker = ColumnPicker(
-            request,
-            reading,
-            in_app(getattr(error, "first", error.message).split(" Say which, as in ")[0]) if error else "",
-        )
+        picker = ColumnPicker(request, reading, getattr(error, "first", error.message) if error else "")
 
         def left() -> None:
             if picker.wants_files:

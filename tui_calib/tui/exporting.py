@@ -7,13 +7,13 @@ from tui_calib.analyses.acting.saving import acting_calibrator, with_actions
 from tui_calib.analyses.bands import BANDS
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.errors import CalibrationError
-from tui_calib.export.formats import FORMATS, format_for, write
+from tui_calib.export.formats import FORMATS, format_for, is_foreign, write
 from tui_calib.export.spreadsheet import bands_csv
 from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.file import SQL
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.options.exporting import Exporting
-from tui_calib.study.calibrator import example_scores, rules_of, sketch
+from tui_calib.study.calibrator import check_has_input, example_scores, rules_of, sketch
 from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
@@ -77,11 +77,22 @@ def usage(order: Order) -> str:
 
 def check(order: Order) -> None:
     request = order.shown.loaded.request
-    check_outputs([order.path], [request.source and request.source.path, request.calibrator])
+    inputs = request.source.inputs(request.reading.files) if request.source else []
+    check_outputs([order.path], [*inputs, request.calibrator])
     if (source := order.shown.loaded.dataset.source) and source.path is None:
         check_not_piped_in([order.path], source.sha256)
+    if order.target.calibrator:
+        check_has_input(order.shown.loaded.dataset, order.shown.study.model)
     if not str(order.path).lower().endswith(order.target.ending):
         raise CalibrationError("End the name as one of the formats above does.")
+
+
+def would_replace(order: Order) -> str:
+    """What the user must agree to lose before `save`, if anything."""
+    if not order.path.exists():
+        return ""
+    foreign = order.target.calibrator and is_foreign(order.path)
+    return f"{printable(str(order.path))} exists{', and is no calibrator that tui-calib wrote' if foreign else ''}."
 
 
 def _bands(shown: Shown) -> str:
@@ -126,6 +137,6 @@ def save(order: Order) -> str:
         write_file(order.path, _bands(shown))
     else:
         calibrator = acting_calibrator(loaded.dataset, study, shown.method, refit=order.refit)
-        (proof,) = write(calibrator, [order.path], Exporting(order.target.dialect), example_scores(study))
+        (proof,) = write(calibrator, [order.path], Exporting(order.target.dialect, force=True), example_scores(study))
         proof = "\n".join([*saved_lines(calibrator, study), proof])
     return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
 from tui_calib.calibrators.steps import Chain, descends, evaluate
+from tui_calib.data.edges import reach
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates
@@ -131,7 +132,7 @@ def _savings_by_row(
     """Replicates of the saving, and their widening, for policies that share no order of the rows."""
     evaluator, ones = study.evaluator, np.ones(len(study.rows.test))
     rows = UnsortedReplicates.of(study.rows.test, evaluator.tally, rng, study.rows.stratum)
-    before, after = (1.0 * (evaluator.as_events(each).scores > costs[0] / sum(costs)) for each in pair)
+    before, after = (1.0 * (evaluator.as_events(each).scores > reach(costs[0] / sum(costs))) for each in pair)
     saved = costs[0] * rows.sums(0, before - after) - costs[1] * rows.sums(1, before - after)
     return (PER * saved / (rows.sums(0, ones) + rows.sums(1, ones)))[:, 0], rows.widening
 
@@ -141,7 +142,7 @@ def _savings_by_cell(
 ) -> tuple[Floats, float]:
     """The same for two cuts in the order of the raw score, at a cost that does not grow with the rows."""
     size, threshold = len(pair[0].p), costs[0] / sum(costs)
-    cuts = [int(np.searchsorted(forecast.p, threshold, side="right")) for forecast in pair]
+    cuts = [int(np.searchsorted(forecast.p, reach(threshold), side="right")) for forecast in pair]
     cuts = [size - cut if forecast.descending else cut for cut, forecast in zip(cuts, pair, strict=True)]
     cells = CellReplicates.of(study.rows.test, study.evaluator.tally, rng, study.rows.stratum, np.array(cuts))
     before, after = (1.0 * ((cells.starts >= cut) != each.descending) for cut, each in zip(cuts, pair, strict=True))

@@ -7,6 +7,7 @@ import numpy as np
 from tui_calib.analyses.acting.costs import PER
 from tui_calib.analyses.acting.counts import Counts, Interval, mean_interval
 from tui_calib.calibrators.steps import descends, evaluate
+from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
@@ -45,8 +46,8 @@ def acts_today(study: Study, method: str, raw_score: float) -> Mask:
         raise CalibrationError(
             f"{option('current')} is a raw score, and these run from 0 to {scale.unit:g}; got {raw_score:g}."
         )
-    cut = scale.held(raw_score)
-    return scores < cut if descends(study.outcomes[method].fit.chain) else scores > cut
+    sign = -1 if descends(study.outcomes[method].fit.chain) else 1
+    return sign * scores > scale.held(reach(sign * raw_score))
 
 
 def compare(study: Study, method: str, events: Predictions, before: Mask, after: Mask | None) -> Current:

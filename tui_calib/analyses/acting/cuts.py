@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tui_calib.data.edges import reach
 from tui_calib.measures.forecast import Forecast
 from tui_calib.numerics import Floats, Ints
 
@@ -47,7 +48,7 @@ class Cuts:
 
     def above(self, threshold: float) -> int:
         """The cut that acts above this probability."""
-        return len(self.p) - int(np.searchsorted(self.p, threshold, side="right"))
+        return len(self.p) - int(np.searchsorted(self.p, reach(threshold), side="right"))
 
     def threshold(self, cut: int) -> float:
         """The shortest decimal well inside the gap at a usable cut, so that no rounding moves a row across it."""
@@ -57,4 +58,7 @@ class Cuts:
         middle, slack = (idle + acting) / 2, (acting - idle) / 4
         first = -math.floor(math.log10(acting))
         rounded = (round(middle, places) for places in range(first, first + 17))
-        return next((each for each in rounded if abs(each - middle) <= slack), middle)
+        return next(
+            (each for each in rounded if middle - slack <= each <= reach(each) <= middle + slack),
+            math.nextafter(middle, 0),
+        )

@@ -6,7 +6,6 @@ import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
 from tui_calib.analyses.bands import Rates, rates_document, tested_rates
-from tui_calib.calibrators.actions import grading
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.grades import Grades
@@ -27,7 +26,8 @@ def graded(study: Study, method: str, grades: Grades | None) -> list[Graded]:
     """Each grade is tested as a score band is. For several classes, an event is a top class that is right."""
     if not grades:
         raise CalibrationError(f"Name the grades, as in {option('grades', 'A=0.01,B=0.05,C')}.")
-    forecast, edges = require_test_probabilities(study, method, "Grades need").forecast, grading(grades).edges
+    forecast = require_test_probabilities(study, method, "Grades need").forecast
+    edges = [grade.up_to for grade in grades if grade.up_to is not None]
     starts = forecast.starts_above(np.array([0.0, *edges, 1.0]))
     filled = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
     rates = tested_rates(study, study.outcomes[method], forecast.cells(starts[filled]))

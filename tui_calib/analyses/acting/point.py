@@ -14,6 +14,7 @@ from tui_calib.analyses.analysis import Analysis, Json, require_test_probabiliti
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.steps import descends
+from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import Mask
 from tui_calib.options.settings import TARGETS
@@ -99,7 +100,7 @@ def _acts(
     """
     folds, seed, target = study.rows.folds, study.settings.seed, study.settings.target
     if folds is None or target is None:
-        return events.scores > threshold, 0
+        return events.scores > reach(threshold), 0
     acts, idle = np.zeros(len(events), dtype=np.bool_), 0
     for fold in np.unique(folds):
         held, rest = folds == fold, study.rows.test.take(folds != fold)
@@ -108,7 +109,7 @@ def _acts(
         own = chooser.threshold(*target)
         if own is None and settle and (offer := chooser.nearest(*target)):
             own = offer[1]
-        acts[held] = target[0] == "recall" if own is None else events.scores[held] > own
+        acts[held] = target[0] == "recall" if own is None else events.scores[held] > reach(own)
         idle += own is None
     return acts, idle
 

@@ -17,14 +17,13 @@ from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.reading.losses import Loss
 from tui_calib.reading.memory.arrays import Arrays, from_arrays
-from tui_calib.reading.memory.series import absent, as_array, column_name, index_mismatch
+from tui_calib.reading.memory.series import absent, as_array, check_pairing, column_name
 from tui_calib.text import listing, plural
 
 
 def batch_of(given: Arrays, kind: str | None, classes: Sequence[object] | None, saved: Calibrator | None) -> Batch:
     """A missing label is one that has not arrived. Any other missing value, or any doubt of the pairing, is refused."""
-    if mismatch := index_mismatch(given):
-        raise CalibrationError(mismatch)
+    check_pairing(given, strict=True)
     if saved and kind not in (None, saved.kind):
         raise CalibrationError(f"The calibrator was fitted on the kind `{saved.kind}`, not `{kind}`.")
     kind = kind or (saved.kind if saved else "probability")

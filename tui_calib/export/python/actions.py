@@ -13,7 +13,7 @@ def function(calibrator: Calibrator, action: Action) -> str:
     probability = "top probability" if calibrator.model.multiclass else "probability"
     meaning = f"The name of the grade that holds the {probability}."
     if action.name == DECISION:
-        meaning = f"1 if the {probability} is above {action.edges[0]!r}, else 0."
+        meaning = f"1 if the {probability} is above {calibrator.threshold!r}, else 0."
     if follows_score(calibrator):
         found = ranges(calibrator, action)
         score = "_finite(float(score[1])) - _finite(float(score[0]))" if calibrator.model.logit_pair else "float(score)"

@@ -8,7 +8,7 @@ import numpy as np
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.origin import action_lines, origin_lines
+from tui_calib.export.origin import action_lines, is_signed, origin_lines
 from tui_calib.export.proof.probes import domain
 from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.python import actions as python_actions
@@ -174,5 +174,11 @@ def _run_actions(
 
 
 PYTHON = Format(
-    ".py", "calibrate(score), standard library only", _render, _run, holds_rules=True, run_actions=_run_actions
+    ".py",
+    "calibrate(score), standard library only",
+    _render,
+    _run,
+    is_signed,
+    holds_rules=True,
+    run_actions=_run_actions,
 )

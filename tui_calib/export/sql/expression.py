@@ -2,6 +2,9 @@
 
 An expression cannot name a value, so a branch inside a step would repeat all that comes before it. The
 chain is monotone, so every branch is decided on the score itself, and each leaf is one plain formula.
+
+SQLite before 3.46 keeps all that stands to the left of a nested formula on a stack of 100 places. So the nested operand
+comes first wherever the order is free, as in `EXP(x) + 1`.
 """
 
 from dataclasses import dataclass
@@ -50,9 +53,9 @@ def _formula(step: steps.Step, x: str, at: float) -> str | None:
         case steps.Beta(a, b, c) if abs(at) >= SOFTPLUS_FLAT:
             return _formula(steps.Affine(a if at < 0 else b, c), x, at)
         case steps.Beta(a, b, c):
-            return f"({number(b)} * LN(1 + EXP({x})) - {number(a)} * LN(1 + EXP(-{x})){plus(c)})"
+            return f"(LN(EXP({x}) + 1) * {number(b)} - LN(EXP(-{x}) + 1) * {number(a)}{plus(c)})"
         case steps.Sigmoid():
-            return f"(1 / (1 + EXP(-{x})))" if EXP_FLOOR <= at < SOFTPLUS_FLAT else None
+            return f"(1 / (EXP(-{x}) + 1))" if EXP_FLOOR <= at < SOFTPLUS_FLAT else None
         case steps.Piecewise(knots, heights, left, right):
             after = int(np.searchsorted(knots, at, side="right"))
             if after in (0, len(knots)):
@@ -116,7 +119,7 @@ def _blend(chain: Chain, score: str, span: Span, indent: str, share: float) -> s
     mixture = chain[-1]
     assert isinstance(mixture, steps.Mixture)
     parts = (expression(chain[:-1] + part, score, span, indent) for part in mixture.chains)
-    terms = (f"{number(weight * share)} * {part}" for weight, part in zip(mixture.weights, parts, strict=True))
+    terms = (f"{part} * {number(weight * share)}" for weight, part in zip(mixture.weights, parts, strict=True))
     return "(" + f"\n{indent}+ ".join(terms) + ")"
 
 

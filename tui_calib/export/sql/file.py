@@ -11,7 +11,7 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.errors import CalibrationError
-from tui_calib.export.origin import action_lines, origin_lines
+from tui_calib.export.origin import action_lines, is_signed, origin_lines
 from tui_calib.export.proof.boundaries import follows_score, ranges
 from tui_calib.export.proof.probes import domain, scalar_steps
 from tui_calib.export.proof.rule_probes import Cells
@@ -62,7 +62,7 @@ class _AsExpression:
         formulas = [probability] + [
             actions.by_score(ranges(self.calibrator, action), score, dialect)
             if follows_score(self.calibrator)
-            else actions.by_probability(action, [f"({probability})"], dialect)
+            else actions.by_probability(action, [probability], dialect)
             for action in self.calibrator.actions
         ]
         guarded = [f"CASE WHEN {valid} THEN\n{formula}\nEND" for formula in formulas]
@@ -172,4 +172,6 @@ def _run_actions(
     }
 
 
-SQL = Format(".sql", "for a database", _render, _run, MAX_CLASSES, holds_rules=True, run_actions=_run_actions)
+SQL = Format(
+    ".sql", "for a database", _render, _run, is_signed, MAX_CLASSES, holds_rules=True, run_actions=_run_actions
+)

@@ -45,7 +45,7 @@ def shifted(probability: str, rules: Sequence[Rule], dialect: Dialect) -> str:
     if not rules:
         return probability
     total = "\n  + ".join(_shift(rule, dialect) for rule in rules)
-    return f"1 / (1 + EXP(-(\n  {total}\n)) * ABS(1 / (1e-100 +\n{probability}\n) - 1))"
+    return f"1 / (ABS(1 / (\n{probability}\n+ 1e-100) - 1) * EXP(-(\n  {total}\n)) + 1)"
 
 
 def guards(calibrator: Calibrator, dialect: Dialect) -> list[str]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from tui_calib.measures.forecast import log_losses
 from tui_calib.measures.metrics.metric import Metric, Statistic
-from tui_calib.measures.scored import MulticlassScored
-from tui_calib.measures.uncertainty.resampled import ResampledMulticlass
+from tui_calib.measures.scored import BinaryScored, MulticlassScored
+from tui_calib.measures.uncertainty.resampled import ResampledBinary, ResampledMulticlass
 from tui_calib.numerics import Floats
 
 
@@ -21,6 +21,16 @@ def squared_error(p: Floats, outcome: int) -> Floats:
 
 def _is_right(p: Floats, outcome: int) -> Floats:
     return np.where((p > 0.5) == outcome, 1.0, 0.0)
+
+
+def _accuracy(scored: BinaryScored) -> float:
+    """A top-label model's event is a right prediction, so no calibrator changes how many there are."""
+    return scored.forecast.tally.base_rate if scored.rows.model.top_label else scored.forecast.accuracy
+
+
+def _accuracy_replicates(resampled: ResampledBinary) -> Floats:
+    top_label = resampled.scored.rows.model.top_label
+    return resampled.mean((lambda p, outcome: np.full(len(p), float(outcome))) if top_label else _is_right)
 
 
 def _class_mean(name: str) -> Statistic[MulticlassScored, ResampledMulticlass]:
@@ -54,6 +64,6 @@ ACCURACY = Metric(
     meaning="The share of rows whose likeliest class is right.",
     ideal=1,
     limits=(0, 1),
-    binary=Statistic(lambda scored: scored.forecast.accuracy, lambda resampled: resampled.mean(_is_right)),
+    binary=Statistic(_accuracy, _accuracy_replicates),
     multiclass=_class_mean("accuracy"),
 )

@@ -11,6 +11,7 @@ from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.choices import MultipleChoice
+from tui_calib.data.edges import reaches
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.numerics import Floats, sums_by, weighted_quantiles
@@ -53,7 +54,7 @@ class Counts:
 
     @classmethod
     def of(cls, ranked: Predictions, edges: Floats) -> "Counts":
-        band, mass = np.searchsorted(edges, ranked.scores), ranked.mass
+        band, mass = np.searchsorted(reaches(edges), ranked.scores), ranked.mass
         rows, events = (sums_by(band, each, len(edges) + 1) for each in (mass, mass * ranked.labels))
         scale = kish = float(mass.sum()) / float(mass @ ranked.importance)
         if ranked.groups is not None:

@@ -1,15 +1,20 @@
-"""What to ask where a table has no safe reading. The options in a question are those of the likeliest one."""
+"""What to ask where a table has no safe reading."""
 
 import re
 
-from tui_calib.errors import UnclearColumnsError
+from tui_calib.data.labels import stems
+from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.mention import option
+from tui_calib.options.option import NAMES
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.candidates import named_as_score
 from tui_calib.reading.guessing.evidence import favoured
 from tui_calib.reading.guessing.families import add_up
 from tui_calib.reading.guessing.profile import GLANCE, Profile
+from tui_calib.reading.guessing.ranked import best_of_objects
+from tui_calib.reading.nested import harness
 from tui_calib.reading.nested.lists import MAX_LENGTH
+from tui_calib.reading.query.cells import UNCALCULATED
 from tui_calib.reading.query.table import Table
 from tui_calib.text import common_prefix, listing, quoted
 
@@ -21,19 +26,59 @@ _LISTS_TRIED = 5
 """A tool writes all of its cells alike, and a list may be long."""
 
 
-def which_columns(table: Table, choices: dict[str, list[Profile]]) -> UnclearColumnsError:
-    """`choices` holds each role's columns, likeliest first."""
-    parts = [
-        f"The {'predicted class' if role == 'predicted' else role} could be "
-        f"{listing(column.name for column in sorted(columns, key=lambda column: column.index))}."
-        if columns
-        else f"No column looks like a {role}; the columns are {listing(table.names)}."
-        for role, columns in choices.items()
-        if len(columns) != 1
+def which_column(table: Table, role: str, columns: list[Profile]) -> UnclearColumnsError:
+    """`columns` are those that could take the role, likeliest first."""
+    title = "predicted class" if role == "predicted" else role
+    if not columns:
+        elsewhere = f" For outcomes in another file, add {option('labels', 'FILE')}." if role == "label" else ""
+        return UnclearColumnsError(
+            f"{table.source.name}: No column looks like a {title}; the columns are {listing(table.names)}. "
+            f"Name it with {option(role)}.{elsewhere}"
+        )
+    names = {column: table.reference(column.index) for column in columns}
+    return UnclearColumnsError(
+        f"{table.source.name}: The {title} could be {listing(names[each] for each in sorted(names, key=_place))}.",
+        [Answer(f"If it is {quoted(name)}", {role: (name,) if role == "score" else name}) for name in names.values()],
+    )
+
+
+def _place(column: Profile) -> int:
+    return column.index
+
+
+def which_pair(table: Table, pairs: list[tuple[Profile, Profile]]) -> UnclearColumnsError:
+    scores, labels = (tuple(pair[side].name for pair in pairs) for side in (0, 1))
+    patterns = _pattern(scores, table), _pattern(labels, table)
+    every = (
+        {"score": patterns[:1], "label": patterns[1]}
+        if all(patterns)
+        else {"score": scores, "label": NAMES.write(labels)}
+    )
+    each = [
+        Answer(f"For {quoted(score)} against {quoted(label)}", {"score": (score,), "label": label})
+        for score, label in zip(scores, labels, strict=True)
     ]
-    example = " ".join(option(role, columns[0].name if columns else "COL") for role, columns in choices.items())
-    elsewhere = f" For outcomes in another file, add {option('labels', 'FILE')}." if choices.get("label") == [] else ""
-    return UnclearColumnsError(f"{table.source.name}: {' '.join(parts)} Say which, as in {example}.{elsewhere}")
+    return UnclearColumnsError(
+        f"{table.source.name} has {len(pairs):,} scores, each with an outcome of its own.",
+        [Answer(f"For all {len(pairs):,}", every), *each],
+    )
+
+
+def _pattern(names: tuple[str, ...], table: Table) -> str:
+    """Such as `p_*`, if that matches these columns and no others."""
+    start = names[0].removesuffix(stems(names)[0])
+    return start + "*" if start and tuple(name for name in table.names if name.startswith(start)) == names else ""
+
+
+def which_is_right(table: Table, marks: Profile, label: Profile, predicted: Profile) -> UnclearColumnsError:
+    return UnclearColumnsError(
+        f"{table.source.name}: {quoted(marks.name)} does not always say whether {quoted(predicted.name)} equals "
+        f"{quoted(label.name)}.",
+        [
+            Answer(f"If {quoted(marks.name)} says which answers are right", {"label": marks.name}),
+            Answer("If only an exact match is right", {"label": label.name, "predicted": predicted.name}),
+        ],
+    )
 
 
 def true_class_needed(label: Profile, score: Profile) -> str:
@@ -46,23 +91,41 @@ def true_class_needed(label: Profile, score: Profile) -> str:
 
 def refuse_unnamed_classes(table: Table, scores: list[Profile], label: Profile) -> None:
     """Raise if the scores are one model's class columns, whose names do not say which label each stands for."""
-    if len(scores) != len(label.values) or len(scores) < 2:
+    scores, classes = sorted(scores, key=_place), len(label.values)
+    if len(scores) < 2 or (len(scores) == 2 and label.pair):
         return
     # Logits add up to nothing, so three or more are known by their names.
-    if not (add_up(scores) or (len(scores) > 2 and common_prefix([score.name for score in scores]))):
+    if not (add_up(scores) or (min(len(scores), classes) > 2 and common_prefix([score.name for score in scores]))):
         return
-    scores = sorted(scores, key=lambda score: score.index)
     labels = [label.spelled(favoured(score, label)) for score in scores[:_MOST_MATCHED]]
-    if len(set(labels)) < len(scores):
-        labels = ["LABEL"] * len(scores)
-    elif len(scores) == 2 and label.pair:
-        return
-    entries = [f"{score.name}={value}" for score, value in zip(scores, labels, strict=True)]
-    example = option("classes", entries[:_MOST_MATCHED])
-    raise UnclearColumnsError(
+    doubt = (
         f"{table.source.name}: {listing(score.name for score in scores)} look like a column per class, but are not "
-        f"named after the values of {quoted(label.name)}. Match them, as in {example}."
+        f"named after the values of {quoted(label.name)}."
     )
+    if not len(set(labels)) == len(scores) == classes:
+        raise UnclearColumnsError(f"{doubt} Match each with its label in {option('classes', ['COL=LABEL'])}.")
+    entries = tuple(f"{score.name}={value}" for score, value in zip(scores, labels, strict=True))
+    raise UnclearColumnsError(doubt, [Answer("If each goes with the label that it foretells", {"classes": entries})])
+
+
+def refuse_unread(table: Table, columns: list[Profile], *, scored: bool) -> None:
+    """Raise if the score or the label may be in a column whose form is not read. If `scored`, the score is known."""
+    for column in (column for column in columns if UNCALCULATED in column.sample):
+        raise UnclearColumnsError(
+            f"{table.source.name}: {quoted(column.name)} holds formulas that were never calculated. Open the workbook "
+            f"in Excel and save it, or write values in their place. To go on without it, name {option('score')} and "
+            f"{option('label')}."
+        )
+    if scored:
+        return
+    if harness.is_generated_text(table.names) and not any(column.fractional for column in columns):
+        raise UnclearColumnsError(
+            f"{table.source.name} is a log of lm-evaluation-harness with no log-likelihood for each choice, so it "
+            "holds no probabilities. Run a task whose output_type is multiple_choice."
+        )
+    if message := unread_probabilities(columns):
+        answers = [answer for column in columns for answer in best_of_objects(table, column)]
+        raise UnclearColumnsError(f"{table.source.name}: {message}", answers)
 
 
 def unread_probabilities(columns: list[Profile]) -> str:
@@ -80,6 +143,8 @@ def unread_probabilities(columns: list[Profile]) -> str:
         if cells and all(map(_LIST.fullmatch, cells[:_LISTS_TRIED])):
             if any(each.fractional and named_as_score(each) for each in columns):
                 return ""
+            if cells[0].lstrip("[ ").startswith("{") and cells[0].lstrip().startswith("["):
+                return f"{quoted(column.name)} holds a list of objects, where one number for each class is needed."
             return (
                 f"{quoted(column.name)} holds a list in each cell. If that is one number for each class, up to "
                 f"{MAX_LENGTH:,} of them, add {option('classes', [column.name])}. Otherwise save each class's "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tui_calib.data.names import folded, words
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.options.reading import Reading
+from tui_calib.options.reading import Reading, is_named_label
 from tui_calib.reading.combined.partners import Partners
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
@@ -89,7 +89,7 @@ class Joined(Wrapper):
     def _names_outcome(self, name: str) -> bool:
         named = words(name)
         likely = named & (hints.TRUTH | hints.OUTCOME) and not named & (hints.SCORE | hints.TIME | hints.BOOKKEEPING)
-        return bool(likely) or folded(name) == folded(self._reading.label or "")
+        return bool(likely) or is_named_label(name, self._reading.label)
 
     def _agree(self, ours: _Column, theirs: _Column) -> bool:
         """Whether partners hold the same in both. Rows paired by position must not differ in what looks like a key."""

@@ -5,18 +5,26 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from tui_calib.data.names import folded
+from tui_calib.data.names import folded, words
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints
 from tui_calib.reading.combined.wrapper import Wrapper, ragged_in
 from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.delimited import Delimited
+from tui_calib.reading.guessing import hints
+from tui_calib.reading.query.cells import missing_sql
 from tui_calib.text import listing, plural, quoted
 
 
 def _loosely(key: str) -> str:
     """SQL for a key without what reading it as a number, or changing its case, would lose."""
     return rf"regexp_replace(ltrim(lower({key}), '0'), '\.0*$', '')"
+
+
+def _key_sql(text: str) -> str:
+    """NULL, which matches nothing, for a missing key. Python writes one as None, and pandas a missing time as NaT."""
+    return f"CASE WHEN NOT ({missing_sql(text)} OR trim({text}) IN ('None', 'NaT')) THEN trim({text}) END"
 
 
 class Partners:
@@ -42,7 +50,7 @@ class Partners:
             self.near_miss = self._near_miss()
 
     def _side(self, at: int) -> str:
-        key = f"nullif(trim(__{self.keys[at]}::VARCHAR), '')" if self.keys else "n"
+        key = _key_sql(f"__{self.keys[at]}::VARCHAR") if self.keys else "n"
         numbered = f"SELECT *, row_number() OVER () - 1 AS n FROM {self._pair.inner[at].scan}"
         return f"(SELECT *, {key} AS key FROM ({numbered})) AS {'sl'[at]}"
 
@@ -92,6 +100,9 @@ class Partners:
                 raise CalibrationError(f"{ragged} Fix that line: without it, rows cannot be paired by position.")
             lengths.append(int(length))
             filled.append(used)
+        labels = self._pair.inner[1]
+        if isinstance(labels, Delimited) and len(labels.names) == 1 and filled[1] == lengths[0] - 1:
+            self._refuse_doubtful_header(labels.names[0])
         if max(filled) > min(lengths):
             longer = int(lengths[1] > lengths[0])
             raise CalibrationError(
@@ -100,6 +111,14 @@ class Partners:
                 f"{option('on', 'COL')} names a key that both have."
             )
         return lengths[0]
+
+    def _refuse_doubtful_header(self, name: str) -> None:
+        """Nothing tells a header from a label that occurs once, and a blank last line would hide the shift of all."""
+        if name != "column1" and not words(name) & (hints.TRUTH | hints.OUTCOME):
+            raise CalibrationError(
+                f"{self.names[1]} has a label for every row of {self.names[0]} only if its first line, {quoted(name)}, "
+                "is a label and no header. Begin the file with the header `label`."
+            )
 
 
 def _key(side: Adapter, on: str, file: str) -> int:

@@ -12,6 +12,7 @@ from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import EmptyFileError
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.registry import open_adapter
+from tui_calib.reading.formats.table_logs import refuse_logged
 from tui_calib.reading.query.database import connect
 
 _OPENING_CHARACTERS = 1000
@@ -20,6 +21,7 @@ _OPENING_CHARACTERS = 1000
 
 def open_source(source: Source, reading: Reading) -> Adapter:
     """The adapter for a snapshot of a file, a pattern or a folder. For a further input, pass `source.further(...)`."""
+    refuse_logged(each.path for each in source.parts or [source] if each.path and each.magic == parquet.MAGIC)
     if not source.parts:
         source.check_gzip()
         return open_adapter(File(source, reading.encoding), reading.sheet)

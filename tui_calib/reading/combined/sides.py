@@ -1,5 +1,7 @@
 """A table to calibrate on, with a table to test on below it. A further column is their split."""
 
+import filecmp
+from collections import defaultdict
 from dataclasses import replace
 
 import duckdb
@@ -13,6 +15,8 @@ from tui_calib.reading.formats.adapter import Adapter
 
 SIDE = "(side)"
 """The column that says `calibration` or `test`, by the file that a row came from."""
+_EMPTY_BYTES = 4096
+"""A part with columns and no rows may be this large, and is rightly the same on both sides."""
 
 
 def with_sides(reading: Reading) -> Reading:
@@ -30,12 +34,20 @@ def without_sides(reading: Reading) -> Reading:
 
 
 def check_apart(calibration: Source, test: Source) -> None:
-    """Refuse snapshots that share a file, whose rows would be measured by a fit that saw them."""
-    fitted = {part.identity for part in calibration.parts or [calibration]}
+    """Refuse snapshots that share a file or a copy of one, whose rows would be measured by a fit that saw them."""
+    fitted = defaultdict(list)
+    for part in calibration.parts or [calibration]:
+        fitted[part.file.stat().st_size].append(part)
     for part in test.parts or [test]:
-        if part.identity in fitted:
+        for other in fitted[size := part.file.stat().st_size]:
+            if other.identity == part.identity:
+                found = "is among the files to calibrate on"
+            elif size > _EMPTY_BYTES and filecmp.cmp(part.file, other.file, shallow=False):
+                found = f"is a copy of {other.name}, which calibrates"
+            else:
+                continue
             raise CalibrationError(
-                f"{part.name} is among the files to calibrate on, so it cannot be the {option('test')} file too. "
+                f"{part.name} {found}, so it cannot be the {option('test')} file too. "
                 "Rows that were fitted on make a calibrator look better than it is."
             )
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, groupby
 
@@ -12,12 +12,12 @@ import numpy as np
 
 from tui_calib.data.names import folded
 from tui_calib.reading.combined.wrapper import Wrapper, ragged_in
-from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.adapter import Adapter, Piece
 from tui_calib.reading.formats.delimited import Delimited, rejecting_paths
 from tui_calib.reading.query.cells import literal
 
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG)?INT(EGER)?")
-_FRACTION = re.compile(r"FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
+_FLOAT = re.compile(r"FLOAT|DOUBLE")
 _SAMPLED_TABLES = 100
 """A pass costs about a millisecond for each file. This many miss a twentieth of the rows under once in 100 tables."""
 
@@ -43,20 +43,20 @@ class Stack(Wrapper):
             {column: given[name] for name, column in zip(given, self._places[tuple(given)], strict=True)}
             for given in self._given
         ]
-        self.types = self._common_types(len(names))
+        found = self._types_by_column(len(names))
+        self.types = [_common_type(each) for each in found] if all(table.types for table in self.inner) else ()
+        self._has_integers = {at for at, each in enumerate(found) if any(map(_INTEGER.fullmatch, each))}
         return names
 
-    def _common_types(self, width: int) -> Sequence[str]:
-        if not all(table.types for table in self.inner):
-            return ()
+    def _types_by_column(self, width: int) -> list[set[str]]:
         found: list[set[str]] = [set() for _ in range(width)]
         for names, types in {(table.names, tuple(table.types)) for table in self.inner}:
-            for column, each in zip(self._places[names], types, strict=True):
+            for column, each in zip(self._places[names], types, strict=False):
                 found[column].add(each)
         for table, constants in zip(self.inner, self._constants, strict=True):
             for column in constants.keys() - self._places[table.names]:
                 found[column].add("VARCHAR")
-        return [_common_type(each) for each in found]
+        return found
 
     @property
     def header(self) -> tuple[str, ...]:
@@ -87,6 +87,9 @@ class Stack(Wrapper):
                 paths = ", ".join(literal(str(self.inner[at].file.path)) for at in run)
                 scan, within = scan.replace(literal(str(first.file.path)), f"[{paths}]"), "file_index::BIGINT"
             own = dict(zip(self._places[first.names], first.aliases, strict=True))
+            for column, kind in zip(self._places[first.names], first.types, strict=False):
+                if column in self._has_integers and _FLOAT.fullmatch(kind):
+                    own[column] = _without_point(own[column])
             cells = [own.get(column) or self._constant(run, column, within) for column in range(len(self.names))]
             types = self.types or ["VARCHAR"] * len(cells)
             columns = [f"{cell}::{kind} AS __c{at}" for at, (cell, kind) in enumerate(zip(cells, types, strict=True))]
@@ -144,6 +147,10 @@ class Stack(Wrapper):
         tables = zip(self.inner, self._sizes, strict=True)
         return [file for table, rows in tables for file in table.file_rows() or [(table.file.source.name, rows)]]
 
+    def pieces(self) -> list[Piece]:
+        tables = zip(self.inner, self._constants, strict=True)
+        return [Piece(table, self._places[table.names], constants) for table, constants in tables]
+
     def lacking(self, column: int) -> Sequence[str]:
         found: list[str] = []
         own_columns = {names: places.index(column) for names, places in self._places.items() if column in places}
@@ -185,11 +192,17 @@ def _matched(layouts: Collection[tuple[str, ...]]) -> tuple[tuple[str, ...], dic
     return tuple(every), places
 
 
-def _common_type(types: Iterable[str]) -> str:
-    """A type that holds the values of them all. Whole numbers stay whole, as they may be long ids."""
-    kinds = set(types)
+def _common_type(types: set[str]) -> str:
+    """A type that holds every value of them all. No number does for long ids beside fractions, so those are text."""
+    kinds = types - {'"NULL"'} or types
     if len(kinds) == 1:
-        return kinds.pop()
+        return next(iter(kinds))
     if all(map(_INTEGER.fullmatch, kinds)):
         return "HUGEINT" if "UBIGINT" in kinds else "BIGINT"
-    return "DOUBLE" if all(_INTEGER.fullmatch(each) or _FRACTION.fullmatch(each) for each in kinds) else "VARCHAR"
+    return "DOUBLE" if all(map(_FLOAT.fullmatch, kinds)) else "VARCHAR"
+
+
+def _without_point(number: str) -> str:
+    """SQL for a float's text in which 7.0 is 7, as in the files where no gap made the column one of floats."""
+    whole = f"CASE WHEN {number} = trunc({number}) THEN try_cast({number} AS BIGINT) END"
+    return f"coalesce({whole}::VARCHAR, {number}::VARCHAR)"

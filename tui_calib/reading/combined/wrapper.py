@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.adapter import Adapter, Piece
 from tui_calib.reading.formats.file import File
 
 
@@ -52,6 +52,9 @@ class Wrapper(Adapter):
 
     def file_rows(self) -> list[tuple[str, int]]:
         return self.inner[0].file_rows()
+
+    def pieces(self) -> list[Piece]:
+        return self.inner[0].pieces()
 
     def attach(self, database: duckdb.DuckDBPyConnection) -> None:
         super().attach(database)

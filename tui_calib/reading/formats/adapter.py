@@ -2,11 +2,11 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import duckdb
 
@@ -14,6 +14,14 @@ from tui_calib.reading.formats.file import File
 from tui_calib.reading.query.database import connect
 
 T = TypeVar("T")
+
+
+class Piece(NamedTuple):
+    """One file of a table: the `places` of its columns in that table, and the further columns that its folders give."""
+
+    adapter: "Adapter"
+    places: Sequence[int]
+    constants: Mapping[int, str | None]
 
 
 class Adapter(ABC):
@@ -26,6 +34,8 @@ class Adapter(ABC):
     """The columns' SQL types, where the format has any. Without them, every column of `scan` is VARCHAR."""
     columns_per_pass: int | None = None
     """The most columns that one query should read, where memory grows with their number."""
+    rounded: Sequence[str] = ()
+    """The columns whose numbers have more digits than `scan` gives."""
     warnings: Sequence[str] = ()
     """What the user should know of how the table was put together."""
 
@@ -86,6 +96,10 @@ class Adapter(ABC):
     def file_rows(self) -> list[tuple[str, int]]:
         """If it `is_stacked`, the name of each of those files and its number of rows, in order."""
         return []
+
+    def pieces(self) -> list[Piece]:
+        """The files whose rows, one below the other, are these."""
+        return [Piece(self, range(len(self.names)), {})]
 
     def explained(self) -> AbstractContextManager[None]:
         """Turns a failure to read the rows into a message."""

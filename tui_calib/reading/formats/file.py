@@ -11,7 +11,7 @@ from typing import IO
 import duckdb
 
 from tui_calib.data.source import Source
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import Answer, CalibrationError
 from tui_calib.files import scratch_file
 from tui_calib.mention import option
 from tui_calib.reading.formats.layout import MAX_LINE_BYTES
@@ -80,9 +80,12 @@ class File:
                 yield
         except UnicodeError as error:
             raise CalibrationError(
-                f"{name} is not {'UTF-8' if self.utf8 else self._codec} text. If it is text, name its encoding, as in "
-                f"{option('encoding', 'cp1252')} or {option('encoding', 'utf-16')}. "
-                "If it is a workbook or another binary file, save it as CSV or Parquet."
+                f"{name} is not {'UTF-8' if self.utf8 else self._codec} text. If it is text, name its encoding with "
+                f"{option('encoding')}. If it is a binary file, save it as CSV or Parquet.",
+                [
+                    Answer("If Excel saved it as CSV, on a Western Windows", {"encoding": "cp1252"}),
+                    Answer("If it was saved as Unicode text", {"encoding": "utf-16"}),
+                ],
             ) from error
         except (duckdb.Error, csv.Error) as error:
             raise CalibrationError(f"Cannot read {name}: {first_line(error).replace(str(self.path), name)}") from error

@@ -14,7 +14,7 @@ from itertools import islice
 
 from tui_calib.data.names import words
 from tui_calib.reading.guessing import hints
-from tui_calib.reading.query.cells import is_missing
+from tui_calib.reading.query.cells import UNCALCULATED, is_missing
 
 MAX_LINE_BYTES = 2_000_000
 """Room for the most columns that are read, at 400 bytes each."""
@@ -84,7 +84,7 @@ def _filled(cells: list[str]) -> int:
 
 def _numbers(cells: list[str]) -> int:
     """The cells that hold a number or a list of them, as no name of a column does."""
-    return sum(bool(_NUMBER.fullmatch(cell) or _LIST.fullmatch(cell)) for cell in cells)
+    return sum(bool(_NUMBER.fullmatch(cell) or _LIST.fullmatch(cell) or cell == UNCALCULATED) for cell in cells)
 
 
 def _merit(records: list[Record]) -> tuple[bool, bool, float]:
@@ -120,6 +120,8 @@ def find_layout(lines: list[str]) -> Layout | None:
     padded = separator == " " and any(
         re.search(r"^ |  | \r?$", line) for line in lines[records[: first + 1][-1][0] - 1 :]
     )
+    if width == 1 and _begins_with_a_value(records):
+        return Layout(separator, ("column1",), records[0][0] - 1)
     header = _header(records[:first], rows, width, separator)
     if header is None and (not rows or _names_columns(rows[0], rows[1:21])):
         header = records[min(first, len(records) - 1)]
@@ -133,6 +135,12 @@ def _one_column_of_numbers(lines: list[str]) -> bool:
     """Under a header of one word, a comma in every line is a decimal comma."""
     header, *rows = [line.strip() for line in lines if line.strip()]
     return bool(rows and re.fullmatch(r"[^\W\d]\w*", header)) and all(map(_NUMBER.fullmatch, rows))
+
+
+def _begins_with_a_value(records: list[Record]) -> bool:
+    """Whether the first cell of a lone column comes again, as a label does and a header does not."""
+    first, *rest = (cells for _, cells in records)
+    return first in rest and not _names_a_role(first)
 
 
 def _first_row(records: list[Record], width: int) -> int:

@@ -9,6 +9,10 @@ from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.query.cells import literal
 
+MAGIC = b"PAR1"
+_DECIMAL_DIGITS = 38
+"""DuckDB reads a longer decimal as a double."""
+
 
 class Parquet(Adapter):
     # A whole row group of each column in a query is decoded at once, so a wide file is read a few columns at a time.
@@ -16,7 +20,7 @@ class Parquet(Adapter):
 
     @staticmethod
     def recognises(file: File) -> bool:
-        return file.source.magic == b"PAR1"
+        return file.source.magic == MAGIC
 
     @property
     def _reader(self) -> str:
@@ -25,8 +29,10 @@ class Parquet(Adapter):
     def read_names(self) -> tuple[str, ...]:
         """DuckDB adds a number to a name that differs from an earlier one only in case. That is undone here."""
         found = self.database.execute(f"DESCRIBE FROM {self._reader}").fetchall()
-        schema = self.database.execute(f"SELECT name FROM parquet_schema({literal(str(self.file.path))})").fetchall()
-        self.types, stored = [column[1] for column in found], {name for (name,) in schema}
+        path = literal(str(self.file.path))
+        stored = dict(self.database.execute(f"SELECT name, precision FROM parquet_schema({path})").fetchall())
+        self.types = [column[1] for column in found]
+        self.rounded = [name for name, digits in stored.items() if (digits or 0) > _DECIMAL_DIGITS]
         return tuple(name if name in stored else re.sub(r"_\d+$", "", name) for name, *_ in found)
 
     @property

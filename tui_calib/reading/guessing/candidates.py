@@ -80,8 +80,14 @@ def named_as_score(column: Profile) -> bool:
     return bool(column.words & hints.SCORE) and (column.fractional or not column.words & hints.PREDICTED)
 
 
+def _is_setting(column: Profile) -> bool:
+    """One number for all rows, as a run's `temperature` or `top_p` is. Under a score's name, it is a dead model's."""
+    return len(column.values) == 1 and (not named_as_score(column) or column.words == {"top", "p"})
+
+
 def score_candidates(columns: list[Profile]) -> list[Profile]:
     """The columns that are most like scores."""
+    columns = [column for column in columns if not _is_setting(column)]
     graded = possible_scores(columns)
     tiers = (
         [column for column in graded if column.unit and named_as_score(column)],

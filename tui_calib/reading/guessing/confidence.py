@@ -12,6 +12,8 @@ from tui_calib.reading.guessing.profile import Profile
 
 LEAST_CONFIDENCE = 0.5
 """The likelier of two classes has at least this probability."""
+_ROUNDING = 0.01
+"""How far the sum of two probabilities moves when each is written with two decimals."""
 _TESTED_CLASSES = 10
 """The commonest classes, whose evidence is pooled. Rarer ones add time and little else."""
 _LEAST_ROWS = 20
@@ -27,6 +29,35 @@ def lowest_share(score: Profile) -> float:
     if not len(score.finite) or (highest := score.finite.max()) > 100:
         return 0.0
     return float(score.finite.min() / (100 if highest > 1 else 1))
+
+
+def may_be_confidence(score: Profile, said: Profile) -> bool:
+    """Whether, between two classes, the score may be the probability of the one that `said` holds.
+
+    Under a threshold t that is at least t for one class and 1 - t for the other, so the two lowest add up to 1 or more.
+    """
+    if lowest_share(score) >= LEAST_CONFIDENCE:
+        return True
+    if not (score.unit and may_be_predicted(said)) or len(said.values) > 2:
+        return False
+    sides = [score.numbers[(said.classes == value) & np.isfinite(score.numbers)] for value in said.values]
+    if len(sides) == 1:
+        # The threshold is then out of reach, and only the usual score says which of the two this is.
+        return bool(np.median(score.finite) >= LEAST_CONFIDENCE)
+    return all(map(len, sides)) and sum(side.min() for side in sides) >= 1 - _ROUNDING
+
+
+def marks_of_right(columns: list[Profile], label: Profile) -> Profile | None:
+    """A column such as `is_correct`, unless the label is one."""
+    found = (each for each in columns if hints.says_right(each.name) and each.pair and len(each.values) <= 2)
+    return None if hints.says_right(label.name) else next(found, None)
+
+
+def agrees(marks: Profile, label: Profile, predicted: Profile) -> bool:
+    """Whether `marks` calls right just the rows whose predicted class is the label."""
+    meaning, rows = _meaning(predicted, label, named=True), marks.present & label.present & predicted.present
+    right = np.array([meaning.get(cell, "") for cell in predicted.classes], dtype=object) == label.classes
+    return bool(marks.pair and np.array_equal(right[rows], marks.classes[rows] == marks.pair[1]))
 
 
 def may_be_predicted(column: Profile) -> bool:
@@ -70,8 +101,6 @@ def predicted_classes(columns: list[Profile], label: Profile, score: Profile, *,
     """The columns that the score may be the confidence in. If `proven`, a fitting name is not enough."""
     if label.words & hints.CORRECT or not len(score.finite):
         return []
-    if len(label.values) <= 2 and lowest_share(score) < LEAST_CONFIDENCE:
-        return []
     others = [each for each in columns if each not in (label, score) and not each.fractional and each.values]
     found = [each for each in others if _is_prediction(each, label, score, proven)]
     named = [each for each in found if may_be_predicted(each)]
@@ -80,8 +109,9 @@ def predicted_classes(columns: list[Profile], label: Profile, score: Profile, *,
 
 def _is_prediction(column: Profile, label: Profile, score: Profile, proven: bool) -> bool:
     named, binary = may_be_predicted(column), len(label.values) <= 2
-    # A plain score cut at some threshold also predicts both classes, but their scores do not overlap.
-    if (binary and (len(column.values) > 2 or separates(score, column))) or not (named or column.shares_classes(label)):
+    if binary and (len(column.values) > 2 or not may_be_confidence(score, column) or _is_cut(column, score)):
+        return False
+    if not (named or column.shares_classes(label)):
         return False
     if not (meaning := _meaning(column, label, named=named)):
         return False
@@ -100,10 +130,24 @@ def _is_prediction(column: Profile, label: Profile, score: Profile, proven: bool
         return False
     if named and not proven:
         return binary or len(column.values) > 2
-    agrees = max((signal((said == each) * 1.0, truth == each).z for each in common), default=0)
+    agreement = max((signal((said == each) * 1.0, truth == each).z for each in common), default=0)
     if column.words & hints.PREDICTED or (named and label.surely_truth):
-        return agrees > LEANING
-    return bool(agrees > CLEAR and sum(rises) / np.sqrt(len(rises)) > LEANING)
+        return agreement > LEANING
+    return bool(agreement > CLEAR and sum(rises) / np.sqrt(len(rises)) > LEANING)
+
+
+def _is_cut(column: Profile, score: Profile) -> bool:
+    """A plain score cut at some threshold also predicts both classes, but their scores do not overlap.
+
+    Nor may confidences, under a low threshold for a rare event. But there the event has the lower ones, below 0.5.
+    """
+    if not separates(score, column):
+        return False
+    if lowest_share(score) >= LEAST_CONFIDENCE:
+        return True
+    lower = column.classes[np.nanargmin(score.numbers)]
+    event = column.pair[1] if column.pair else column.values.most_common()[-1][0]
+    return lower != event or not score.words & {"score", *hints.CONFIDENCE}
 
 
 def _meaning(column: Profile, label: Profile, *, named: bool) -> dict[str, str]:

@@ -3,7 +3,11 @@
 from tui_calib.mention import option
 from tui_calib.reading.asking.questions import true_class_needed, unread_probabilities
 from tui_calib.reading.guessing.candidates import possible_scores
-from tui_calib.reading.guessing.confidence import LEAST_CONFIDENCE, lowest_share, may_lack_truth, predicted_classes
+from tui_calib.reading.guessing.confidence import (
+    may_be_confidence,
+    may_lack_truth,
+    predicted_classes,
+)
 from tui_calib.reading.guessing.evidence import LEAST_SIDE, best_signal, is_decision, separates
 from tui_calib.reading.guessing.pairing import LabelEvidence, score_rivals
 from tui_calib.reading.guessing.profile import Profile, profiles
@@ -35,7 +39,7 @@ def _doubt(roles: RoleColumns, sample: Sample) -> str:
 
 
 def _not_a_confidence(label: Profile, score: Profile, predicted: Profile) -> str:
-    if len(label.values) == 2 and lowest_share(score) < LEAST_CONFIDENCE and separates(score, predicted, LEAST_SIDE):
+    if len(label.values) == 2 and not may_be_confidence(score, predicted) and separates(score, predicted, LEAST_SIDE):
         return (
             f"{quoted(predicted.name)} is a cut of {quoted(score.name)}, which looks like one class's probability "
             f"and not the confidence in the predicted class. If so, leave out {option('predicted')}."

@@ -17,6 +17,8 @@ LEANING = 2.0
 """Standard errors that count as support for, or as a veto on, a reading that the rest of the evidence suggests."""
 _USEFUL_LIFT = 0.2
 """An AUC of 0.7, the customary floor of a useful model."""
+_FAINT_LIFT = 0.05
+"""An AUC of 0.55. A column that merely goes with the outcome shows this much."""
 LEAST_SIDE = 5
 """With fewer rows of a class, a good model separates the classes by luck."""
 _FEW_SCORES = 3
@@ -47,8 +49,17 @@ class Signal:
         """Whether it is within chance, on enough rows to have shown an AUC of 0.7."""
         return abs(self.z) < CHANCE and abs(self.lift) + LEANING * self.error < _USEFUL_LIFT
 
+    @property
+    def faint(self) -> bool:
+        """Whether it is absent or, on rows enough to show the slightest link, too small to be a model's."""
+        return self.absent or abs(self.lift) + LEANING * self.error < _FAINT_LIFT
+
     def beats(self, other: "Signal") -> bool:
         return self.clear and abs(self.lift) > abs(other.lift)
+
+
+def null_error(events: int, others: int) -> float:
+    return float(np.sqrt((events + others + 1) / (12 * events * others)))
 
 
 def signal(values: Floats, event: Mask) -> Signal:
@@ -58,7 +69,7 @@ def signal(values: Floats, event: Mask) -> Signal:
     if not (pairs := len(ours) * len(others)):
         return Signal()
     below = np.searchsorted(others, ours, "left") + np.searchsorted(others, ours, "right")
-    return Signal(float(below.sum() / (2 * pairs) - 0.5), float(np.sqrt((known.sum() + 1) / (12 * pairs))))
+    return Signal(float(below.sum() / (2 * pairs) - 0.5), null_error(len(ours), len(others)))
 
 
 def class_signal(values: Floats, label: Profile, value: str) -> Signal:

@@ -1,5 +1,7 @@
 """The words in a column's name that hint at its role. Names in other languages are judged by their values."""
 
+from tui_calib.data.names import words
+
 
 def _vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -12,6 +14,7 @@ PROBABILITY = _vocabulary("p prob probs proba probability probabilities pd confi
 LOGIT = _vocabulary("logit logits margin margins logodds decision")
 LOGARITHM = _vocabulary("log ln logp logprob logprobs")
 PERCENT = _vocabulary("percent percentage pct %")
+RANK = _vocabulary("rank percentile quantile")
 SCORE = PROBABILITY | LOGIT | LOGARITHM | PREDICTED | _vocabulary("score scores risk forecast points")
 TIME = _vocabulary("time timestamp date day week month quarter year season period")
 BOOKKEEPING = _vocabulary("id idx index unnamed fold weight weights count split")
@@ -29,3 +32,8 @@ CLASS_SCORES = SCORE | _vocabulary("distribution loglikelihood loglikelihoods ll
 """Words that name a list with a score for each class."""
 FEATURES = _vocabulary("embedding embeddings emb features hidden token tokens ids mask")
 """Words that name a list which is not a score for each class, as `token_logprobs` is not."""
+
+
+def says_right(name: str) -> bool:
+    """Whether a column of this name says if a prediction was right, as `is_correct` does."""
+    return "correct" in words(name) and not words(name) & {"not", "answer", "label", "class", "choice"}

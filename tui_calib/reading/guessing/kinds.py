@@ -1,12 +1,16 @@
 """What scale a model's scores are on, judged from all of them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from tui_calib.data.names import words
-from tui_calib.errors import UnclearColumnsError
+from tui_calib.data.tally import Tally
+from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.mention import option
-from tui_calib.numerics import Floats
+from tui_calib.numerics import Floats, Mask
 from tui_calib.reading.guessing import hints
+from tui_calib.reading.guessing.evidence import CLEAR, null_error
 from tui_calib.reading.guessing.profile import MOSTLY_UNIT
 from tui_calib.text import quoted
 
@@ -32,8 +36,31 @@ _LEAST_VALUES = 10
 """Fewer values say little of their range."""
 _SUM_SLACK = 0.02
 """Class scores that are rounded to two places still sum this near to the whole."""
+_CLIFF = 3
+"""From 0.5 to 1 is as wide as from 1 to 2 in the logarithm, so real percentages have about as many rows in each."""
+_SHARE_OF_TWO_SCALES = 0.2
+"""Rows of 0.5 to 1 have events at about 1% as percentages, and at 50% or more as probabilities."""
 _IF_PERCENT = f"If 1 means 1%, add {option('kind', 'percent')}."
 _IF_ANOTHER_SCALE = f"If it is another scale, add {option('kind', 'score')}."
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """For each score, whether the event happened, and the row's weight, which is 0 where that is unknown."""
+
+    events: Mask
+    mass: Floats | Mask
+
+    def rate(self, rows: Mask | slice = slice(None)) -> float | None:
+        mass = self.mass[rows]
+        return float(mass[self.events[rows]].sum() / total) if (total := mass.sum()) else None
+
+    def fall_with(self, scores: Floats) -> bool:
+        """Whether the AUC is clearly below 1/2. Its error is that of the rows, whatever they weigh."""
+        rows = np.isfinite(scores) & (self.mass > 0)
+        events, mass = self.events[rows], self.mass[rows]
+        auc = Tally.from_arrays(scores[rows], events, None if mass.dtype == bool else mass.astype(np.float64)).auc
+        return auc is not None and auc - 0.5 < -CLEAR * null_error(int(events.sum()), int((~events).sum()))
 
 
 def _few_values(values: Floats, most: int) -> bool:
@@ -41,11 +68,36 @@ def _few_values(values: Floats, most: int) -> bool:
     return len(np.unique(values[:1000])) <= most and len(np.unique(values)) <= most
 
 
-def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tuple[str, str]:
-    """The kind of one column, and a warning if the user should check it.
+def guess_kind(name: str, scores: Floats, outcomes: Outcomes | None = None) -> tuple[str, str]:
+    """The kind of one column, and a warning if the user should check it."""
+    kind, warning = _kind_by_range(name, scores, outcomes)
+    if kind != "percent":
+        return kind, warning
+    named = words(name)
+    if named & hints.RANK:
+        return "score", ""
+    _refuse_two_scales(name, scores, outcomes)
+    if outcomes and not named & (hints.PERCENT | hints.PROBABILITY) and outcomes.fall_with(scores):
+        return "score", ""
+    return kind, warning
 
-    Probabilities with strays are still probabilities, so that the strays are reported as bad values.
-    """
+
+def _refuse_two_scales(name: str, scores: Floats, outcomes: Outcomes | None) -> None:
+    """Percentages run on through 1. Probabilities among them stop there, and their events are far above 1%."""
+    below, above = (scores > 0.5) & (scores < 1), (scores > 1) & (scores <= 2)
+    rate, many = outcomes.rate(below) if outcomes else None, below.sum() >= _LEAST_VALUES
+    apart = below.sum() > _CLIFF * above.sum() and (many or not ((scores > 1) & (scores <= 10)).any())
+    if apart and (many if rate is None else rate > _SHARE_OF_TWO_SCALES):
+        low, high = scores[below.argmax()], scores[np.argmax(np.isfinite(scores) & (scores > 2))]
+        raise UnclearColumnsError(
+            f"{quoted(name)} holds both {low:g} and {high:g}, like probabilities mixed with percentages. "
+            "If so, save it on one scale.",
+            [Answer(f"If {low:g} means {low:g}%", {"kind": "percent"})],
+        )
+
+
+def _kind_by_range(name: str, scores: Floats, outcomes: Outcomes | None) -> tuple[str, str]:
+    """Probabilities with strays are still probabilities, so that the strays are reported as bad values."""
     named = words(name)
     if named & hints.LOGIT or {"log", "odds"} <= named:
         return "logit", ""
@@ -70,16 +122,16 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
         return "probability", ""
     if values.max() <= 0:
         raise UnclearColumnsError(
-            f"No value of {quoted(name)} is above 0. If they are log-odds, add {option('kind', 'logit')}. If they are "
-            f"log-probabilities of one class, add {option('kind', 'score')}, "
-            f"or name both classes' columns with {option('classes')}."
+            f"No value of {quoted(name)} is above 0, so they may be log-odds or log-probabilities. If each class has a "
+            f"column of those, name both with {option('classes')}.",
+            [Answer("If they are log-odds", {"kind": "logit"}), Answer("If log-probabilities", {"kind": "score"})],
         )
     # One or two negative whole numbers are codes for a missing score, and no sign of logits.
     code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
     if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
         return "logit", ""
     if named & hints.PROBABILITY and up_to_100 and _TOP_OVERSHOOT < values.max() <= _TOP_RATING:
-        return _rating_or_percent(name, values, base_rate)
+        return _rating_or_percent(name, values, outcomes.rate() if outcomes else None)
     if named & hints.PROBABILITY:
         return ("percent" if up_to_100 and values.max() > _TOP_OVERSHOOT else "probability"), ""
     if up_to_100 and values.max() > _TOP_RATING and "points" not in named and np.mean(values > 100) < _STRAY_PERCENT:
@@ -92,18 +144,19 @@ def guess_kind(name: str, scores: Floats, base_rate: float | None = None) -> tup
     return "score", ""
 
 
-def guess_kind_of_part(name: str, part: Floats, whole: Floats, base_rate: float | None) -> tuple[str, str]:
+def guess_kind_of_part(name: str, part: Floats, whole: Floats, outcomes: Outcomes | None) -> tuple[str, str]:
     """As `guess_kind`, of the rows that a filter kept. It may have picked one model of several, or only low scores.
 
     They are percentages if the whole column is, and the event is about as rare as they would then say.
     """
-    kind, warning = guess_kind(name, part, base_rate)
-    values = part[np.isfinite(part)]
+    kind, warning = guess_kind(name, part, outcomes)
+    values, base_rate = part[np.isfinite(part)], outcomes.rate() if outcomes else None
     try:
         usual, _ = guess_kind(name, whole)
     except UnclearColumnsError:
         return kind, warning
-    if usual == kind or kind not in ("probability", "score") or not len(values):
+    falling = kind == "score" and outcomes and outcomes.fall_with(part)
+    if usual == kind or kind not in ("probability", "score") or not len(values) or falling:
         return kind, warning
     if usual == "percent" and base_rate is not None and values.min() >= 0 and _fits_percent(values, base_rate):
         return (

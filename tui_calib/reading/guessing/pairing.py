@@ -3,6 +3,7 @@
 Each choice is a list of columns, likeliest first. One alone is a safe guess; more are a question for the user.
 """
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +19,7 @@ from tui_calib.reading.guessing.candidates import (
     score_candidates,
 )
 from tui_calib.reading.guessing.claims import calibrated_to, outcome_behind
-from tui_calib.reading.guessing.confidence import LEAST_CONFIDENCE, lowest_share, predicted_classes
+from tui_calib.reading.guessing.confidence import may_be_confidence, predicted_classes
 from tui_calib.reading.guessing.evidence import LEANING, Signal, best_signal, class_signal, is_decision
 from tui_calib.reading.guessing.profile import Profile
 
@@ -73,15 +74,12 @@ class LabelEvidence:
         ]
 
     def rivals(self, label: Profile) -> list[Profile]:
-        """The columns that fit the scores better. The plainer the label's name, the more it takes to unseat it."""
+        """The columns that fit the scores better. A telling name yields only where its link to them is faint."""
         own = self.signal(label)
         named = label.words & (hints.TRUTH | hints.OUTCOME) or has_the_models_classes(label, self.free)
-        if named and not own.absent:
+        if named and not own.faint:
             return []
-        found = [column for column in self.outcomes(label) if self.signal(column).beats(own)]
-        if label.words & hints.TRUTH:
-            return [column for column in found if column.words & (hints.TRUTH | hints.OUTCOME)]
-        return found
+        return [column for column in self.outcomes(label) if self.signal(column).beats(own)]
 
     def ranked(self, labels: list[Profile]) -> list[Profile]:
         """Likeliest first. Among equals that is the last, as tables tend to end with the outcome."""
@@ -113,11 +111,28 @@ def choose_label(free: list[Profile], given_scores: list[Profile]) -> list[Profi
         general = [column for column in labels if column.words & hints.TRUTH and not column.subject]
         return evidence.ranked(own + general)
     if len(labels) != 1:
-        return evidence.ranked(labels)
+        rivals = evidence.rivals(labels[0]) if labels and all(evidence.signal(each).faint for each in labels) else []
+        return evidence.ranked([*dict.fromkeys(labels + rivals)])
     if not labels[0].surely_truth and (outcomes := evidence.behind(labels[0])):
         return evidence.ranked(outcomes) + labels
     rivals = evidence.ranked(evidence.rivals(labels[0]))
     return labels + rivals if rivals and evidence.calibrated(labels[0]) else rivals + labels
+
+
+def own_pairs(columns: list[Profile]) -> list[tuple[Profile, Profile]]:
+    """Each score that has an outcome named after it, as `p_churn` has `churn` or `y_churn`, with that outcome."""
+    scores: defaultdict[frozenset[str], list[Profile]] = defaultdict(list)
+    for score in possible_scores(columns):
+        if score.fractional and score.words & (hints.SCORE | hints.MODEL):
+            scores[score.subject - hints.MODEL].append(score)
+    pairs = [
+        (scores[label.subject][0], label)
+        for label in possible_labels(columns)
+        if 0 < len(label.values) <= 2 and len(scores.get(label.subject, ())) == 1
+        if not is_decision(label, scores[label.subject])
+    ]
+    shared = Counter(score for score, _ in pairs)
+    return [(score, label) for score, label in pairs if shared[score] == 1]
 
 
 def _truths_behind_label(free: list[Profile], labels: list[Profile], score: Profile) -> list[Profile]:
@@ -127,7 +142,7 @@ def _truths_behind_label(free: list[Profile], labels: list[Profile], score: Prof
         return []
     if any(column.words & hints.PREDICTED and column.shares_classes(said[0]) for column in free):
         return []
-    if len(said[0].values) <= 2 and lowest_share(score) < LEAST_CONFIDENCE:
+    if len(said[0].values) <= 2 and not may_be_confidence(score, said[0]):
         return []
     # Two classes that are predicted by name are often recorded as 0 and 1.
     by_name = len(said[0].values) == 2 and not said[0].numeric

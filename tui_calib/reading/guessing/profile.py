@@ -13,6 +13,7 @@ from tui_calib.data.names import folded, spelling, words
 from tui_calib.numerics import Floats, Mask
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested.harness import LABEL as HARNESS_LABEL
+from tui_calib.reading.nested.harness import SCORES as HARNESS_SCORES
 from tui_calib.reading.nested.names import can_hold, holder, list_of
 from tui_calib.reading.query import cells
 from tui_calib.reading.query.table import Sample
@@ -134,8 +135,14 @@ class Profile:
 
 def profiles(names: tuple[str, ...], sample: Sample) -> list[Profile]:
     every = [Profile(index, name, column) for index, (name, column) in enumerate(zip(names, sample, strict=True))]
-    aside = _set_aside(every)
-    return [replace(column, set_aside=True) if column.name in aside else column for column in every]
+    aside, repeats = _set_aside(every), Counter(names)
+    first = {(column.name, column.sample): column for column in every[::-1] if repeats[column.name] > 1}
+    return [
+        replace(column, set_aside=True)
+        if column.name in aside or (first and first.get((column.name, column.sample), column) is not column)
+        else column
+        for column in every
+    ]
 
 
 def _set_aside(every: list[Profile]) -> set[str]:
@@ -151,6 +158,8 @@ def _set_aside(every: list[Profile]) -> set[str]:
     }
     if not holders:
         return set()
+    if HARNESS_LABEL in holders:
+        return {name for name in by_name if name != HARNESS_LABEL and list_of(name) != HARNESS_SCORES}
     aside = set(holders.values())
     own = [each for each in every if each.name not in holders and each.name not in aside and not each.bookkeeping]
     graded = [each for each in own if each.fractional or (each.numeric and len(each.values) > 2)]
@@ -162,7 +171,7 @@ def _set_aside(every: list[Profile]) -> set[str]:
             outranked = named if by_name[name].words & hints.CLASS_SCORES else scored
             outranked |= list_of(name) == "rawPrediction" and "probability[0]" in holders
         elif by_name[name].words & hints.TRUTH and not by_name[name].fractional:
-            outranked = labelled and name != HARNESS_LABEL
+            outranked = labelled
         else:
             outranked = scored or not by_name[name].words & hints.SCORE
         aside |= {name} if outranked else set()

@@ -1,28 +1,34 @@
 """Which column is the score and which the label, where the user has not said."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
 from tui_calib.data.labels import name_classes, stems
-from tui_calib.errors import UnclearColumnsError
+from tui_calib.data.names import folded
+from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.options.reading import NEXT_MODEL, Reading
 from tui_calib.reading.asking import questions
 from tui_calib.reading.guessing import hints
+from tui_calib.reading.guessing.candidates import MOST_OUTCOMES
 from tui_calib.reading.guessing.confidence import (
-    LEAST_CONFIDENCE,
+    agrees,
     lacks_truth,
-    lowest_share,
+    marks_of_right,
+    may_be_confidence,
     may_be_predicted,
     predicted_classes,
 )
 from tui_calib.reading.guessing.evidence import best_signal, is_decision
 from tui_calib.reading.guessing.families import class_families
-from tui_calib.reading.guessing.pairing import choose_label, choose_score
+from tui_calib.reading.guessing.pairing import choose_label, choose_score, own_pairs
 from tui_calib.reading.guessing.profile import Profile, profiles
+from tui_calib.reading.guessing.ranked import refuse_ranked
 from tui_calib.reading.nested.names import parts_of
 from tui_calib.reading.query.table import Table
+from tui_calib.text import listing
 
 SINGLE = ("label", "predicted", "weight", "count", "group", "split", "by", "time")
 """The roles that take one column."""
@@ -86,9 +92,16 @@ def class_columns(table: Table, entries: tuple[str, ...]) -> list[tuple[int, str
         elif matches:
             found += [(index, None) for index in matches]
         else:
-            column, _, label = entry.rpartition("=")
+            column, label = column_and_label(entry, table.names)
             found.append((table.find(column, option("classes")), label))
     return found
+
+
+def column_and_label(entry: str, names: Sequence[str]) -> tuple[str, str]:
+    """The two sides of `COL=LABEL`. Either may hold `=`, as `p_<=50K` does, so the longest column's name decides."""
+    cuts = [(entry[:at], entry[at + 1 :]) for at in reversed(range(len(entry))) if entry[at] == "="]
+    known = set(map(folded, names))
+    return next((cut for cut in cuts if folded(cut[0]) in known), cuts[0])
 
 
 def _scores(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
@@ -108,9 +121,9 @@ def _may_be_top_one(table: Table, head: list[Profile], reading: Reading) -> bool
     if len(reading.score) != 1 or reading.predicted is not None:
         return False
     label, score = head[table.find(reading.label or "", option("label"))], _scores(table, head, reading)[0]
-    if len(label.values) == 2 and lowest_share(score) < LEAST_CONFIDENCE:
-        return False
     free = _free(table, head, reading)
+    if len(label.values) == 2 and not any(may_be_confidence(score, each) for each in free):
+        return False
     return any(may_be_predicted(each) or (not each.fractional and each.shares_classes(label)) for each in free)
 
 
@@ -120,46 +133,64 @@ def _is_plain(table: Table, head: list[Profile], guess: Reading) -> bool:
     if not label.words & hints.TRUTH or len(label.values) < 2 or _may_be_top_one(table, head, guess):
         return False
     if guess.predicted is not None:
+        if marks_of_right(_free(table, head, guess), label):
+            return False
         return len(head[table.find(guess.predicted, option("predicted"))].values) > 1
     return not _free(table, head, guess) or best_signal([score.numbers for score in scores], label).clear
 
 
 def _guess(table: Table, every: list[Profile], reading: Reading) -> Reading:
     free, given = _free(table, every, reading), _scores(table, every, reading)
-    if not given and (message := questions.unread_probabilities(free)):
-        raise UnclearColumnsError(f"{table.source.name}: {message}")
-    labels = choose_label(free, given) if reading.label is None else [every[table.find(reading.label, option("label"))]]
-    if len(labels) != 1:
-        raise questions.which_columns(table, {"label": labels} | ({} if given else _open_score(free, labels)))
-    label = labels[0]
+    if not (given and reading.label):
+        questions.refuse_unread(table, free, scored=bool(given))
+    label = _label(table, every, reading)
     free = [column for column in free if column is not label]
     guess = replace(reading, label=reading.label or label.name)
     if not given:
-        if not reading.predicted and (families := class_families(free, label)):
+        # A label that is one of several, each with a score of its own, has no class columns.
+        alone = not reading.predicted and not _is_one_of_pairs(label, own_pairs([label, *free]))
+        if alone and (families := class_families(free, label)):
+            refuse_ranked(table, every, families[0], label, spelled=True)
             return replace(guess, classes=_classes(table, families, label))
         given = choose_score(free, label)
         if len(given) != 1:
-            questions.refuse_unnamed_classes(table, given, label)
-            raise questions.which_columns(table, {"score": given})
+            if alone:
+                refuse_ranked(table, every, given, label, spelled=False)
+                questions.refuse_unnamed_classes(table, given, label)
+            raise questions.which_column(table, "score", given)
         guess = replace(guess, score=(given[0].name,))
     # `score` with `positive` says that the score is that class's probability.
     if len(guess.score) != 1 or reading.predicted or (reading.score and reading.positive is not None):
         return guess
     predicted = predicted_classes(free, label, given[0], proven=bool(reading.score and reading.label))
+    if reading.label is None and (marks := marks_of_right(free, label)):
+        if not predicted and len(label.values) > MOST_OUTCOMES:
+            return replace(guess, label=marks.name)
+        if predicted and not agrees(marks, label, predicted[0]):
+            raise questions.which_is_right(table, marks, label, predicted[0])
     if len(predicted) > 1:
-        raise questions.which_columns(table, {"predicted": predicted})
+        raise questions.which_column(table, "predicted", predicted)
     if not predicted and reading.label is None and lacks_truth(label, given[0], reading.positive):
         raise UnclearColumnsError(f"{table.source.name}: {questions.true_class_needed(label, given[0])}")
     return replace(guess, predicted=predicted[0].name) if predicted else guess
 
 
-def _open_score(free: list[Profile], labels: list[Profile]) -> dict[str, list[Profile]]:
-    """The choice of score that would remain once the likeliest label is named."""
-    rest = [column for column in free if column not in labels]
-    if not labels or class_families(rest, labels[0]):
-        return {}
-    scores = choose_score(rest, labels[0])
-    return {"score": scores} if len(scores) > 1 else {}
+def _label(table: Table, every: list[Profile], reading: Reading) -> Profile:
+    if reading.label is not None:
+        return every[table.find(reading.label, option("label"))]
+    free, given = _free(table, every, reading), _scores(table, every, reading)
+    labels, pairs = choose_label(free, given), [] if given else own_pairs(free)
+    # One-hot columns may stand beside the true class of a model that has a column for each.
+    of_classes = len(labels) == 1 and not _is_one_of_pairs(labels[0], pairs) and class_families(free, labels[0])
+    if len(pairs) > 1 and not of_classes:
+        raise questions.which_pair(table, pairs)
+    if len(labels) != 1:
+        raise questions.which_column(table, "label", labels)
+    return labels[0]
+
+
+def _is_one_of_pairs(label: Profile, pairs: list[tuple[Profile, Profile]]) -> bool:
+    return len(pairs) > 1 and any(label is own for _, own in pairs)
 
 
 def _classes(table: Table, families: list[list[Profile]], label: Profile) -> tuple[str, ...]:
@@ -169,8 +200,9 @@ def _classes(table: Table, families: list[list[Profile]], label: Profile) -> tup
         if len(family) == 2 and label.pair and first.casefold() == label.pair[1]:
             family.reverse()
     if len(families) > 1:
-        choices = " or ".join(option("classes", list(_abbreviated(family, table))) for family in families)
-        raise UnclearColumnsError(f"{table.source.name} has more than one set of class columns. Add {choices}.")
+        entries = [_abbreviated(family, table) for family in families]
+        answers = [Answer(f"For {listing(each, 3)}", {"classes": each}) for each in entries]
+        raise UnclearColumnsError(f"{table.source.name} has more than one set of class columns.", answers)
     return _abbreviated(families[0], table)
 
 

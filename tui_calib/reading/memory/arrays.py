@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Features
-from tui_calib.data.labels import binary_classes, class_index, name_classes
+from tui_calib.data.labels import binary_classes, class_index, in_sorted_order, name_classes
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels, Model, Predictions
 from tui_calib.data.scales import SCALES, as_floats, check_column_order, to_scores
@@ -82,6 +82,7 @@ def from_arrays(
     reading = Reading(label=names.get("labels"), by=names.get("by"), group=names.get("groups"))
     reading = replace(reading, weight="weights" if "weights" in given else None, split=None if test is None else "test")
     reading = replace(reading, segments=tuple(features or ()) if "segments" in given else ())
+    reading = replace(reading, classes=model.classes if values.ndim == 2 else ())
     return Dataset((rows,), None, reading, calibration, left_out, (doubt,) if doubt else (), outcomes is not None)
 
 
@@ -189,8 +190,14 @@ def _classes(
                 return named
         return positions
     try:
-        return binary_classes("labels", Counter(labels.names), None, ["score"])
+        pair = binary_classes("labels", Counter(labels.names), None, ["score"])
     except CalibrationError as error:
         raise CalibrationError(
             f"labels hold {listing(labels.names, 8)}. Pass {option('classes', ['negative', 'positive'])}."
         ) from error
+    if values.ndim == 2 and not (check_column_order(scores, pair) or in_sorted_order(pair)):
+        raise CalibrationError(
+            f"Two columns do not say which is the event, {quoted(pair[1])}. Pass its scores alone: from "
+            f"predict_proba, which sorts the classes, scores[:, 0]. Or name each column's label in {option('classes')}."
+        )
+    return pair

@@ -1,11 +1,13 @@
 """What pandas and Polars add to an array: names, an index, and their own missing values. Neither is imported."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Mask, is_masked
 
 
@@ -50,17 +52,25 @@ def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
-def index_mismatch(columns: Mapping[str, object]) -> str | None:
-    """A sentence, if two of these pandas objects disagree on which row is which.
+def check_pairing(columns: Mapping[str, object], *, strict: bool) -> str:
+    """Refuse pandas objects whose indexes put a key in different rows. Returns a warning if they merely differ.
 
-    Aligning them would be wrong as often as not: `Series(model.predict(x_test))` has an index that means nothing.
+    An index that counts from 0 may mean nothing, as that of `Series(model.predict(x_test))` does. So the objects are
+    never aligned, and such an index speaks only if the other has the very same keys. `strict` refuses any difference.
     """
     found = {name: getattr(values, "index", None) for name, values in columns.items()}
     indexes: list[tuple[str, Any]] = [(name, index) for name, index in found.items() if hasattr(index, "equals")]
-    for name, index in indexes[1:]:
-        if not index.equals(indexes[0][1]):
-            return (
-                f"{indexes[0][0]} and {name} have different indexes, and rows are paired by position. If that is "
-                f"right, pass {name}.to_numpy(); to pair them by index, pass {name}.loc[{indexes[0][0]}.index]."
-            )
-    return None
+    warning = ""
+    for (first, ours), (name, theirs) in combinations(indexes, 2):
+        if ours.equals(theirs):
+            continue
+        doubt = (
+            f"{first} and {name} have different indexes, and rows are paired by position. If that is "
+            f"right, pass {name}.to_numpy(); to pair them by index, pass {name}.loc[{first}.index]."
+        )
+        keys = set(ours), set(theirs)
+        counting = any(list(each) == list(range(len(each))) for each in (ours, theirs))
+        if strict or keys[0] == keys[1] or (keys[0] & keys[1] and not counting):
+            raise CalibrationError(doubt)
+        warning = warning or doubt
+    return warning

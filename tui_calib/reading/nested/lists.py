@@ -34,6 +34,17 @@ def is_list(text: str) -> bool:
     return bool(first and _NUMBER.fullmatch(first[0]))
 
 
+def items_of(text: str) -> list[str]:
+    """The items of a list of words or numbers, as JSON, Python, NumPy and DuckDB print it. Other text has none."""
+    found = re.fullmatch(r"\s*\[([^\[\]{}]*)\]\s*", text)
+    bare = r"[^,]+" if "," in text else r"\S+"
+    return (
+        [item.strip().strip("\"'") for item in re.findall(rf"""\s*(?:"[^"]*"|'[^']*'|{bare})""", found[1])]
+        if found
+        else []
+    )
+
+
 def _matches(text: str, pattern: str) -> str:
     return f"regexp_full_match({text}, {literal(pattern)}, 's')"
 

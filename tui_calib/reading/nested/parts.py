@@ -12,6 +12,7 @@ from tui_calib.data.names import words
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested import lists
+from tui_calib.reading.nested.names import item_name
 from tui_calib.reading.query.cells import is_missing, literal, to_number
 
 _MOST_DEPTH = 6
@@ -42,6 +43,12 @@ class Part:
         typed = _NUMERIC_LIST.fullmatch(self.type)
         return f"{self.sql}::DOUBLE[]" if typed else lists.list_sql(f"{self.sql}::VARCHAR")
 
+    def first_item(self) -> "Part":
+        """Of a list of words or of objects."""
+        text = f"to_json({self.sql})::VARCHAR" if is_object_type(self.type) else f"{self.sql}::VARCHAR"
+        sample = tuple(found[0] for cell in self.sample if (found := re.search(r"\{[^{}]*\}", cell)))
+        return Part(item_name(self.name, 0), self.column, f"(try_cast({text} AS VARCHAR[]))[1]", "VARCHAR", sample)
+
     def fields(self) -> Iterator["Part"]:
         """The fields that the sampled objects have."""
         objects = [found for cell in self.sample if (found := _object(cell))]
@@ -54,7 +61,7 @@ class Part:
 
 
 def is_object_type(sql_type: str) -> bool:
-    return sql_type.startswith(("STRUCT", "MAP")) and sql_type.endswith(")")
+    return sql_type.startswith(("STRUCT", "MAP")) and sql_type.endswith((")", ")[]"))
 
 
 def _object(cell: str) -> dict[str, Any] | None:
@@ -104,6 +111,10 @@ def wanted_parts(columns: Sequence[Part], wanted: Wanted) -> list[Part]:
         if part.is_list:
             guessed = not own & hints.FEATURES and (own & hints.CLASS_SCORES or _adds_up(part))
             found.extend([part] if named or guessed else [])
+            return
+        if wanted.least_length(part.name):
+            first = part.first_item()
+            visit(first, depth + 1, named=wanted.names(first.name))
             return
         for field in part.fields() if depth < _MOST_DEPTH else ():
             visit(field, depth + 1, named=named or wanted.names(field.name))

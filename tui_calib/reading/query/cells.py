@@ -4,6 +4,8 @@ import math
 import re
 
 MISSING = ("", "na", "nan", "null", "n/a", "#n/a", "<na>", "\\n")
+UNCALCULATED = "#UNCALCULATED"
+"""Stands for a workbook's formula that has no value yet. Like Excel's own errors, it is a bad value."""
 INVALID = math.inf
 """Stands for a cell that is neither a number nor missing. NaN stands for a missing one."""
 

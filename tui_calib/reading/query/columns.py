@@ -13,6 +13,7 @@ from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints, Mask, look_up
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.query import cells
+from tui_calib.reading.query.dates import seconds_sql
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.query.where import condition
 from tui_calib.text import quoted
@@ -43,7 +44,9 @@ class Columns:
         self._where = None if where is None else condition(table, where)
         self.filtered_as_text = set(self._where.text if self._where else ())
         numeric = self._where.numeric if self._where else ()
-        self._filter_numbers = {column: self.want_numbers(column) for column in numeric}
+        self._filter_checks = [(column, self.want_numbers(column), "a number") for column in numeric]
+        for column, form in self._where.dates.items() if self._where else ():
+            self._filter_checks.append((column, self.want_seconds(column, form), "a date like the others"))
         self._arrays: dict[int, NDArray[Any]] = {}
         self._faults: list[tuple[int, Callable[[int], str]]] = []
 
@@ -57,11 +60,8 @@ class Columns:
     def want_numbers(self, column: int, *, percent: bool = False) -> int:
         return self._want(self.table.number(column, percent=percent))
 
-    def want_seconds(self, column: int) -> int:
-        """Seconds since 1970: NaN where a time is missing, and infinite where the cell is no time."""
-        text = self.table.text(column)
-        otherwise = f"CASE WHEN {cells.missing_sql(text)} THEN 'nan' ELSE 'inf' END::DOUBLE"
-        return self._want(f"coalesce(epoch(try_cast({text} AS TIMESTAMP)), {otherwise})")
+    def want_seconds(self, column: int, form: str | None = None) -> int:
+        return self._want(seconds_sql(self.table.text(column), form))
 
     def want_identities(self, column: int) -> int:
         """A hash of each cell, or 0 where it is missing."""
@@ -118,13 +118,20 @@ class Columns:
             raise CalibrationError(f"{self.table.source.name} has a header but no rows.")
         self.kept: Mask = np.ones(rows, np.bool_) if self._where is None else self._arrays.pop(len(self._expressions))
         self.invalid: Mask = np.zeros(rows, np.bool_)
-        for column, key in self._filter_numbers.items():
+        for column, key, what in self._filter_checks:
             bad = np.isinf(self._arrays.pop(key))
             self.kept |= bad
-            self.reject(bad, column, f"is not a number, as {option('where')} needs it to be")
+            self.reject(bad, column, f"is not {what}, as {option('where')} needs it to be")
 
     def has_levels(self, key: int) -> bool:
         return key in self._levels
+
+    def texts(self, key: int) -> list[str]:
+        """What the codes of a column of levels stand for."""
+        return self._levels[key][1]
+
+    def peek(self, key: int) -> NDArray[Any]:
+        return self._arrays[key]
 
     def take(self, key: int) -> NDArray[Any]:
         return self._arrays.pop(key)

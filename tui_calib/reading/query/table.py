@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,12 +37,16 @@ Sample = list[tuple[str | None, ...]]
 
 @dataclass(frozen=True)
 class Condition:
-    """The user's SQL, the definitions of the names that it uses, and the columns that it takes as numbers or text."""
+    """The user's SQL, the definitions of the names that it uses, and the columns that it takes as numbers or text.
+
+    Of the latter, `dates` are compared as such, each in its form.
+    """
 
     sql: str
     definitions: tuple[str, ...]
     numeric: tuple[int, ...]
     text: tuple[int, ...]
+    dates: Mapping[int, str | None]
 
 
 class Table:
@@ -119,11 +124,21 @@ class Table:
         select = ", ".join(f"{each} AS __out{index}" for index, each in enumerate(expressions))
         return f"SELECT {select} FROM {rows}"
 
-    def column_batches(self, expressions: Sequence[str], size: int) -> Iterator[list[Any]]:
-        """Whole rows in the file's order, at most `size` at a time, as the columns of `arrow.column_batches`."""
+    def batches(self, expressions: Sequence[str], size: int) -> Iterator[Any]:
+        """Whole rows in the file's order, at most `size` at a time, as Arrow's record batches."""
         query = self._ordered(expressions)
         with self.adapter.explained():
-            yield from arrow.column_batches(self.adapter.database.sql(query), size)
+            yield from arrow.record_batches(self.adapter.database.sql(query), size)
+
+    def arrow_schema(self, expressions: Sequence[str]) -> Any:
+        """That of `batches`, even of a table with no rows."""
+        return self._fetched(f"SELECT {', '.join(expressions)}", "LIMIT 0", "to_arrow_table").schema
+
+    def count_whole_rows(self) -> int:
+        """DuckDB decodes only the cells that a query uses, and skips a row if one is no text. So this uses them all."""
+        cells = [] if self.types else [f"count(__{column})" for column in range(len(self.header))]
+        rows: int = self.rows(", ".join(["count(*)", *cells]))[0][0]
+        return rows
 
     def ragged_rows(self) -> tuple[int, str]:
         """How many rows the last whole pass skipped for their number of cells, and a message on the first."""
@@ -141,14 +156,34 @@ class Table:
         matches = [index for index, each in enumerate(self.names) if each == name] or [
             index for index, each in enumerate(self.names) if folded(each) == folded(name)
         ]
-        if len(matches) > 1:
-            raise CalibrationError(f"{self.source.name} has {len(matches)} columns named {quoted(name)}. Rename them.")
+        matches = matches or [
+            index for index in range(len(self.names)) if "#" in name and self.reference(index) == name
+        ]
+        if len(matches) > 1 and not self._hold_the_same(matches):
+            ways = " or ".join(quoted(self.reference(index)) for index in matches)
+            raise UnclearColumnsError(
+                f"{named_by}: {self.source.name} has {len(matches)} columns named {quoted(name)}, which differ. "
+                f"Name one as {ways}."
+            )
         if not matches:
             raise UnclearColumnsError(
                 f"{named_by}: {self.source.name} has no column {quoted(name)}. Its columns are {listing(self.names)}."
             )
         self._require(matches[0], named_by)
         return matches[0]
+
+    def reference(self, column: int) -> str:
+        """What `find` takes for this column: its name or, for the second of that name, `name#2`."""
+        name = self.names[column]
+        return name if self._repeats[name] == 1 else f"{name}#{self.names[: column + 1].count(name)}"
+
+    @cached_property
+    def _repeats(self) -> Counter[str]:
+        return Counter(self.names)
+
+    def _hold_the_same(self, columns: list[int]) -> bool:
+        differs = " OR ".join(f"{self.text(columns[0])} IS DISTINCT FROM {self.text(each)}" for each in columns[1:])
+        return not self.rows("1", f"WHERE {differs} LIMIT 1")
 
     def _require(self, column: int, named_by: str) -> None:
         """Refuse a column that some of the files lack, unless rows may be dropped."""

@@ -9,11 +9,12 @@ import numpy as np
 
 from tui_calib.data.features import TRUTH_SPELLINGS, Between, OneOf, Test
 from tui_calib.data.predictions import EMPTY, Levels
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.query import cells
 from tui_calib.reading.query.database import connect, first_line
+from tui_calib.reading.query.dates import are_local_dates, date_forms, timestamp_sql
 from tui_calib.reading.query.table import Condition, Table
 from tui_calib.text import quoted
 
@@ -21,6 +22,13 @@ _LONG_INTEGER = re.compile(r"(?<![.\d])\d{16,}")
 """A double holds every whole number of 15 digits, and merges some of 16."""
 _EQUALS_TEXT = r""""?(::text,\s*''\))?\s*(==?|!=|<>|(not\s+)?(in|i?like))\s*(any\s*)?[(\[\s]*'"""
 _ORDERED_BY_NUMBER = r""""?\s*[<>]=?\s*-?\d"""
+_ISO_DATE = r"""\s*\(?\s*(date|timestamp)?\s*'\d\d\d\d-"""
+_ORDERED_BY_DATE = rf"""{{0}}"?\s*([<>]=?|(not\s+)?between){_ISO_DATE}\d\d"""
+_AS_DATE = (
+    rf"""{{0}}"?\s*([<>]|(not\s+)?between|(::|as)\s*(date|timestamp)|(!?=+|(not\s+)?in){_ISO_DATE})"""
+    r"""|([<>]=?|(year|quarter|month|week|day)\s*\()\s*"?{0}"""
+)
+"""A column is ordered, cast, or compared with a date. Elsewhere, as before LIKE or inside strptime, it is text."""
 
 
 def telling_profile(table: Table, column: int) -> Profile:
@@ -30,7 +38,7 @@ def telling_profile(table: Table, column: int) -> Profile:
 
 
 def condition(table: Table, where: str) -> Condition:
-    definitions, numeric, text = [], [], []
+    definitions, numeric, text, dates = [], [], [], dict[int, str | None]()
     # DuckDB trims every kind of space. A condition that spells out a no-break space means it.
     spaces = ", ' '" if re.search(r"[^\S\x00-\x7f]'|'[^\S\x00-\x7f]", where) else ""
     for column, name in enumerate(table.names):
@@ -46,11 +54,20 @@ def condition(table: Table, where: str) -> Condition:
             value = _number(table, profile, where)
         else:
             text.append(column)
-            value = f"try_cast({value} AS TIMESTAMP)" if profile.dates else value
+            if profile.dates or (re.search(_AS_DATE.format(mention), where, re.I) and are_local_dates(profile.sample)):
+                dates[column] = None if profile.dates else _date_form(table, column, where, mention)
+                value = timestamp_sql(value, dates[column])
+            elif (
+                profile.values and re.search(_ORDERED_BY_DATE.format(mention), where, re.I) and not _year_first(profile)
+            ):
+                raise CalibrationError(
+                    f"{option('where')} compares {quoted(name)} with a date, but it holds text such as "
+                    f"{quoted(profile.spelled(next(iter(profile.values))))}. Read that with strptime in the condition."
+                )
         definitions.append(f"{value} AS {cells.identifier(name)}")
     try:
         sql = f"coalesce(({duckdb.SQLExpression(where)})::BOOLEAN, false)"
-        found = Condition(sql, tuple(definitions), tuple(numeric), tuple(text))
+        found = Condition(sql, tuple(definitions), tuple(numeric), tuple(text), dates)
         table.arrays([], found, limit=1)
         # As a filter, DuckDB refuses what would change the number of rows, such as unnest or an aggregate.
         named = ", ".join(["*", *definitions])
@@ -60,6 +77,33 @@ def condition(table: Table, where: str) -> Condition:
         hint = f"""Write a SQL condition on the columns, as in {option("where")} "region = 'EU' and age >= 18"."""
         raise CalibrationError(f"{option('where')} {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
     return found
+
+
+def _year_first(profile: Profile) -> bool:
+    """Whether its text sorts as its times do, as 2025-03 and 2025-W11 do."""
+    return all(re.match(r"\d{4}-", value) for value in profile.values)
+
+
+def _date_form(table: Table, column: int, where: str, mention: str) -> str:
+    """The one form that the column's dates fit. Otherwise the condition has to say."""
+    forms, name = date_forms(table.spread[column]), table.names[column]
+    if len(forms) == 1:
+        return forms[0]
+
+    def spelled_out(form: str) -> str:
+        read = f"strptime({column_name(name)}, {cells.literal(form)})"
+        pattern = rf"""('[^']*')|"?{mention}"?(?!\s*\()"""
+        return re.sub(pattern, lambda found: found[1] or read, where, flags=re.IGNORECASE)
+
+    example = next(cell for cell in table.spread[column] if cell and not cells.is_missing(cell))
+    raise CalibrationError(
+        f"{option('where')}: the order of day and month in {quoted(name)} is not clear from dates such as "
+        f"{quoted(example)}. Read them with strptime in the condition.",
+        [
+            Answer(f"If the {'day' if form.startswith('%d') else 'month'} comes first", {"where": spelled_out(form)})
+            for form in forms
+        ],
+    )
 
 
 def _number(table: Table, profile: Profile, where: str) -> str:

@@ -12,6 +12,7 @@ from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Mask
 from tui_calib.options.reading import Reading
+from tui_calib.reading.query.arrow import floats
 from tui_calib.reading.query.columns import MAX_LEVELS, Columns
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.query.where import telling_profile
@@ -137,11 +138,11 @@ class FeatureBatches:
             table.number(at) if types[name] else f"coalesce({table.text(at)}, '')" for name, at in self._columns.items()
         ]
 
-    def features(self, cells: Sequence[Sequence[Any]]) -> Features:
-        """`cells` has a column for each of `expressions`. A cell that is no number, where one is due, is infinite."""
+    def features(self, columns: Sequence[Any]) -> Features:
+        """From an Arrow column for each of `expressions`. A cell that is no number, where one is due, is infinite."""
         return {
-            name: Numbers(np.array(column, dtype=np.float64)) if numeric else categories(column)
-            for (name, numeric), column in zip(self._types.items(), cells, strict=True)
+            name: Numbers(floats(column)) if numeric else categories(column.to_pylist())
+            for (name, numeric), column in zip(self._types.items(), columns, strict=True)
         }
 
     def invalid(self, features: Features, rows: int) -> Mask:

@@ -14,8 +14,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from tui_calib.errors import CalibrationError
+from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
+from tui_calib.reading.formats.excel.gaps import filled
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.query.cells import to_number
 from tui_calib.text import listing, printable, quoted
@@ -33,20 +34,22 @@ class NoSuchSheetError(CalibrationError):
 
 def write_sheet(file: File, sheet: str | None, copy: Path) -> None:
     """Write the named sheet, or the only one with a table, with a record for each row. Its title goes beside it."""
-    import openpyxl
+    from openpyxl.reader.excel import ExcelReader
 
     draft, first, last = copy.with_suffix(".draft"), math.inf, 0
     # The warnings are about styles and extensions, which hold no values.
     with file.source.file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
         try:
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-            chosen = _choose(book.worksheets, sheet, file.source.name)
+            reader = ExcelReader(stream, read_only=True, data_only=True, keep_links=False)
+            reader.read()
+            chosen = _choose(reader.wb.worksheets, sheet, file.source.name)
+            member = next(link.target for each, link in reader.parser.find_sheets() if each.name == chosen.title)
             with draft.open("w", encoding="utf-8", newline="") as text:
                 writer = csv.writer(text)
-                for row in _rows(chosen):
-                    filled = [at for at, cell in enumerate(row) if cell]
-                    first, last = (min(first, filled[0]), max(last, filled[-1])) if filled else (first, last)
-                    writer.writerow(row if filled else [])
+                for row in filled(_rows(chosen), reader.archive, member):
+                    used = [at for at, cell in enumerate(row) if cell]
+                    first, last = (min(first, used[0]), max(last, used[-1])) if used else (first, last)
+                    writer.writerow(row if used else [])
         except CalibrationError:
             raise
         except Exception as error:  # openpyxl has no error of its own for a damaged part.
@@ -73,8 +76,8 @@ def _choose(sheets: list[Any], wanted: str | None, file: str) -> Any:
     found = tables or [sheet for sheet, rows in heads.items() if any(map(any, rows))] or sheets[:1]
     if len(found) > 1:
         raise CalibrationError(
-            f"{file} has tables on the sheets {listing(sheet.title for sheet in found)}. "
-            f"Name one, as in {option('sheet', found[0].title)}."
+            f"{file} has tables on the sheets {listing(sheet.title for sheet in found)}.",
+            [Answer(f"To read {quoted(sheet.title)}", {"sheet": sheet.title}) for sheet in found],
         )
     return found[0]
 

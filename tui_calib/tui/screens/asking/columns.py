@@ -9,12 +9,14 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
+from tui_calib.mention import worded
+from tui_calib.options.faces import as_key
 from tui_calib.options.option import NAMES, as_flags
 from tui_calib.options.reading import KINDS, NEXT_MODEL, Reading, joined_groups
 from tui_calib.reading.asking.preview import Preview
 from tui_calib.reading.asking.preview_several import preview_several
 from tui_calib.reading.combined.sides import SIDE, without_sides
-from tui_calib.reading.guessing.roles import class_groups
+from tui_calib.reading.guessing.roles import class_groups, column_and_label
 from tui_calib.reading.targets import label_entries
 from tui_calib.text import printable, shorten
 from tui_calib.tui import jobs
@@ -38,6 +40,12 @@ _ROLES = {
 _EXCLUDES: dict[str, dict[str, Any]] = {"score": {"classes": ()}, "classes": {"score": (), "predicted": None}}
 
 
+def _as_own_key(name: str, value: Any) -> str:
+    """The key that leads to this dialog is no help inside it."""
+    keys = {role: key for key, role in _ROLES.items()} | {"positive": "p", "kind": "k"}
+    return as_key(name, value, keys.get(name, ""))
+
+
 def _next(options: list[str | None], current: str | None) -> str | None:
     return options[(options.index(current) + 1) % len(options)] if current in options else options[0]
 
@@ -53,7 +61,7 @@ class ColumnPicker(Dialog[Reading]):
 
     def compose(self) -> ComposeResult:
         with self.frame("Choose the columns", tall=True):
-            yield Words(Text(self._problem, "bold"), id="problem")
+            yield Words(Text(worded(self._problem, _as_own_key), "bold"), id="problem")
             yield Menu(header=Text(f"{'role':10}{'column':20}values in the first rows"))
             yield Words(id="command")
             yield Hints(*((key, "class" if role == "classes" else role) for key, role in list(_ROLES.items())[:7]))
@@ -77,6 +85,11 @@ class ColumnPicker(Dialog[Reading]):
     def _labels(self) -> tuple[str, ...]:
         return label_entries([column.name for column in self._columns], self._reading.label)
 
+    def _column(self, entry: str) -> str:
+        """The column that an entry of `classes` names."""
+        names = [column.name for column in self._columns]
+        return entry if entry in names or "=" not in entry else column_and_label(entry, names)[0]
+
     def _role(self, name: str) -> str:
         if name in self._labels():
             return "label"
@@ -85,7 +98,7 @@ class ColumnPicker(Dialog[Reading]):
             (
                 role
                 for role, value in held
-                if name == value or (isinstance(value, tuple) and name in map(_column, value))
+                if name == value or (isinstance(value, tuple) and name in map(self._column, value))
             ),
             "",
         )
@@ -94,7 +107,7 @@ class ColumnPicker(Dialog[Reading]):
         """With several labels, a score and its own bear one number. So do the classes of one of several models."""
         role, reading, labels = self._role(name), self._reading, self._labels()
         if role == "classes":
-            before = takewhile(lambda entry: name not in (entry, _column(entry)), reading.classes)
+            before = takewhile(lambda entry: name not in (entry, self._column(entry)), reading.classes)
             return f"class {list(before).count(NEXT_MODEL) + 1}" if NEXT_MODEL in reading.classes else "class"
         names = {"label": labels, "score": reading.score}.get(role, ())
         return f"{role} {names.index(name) + 1}" if len(labels) > 1 and name in names else role
@@ -151,7 +164,9 @@ class ColumnPicker(Dialog[Reading]):
         elif old:
             held = getattr(reading, old)
             changes[old] = (
-                tuple(each for each in held if name not in (each, _column(each))) if isinstance(held, tuple) else None
+                tuple(each for each in held if name not in (each, self._column(each)))
+                if isinstance(held, tuple)
+                else None
             )
         if old != role:
             changes[role] = (*getattr(reading, role), name) if role in ("score", "classes") else name
@@ -167,7 +182,3 @@ class ColumnPicker(Dialog[Reading]):
 
 def _as_label(names: tuple[str, ...]) -> str | None:
     return NAMES.write(names) if len(names) > 1 else next(iter(names), None)
-
-
-def _column(entry: str) -> str:
-    return entry.rpartition("=")[0] or entry

@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 from tui_calib.tui import jobs
-from tui_calib.tui.exporting import Order, Target, check, fitted_on, preview, save, targets, title, usage
+from tui_calib.tui.exporting import Order, Target, check, fitted_on, preview, save, targets, title, usage, would_replace
 from tui_calib.tui.screens.asking.dialog import Dialog, Question
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.paths import completed, typed_path
@@ -97,17 +97,17 @@ class ExportDialog(Dialog[str]):
     def on_input_submitted(self) -> None:
         order = self._order
 
-        def work(_: jobs.Progress) -> Iterator[bool]:
+        def work(_: jobs.Progress) -> Iterator[str]:
             check(order)
-            yield order.path.exists()
+            yield would_replace(order)
 
         if not self._busy:
             self._busy = True
-            jobs.start(self, work, lambda exists: self._confirm(order) if exists else self._save(order), self._failed)
+            jobs.start(self, work, lambda loss: self._confirm(order, loss) if loss else self._save(order), self._failed)
 
-    def _confirm(self, order: Order) -> None:
+    def _confirm(self, order: Order, loss: str) -> None:
         self._busy = False
-        question = Question("Overwrite?", f"{printable(str(order.path))} exists.", ("y", "overwrite"), ("n", "keep it"))
+        question = Question("Overwrite?", loss, ("y", "overwrite"), ("n", "keep it"))
         self.app.push_screen(question, lambda key: self._save(order) if key == "y" else None)
 
     def _save(self, order: Order) -> None:

@@ -42,7 +42,7 @@ def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     label = shorten(reading.label or "label", limit)
     if model.multiclass:
         return f"{score} vs {label}, {len(model.classes):,} classes"
-    event = shorten(reading.predicted or "" if model.top_label else model.classes[1], limit)
+    event = shorten(reading.predicted or model.classes[1], limit)
     of_what = "right" if model.top_label else "of rows" if rows.weights is None else "weighted"
     rate = f"{percent(float(rows.class_shares[1]))} {of_what}"
     return f"{score} vs {label} = {event} ({rate})"

@@ -70,6 +70,15 @@ def noise_line(study: Study, name: str) -> str:
     )
 
 
+def certain_line(study: Study) -> str:
+    """Rows at exactly 0 or 1 have no log-odds, so the slope and the intercept speak of the others alone."""
+    forecasts = {name: each.forecast for name, each in study.outcomes.items() if each.forecast}
+    counts = [f"{rows:,} for {name}" for name, each in forecasts.items() if (rows := each.certain_rows)]
+    if not counts or {"slope", "intercept"}.isdisjoint(study.metrics):
+        return ""
+    return f"Slope and intercept leave out the rows at exactly 0 or 1: {', '.join(counts)}."
+
+
 def _span(bounds: tuple[float, float] | None, digits: int, *, signed: bool = False) -> str:
     return "-" if bounds is None else " to ".join(figure(bound, digits, signed=signed) for bound in bounds)
 
@@ -123,6 +132,7 @@ def metrics_section(study: Study, method: str) -> Section:
     blocks.append(Note(_KEY))
     if study.model.of_top_label:
         blocks.append(Note("ECE and MCE are of the top label: the confidence in the predicted class."))
+    blocks += [Note(line) for line in [certain_line(study)] if line]
     if study.evidence:
         floor = "Even a perfect model shows some ECE by chance (the noise floor); p is how often it shows this much."
         blocks += [gains_table(study), Note(floor), intervals_table(study, method, study.metrics)]

@@ -1,0 +1,34 @@
+"""A file that can be read in more than one way: choose the way."""
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+
+from tui_calib.errors import Answer, CalibrationError
+from tui_calib.tui.screens.asking.dialog import Dialog
+from tui_calib.tui.widgets import Hints, Menu, Words, in_app
+
+
+class Answers(Dialog[Answer]):
+    """It `wants_columns` if it was left for the column picker."""
+
+    def __init__(self, error: CalibrationError) -> None:
+        super().__init__()
+        self._error = error
+        self.wants_columns = False
+
+    def compose(self) -> ComposeResult:
+        with self.frame("Which is right?"):
+            yield Words(in_app(self._error.message) + "\n")
+            yield Menu([Text(in_app(answer.case)) for answer in self._error.answers])
+            yield Hints(("↑↓", "choose"), ("enter", "open"), ("c", "see the columns"), ("esc", "back"))
+
+    def on_mount(self) -> None:
+        self.query_one(Menu).styles.height = len(self._error.answers) + 1
+
+    def on_key(self, event: events.Key) -> None:
+        menu = self.query_one(Menu)
+        if not menu.press(event.key) and event.key in ("enter", "c"):
+            event.stop()
+            self.wants_columns = event.key == "c"
+            self.answer(None if self.wants_columns else self._error.answers[menu.cursor])
