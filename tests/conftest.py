@@ -1,5 +1,6 @@
 import io
 import json
+import shlex
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
@@ -19,6 +20,11 @@ class Ran:
     def json(self):
         assert self.status in (0, 1), self.err
         return json.loads(self.out)
+
+    @property
+    def suggested(self):
+        """The words of each command that the message offers."""
+        return [shlex.split(line)[1:] for line in self.err.splitlines() if line.startswith("  tui-calib ")]
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +50,22 @@ def cli():
 def report(cli):
     """The JSON of a report on every row, without fitting, unless the flags say otherwise."""
     return lambda *words: cli("report", "--holdout", "0", "--no-intervals", "--json", *words).json
+
+
+@pytest.fixture
+def answered(cli):
+    """`report`, with the first command that each question offers. All the others must run too, or ask further."""
+
+    def run(*words, asks=True):
+        ran = cli("report", "--holdout", "0", "--no-intervals", "--json", *words)
+        assert ran.suggested or not asks, ran.err
+        for _ in range(3):
+            if ran.suggested:
+                ran, *others = (cli(*each) for each in ran.suggested)
+                assert all(each.status == 0 or each.suggested for each in others), [each.err for each in others]
+        return ran.json
+
+    return run
 
 
 @pytest.fixture

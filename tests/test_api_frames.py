@@ -81,7 +81,7 @@ def test_a_frames_columns_name_the_classes(library):
 
 
 def test_different_indexes_never_pass_in_silence():
-    scores, labels = pd.Series(P), pd.Series(Y, index=np.arange(600)[::-1])
+    scores, labels = pd.Series(P), pd.Series(Y, index=np.arange(600) * 3)
     with pytest.warns(UserWarning, match="scores and labels have different indexes") as caught:
         report = evaluate(scores, labels, **QUICK)
     assert caught[0].filename == __file__ and "different indexes" in report.warnings[0]
@@ -100,3 +100,43 @@ def test_a_method_in_place_of_the_calibrator_is_refused():
     logits, labels = multiclass(100, 2)
     with pytest.raises(CalibrationError, match="method='platt'"):
         CalibratedClassifier(LogisticRegression().fit(logits, labels), "platt").fit(logits, labels)
+
+
+@pytest.mark.parametrize("ours", [np.arange(600), np.arange(600) + 100, np.arange(600) + 105])
+def test_indexes_that_put_a_key_in_different_rows_are_refused(ours):
+    scores, labels = pd.Series(P, index=ours), pd.Series(Y, index=np.arange(600)[::-1] + 100 * bool(ours[0]))
+    for call in (fit, evaluate):
+        with pytest.raises(CalibrationError, match=r"labels\.loc\[scores\.index\]"):
+            call(scores, labels)
+
+
+@pytest.mark.parametrize("classes", [["stay", "churn"], ["not fraud", "fraud"], [1, 0]])
+def test_predict_never_takes_the_wrong_column_of_predict_proba(classes):
+    labels = np.array(classes)[Y]
+    model = LogisticRegression().fit(P[:, None], labels)
+    both = model.predict_proba(P[:, None])
+    calibrator = fit(both[:, 0], labels, "platt", classes=classes)
+    with pytest.raises(CalibrationError, match=r"scores\[:, 0\]"):
+        calibrator.predict(both)
+    expected = calibrator.predict(both[:, 0])
+    assert np.array_equal(calibrator.predict(pd.DataFrame(both[:, ::-1], columns=classes)), expected)
+    assert np.array_equal(fit(both[:, ::-1], labels, "platt", classes=classes).predict(both[:, ::-1]), expected)
+    assert np.array_equal(CalibratedClassifier(model, calibrator).predict_proba(P[:, None])[:, 0], expected)
+
+
+def test_two_columns_are_not_fitted_in_a_guessed_order():
+    with pytest.raises(CalibrationError, match="which is the event"):
+        fit(np.column_stack([P, 1 - P]), np.array(["not fraud", "fraud"])[Y])
+
+
+@pytest.mark.parametrize("kind", ["probability", "logit"])
+@pytest.mark.parametrize("classes", [["ham", "spam"], ["stay", "churn"]])
+def test_the_classifier_decides_by_a_saved_threshold(classes, kind):
+    x, labels = P[:, None], np.array(classes)[Y]
+    model = LogisticRegression().fit(x, labels)
+    p = model.predict_proba(x)[:, list(model.classes_).index(classes[1])]
+    scores = p if kind == "probability" else np.log(p / (1 - p))
+    calibrator = fit(scores, labels, "platt", kind=kind, classes=classes, cost_fp=1, cost_fn=3)
+    said = CalibratedClassifier(model, calibrator).predict(x)
+    assert np.array_equal(said == classes[1], calibrator.predict(scores) > 0.25)
+    assert not np.array_equal(said, model.predict(x))

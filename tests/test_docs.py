@@ -15,7 +15,7 @@ from tui_calib.data.source import DEMO
 from tui_calib.measures.metrics import METRICS
 from tui_calib.tui.actions import ACTIONS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page, language):

@@ -17,6 +17,7 @@ import tui_calib
 from tests.cases import calibrated, rule_rows, with_rules
 from tests.made import binary, multiclass, scores_file
 from tui_calib import CalibrationError, evaluate, fit, load, save
+from tui_calib.data.edges import reach
 from tui_calib.export.proof.boundaries import Ranges, with_boundaries
 from tui_calib.export.sql import file as sql_file
 from tui_calib.options.grades import as_grades
@@ -27,7 +28,7 @@ ACTING = ("--cost-fp", "1", "--cost-fn", "4", "--grades", "A=0.1,B=0.4,C")
 
 
 def by_hand(p, threshold=0.2):
-    return [(int(each > threshold), NAMES[(each > 0.1) + (each > 0.4)]) for each in p.tolist()]
+    return [(int(each > reach(threshold)), NAMES[(each > reach(0.1)) + (each > reach(0.4))]) for each in p.tolist()]
 
 
 def in_sqlite(scores):
@@ -46,7 +47,7 @@ def _own_folder(tmp_path, monkeypatch):
 
 def test_an_edge_belongs_to_the_side_below_and_a_missing_score_to_none():
     calibrator = fit(*binary(100), "raw", cost_fp=1, cost_fn=4, grades="A=0.1,B=0.4,C")
-    scores = [0, 0.1, np.nextafter(0.1, 1), 0.2, np.nextafter(0.2, 1), 0.4, 1, np.nan]
+    scores = [0, 0.1, 0.1000001, 0.2, 0.2000001, 0.4, 1, np.nan]
     np.testing.assert_array_equal(calibrator.decide(scores), [0, 0, 0, 0, 1, 1, 1, np.nan])
     assert calibrator.grade(scores).tolist() == [*"AABBBBC", None]
     assert (calibrator.decide(0.3), calibrator.grade(0.3)) == (1, "B")

@@ -3,7 +3,6 @@ import io
 import json
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import duckdb
 import numpy as np
@@ -16,7 +15,7 @@ from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.export.apply import Scoring
 from tui_calib.export.csv_lines import CsvLines
-from tui_calib.reading.query.arrow import column_batches
+from tui_calib.reading.query.arrow import floats, record_batches, texts
 from tui_calib.reading.query.table import Table
 
 
@@ -82,17 +81,15 @@ def test_a_terminal_gets_a_line_for_each_row_and_no_control_character(model):
 def test_a_query_that_fails_midway_is_no_end_of_the_file():
     opened = Table(Source(Path(table({"score": range(9000)}))))
     with pytest.raises(CalibrationError, match=r"Cannot read .*too far"):
-        list(opened.column_batches(["if(__0 = '8000', error('too far'), __0)"], 1000))
+        list(opened.batches(["if(__0 = '8000', error('too far'), __0)"], 1000))
 
 
-@pytest.mark.parametrize("sized", [True, False])
-def test_batches_are_the_same_whether_or_not_duckdb_takes_their_size(sized):
+def test_a_batch_is_read_from_its_own_place_in_the_buffers():
     relation = duckdb.connect().sql("SELECT i::DOUBLE, repeat('é', i % 3) FROM range(5000) t(i)")
-    public = SimpleNamespace(__arrow_c_stream__=relation.__arrow_c_stream__)
-    numbers, texts = zip(*column_batches(relation if sized else public, 700), strict=True)
-    assert max(map(len, numbers)) == 700
-    assert np.array_equal(np.concatenate(numbers), np.arange(5000))
-    assert [text for some in texts for text in some] == ["é" * (at % 3) for at in range(5000)]
+    batches = [piece for batch in record_batches(relation, 700) for piece in (batch[:5], batch[5:])]
+    assert max(map(len, batches)) == 695
+    assert np.array_equal(np.concatenate([floats(batch[0]) for batch in batches]), np.arange(5000))
+    assert [text for batch in batches for text in texts(batch[1])] == ["é" * (at % 3) for at in range(5000)]
 
 
 def test_parquet_in_and_out_keeps_types(cli, model):

@@ -108,8 +108,8 @@ def test_a_calibrators_types_hold_in_whole_columns_and_in_batches():
     path = table(scored({"level": ["1", " 2", "1.0", ""] * 5, "zip": ["01", "2", "NA", "3"] * 5}), "a.csv")
     types, opened = {"level": False, "zip": True}, Table(Source(Path(path)))
     batches = FeatureBatches(opened, types)
-    (batch,) = opened.column_batches(batches.expressions, 100)
-    for features in (dataset(path, types).models[0].features, batches.features(batch)):
+    (batch,) = opened.batches(batches.expressions, 100)
+    for features in (dataset(path, types).models[0].features, batches.features(batch.columns)):
         assert isinstance(features["level"], Categories)
         assert OneOf("level", ("1", "2")).holds(features)[:4].tolist() == [True, True, False, False]
         np.testing.assert_array_equal(features["zip"].values[:4], [1, 2, np.nan, 3])

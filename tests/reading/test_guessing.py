@@ -1,7 +1,5 @@
 """A guess is right or it is a question, and the flags in a question lead to the right reading."""
 
-import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -88,6 +86,19 @@ OPENS = {
     "transformers": ({"label": MOOD, "score": TOP, "gold": named(Y, "NEGATIVE", "POSITIVE")}, TOP_OF_TWO),
     "transformers, 0/1": ({"label": MOOD, "score": TOP, "gold": Y}, TOP_OF_TWO),
     "transformers, 3": ({"label": [f"LABEL_{k}" for k in BEST], "score": BEST_SHARE, "gold": CLASS}, TOP_OF_THREE),
+    "a run's settings": ({"temperature": 0 * P + 0.7, "top_p": 0 * P + 0.95, "sure": P, "label": Y}, BINARY),
+    "free answers": (
+        {"answer": np.arange(ROWS), "target": [f"a{k}" for k in range(ROWS)], "confidence": P, "is_correct": Y},
+        BINARY,
+    ),
+    "a grader that agrees": (
+        {"pred": IRIS[BEST], "target": IRIS[CLASS], "confidence": BEST_SHARE, "is_correct": BEST == CLASS},
+        TOP_OF_THREE,
+    ),
+    "one-hot labels too": (
+        {**per_class("p_{}"), **{f"y_{name}": IRIS[CLASS] == name for name in IRIS}, "kind": IRIS[CLASS]},
+        THREE,
+    ),
     "a decision": ({"risk": P, "churn": Y, "approved": 1 - CUT}, BINARY),
     "a decision named label": ({"score": P, "label": CUT, "actual": Y}, BINARY),
     "its own outcome": ({"p_churn": P, "churn": Y, "default": T}, BINARY),
@@ -104,7 +115,17 @@ ASKS = {
     "a feature": ({"utilization": NOISE, "output": logit(P), "label": Y}, BINARY),
     "a feature with an outcome's name": ({"churn": Y, "default": COIN, "prob": P}, BINARY),
     "a decision named label": ({"churn": Y, "label": CUT, "score": P}, BINARY),
-    "two pairs": ({"p_b": Q, "y_b": T, "p_a": P, "y_a": Y}, BINARY),
+    "two pairs": ({"p_a": P, "y_a": Y, "p_b": Q, "y_b": T}, BINARY),
+    "two pairs, one with a telling name": ({"p_churn": P, "churn": Y, "p_default": Q, "default": T}, BINARY),
+    "a plain pair and another": ({"score": P, "label": Y, "late_prob": Q, "late": T}, BINARY),
+    "a label's name": ({"score": P, "label_printed": COIN, "returned": Y}, BINARY),
+    "two labels' names": ({"score": P, "label_printed": COIN, "target_group": T, "returned": Y}, BINARY),
+    "a grader": ({"pred": IRIS[BEST], "target": IRIS[CLASS], "confidence": P, "is_correct": Y}, BINARY),
+    "ranks in columns": (
+        {f"top{k}_prob": np.sort(SHARES)[:, -k] for k in (1, 2, 3)} | {"top1_class": BEST, "label": CLASS},
+        TOP_OF_THREE,
+    ),
+    "a lone log-probability": ({"logprob": logit(P / 2), "label": Y}, np.mean((P / 2 - Y) ** 2)),
     "the commoner label is the event": (
         {"score": P**0.3, "label": named(Y | COIN, "didn't", "won't")},
         np.mean((P**0.3 - (Y | COIN)) ** 2),
@@ -122,10 +143,6 @@ ASKS = {
 }
 
 
-def suggested(message):
-    return shlex.split(re.search(r"(?:as in|use|add) (--.*)\.$", message.strip())[1])
-
-
 @pytest.mark.parametrize("name", OPENS)
 def test_opens_with_no_flag(report, name):
     columns, brier = OPENS[name]
@@ -135,13 +152,9 @@ def test_opens_with_no_flag(report, name):
 
 
 @pytest.mark.parametrize("name", ASKS)
-def test_following_the_question_gives_the_right_reading(cli, report, refusal, name):
+def test_following_the_question_gives_the_right_reading(answered, name):
     columns, brier = ASKS[name]
-    file = table(columns)
-    flags = suggested(refusal("report", file))
-    if (second := cli("report", file, "--holdout", "0", "--no-intervals", *flags)).status == 2:
-        flags += suggested(second.err)
-    assert raw_metrics(report(file, *flags))["brier"] == pytest.approx(brier)
+    assert raw_metrics(answered(table(columns)))["brier"] == pytest.approx(brier)
 
 
 @pytest.mark.parametrize("flags", ["--label gold", "--score score", "--label gold --score score"])
@@ -266,3 +279,42 @@ def test_a_filter_that_keeps_low_percentages_does_not_make_them_probabilities(re
     found = report(table(columns | {"label": 1 * (rng.random(6000) < np.where(risk < 1, risk, risk / 100))}), *low)
     assert found["models"][0]["kind"] == "probability"
     assert "--kind percent" in str(found["warnings"])
+
+
+@pytest.mark.parametrize("cut", [0.02, 0.1, 0.3, 0.7, 0.9])
+@pytest.mark.parametrize("rarity", [1, 0.45])
+@pytest.mark.parametrize("names", [(0, 1), ("CH", "MM")])
+def test_a_confidence_under_any_threshold_is_one(answered, cut, rarity, names):
+    p, y = binary(3000, stretch=1.0)
+    p, y = (rarity * p).round(4), y * (np.random.default_rng(1).random(3000) < rarity)
+    score = np.where(p >= cut, p, 1 - p).round(4)
+    file = table({"target": named(y, *names), "prediction_label": named(p >= cut, *names), "prediction_score": score})
+    assert raw_metrics(answered(file, asks=False))["brier"] == pytest.approx(np.mean((p - y) ** 2))
+
+
+@pytest.mark.parametrize("low", [0, 0.3, 0.45])
+@pytest.mark.parametrize("cut", [0.55, 0.7])
+def test_a_probability_beside_its_cut_is_no_confidence(report, low, cut):
+    p = low + (1 - low) * P
+    found = report(table({"target": Y, "prediction": (p > cut) * 1, "score": p}))
+    assert not found["models"][0]["top_label"]
+
+
+@pytest.mark.parametrize(
+    "columns", [{"pred": BEST, "label": CLASS}, {"correct": BEST == CLASS}, {"is_correct": named(BEST == CLASS)}]
+)
+def test_a_top_label_models_accuracy_is_its_share_of_right_answers(cli, columns):
+    methods = cli("report", table(columns | {"confidence": BEST_SHARE}), "--folds", 2, "--json").json["models"][0][
+        "methods"
+    ]
+    right = np.mean(BEST == CLASS)
+    assert [each["metrics"]["accuracy"] for each in methods.values()] == pytest.approx([right] * len(methods))
+    low, high = methods["raw"]["intervals"]["accuracy"]
+    assert high - low == pytest.approx(2 * 1.96 * np.sqrt(right * (1 - right) / ROWS), rel=0.15)
+
+
+def test_a_calibrator_says_whether_right_answers_are_its_event(cli):
+    file = table({"confidence": BEST_SHARE, "correct": BEST == CLASS})
+    for flags in ([], ["--positive", "True"]):
+        assert cli("fit", file, "--method", "platt", *flags, "-o", "m.json").status == 0
+        assert cli("check", file, "--calibrator", "m.json", "--max-ece", 0.2).status == 0

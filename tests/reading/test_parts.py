@@ -94,7 +94,7 @@ def test_rows_keep_their_order_across_large_and_small_parts():
         i, j = table.arrays(expressions)
         assert np.array_equal(i, np.arange(start))
         assert np.array_equal(j, -i)
-    batches = [column.copy() for (column,) in table.column_batches([table.number(0)], 50_000)]
+    batches = [batch[0].to_numpy() for batch in table.batches([table.number(0)], 50_000)]
     assert np.array_equal(np.concatenate(batches), np.arange(start))
 
 
@@ -151,8 +151,6 @@ def test_what_cannot_be_listed_is_refused(refusal, monkeypatch):
     assert "count twice" in refusal("report", "days", files[0])
     assert "Cannot read gone.csv" in refusal("report", files[0], "gone.csv")
     assert "pipe" in refusal("report", "-", files[0])
-    Path("table/_delta_log").mkdir(parents=True)
-    assert "Delta" in refusal("report", "table")
     monkeypatch.setattr(listing, "MAX_FILES", 2)
     assert "limit of 2" in refusal("report", "days")
 
@@ -193,7 +191,7 @@ def test_no_output_replaces_an_input(cli, refusal):
 @pytest.mark.parametrize("named", ["days", "days/*/*.csv"])
 def test_the_parts_of_what_the_app_opens_are_inputs(named):
     with pytest.raises(CalibrationError, match="is an input"):
-        check_outputs([Path(days()[1])], [Path(named)])
+        check_outputs([Path(days()[1])], Source(Path(named)).inputs())
 
 
 def test_apply_and_check_take_parts(cli):
@@ -262,3 +260,14 @@ def test_json_parts_are_alike_only_if_all_their_keys_are(refusal):
     assert "3.jsonl, row 151 has the same key twice" in refusal("report", "j")
     Path("j/3.jsonl").write_text(whole + '{"score": 0.5, "lab')
     assert "3.jsonl" in refusal("report", "j")
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/00001-a.metadata.json"])
+@pytest.mark.parametrize("named", ["t", "t/data", "t/data/dt=1", "t/*/*/*.parquet", "t/data/dt=1/a.parquet", "link"])
+def test_a_table_with_a_log_is_refused_however_it_is_named(refusal, log, named):
+    Path("t/data/dt=1").mkdir(parents=True)
+    Path("t", log).parent.mkdir()
+    Path("t", log).write_text("{}")
+    Path("link").symlink_to("t/data")
+    duckdb.sql(f"COPY (FROM '{write('a.csv')}') TO 't/data/dt=1/a.parquet'")
+    assert "deleted or replaced" in refusal("report", named)

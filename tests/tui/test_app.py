@@ -125,13 +125,37 @@ async def test_the_split_can_be_changed():
 async def test_the_column_picker_opens_when_the_file_is_unclear():
     p, y = binary(300)
     async with opened(table({"a": p, "b": p**2, "truth": np.array(["cat", "dog"])[y]})) as user:
-        assert "Choose the columns" in user.text
+        assert "If it is 'a'" in user.text
+        assert "Choose the columns" in await user.press("c")
         assert "--score a --score b --label truth" in await user.press("s", "down", "s")
-        assert "Say which is the event" in await user.press("enter")
-        assert "[1/2] a (probability)" in await user.press("p", "enter")
+        assert "Which is the event?" in await user.press("enter")
+        assert "[1/2] a (probability) vs truth = dog" in await user.press("enter")
         assert "[2/2] b" in await user.press("m")
         assert "side by side" in await user.press("x")
         assert "--positive" in await user.press("escape", "c")
+
+
+async def test_an_answer_is_chosen_with_the_arrows():
+    (p, y), (q, t) = binary(300), binary(300, seed=1)
+    async with opened(table({"p_a": p, "a": y, "p_b[/b]": q, "b": t})) as user:
+        assert "p_b[/b] (probability) vs b = 1" in await user.press("down", "down", "enter")
+
+
+async def test_the_picker_names_its_own_keys():
+    p, y = binary(300)
+    async with opened(table({"score": p, "label": np.array(["cat", "dog"])[y]}), positive="owl") as user:
+        assert "positive (key p)" in user.text
+
+
+async def test_the_app_asks_before_it_replaces_anothers_file():
+    Path("model.py").write_text("class Net: ...")
+    async with opened(scores_file(rows=100)) as user:
+        await user.press("e")
+        assert "no calibrator that tui-calib wrote" in await user.type("model.py", "enter")
+        await user.press("n")
+        assert Path("model.py").read_text() == "class Net: ..."
+        await user.press("enter", "y")
+        assert "def calibrate" in Path("model.py").read_text()
 
 
 async def test_invalid_rows_can_be_dropped():

@@ -105,3 +105,11 @@ def test_the_demo_shows_the_textbook_result(cli):
     assert max(methods["temperature"]["ece"], methods["isotonic"]["ece"]) < 0.05
     assert methods["temperature"]["auc"] == methods["raw"]["auc"] == pytest.approx(0.85, abs=0.015)
     assert methods["temperature"]["log_loss"] == pytest.approx(0.49, abs=0.02)
+
+
+def test_the_rows_that_the_slope_leaves_out_are_counted(cli):
+    p, y = binary(400)
+    words = ["report", table({"score": p.round(1), "label": y}), "--holdout", 0, "--no-intervals"]
+    certain = int(np.isin(p.round(1), [0, 1]).sum())
+    assert f"leave out the rows at exactly 0 or 1: {certain} for raw" in cli(*words).out
+    assert "leave out" not in cli(*words, "--metrics", "ece").out

@@ -33,6 +33,7 @@ from tui_calib.reading.guessing.kinds import (
     guess_class_kind,
     guess_kind,
     guess_kind_of_part,
+    refuse_two_scales,
 )
 from tui_calib.reading.guessing.profile import profiles
 from tui_calib.reading.query.cells import is_missing
@@ -73,6 +74,8 @@ class Models:
                 kind, warning = guess_kind(name, kept, outcomes)
             self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
             self.warnings += scale_warnings(self.roles, name, values, kind)
+            if kind == "percent" and self.roles.reading.kind is None:
+                refuse_two_scales(name, kept, outcomes)
             _check_scores(self.roles.columns, [index], values, kind, "" if self.roles.reading.kind else _KIND_HINT)
             scored.append((Model(name, kind, (name,), classes, self._is_confidence(name, classes)), values))
         return scored, [labels] * len(scored)

@@ -16,7 +16,7 @@ _TORCH_START = b"\x80\x02\x8a\x0a"
 _AS_TABLE = "Save its table as CSV or Parquet"
 _OTHERS = {
     rb"SQLite format 3\0": f"an SQLite database. {_AS_TABLE}",
-    rb".{8}DUCK.\0\0": f"a DuckDB database. {_AS_TABLE}",
+    rb".{8}DUCK..\0": f"a DuckDB database. {_AS_TABLE}",
     rb'.{4}\0{4}\{"': "a safetensors file. Save its arrays as .npz, with numpy.savez",
     rb"\x89HDF\r\n": f"an HDF5 file. {_AS_TABLE}, or its arrays as .npz",
     rb"ARROW1\0\0|FEA1": f"an Arrow or Feather file. {_AS_TABLE}",

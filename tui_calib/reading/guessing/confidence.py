@@ -140,13 +140,14 @@ def _is_cut(column: Profile, score: Profile) -> bool:
     """A plain score cut at some threshold also predicts both classes, but their scores do not overlap.
 
     Nor may confidences, under a low threshold for a rare event. But there the event has the lower ones, below 0.5.
+    To PyCaret, which writes such files, the event is the class that sorts last.
     """
     if not separates(score, column):
         return False
     if lowest_share(score) >= LEAST_CONFIDENCE:
         return True
     lower = column.classes[np.nanargmin(score.numbers)]
-    event = column.pair[1] if column.pair else column.values.most_common()[-1][0]
+    event = column.pair[1] if column.pair else max(column.values)
     return lower != event or not score.words & {"score", *hints.CONFIDENCE}
 
 

@@ -62,11 +62,12 @@ def _not_a_probability(free: list[Profile], label: Profile, scores: list[Profile
 
 def _another_label(free: list[Profile], label: Profile, scores: list[Profile]) -> str:
     evidence = LabelEvidence(free, scores)
+    of_another = len(label.values) <= 2 and label.subject and label.subject not in {score.subject for score in scores}
     if is_decision(label, scores) and (others := evidence.outcomes(label)):
         cause = "follows from the scores without one exception, as a decision does"
     elif others := evidence.behind(label):
         cause = "is nearly a cut of the scores, as a decision is"
-    elif label.subject not in {score.subject for score in scores} and label.subject and evidence.own_outcomes():
+    elif of_another and evidence.own_outcomes():
         others, cause = evidence.own_outcomes(), "is not the column that is named after the score"
     elif evidence.signal(label).absent and (others := evidence.rivals(label)):
         cause = "shows no link to the scores"

@@ -10,6 +10,7 @@ from tui_calib.data.names import words
 from tui_calib.data.predictions import Model
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.profile import Profile
+from tui_calib.reading.nested.names import list_of
 
 _SUM_SLACK = 0.005
 """Rounding leaves the median row's sum this near to the whole. Separate models' scores do not come so near."""
@@ -25,7 +26,7 @@ def class_families(columns: list[Profile], label: Profile) -> list[list[Profile]
     groups: defaultdict[tuple[int, str], list[Profile]] = defaultdict(list)
     for column in numeric:
         for rule, pattern in enumerate(
-            (r"^(.*?)\d+\W*$", r"^([\W_]*[^\W_]+[\W_]+).", r"^(.*[\W_]).", r".([\W_][^\W_]+)$")
+            (r"^(.*?)\d+\W*$", r"^([\W_]*[^\W_]+[\W_]).", r"^(.*[\W_]).", r".([\W_][^\W_]+)$")
         ):
             if found := re.search(pattern, column.name):
                 groups[rule, found[1]].append(column)
@@ -47,7 +48,8 @@ def further_classes(columns: list[Profile], own: list[int], model: Model) -> lis
         # The event's column may be one of a pair, as p_1 is beside p_0.
         twin = model.classes[0].join(family[0].name.rsplit(model.classes[1], 1))
         family += [column for column in columns if column.name == twin != family[0].name]
-    if len(family) < 2:
+    # The length of a list is checked where it is unpacked.
+    if len(family) < 2 or list_of(family[0].name):
         return []
     tails = stems([column.name for column in family])
     start, _, end = family[0].name.rpartition(tails[0])

@@ -74,15 +74,11 @@ def guess_kind(name: str, scores: Floats, outcomes: Outcomes | None = None) -> t
     if kind != "percent":
         return kind, warning
     named = words(name)
-    if named & hints.RANK:
-        return "score", ""
-    _refuse_two_scales(name, scores, outcomes)
-    if outcomes and not named & (hints.PERCENT | hints.PROBABILITY) and outcomes.fall_with(scores):
-        return "score", ""
-    return kind, warning
+    falls = outcomes and not named & (hints.PERCENT | hints.PROBABILITY) and outcomes.fall_with(scores)
+    return ("score", "") if falls or named & hints.RANK else (kind, warning)
 
 
-def _refuse_two_scales(name: str, scores: Floats, outcomes: Outcomes | None) -> None:
+def refuse_two_scales(name: str, scores: Floats, outcomes: Outcomes | None) -> None:
     """Percentages run on through 1. Probabilities among them stop there, and their events are far above 1%."""
     below, above = (scores > 0.5) & (scores < 1), (scores > 1) & (scores <= 2)
     rate, many = outcomes.rate(below) if outcomes else None, below.sum() >= _LEAST_VALUES

@@ -12,7 +12,7 @@ from tui_calib.mention import option
 from tui_calib.options.reading import NEXT_MODEL, Reading
 from tui_calib.reading.asking import questions
 from tui_calib.reading.guessing import hints
-from tui_calib.reading.guessing.candidates import MOST_OUTCOMES
+from tui_calib.reading.guessing.candidates import MOST_OUTCOMES, possible_labels
 from tui_calib.reading.guessing.confidence import (
     agrees,
     lacks_truth,
@@ -179,11 +179,13 @@ def _label(table: Table, every: list[Profile], reading: Reading) -> Profile:
     if reading.label is not None:
         return every[table.find(reading.label, option("label"))]
     free, given = _free(table, every, reading), _scores(table, every, reading)
-    labels, pairs = choose_label(free, given), [] if given else own_pairs(free)
-    # One-hot columns may stand beside the true class of a model that has a column for each.
-    of_classes = len(labels) == 1 and not _is_one_of_pairs(labels[0], pairs) and class_families(free, labels[0])
-    if len(pairs) > 1 and not of_classes:
-        raise questions.which_pair(table, pairs)
+    if not given and len(pairs := own_pairs(free)) > 1:
+        # The outcomes may be one-hot columns beside the true class.
+        truths = [each for each in possible_labels(free) if len(each.values) > 2 and class_families(free, each)]
+        if len(truths) != 1:
+            raise questions.which_pair(table, pairs)
+        return truths[0]
+    labels = choose_label(free, given)
     if len(labels) != 1:
         raise questions.which_column(table, "label", labels)
     return labels[0]

@@ -132,7 +132,7 @@ class Table:
 
     def arrow_schema(self, expressions: Sequence[str]) -> Any:
         """That of `batches`, even of a table with no rows."""
-        return self._fetched(f"SELECT {', '.join(expressions)}", "LIMIT 0", "to_arrow_table").schema
+        return self.adapter.database.sql(f"{self._ordered(expressions)} LIMIT 0").to_arrow_reader().schema
 
     def count_whole_rows(self) -> int:
         """DuckDB decodes only the cells that a query uses, and skips a row if one is no text. So this uses them all."""
