@@ -110,7 +110,7 @@ def test_indexes_that_put_a_key_in_different_rows_are_refused(ours):
             call(scores, labels)
 
 
-@pytest.mark.parametrize("classes", [["stay", "churn"], ["not fraud", "fraud"], [1, 0]])
+@pytest.mark.parametrize("classes", [["stay", "churn"], ["not fraud", "fraud"], [1, 0], ["2", "10"]])
 def test_predict_never_takes_the_wrong_column_of_predict_proba(classes):
     labels = np.array(classes)[Y]
     model = LogisticRegression().fit(P[:, None], labels)
@@ -118,6 +118,8 @@ def test_predict_never_takes_the_wrong_column_of_predict_proba(classes):
     calibrator = fit(both[:, 0], labels, "platt", classes=classes)
     with pytest.raises(CalibrationError, match=r"scores\[:, 0\]"):
         calibrator.predict(both)
+    with pytest.raises(CalibrationError, match="which is the event"):
+        check(both, labels, calibrator=calibrator, max_ece=0.1)
     expected = calibrator.predict(both[:, 0])
     assert np.array_equal(calibrator.predict(pd.DataFrame(both[:, ::-1], columns=classes)), expected)
     assert np.array_equal(fit(both[:, ::-1], labels, "platt", classes=classes).predict(both[:, ::-1]), expected)
@@ -140,3 +142,13 @@ def test_the_classifier_decides_by_a_saved_threshold(classes, kind):
     said = CalibratedClassifier(model, calibrator).predict(x)
     assert np.array_equal(said == classes[1], calibrator.predict(scores) > 0.25)
     assert not np.array_equal(said, model.predict(x))
+
+
+@pytest.mark.parametrize("kind", ["logit", "score"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_margin_is_turned_as_it_was_for_the_fit(kind, sign):
+    x, labels = P[:, None], np.array(["stay", "churn"])[Y]
+    model = LogisticRegression().fit(x, labels)
+    scores = sign * model.decision_function(x)
+    calibrator = fit(scores, labels, "platt", kind=kind, classes=["stay", "churn"])
+    assert np.array_equal(CalibratedClassifier(model, calibrator).predict_proba(x)[:, 0], calibrator.predict(scores))

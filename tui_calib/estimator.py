@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from tui_calib import api
 from tui_calib.calibrators.actions import deciding
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.steps import descends
 from tui_calib.data.labels import KNOWN_PAIRS, class_index
 from tui_calib.data.scales import SCALES
 from tui_calib.errors import CalibrationError
@@ -111,8 +112,8 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             scores = np.stack([np.zeros(len(scores)), scores], axis=1)
         if scores.ndim == 2:
             scores = scores[:, order if calibrator.model.row_shape else order[1]]
-        elif order[1] == 0 and calibrator.kind == "logit":
-            # A margin is that of the classifier's second class.
+        elif order[1] == 0 and not descends(calibrator.chain):
+            # A margin rises with the classifier's second class, and this calibrator's scores rise with its first.
             scores = -scores
         if calibrator.rules and not hasattr(X, "columns"):
             raise CalibrationError(

@@ -101,9 +101,12 @@ def _joins_inputs(path: Path, inputs: Iterable[Path]) -> str | None:
 
 def check_ending(path: Path, endings: Sequence[str], writes: str) -> None:
     """Refuse a name that promises another format than is written. Such a name as `out` or `tmp.x7Kq09ZbLm` has none."""
-    ending = path.suffix.lower()
-    if ending not in (*endings, *_NO_FORMAT) and re.fullmatch(r"\.[a-z][a-z0-9]{0,8}", ending):
-        raise CalibrationError(f"{writes}. End the name in {' or '.join(endings)}, not {path.suffix}.")
+    ending = next((each for each in map(str.lower, path.suffixes[::-1]) if each not in _NO_FORMAT), "")
+    # The first of `endings` is what a name gets whose last ending does not choose.
+    allowed = endings if ending == path.suffix.lower() else endings[:1]
+    if ending not in allowed and re.fullmatch(r"\.(?!v\d)[a-z][a-z0-9]{0,8}", ending):
+        given = path.name[path.name.lower().rindex(ending) :]
+        raise CalibrationError(f"{writes}. End the name in {' or '.join(endings)}, not {printable(given)}.")
 
 
 def _same_file(path: Path, other: Path | int) -> bool:

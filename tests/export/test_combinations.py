@@ -108,3 +108,22 @@ def test_a_further_class_is_refused(cli, names, scale):
 def test_a_column_that_is_named_alike_is_not_always_a_class(cli, scale, other):
     cli("fit", classes(["cat", "dog", "owl"], scale), "--method", "temperature", "-o", "m.json")
     assert cli("apply", "m.json", classes(["cat", "dog", "owl"], scale, **{other: binary(600)[0]})).status == 0
+
+
+def test_a_further_class_with_a_bare_name_is_refused_but_not_a_column_that_the_fit_saw(cli, refusal):
+    cli("fit", classes(["cat", "dog", "fox"], prefix=""), "--method", "temperature", "-o", "m.json")
+    wider = classes(["cat", "dog", "fox", "owl"], prefix="", label=np.resize(["cat", "dog", "fox"], 600))
+    assert "'owl'" in refusal("apply", "m.json", wider)
+    cli("fit", wider, "--classes", "cat,dog,fox", "--method", "temperature", "-o", "m.json")
+    assert cli("apply", "m.json", wider).status == 0
+
+
+def test_one_class_of_a_list_is_read_from_the_list(cli):
+    logits, y = multiclass(300, 3)
+    file = table({"probs": [*map(str, shares(logits).tolist())], "label": y})
+    cli("fit", file, "--positive", 1, "--method", "platt", "-o", "m.json")
+    assert (
+        cli("apply", "m.json", file).status
+        == cli("check", file, "--calibrator", "m.json", "--max-ece", 0.2).status
+        == 0
+    )

@@ -7,6 +7,7 @@ import json
 from decimal import Decimal
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -156,3 +157,26 @@ def test_parts_that_differ_in_type_keep_their_values_or_are_refused(cli, model, 
         assert pq.read_table("out.parquet")["id"].equals(pa.chunked_array([[*ids, *other.to_pylist()]], common))
     else:
         assert "'id' is int64 in a.parquet and" in ran.err and not Path("out.parquet").exists()
+
+
+@pytest.mark.parametrize("pair", [(["a"], [b"a"]), ([{"id": 2**60 + 1}], [{"id": 0.5}]), ([[1]], [[0.5]])])
+def test_types_of_two_sorts_are_refused_at_any_depth(refusal, model, pair):
+    for name, column in zip(("a.parquet", "b.parquet"), pair, strict=True):
+        pq.write_table(pa.table({"x": column, "score": [0.3]}), name)
+    assert "one type" in refusal("apply", "m.json", "a.parquet", "b.parquet", "-o", "out.parquet")
+
+
+def test_a_type_that_arrow_lacks_is_refused(refusal, model):
+    duckdb.sql("COPY (SELECT 0.3::DOUBLE AS score, INTERVAL 3 MONTH AS term) TO 'a.parquet'")
+    assert "'term' holds intervals" in refusal("apply", "m.json", "a.parquet", "-o", "out.parquet")
+
+
+def test_pandas_reads_back_what_it_wrote(cli, model):
+    pd = pytest.importorskip("pandas")
+    first = pd.DataFrame({"score": [0.2], "n": pd.array([2**40], "Int64"), "c": pd.Categorical(["x"])}, index=["id"])
+    first.to_parquet("a.parquet")
+    cli("apply", "m.json", "a.parquet", "-o", "out.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet").drop(columns="calibrated"), first)
+    first.assign(n=pd.array([1], "Int8")).to_parquet("b.parquet")
+    cli("apply", "m.json", "a.parquet", "b.parquet", "-o", "out.parquet")
+    assert pd.read_parquet("out.parquet")["n"].tolist() == [2**40, 1]

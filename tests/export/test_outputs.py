@@ -151,9 +151,9 @@ def test_an_output_never_joins_the_inputs(cli, file, named, output, joins):
 
 
 def test_a_name_promises_a_format(cli, refusal, file):
-    for ending in ("npy", "feather", "csv.gz", "jsonl", "XLSX", "py", "pq"):
+    for ending in ("npy", "feather", "csv.gz", "jsonl", "XLSX", "py", "pq", "parquet.tmp"):
         assert "End the name in .csv or .parquet" in refusal("apply", "m.json", file, "-o", f"out.{ending}")
     assert "End the name" in refusal("report", file, "--html", "model.py")
     assert "End the name" in refusal("report", file, "--bands-csv", "bands.xlsx")
-    for name in ("out", "out.csv.tmp", "tmp.x7Kq09ZbLm", "scored.2025-01-01"):
+    for name in ("out", "out.csv.tmp", "tmp.x7Kq09ZbLm", "scored.2025-01-01", "scored.v2"):
         assert cli("apply", "m.json", file, "-o", name).status == 0

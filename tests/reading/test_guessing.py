@@ -318,3 +318,15 @@ def test_a_calibrator_says_whether_right_answers_are_its_event(cli):
     for flags in ([], ["--positive", "True"]):
         assert cli("fit", file, "--method", "platt", *flags, "-o", "m.json").status == 0
         assert cli("check", file, "--calibrator", "m.json", "--max-ece", 0.2).status == 0
+
+
+def test_a_probability_that_never_reaches_its_threshold_is_no_confidence(report):
+    p = RNG.beta(4, 3, ROWS)
+    assert not report(table({"probability": p, "prediction": 0 * Y, "label": (p > NOISE) * 1}))["models"][0][
+        "top_label"
+    ]
+
+
+def test_features_that_are_named_alike_are_no_second_pair(report):
+    found = report(table({"y_prob": P, "y_true": Y, "credit_score": 300 + 500 * NOISE, "credit": COIN}))
+    assert raw_metrics(found)["brier"] == pytest.approx(BINARY)

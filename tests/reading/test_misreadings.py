@@ -48,9 +48,16 @@ def test_labels_in_words_stay_with_their_rows(report, end, header):
     assert brier(report(table({"score": P}), "--labels", labels)) == BRIER
 
 
-def test_a_first_label_that_never_comes_again_is_not_taken_for_a_header(refusal):
-    labels = lines(["maybe", *np.where(Y, "yes", "no")[1:]], "labels.txt", "\n\n")
-    assert "header `label`" in refusal("report", table({"score": P}), "--labels", labels)
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["maybe", *np.where(Y, "yes", "no")[1:]],
+        ["target", *np.where(Y, "target", "nontarget")[1:]],
+        ["spam", *np.where(Y, "spam", "ham")],
+    ],
+)
+def test_a_first_line_that_may_be_a_label_or_a_header_is_refused(refusal, labels):
+    assert "header `label`" in refusal("report", table({"score": P}), "--labels", lines(labels, "labels.txt", "\n\n"))
 
 
 @pytest.mark.parametrize("gap", ["NaN", "NA", "null", "None", "<NA>", " nan "])
@@ -169,7 +176,9 @@ def dated(form, days=DAYS):
     return table({"day": [day.strftime(form) for day in days], "score": P, "label": Y})
 
 
-@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y %H:%M", "%d.%m.%y", "%d-%b-%Y", "%B %d, %Y", "%Y/%m/%d"])
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y", "%m/%d/%Y %H:%M", "%d.%m.%Y %H:%M:%S.%f", "%d-%b-%Y", "%B %d, %Y", "%Y/%m/%d"]
+)
 def test_dates_are_compared_as_dates(report, form):
     for where in ("day >= '2025-03-01'", "'2025-03-01' <= \"day\"", "day between '2025-03-01' and '2026-01-01'"):
         assert brier(report(dated(form), "--where", where)) == np.mean((P - Y)[LATE] ** 2)
@@ -263,11 +272,13 @@ def test_no_class_and_no_constant_is_offered_as_the_score(cli):
     "whole",
     [
         {"model": "m", "score": 0.8, "results": RECORDS},
-        {"score": P.tolist(), "label": Y.tolist()},
+        {"data": {"results": RECORDS}, "prompts": [{"role": "user"}]},
+        {"score": P.tolist(), "label": Y.tolist(), "model": "m"},
+        {f"row {at}": row for at, row in enumerate(RECORDS)},
         {"score": dict(enumerate(P.tolist())), "label": dict(enumerate(Y.tolist()))},
         {"columns": ["score", "label"], "index": [*range(ROWS)], "data": [[*row.values()] for row in RECORDS]},
     ],
-    ids=["results", "lists", "pandas", "split"],
+    ids=["results", "nested", "lists", "index", "columns", "split"],
 )
 def test_one_json_object_may_hold_the_table(report, whole, indent):
     Path("parts").mkdir()
@@ -330,3 +341,61 @@ def test_another_binary_format_is_named(refusal):
     for name in ("SQLite", "DuckDB", "Arrow", "zstd", *made):
         message = refusal("report", Path(name).rename("file"))
         assert name in message and "--encoding" not in message
+
+
+def test_a_file_of_one_record_is_not_replaced_by_its_details(report):
+    Path("cases").mkdir()
+    for at, row in enumerate(RECORDS[:40]):
+        text_file(json.dumps(row | {"reasons": [{"feature": "age", "score": 0.9}] * 2}), f"cases/{at}.json")
+    assert brier(report("cases")) == np.mean((P - Y)[:40] ** 2)
+
+
+def test_two_digit_years_are_asked_about_and_versions_are_no_dates(cli, report, refusal):
+    file = dated("%y-%m-%d")
+    asked = cli("report", file, "--where", "day >= '2025-03-01'", "--holdout", 0, "--no-intervals", "--json")
+    assert "year comes first" in asked.err and cli(*asked.suggested[-1]).json["data"]["rows"] == LATE.sum()
+    assert "whole year first" in refusal("report", file, "--where", "day >= '25-03-01'")
+    assert "is not clear" in refusal("report", file, "--time", "day")
+    file = table({"version": np.where(LATE, "1.2.11", "1.2.10"), "score": P, "label": Y})
+    assert report(file, "--where", "version >= '1.2.11'")["data"]["rows"] == LATE.sum()
+
+
+def test_rows_that_are_merged_whole_count_once_and_a_total_is_one_bad_row(report):
+    with xlsxwriter.Workbook("book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["score", "label"])
+        for at, row in enumerate(RECORDS):
+            for column, value in enumerate(row.values()):
+                sheet.merge_range(2 * at + 1, column, 2 * at + 2, column, value)
+        sheet.write_row(2 * ROWS + 1, 0, ["=AVERAGE(A2:A9)", "=AVERAGE(B2:B9)"])
+    assert report("book.xlsx", "--drop-invalid")["data"]["rows"] == ROWS
+
+
+def test_two_scales_are_seen_in_a_rare_event_and_under_a_calibrator(cli, refusal):
+    rng = np.random.default_rng(0)
+    rare, half = rng.beta(2, 30, 5000), rng.random(5000) < 0.5
+    assert "one scale" in refusal(
+        "report", table({"pd": np.where(half, rare, 100 * rare), "label": rng.random(5000) < rare})
+    )
+    cli("fit", table({"percent": 100 * P, "label": Y}), "--method", "platt", "-o", "m.json")
+    assert cli("apply", "m.json", "data.csv").status == 0
+    asked = cli("apply", "m.json", table({"percent": np.where(half[:ROWS], P, 100 * P)}))
+    assert "one scale" in asked.err and cli(*asked.suggested[0]).status == 0
+
+
+def test_classes_that_were_sorted_upward_are_refused(refusal):
+    assert "rising order" in refusal(
+        "report", table({f"p_{k}": each for k, each in enumerate(np.sort(SHARES).T)} | {"label": CLASS})
+    )
+
+
+def test_one_line_in_another_encoding_is_named_and_no_encoding_is_offered(cli):
+    Path("a.csv").write_bytes(b"score,label,name\n" + "0.5,1,José\n0.2,0,Ann\n".encode() * 50 + b"0.25,0,Ren\xe9e\n")
+    ran = cli("report", "a.csv")
+    assert "line 102" in ran.err and not ran.suggested
+
+
+def test_apply_passes_on_no_formula_without_a_value(cli, refusal):
+    cli("fit", table({"x": P, "label": Y}), "--method", "platt", "-o", "m.json")
+    for output in ("out.csv", "out.parquet"):
+        assert "never calculated" in refusal("apply", "m.json", workbook("openpyxl", None), "-o", output)

@@ -111,6 +111,14 @@ SHAPES = {
         {"truth": K, "guess": Z.argmax(axis=1), "confidence": softmax(Z, axis=1).max(axis=1)},
         [log_loss(Z.argmax(axis=1) == K, softmax(Z, axis=1).max(axis=1))],
     ),
+    "FILE --score 'probs[0]' --predicted 'classes[0]'": (
+        {
+            "probs": [*map(str, np.sort(softmax(Z, axis=1))[:, ::-1].tolist())],
+            "classes": [*map(str, np.argsort(-Z).tolist())],
+            "label": K,
+        },
+        [log_loss(Z.argmax(axis=1) == K, softmax(Z, axis=1).max(axis=1))],
+    ),
     "FILE --classes 'logit_*'": (columns("logit", Z) | {"label": K}, [CLASS_LOSS]),
     "FILE --classes 'old_*' --classes 'new_*'": (
         columns("old", Z) | columns("new", Z / 2) | {"label": K},

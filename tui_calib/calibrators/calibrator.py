@@ -14,7 +14,7 @@ from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
 from tui_calib.data.features import Between, Features, Missing, OneOf
-from tui_calib.data.labels import in_sorted_order
+from tui_calib.data.labels import in_sorted_order, which_column
 from tui_calib.data.predictions import Model, Predictions
 from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows, to_scores
 from tui_calib.errors import CalibrationError
@@ -22,7 +22,6 @@ from tui_calib.numerics import Floats, Mask
 from tui_calib.options.grades import Grades
 from tui_calib.reading.memory.array_features import columns_of, features_as_fitted
 from tui_calib.reading.memory.series import check_pairing
-from tui_calib.text import quoted
 
 
 @dataclass(frozen=True)
@@ -196,23 +195,24 @@ class Calibrator:
         answer: Mask = members[0] if single else members
         return answer
 
-    def _event_column(self, both: Floats, *, named: bool) -> Floats:
-        """Of a probability for each of two classes. `predict_proba` sorts them by name, whichever is the event."""
+    def event_scores(self, scores: ArrayLike) -> ArrayLike:
+        """The scores or, of a probability for each of two classes, the event's.
+
+        `predict_proba` sorts its columns by the classes' names, whichever is the event.
+        """
+        named, values = check_column_order(scores, self.classes), as_floats(scores, "scores")
+        if self.model.row_shape or not self.model.scale.bounded or values.shape[1:] != (2,):
+            return scores
         if self.model.top_label:
             raise CalibrationError("This calibrator takes the confidence in the predicted class: scores.max(axis=1).")
         if not (named or in_sorted_order(self.classes) or self.origin.get(TWO_COLUMNS)):
-            raise CalibrationError(
-                f"Pass the probability of {quoted(self.classes[1])} alone: two columns do not say which it is. "
-                "From scikit-learn's predict_proba, which sorts the classes, it is scores[:, 0]."
-            )
-        return both[:, 1]
+            raise CalibrationError(which_column(self.classes[1]))
+        return values[:, 1]
 
     def _checked(self, scores: ArrayLike) -> tuple[Floats, bool]:
         """The scores as rows, and whether a single row was given."""
-        named = check_column_order(scores, self.classes)
-        values, scale, row_shape = as_floats(scores, "scores"), self.model.scale, self.model.row_shape
-        if not row_shape and scale.bounded and values.shape[1:] == (2,):
-            values = self._event_column(values, named=named)
+        values = as_floats(self.event_scores(scores), "scores")
+        scale, row_shape = self.model.scale, self.model.row_shape
         single = values.shape == row_shape
         if not single and (values.ndim == 0 or values.shape[1:] != row_shape):
             wanted = f"(n, {row_shape[0]})" if row_shape else "(n,)"

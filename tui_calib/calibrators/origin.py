@@ -14,6 +14,8 @@ TWO_COLUMNS = "two_columns"
 """True if a binary model was fitted on an array with a column for each class, in the order of its classes."""
 CLASS_COLUMNS = "class_columns"
 """For one class against the rest, the columns of all classes."""
+NO_CLASSES = "no_classes"
+"""The columns of the fitted file that are named like those of the classes, and were none."""
 _TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
 _COUNTS = ("fitted_rows", "test_rows", "seed")
 _METRICS = ("test_metrics", "raw_test_metrics")
@@ -33,7 +35,7 @@ def _entry(key: str, value: Any) -> Any:
     if key in _METRICS:
         metrics = value if isinstance(value, dict) else {}
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
-    if key == CLASS_COLUMNS:
+    if key in (CLASS_COLUMNS, NO_CLASSES):
         return value if isinstance(value, list) and all(isinstance(each, str) for each in value) else None
     if key == "prevalence":
         return value if isinstance(value, float) and 0 < value < 1 else None

@@ -143,8 +143,16 @@ def name_classes(columns: Sequence[str], labels: Collection[str]) -> list[str]:
 
 
 def in_sorted_order(classes: Sequence[str]) -> bool:
-    """Whether these are in the order of scikit-learn's `classes_`, and so of the columns of `predict_proba`."""
+    """Whether these are in the order of the columns of `predict_proba`, whether the labels were text or numbers."""
     try:
-        return list(classes) == sorted(classes, key=float)
+        as_numbers = sorted(classes, key=float)
     except ValueError:
-        return list(classes) == sorted(classes)
+        as_numbers = list(classes)
+    return list(classes) == sorted(classes) == as_numbers
+
+
+def which_column(event: str) -> str:
+    return (
+        f"Two columns do not say which is the event, {quoted(event)}. Pass its column alone, as scores[:, 0] or "
+        "scores[:, 1]. Those of predict_proba are in the order of the model's classes_."
+    )

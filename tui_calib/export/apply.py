@@ -48,7 +48,7 @@ class Scoring:
         self._calibrator, self._table, self._columns, self._progress = calibrator, table, columns, progress
         model = calibrator.model
         self._scale = model.scale
-        if not model.top_label:
+        if not (model.top_label or model.against_rest):
             check_whole_list([table.names[column] for column in columns], len(model.classes), table.names)
         self._added = model.output_names(name)
         self._added += [f"{name}_set"] if calibrator.sets else []
@@ -176,8 +176,7 @@ class Scoring:
 
     def write_csv(self, stream: IO[str]) -> None:
         table, added, terminal, written = self._table, CsvLines(), stream.isatty(), 0
-        for name in (name for piece in table.adapter.pieces() for name in piece.adapter.rounded):
-            raise CalibrationError(f"{quoted(name)} holds decimals of over 38 digits. To keep them, write Parquet.")
+        table.require_exact_cells()
         header = [*table.header, *self._added]
         stream.write(",".join(csv_cell(printable(name) if terminal else name) for name in header) + "\n")
         for (own,), probabilities, named in self._results([own_cells(table)]):

@@ -3,9 +3,10 @@
 DuckDB would lose time zones, durations, categories, and the digits of long decimals.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ from tui_calib.reading.query.database import first_line
 from tui_calib.reading.query.table import Table
 from tui_calib.text import printable, quoted
 
+_NOT_IN_ARROW = re.compile(r"\b(INTERVAL|TIME WITH TIME ZONE)\b")
+_WIDTHS = re.compile(r"\d+|large_|half|\bu(?=int)|(?<=\[)[mun]?s\b| not null")
+"""What tells a type from a wider one of its sort, in Arrow's name for it."""
 _WAY_OUT = "Save the files alike, or write CSV."
 _READ_ROWS, _READ_BYTES = 8192, 1 << 16
 """Small batches, and a small buffer for each column, keep memory flat however large a row group is."""
@@ -41,6 +45,8 @@ def write_parquet(path: Path, table: Table, added: dict[str, str], batches: Batc
         _StoredColumns(table) if any(isinstance(each.adapter, Parquet) for each in table.adapter.pieces()) else None
     )
     selected = [] if stored else table.adapter.aliases[: len(names)]
+    if not stored:
+        table.require_exact_cells()
     with _explained():
         fields = stored.fields if stored else table.arrow_schema(selected)
         new = [pa.field(name, kind) for name, kind in added.items()]
@@ -80,26 +86,25 @@ class _StoredColumns:
             raise CalibrationError(
                 f"{others[0].source.name} is no Parquet file, so its columns lack the others' types. {_WAY_OUT}"
             )
-        # For each column, its types, each with the first file that has it.
-        types: list[dict[Any, str]] = [{} for _ in table.header]
+        if odd := [name for name, kind in zip(table.names, table.types, strict=True) if _NOT_IN_ARROW.search(kind)]:
+            raise CalibrationError(
+                f"{quoted(odd[0])} holds intervals or zoned times of day, whose type would be lost. Write CSV."
+            )
+        # For each column, its types, each with the first file and field that has it.
+        types: list[dict[Any, tuple[str, Any]]] = [{} for _ in table.header]
         times = set()
         for piece in self._pieces:
             with _explained(), _opened(piece) as file:
-                own = dict(zip(piece.places, file.schema_arrow.types, strict=True))
-                stored = (
-                    each
-                    for each in file.schema
-                    if each.physical_type == "INT96" or each.logical_type.type == "TIMESTAMP"
-                )
-                times |= {each.physical_type for each in stored}
-                # Spark's own metadata lists the columns, and would hide the new ones from it.
-                self.metadata = {
-                    key: each for key, each in (file.schema_arrow.metadata or {}).items() if key in (b"pandas", b"geo")
-                }
-            for column, kind in (dict.fromkeys(piece.constants, pa.string()) | own).items():
-                types[column].setdefault(kind, piece.adapter.file.source.name)
+                schema = file.schema_arrow
+                times |= {each.physical_type for each in file.schema if _is_timestamp(each)}
+            constants = {column: pa.field(table.names[column], pa.string()) for column in piece.constants}
+            for column, field in (constants | dict(zip(piece.places, schema, strict=True))).items():
+                types[column].setdefault(field.type, (piece.adapter.file.source.name, field))
         self.int96 = times == {"INT96"}
         self.fields = [_common_field(name, each) for name, each in zip(table.names, types, strict=False)]
+        # pandas casts each column to the type that its metadata names. Spark's would hide the new columns from it.
+        kept = (b"pandas", b"geo") if all(len(each) == 1 for each in types) else ()
+        self.metadata = {key: each for key, each in (schema.metadata or {}).items() if key in kept}
         self._batches = self._read()
         self._held = pa.schema(self.fields).empty_table()
 
@@ -122,17 +127,16 @@ class _StoredColumns:
         return list(taken.columns)
 
 
-def _common_field(name: str, files_by_type: dict[Any, str]) -> Any:
+def _is_timestamp(column: Any) -> bool:
+    return bool(column.physical_type == "INT96" or column.logical_type.type == "TIMESTAMP")
+
+
+def _common_field(name: str, by_type: dict[Any, tuple[str, Any]]) -> Any:
     """The widest of types that differ only in their width, as 32-bit and 64-bit integers do. Others are refused."""
-    kinds = [kind for kind in files_by_type if not pa.types.is_null(kind)]
-    numbers = {
-        test for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal) if any(map(test, kinds))
-    }
-    try:
-        if len(numbers) <= 1:
-            schemas = [pa.schema([(name, kind)]) for kind in files_by_type]
+    kinds = [kind for kind in by_type if not pa.types.is_null(kind)]
+    if len({_WIDTHS.sub("", str(kind).replace("double", "float")) for kind in kinds}) <= 1:
+        schemas = [pa.schema([field.with_name(name).with_nullable(True)]) for _, field in by_type.values()]
+        with suppress(pa.ArrowException):
             return pa.unify_schemas(schemas, promote_options="permissive").field(0)
-    except pa.ArrowException:
-        pass
-    found = " and ".join(f"{printable(str(kind))} in {files_by_type[kind]}" for kind in kinds[:3])
+    found = " and ".join(f"{printable(str(kind))} in {by_type[kind][0]}" for kind in kinds[:3])
     raise CalibrationError(f"{quoted(name)} is {found}, and a Parquet column has one type. {_WAY_OUT}")

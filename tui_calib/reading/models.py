@@ -47,6 +47,7 @@ MAX_CLASSES = 2000
 _KIND_HINT = f" (for other scales, add {option('kind', 'logit')} or {option('kind', 'score')})"
 _CLASS_KIND_HINT = f" (logits need {option('kind', 'logit')})"
 
+_ANSWER = frozenset({"label", "class", "answer", "y"})
 Scored = tuple[Model, Floats]
 
 
@@ -86,7 +87,9 @@ class Models:
         if "predicted" in self.roles.at or reading.positive is not None or not hints.says_right(reading.label or ""):
             return "predicted" in self.roles.at
         others = [words(name) for name in names if name not in (score, reading.label)]
-        compared = all(any(each & kind for each in others) for kind in (hints.PREDICTED, hints.TRUTH))
+        compared = all(
+            any(each & kind and each <= kind | _ANSWER for each in others) for kind in (hints.PREDICTED, hints.TRUTH)
+        )
         return tuple(map(folded, classes)) in KNOWN_PAIRS and bool(words(score) & hints.CONFIDENCE or compared)
 
     def _outcomes(self, labels: Ints) -> Outcomes | None:

@@ -11,7 +11,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, TWO_COLUMNS
+from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, NO_CLASSES, TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.choices import MultipleChoice
@@ -23,6 +23,7 @@ from tui_calib.errors import Answer, CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of
 from tui_calib.memo import remembered
 from tui_calib.numerics import Floats
+from tui_calib.reading.guessing.families import named_like_classes
 from tui_calib.study.outcome import SAVED, Outcome
 from tui_calib.study.provenance import fitting_command
 from tui_calib.study.study import Study
@@ -122,6 +123,8 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
             origin[TWO_COLUMNS] = True
         elif study.model.against_rest:
             origin[CLASS_COLUMNS] = list(dataset.reading.classes)
+    if alike := named_like_classes(dataset.columns, study.model)[1]:
+        origin[NO_CLASSES] = alike
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)

@@ -1,18 +1,18 @@
 """Reading a file, for a fresh study or as a saved calibrator expects it."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS
+from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, NO_CLASSES
 from tui_calib.calibrators.saved import load
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
 from tui_calib.data.names import folded
-from tui_calib.data.predictions import Model
 from tui_calib.data.source import Source
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
@@ -20,6 +20,7 @@ from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.sides import with_sides
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.families import further_classes
+from tui_calib.reading.guessing.kinds import refuse_two_scales
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.guessing.roles import class_columns
 from tui_calib.reading.joins import label_columns
@@ -106,13 +107,26 @@ def _own_column(calibrator: Calibrator, role: str, among: Sequence[str]) -> str 
 
 def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> list[int]:
     """The table's columns that the calibrator takes, in its order: its own names, unless others are given."""
+    columns, reference = _named_columns(calibrator, table, reading), calibrator.reference
+    if calibrator.kind == "percent" and reading.kind is None and reference and len(columns) == 1:
+        # Rows below 1% are in doubt only where they are far more than were fitted.
+        fitted = sum(reference.rows[: bisect_left(reference.edges, 0.01) + 1]) / sum(reference.rows)
+        scores = Profile(columns[0], table.names[columns[0]], table.spread[columns[0]])
+        if "%" not in "".join(filter(None, scores.sample)) and (scores.numbers < 1).sum() > 2 * fitted * len(
+            scores.finite
+        ):
+            refuse_two_scales(scores.name, scores.finite, None)
+    return columns
+
+
+def _named_columns(calibrator: Calibrator, table: Table, reading: Reading) -> list[int]:
     model = calibrator.model
     if reading.kind not in (None, model.kind):
         raise CalibrationError(f"The calibrator was fitted on the kind `{model.kind}`, not `{reading.kind}`.")
     naming = option("score" if len(model.columns) == 1 else "classes")
     if not (reading.score or reading.classes):
         own = [table.find(name, f"The calibrator's input (name another with {naming})") for name in model.columns]
-        _refuse_further_classes(table, own, model)
+        _refuse_further_classes(table, own, calibrator)
         return own
     if len(model.columns) == len(reading.score) == 1:
         return [table.find(reading.score[0], naming)]
@@ -128,10 +142,11 @@ def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> lis
     return [given[at][0] for at in order if at is not None][-len(model.columns) :]
 
 
-def _refuse_further_classes(table: Table, own: list[int], model: Model) -> None:
+def _refuse_further_classes(table: Table, own: list[int], calibrator: Calibrator) -> None:
     """A calibrator that left out a class would share its probability among the others."""
     columns = [Profile(at, name, table.head[at]) for at, name in enumerate(table.names)]
-    if further := further_classes(columns, own, model):
+    model, known = calibrator.model, calibrator.origin.get(NO_CLASSES) or ()
+    if further := [each for each in further_classes(columns, model) if each.name not in known]:
         names = tuple(table.names[at] for at in own)
         raise CalibrationError(
             f"The calibrator has {len(model.classes):,} classes, but {table.source.name} has more class columns: "

@@ -174,7 +174,8 @@ def at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
     """The rows weighted by class, so that they stand for a population with this share of positives."""
     if rows.model.of_top_label:
         raise CalibrationError(
-            f"{option('prevalence')} is the share of one positive class, so it needs a binary model."
+            f"{option('prevalence')} is the share of one positive class, so it needs a binary model. "
+            f"Unless there is a {option('predicted')} class, {option('positive')} makes it one."
         )
     if not _LEAST_PREVALENCE <= prevalence <= 1 - _LEAST_PREVALENCE:
         raise CalibrationError(

@@ -26,6 +26,8 @@ def batch_of(given: Arrays, kind: str | None, classes: Sequence[object] | None, 
     check_pairing(given, strict=True)
     if saved and kind not in (None, saved.kind):
         raise CalibrationError(f"The calibrator was fitted on the kind `{saved.kind}`, not `{kind}`.")
+    if saved and classes is None:
+        given = {**given, "scores": saved.event_scores(given["scores"])}
     kind = kind or (saved.kind if saved else "probability")
     if saved and classes is None and tuple(map(folded, saved.classes)) not in KNOWN_PAIRS and not saved.model.top_label:
         classes = saved.classes

@@ -36,10 +36,13 @@ def which_column(table: Table, role: str, columns: list[Profile]) -> UnclearColu
             f"Name it with {option(role)}.{elsewhere}"
         )
     names = {column: table.reference(column.index) for column in columns}
-    return UnclearColumnsError(
-        f"{table.source.name}: The {title} could be {listing(names[each] for each in sorted(names, key=_place))}.",
-        [Answer(f"If it is {quoted(name)}", {role: (name,) if role == "score" else name}) for name in names.values()],
-    )
+    in_order = tuple(names[each] for each in sorted(names, key=_place))
+    answers = [
+        Answer(f"If it is {quoted(each)}", {role: (each,) if role == "score" else each}) for each in names.values()
+    ]
+    if role == "score" and all(column.unit for column in columns):
+        answers.append(Answer("If each is a model, to compare them", {role: in_order}))
+    return UnclearColumnsError(f"{table.source.name}: The {title} could be {listing(in_order)}.", answers)
 
 
 def _place(column: Profile) -> int:
@@ -110,7 +113,7 @@ def refuse_unnamed_classes(table: Table, scores: list[Profile], label: Profile) 
 
 def refuse_unread(table: Table, columns: list[Profile], *, scored: bool) -> None:
     """Raise if the score or the label may be in a column whose form is not read. If `scored`, the score is known."""
-    for column in (column for column in columns if UNCALCULATED in column.sample):
+    if column := next((each for each in columns if 2 * each.sample.count(UNCALCULATED) > len(each.sample)), None):
         raise UnclearColumnsError(
             f"{table.source.name}: {quoted(column.name)} holds formulas that were never calculated. Open the workbook "
             f"in Excel and save it, or write values in their place. To go on without it, name {option('score')} and "

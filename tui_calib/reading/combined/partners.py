@@ -1,5 +1,6 @@
 """Which row of the labels belongs to each row of the scores: by a key, or by position."""
 
+import math
 from typing import Any
 
 import duckdb
@@ -13,7 +14,7 @@ from tui_calib.reading.combined.wrapper import Wrapper, ragged_in
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import Delimited
 from tui_calib.reading.guessing import hints
-from tui_calib.reading.query.cells import missing_sql
+from tui_calib.reading.query.cells import missing_sql, to_number
 from tui_calib.text import listing, plural, quoted
 
 
@@ -101,8 +102,8 @@ class Partners:
             lengths.append(int(length))
             filled.append(used)
         labels = self._pair.inner[1]
-        if isinstance(labels, Delimited) and len(labels.names) == 1 and filled[1] == lengths[0] - 1:
-            self._refuse_doubtful_header(labels.names[0])
+        if isinstance(labels, Delimited) and len(labels.names) == 1 and abs(filled[1] - lengths[0]) == 1:
+            self._refuse_doubtful_header(labels.names[0], short=filled[1] < lengths[0])
         if max(filled) > min(lengths):
             longer = int(lengths[1] > lengths[0])
             raise CalibrationError(
@@ -112,12 +113,18 @@ class Partners:
             )
         return lengths[0]
 
-    def _refuse_doubtful_header(self, name: str) -> None:
-        """Nothing tells a header from a label that occurs once, and a blank last line would hide the shift of all."""
-        if name != "column1" and not words(name) & (hints.TRUTH | hints.OUTCOME):
+    def _refuse_doubtful_header(self, name: str, *, short: bool) -> None:
+        """For labels that are one too few or too many. A blank last line would hide the shift of all."""
+        texts = {text for (text,) in self.rows("SELECT DISTINCT trim(__0) FROM {l} WHERE __0 IS NOT NULL")}
+        if name == "column1":
+            doubtful = not short and all(math.isinf(to_number(text)) for text in texts)
+        else:
+            doubtful = short and (name in texts or not words(name) & (hints.TRUTH | hints.OUTCOME))
+        if doubtful:
             raise CalibrationError(
-                f"{self.names[1]} has a label for every row of {self.names[0]} only if its first line, {quoted(name)}, "
-                "is a label and no header. Begin the file with the header `label`."
+                f"{self.names[1]} has a label for each row of {self.names[0]} only if its first line is "
+                f"{'a label and no header' if short else 'a header and no label'}. If so, begin the file with the "
+                "header `label`."
             )
 
 

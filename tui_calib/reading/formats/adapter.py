@@ -34,8 +34,6 @@ class Adapter(ABC):
     """The columns' SQL types, where the format has any. Without them, every column of `scan` is VARCHAR."""
     columns_per_pass: int | None = None
     """The most columns that one query should read, where memory grows with their number."""
-    rounded: Sequence[str] = ()
-    """The columns whose numbers have more digits than `scan` gives."""
     warnings: Sequence[str] = ()
     """What the user should know of how the table was put together."""
 
@@ -150,6 +148,10 @@ class Adapter(ABC):
         moved = copy.copy(self)
         moved.file = file
         return moved
+
+    def loss(self) -> str:
+        """A message if `scan` does not give some cell as the file holds it, so that it cannot be passed on."""
+        return ""
 
     def decimal_commas(self) -> set[int]:
         """The columns whose first rows, in any of the files, have a comma that can only be a decimal mark."""

@@ -3,7 +3,7 @@
 import codecs
 import csv
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from typing import IO
@@ -79,16 +79,29 @@ class File:
             with self.source.explained():
                 yield
         except UnicodeError as error:
-            raise CalibrationError(
-                f"{name} is not {'UTF-8' if self.utf8 else self._codec} text. If it is text, name its encoding with "
-                f"{option('encoding')}. If it is a binary file, save it as CSV or Parquet.",
-                [
-                    Answer("If Excel saved it as CSV, on a Western Windows", {"encoding": "cp1252"}),
-                    Answer("If it was saved as Unicode text", {"encoding": "utf-16"}),
-                ],
-            ) from error
+            raise self._undecodable() from error
         except (duckdb.Error, csv.Error) as error:
             raise CalibrationError(f"Cannot read {name}: {first_line(error).replace(str(self.path), name)}") from error
+
+    def _undecodable(self) -> CalibrationError:
+        name, codec, place = self.source.name, "UTF-8" if self.utf8 else self._codec, ""
+        with suppress(UnicodeError, OSError, EOFError), self.text("replace") as text:
+            beyond_ascii = ((number, line) for number, line in enumerate(text, 1) if not line.isascii())
+            for at, (number, line) in enumerate(beyond_ascii):
+                if "\ufffd" in line and at:
+                    # Earlier lines have such letters in this encoding, and any other would garble them.
+                    return CalibrationError(f"{name}, line {number:,}: it is not {codec}, as those above are. Fix it.")
+                if "\ufffd" in line:
+                    place = f" at line {number:,}"
+                    break
+        return CalibrationError(
+            f"{name} is not {codec} text{place}. If it is text, name its encoding with {option('encoding')}. "
+            "If it is a binary file, save it as CSV or Parquet.",
+            [
+                Answer("If Excel saved it as CSV, on a Western Windows", {"encoding": "cp1252"}),
+                Answer("If it was saved as Unicode text", {"encoding": "utf-16"}),
+            ],
+        )
 
 
 def _codec(encoding: str | None) -> str:

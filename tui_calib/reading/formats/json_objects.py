@@ -4,28 +4,25 @@ import json
 import re
 import shutil
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import duckdb
 
 from tui_calib.errors import CalibrationError
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
+from tui_calib.reading.formats.json_document import OPENING_CHARACTERS, rows_within
 from tui_calib.reading.query.cells import literal
-from tui_calib.text import listing
 
 _KEYS = "CASE WHEN starts_with(json, '{') THEN json_keys(json) END"
 """SQL for an object's keys, and NULL for any other value."""
-
-_OPENING_CHARACTERS = 1000
-"""Room for any white space before the first key."""
 
 
 class JsonObjects(Adapter):
     @staticmethod
     def recognises(file: File) -> bool:
         with file.text() as text:
-            return bool(re.match(r'\s*(\[\s*)?\{\s*"', text.read(_OPENING_CHARACTERS)))
+            return bool(re.match(r'\s*(\[\s*)?\{\s*"', text.read(OPENING_CHARACTERS)))
 
     def moved_to(self, file: File) -> Self:
         """Unless the rows had to be taken out of this one."""
@@ -38,7 +35,7 @@ class JsonObjects(Adapter):
     def read_names(self) -> tuple[str, ...]:
         """Every key of every object, in order of first appearance."""
         # DuckDB's JSON reader takes only UTF-8, and refuses a byte-order mark.
-        if (rows := _rows_within(self.file)) is not None:
+        if (rows := rows_within(self.file)) is not None:
             with self.file.rewritten() as copy:
                 copy.writelines(json.dumps(row) + "\n" for row in rows)
         elif not self.file.utf8 or not self.file.source.magic[:1].isascii():
@@ -67,44 +64,6 @@ class JsonObjects(Adapter):
         pointers = ", ".join(literal("/" + name.replace("~", "~0").replace("/", "~1")) for name in self.names)
         picked = ", ".join(f"cells[{at + 1}] AS {alias}" for at, alias in enumerate(self.aliases))
         return f"(SELECT {picked} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM {self._objects}))"
-
-
-def _rows_within(file: File) -> list[dict[str, Any]] | None:
-    """The rows of a file that is one object: {"results": [rows]}, a list for each column, or as pandas' `to_json`."""
-    if ".jsonl" in file.source.name or ".ndjson" in file.source.name:
-        return None
-    with file.text() as text:
-        if text.read(_OPENING_CHARACTERS).lstrip().startswith("["):
-            return None
-    with file.text() as text:
-        first = text.readline()
-        second = next((line for line in text if line.strip()), "")
-        # JSON Lines has a whole object on its first line, and another on its second.
-        if first.rstrip().endswith("}") and second:
-            return None
-        try:
-            whole = json.loads(first + second + text.read())
-        except (ValueError, RecursionError):
-            return None
-    tables = _tables_within(whole)
-    if len(tables) > 1:
-        raise CalibrationError(f"{file.source.name} has rows under {listing(tables)}. Save one of them by itself.")
-    if tables:
-        return next(iter(tables.values()))
-    if whole.keys() - {"index"} == {"columns", "data"} and all(isinstance(whole[key], list) for key in whole):
-        columns = whole["columns"]
-        fitting = all(isinstance(row, list) and len(row) == len(columns) for row in whole["data"])
-        return [dict(zip(map(str, columns), row, strict=True)) for row in whole["data"]] if fitting else None
-    columns = [dict(enumerate(each)) if isinstance(each, list) else each for each in whole.values()]
-    if len(columns) > 1 and all(isinstance(each, dict) and each.keys() == columns[0].keys() for each in columns):
-        return [{name: each[row] for name, each in zip(whole, columns, strict=True)} for row in columns[0]]
-    return None
-
-
-def _tables_within(whole: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
-    """Its lists of objects. pandas describes its table in one more, under `schema`, which is not looked into."""
-    lists = {key: value for key, value in whole.items() if isinstance(value, list) and value}
-    return {key: rows for key, rows in lists.items() if all(isinstance(row, dict) for row in rows)}
 
 
 def schemas(files: Sequence[File], database: duckdb.DuckDBPyConnection) -> dict[File, str]:

@@ -8,6 +8,7 @@ import duckdb
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.query.cells import literal
+from tui_calib.text import listing
 
 MAGIC = b"PAR1"
 _DECIMAL_DIGITS = 38
@@ -32,8 +33,12 @@ class Parquet(Adapter):
         path = literal(str(self.file.path))
         stored = dict(self.database.execute(f"SELECT name, precision FROM parquet_schema({path})").fetchall())
         self.types = [column[1] for column in found]
-        self.rounded = [name for name, digits in stored.items() if (digits or 0) > _DECIMAL_DIGITS]
+        self._rounded = [name for name, digits in stored.items() if (digits or 0) > _DECIMAL_DIGITS]
         return tuple(name if name in stored else re.sub(r"_\d+$", "", name) for name, *_ in found)
+
+    def loss(self) -> str:
+        rounded = listing(self._rounded)
+        return rounded and f"{rounded} holds decimals of over {_DECIMAL_DIGITS} digits. To keep them, write Parquet."
 
     @property
     def scan(self) -> str:

@@ -42,7 +42,7 @@ def may_be_confidence(score: Profile, said: Profile) -> bool:
         return False
     sides = [score.numbers[(said.classes == value) & np.isfinite(score.numbers)] for value in said.values]
     if len(sides) == 1:
-        # The threshold is then out of reach, and only the usual score says which of the two this is.
+        # The threshold is out of reach. Whether the score rises with a right prediction then has to tell.
         return bool(np.median(score.finite) >= LEAST_CONFIDENCE)
     return all(map(len, sides)) and sum(side.min() for side in sides) >= 1 - _ROUNDING
 
@@ -118,7 +118,9 @@ def _is_prediction(column: Profile, label: Profile, score: Profile, proven: bool
     if len(column.values) == 1:
         # Where the event is always predicted, the confidence is its probability.
         pair = label.pair
-        return binary and bool(column.words & hints.PREDICTED) and not (pair and pair[1] in meaning.values())
+        borne_out = class_signal(score.numbers, label, next(iter(meaning.values()))).z > LEANING
+        likely = column.words & hints.PREDICTED and (borne_out or lowest_share(score) >= LEAST_CONFIDENCE)
+        return binary and bool(likely) and not (pair and pair[1] in meaning.values())
     both = column.present & label.present
     said = np.array([meaning.get(cell, "") for cell in column.classes[both]], dtype=object)
     truth, values = label.classes[both], score.numbers[both]

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from tui_calib.data.labels import class_index, name_classes, stems
-from tui_calib.data.names import words
+from tui_calib.data.names import folded, words
 from tui_calib.data.predictions import Model
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.profile import Profile
@@ -14,6 +15,8 @@ from tui_calib.reading.nested.names import list_of
 
 _SUM_SLACK = 0.005
 """Rounding leaves the median row's sum this near to the whole. Separate models' scores do not come so near."""
+_LIKE, _LEAST_ROWS = 4, 10
+"""A class's logits lie within this many of the others' standard deviations, and on enough rows spread about as far."""
 _SUMMARIES = frozenset({"max", "min", "mean", "sum", "std", "top", "margin", "gap", "diff", "norm", "entropy"})
 """`logit_max` sums up the columns of the classes, and is none of them."""
 
@@ -41,29 +44,45 @@ def class_families(columns: list[Profile], label: Profile) -> list[list[Profile]
     return [family for key, family in families.items() if not any(set(key) < set(other) for other in families)]
 
 
-def further_classes(columns: list[Profile], own: list[int], model: Model) -> list[Profile]:
-    """The columns that are named like those of a model's classes, at the places `own`, and hold scores like theirs."""
-    family = [columns[at] for at in own]
-    if len(family) == 1 and not model.against_rest:
+def named_like_classes(names: Sequence[str], model: Model) -> tuple[list[str], list[str]]:
+    """Those of `names` that hold a model's classes, and the others that are named like them.
+
+    Where the classes' own names are all there is to go by, the others are their neighbours.
+    """
+    wanted = set(map(folded, model.columns))
+    if len(wanted) == 1 and model.scale.bounded and not model.against_rest:
         # The event's column may be one of a pair, as p_1 is beside p_0.
-        twin = model.classes[0].join(family[0].name.rsplit(model.classes[1], 1))
-        family += [column for column in columns if column.name == twin != family[0].name]
+        wanted.add(folded(model.classes[0].join(model.columns[0].rsplit(model.classes[1], 1))))
+    places = [at for at, name in enumerate(names) if folded(name) in wanted]
+    family = [names[at] for at in places]
     # The length of a list is checked where it is unpacked.
-    if len(family) < 2 or list_of(family[0].name):
-        return []
-    tails = stems([column.name for column in family])
-    start, _, end = family[0].name.rpartition(tails[0])
+    if len(set(family)) < 2 or list_of(family[0]):
+        return family, []
+    tails = stems(family)
+    start, _, end = family[0].rpartition(tails[0])
     numbered = all(map(str.isdecimal, tails))
     pattern = re.compile(re.escape(start) + (r"(\d+)" if numbered else "(.+)") + re.escape(end))
-    found = [
-        column
-        for column in columns
-        if column not in family and (stem := pattern.fullmatch(column.name)) and not words(stem[1]) & _SUMMARIES
-        if column.fractional
-    ]
+    near = names if start or end or numbered else names[max(places[0] - 1, 0) : places[-1] + 2]
+    found = {name: pattern.fullmatch(name) for name in near if folded(name) not in wanted}
+    return family, [name for name, stem in found.items() if stem and not words(stem[1]) & _SUMMARIES]
+
+
+def further_classes(columns: list[Profile], model: Model) -> list[Profile]:
+    """The columns that are named like those of a model's classes, and hold scores like theirs."""
+    own, alike = map(set, named_like_classes([column.name for column in columns], model))
+    family, found = ([each for each in columns if each.name in names and each.fractional] for names in (own, alike))
+    if not (family and found):
+        return []
     if model.scale.bounded:
-        return found if found and _gap([*family, *found]) < min(_gap(family), _SUM_SLACK) else []
-    return found if start or end or numbered else []
+        return found if _gap([*family, *found]) < min(_gap(family), _SUM_SLACK) else []
+    logits = np.concatenate([each.finite for each in family])
+    spread = float(logits.std())
+    return [
+        each
+        for each in found
+        if abs(each.finite.mean() - logits.mean()) <= _LIKE * spread
+        if spread / _LIKE <= each.finite.std() <= spread * _LIKE or len(each.finite) < _LEAST_ROWS
+    ]
 
 
 def _is_predicted_class(column: Profile) -> bool:

@@ -79,12 +79,15 @@ def guess_kind(name: str, scores: Floats, outcomes: Outcomes | None = None) -> t
 
 
 def refuse_two_scales(name: str, scores: Floats, outcomes: Outcomes | None) -> None:
-    """Percentages run on through 1. Probabilities among them stop there, and their events are far above 1%."""
+    """Percentages run on through 1. Probabilities among them stop there, and have more events than those just above."""
     below, above = (scores > 0.5) & (scores < 1), (scores > 1) & (scores <= 2)
     rate, many = outcomes.rate(below) if outcomes else None, below.sum() >= _LEAST_VALUES
     apart = below.sum() > _CLIFF * above.sum() and (many or not ((scores > 1) & (scores <= 10)).any())
-    if apart and (many if rate is None else rate > _SHARE_OF_TWO_SCALES):
-        low, high = scores[below.argmax()], scores[np.argmax(np.isfinite(scores) & (scores > 2))]
+    near = (scores > 0.05) & (scores <= 5)
+    # Of a rare event, no probability is near 1. Where it is not rare here, the scores run backwards.
+    drops = outcomes and (outcomes.rate(near) or 1) < 0.5 and outcomes.fall_with(np.where(near, scores > 1, np.nan))
+    if drops or (apart and (many if rate is None else rate > _SHARE_OF_TWO_SCALES)):
+        low, high = scores[scores < 1].max(), scores[np.argmax(np.isfinite(scores) & (scores > 2))]
         raise UnclearColumnsError(
             f"{quoted(name)} holds both {low:g} and {high:g}, like probabilities mixed with percentages. "
             "If so, save it on one scale.",

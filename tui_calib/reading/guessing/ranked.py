@@ -27,6 +27,12 @@ def refuse_ranked(table: Table, every: list[Profile], scores: list[Profile], lab
         return
     scores = sorted(scores, key=lambda score: score.index)
     falling, names = _falling(scores), tuple(score.name for score in scores)
+    if not falling and _falling(scores[::-1]) and spelled and _first_is_seldom_right(scores[::-1], label):
+        raise UnclearColumnsError(
+            f"{table.source.name}: {listing(names, 3)} are in rising order in every row, as if they had been sorted. "
+            "If so, save them in the order of the classes.",
+            [Answer("If each is always the same class", {"classes": names})],
+        )
     lists = [each for each in every if _names_the_items(each, label, len(scores))]
     said = [item_name(each.name, 0) for each in lists]
     if falling and len(label.values) > 2:

@@ -179,7 +179,8 @@ def _label(table: Table, every: list[Profile], reading: Reading) -> Profile:
     if reading.label is not None:
         return every[table.find(reading.label, option("label"))]
     free, given = _free(table, every, reading), _scores(table, every, reading)
-    if not given and len(pairs := own_pairs(free)) > 1:
+    pairs = [] if given else own_pairs(free)
+    if sum(not best_signal([score.numbers], label).absent for score, label in pairs) > 1:
         # The outcomes may be one-hot columns beside the true class.
         truths = [each for each in possible_labels(free) if len(each.values) > 2 and class_families(free, each)]
         if len(truths) != 1:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Features
-from tui_calib.data.labels import binary_classes, class_index, in_sorted_order, name_classes
+from tui_calib.data.labels import binary_classes, class_index, in_sorted_order, name_classes, which_column
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels, Model, Predictions
 from tui_calib.data.scales import SCALES, as_floats, check_column_order, to_scores
@@ -196,8 +196,5 @@ def _classes(
             f"labels hold {listing(labels.names, 8)}. Pass {option('classes', ['negative', 'positive'])}."
         ) from error
     if values.ndim == 2 and not (check_column_order(scores, pair) or in_sorted_order(pair)):
-        raise CalibrationError(
-            f"Two columns do not say which is the event, {quoted(pair[1])}. Pass its scores alone: from "
-            f"predict_proba, which sorts the classes, scores[:, 0]. Or name each column's label in {option('classes')}."
-        )
+        raise CalibrationError(f"{which_column(pair[1])} Or name each column's label in {option('classes')}.")
     return pair

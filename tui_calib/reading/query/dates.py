@@ -6,16 +6,16 @@ from datetime import datetime
 
 from tui_calib.reading.query.cells import is_missing, literal, missing_sql
 
-_SHAPE = re.compile(r"\s*(\d\d?[-./ ](\d\d?|[a-z]{3,9})[-./ ]|[a-z]{3,9} \d\d?,? )(\d\d){1,2}([ T,].*)?\s*", re.I)
+_DAY_AND_MONTH = r"\d\d?[-/ ](\d\d?|[a-z]{3,9})[-/ ]|[a-z]{3,9} \d\d?,? "
+_WITH_DOTS = r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
+"""1.2.11 is a version."""
+_SHAPE = re.compile(rf"\s*(({_DAY_AND_MONTH})(\d\d){{1,2}}|{_WITH_DOTS})([ T,].*)?\s*", re.IGNORECASE)
 _DAYS = [
-    day + year
-    for day in (
-        *(f"{first}{mark}{second}{mark}" for mark in "/-." for first, second in (("%d", "%m"), ("%m", "%d"))),
-        *(form.replace("%b", month) for form in ("%d %b ", "%d-%b-", "%b %d, ", "%b %d ") for month in ("%b", "%B")),
-    )
-    for year in ("%Y", "%y")
+    *(mark.join(order) for mark in "/-." for order in ("dmY", "mdY", "dmy", "mdy", "ymd")),
+    *(form.replace("b", month) + year for form in ("d b ", "d-b-", "b d, ", "b d ") for month in "bB" for year in "Yy"),
 ]
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_TIMES = ("", " H:M", " H:M:S", " H:M:S.f", " I:M p", " I:M:S p")
+_FORMS = [re.sub(r"(\w)", r"%\1", day + time) for day in _DAYS for time in _TIMES]
 
 
 def are_local_dates(cells: Iterable[str | None]) -> bool:
@@ -26,7 +26,7 @@ def are_local_dates(cells: Iterable[str | None]) -> bool:
 def date_forms(cells: Iterable[str | None]) -> list[str]:
     """The forms of `strptime` that all such cells fit. Until a day is above 12, both orders of day and month do."""
     dates = {cell.strip() for cell in cells if cell and _SHAPE.fullmatch(cell)}
-    forms = [day + time for day in _DAYS for time in _TIMES if all(_fits(date, day + time) for date in dates)]
+    forms = [form for form in _FORMS if all(_fits(date, form) for date in dates)]
     # May is short and long at once.
     return [form for form in forms if "%B" not in form or form.replace("%B", "%b") not in forms]
 

@@ -134,6 +134,11 @@ class Table:
         """That of `batches`, even of a table with no rows."""
         return self.adapter.database.sql(f"{self._ordered(expressions)} LIMIT 0").to_arrow_reader().schema
 
+    def require_exact_cells(self) -> None:
+        """For a caller that passes the cells on."""
+        if loss := next(filter(None, (piece.adapter.loss() for piece in self.adapter.pieces())), None):
+            raise CalibrationError(loss)
+
     def count_whole_rows(self) -> int:
         """DuckDB decodes only the cells that a query uses, and skips a row if one is no text. So this uses them all."""
         cells = [] if self.types else [f"count(__{column})" for column in range(len(self.header))]

@@ -22,6 +22,7 @@ _LONG_INTEGER = re.compile(r"(?<![.\d])\d{16,}")
 """A double holds every whole number of 15 digits, and merges some of 16."""
 _EQUALS_TEXT = r""""?(::text,\s*''\))?\s*(==?|!=|<>|(not\s+)?(in|i?like))\s*(any\s*)?[(\[\s]*'"""
 _ORDERED_BY_NUMBER = r""""?\s*[<>]=?\s*-?\d"""
+_FIELDS = {"d": "day", "m": "month", "b": "month", "B": "month", "y": "year"}
 _ISO_DATE = r"""\s*\(?\s*(date|timestamp)?\s*'\d\d\d\d-"""
 _ORDERED_BY_DATE = rf"""{{0}}"?\s*([<>]=?|(not\s+)?between){_ISO_DATE}\d\d"""
 _AS_DATE = (
@@ -87,6 +88,10 @@ def _year_first(profile: Profile) -> bool:
 def _date_form(table: Table, column: int, where: str, mention: str) -> str:
     """The one form that the column's dates fit. Otherwise the condition has to say."""
     forms, name = date_forms(table.spread[column]), table.names[column]
+    if unclear := [text for text in re.findall(r"'([^']*)'", where) if are_local_dates([text])]:
+        raise CalibrationError(
+            f"{option('where')}: write {quoted(unclear[0])} with its whole year first, as in '2025-03-01'."
+        )
     if len(forms) == 1:
         return forms[0]
 
@@ -97,12 +102,9 @@ def _date_form(table: Table, column: int, where: str, mention: str) -> str:
 
     example = next(cell for cell in table.spread[column] if cell and not cells.is_missing(cell))
     raise CalibrationError(
-        f"{option('where')}: the order of day and month in {quoted(name)} is not clear from dates such as "
-        f"{quoted(example)}. Read them with strptime in the condition.",
-        [
-            Answer(f"If the {'day' if form.startswith('%d') else 'month'} comes first", {"where": spelled_out(form)})
-            for form in forms
-        ],
+        f"{option('where')}: the form of the dates in {quoted(name)} is not clear from such as {quoted(example)}. "
+        "Read them with strptime in the condition.",
+        [Answer(f"If the {_FIELDS[form[1]]} comes first", {"where": spelled_out(form)}) for form in forms],
     )
 
 

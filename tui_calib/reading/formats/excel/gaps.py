@@ -27,7 +27,8 @@ def filled(rows: Iterable[list[str]], archive: ZipFile, member: str) -> Iterator
     running: list[tuple[Area, str]] = []
     for number, row in enumerate(rows, 1):
         running = [each for each in running if each[0][3] >= number]
-        for area, text in running:
+        # A row with nothing of its own is only the lower half of a tall one.
+        for area, text in running if any(row) or number in starting else ():
             _fill(row, area, text)
         for area, value in starting.pop(number, ()):
             # A title is alone in its row. Spread over the columns, it would look like a header or a row.

@@ -10,6 +10,7 @@ from tui_calib.reading.formats.converted import converted
 from tui_calib.reading.formats.delimited import Delimited
 from tui_calib.reading.formats.excel.sheets import SEPARATOR, write_sheet
 from tui_calib.reading.formats.file import File
+from tui_calib.reading.query.cells import UNCALCULATED
 from tui_calib.text import quoted
 
 MAX_UNPACKED_BYTES = 2_000_000_000
@@ -44,6 +45,12 @@ class Workbook(Delimited):
 
     def alike(self, file: File) -> None:
         """The first bytes of two workbooks say nothing of their sheets."""
+
+    def loss(self) -> str:
+        with self._sheet.text() as text:
+            if not any(UNCALCULATED in line for line in text):
+                return ""
+        return f"{self.file.source.name} has formulas that were never calculated. Open it in Excel, and save it."
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         where, cell = super().locate(row, column)

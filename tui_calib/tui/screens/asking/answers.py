@@ -21,7 +21,7 @@ class Answers(Dialog[Answer]):
         with self.frame("Which is right?"):
             yield Words(in_app(self._error.message) + "\n")
             yield Menu([Text(in_app(answer.case)) for answer in self._error.answers])
-            yield Hints(("↑↓", "choose"), ("enter", "open"), ("c", "see the columns"), ("esc", "back"))
+            yield Hints(("↑↓", "move"), ("enter", "open"), ("c", "choose the columns"), ("esc", "back"))
 
     def on_mount(self) -> None:
         self.query_one(Menu).styles.height = len(self._error.answers) + 1
