@@ -29,8 +29,10 @@ def test_the_table_counts_what_the_calibrator_grades(several):
     scores, labels = multiclass(400, 3) if several else binary(400)
     scores, kind = (scores, "logit") if several else (600 - 100 * scores, "score")
     method, grades = "temperature" if several else "platt", {"A": 0.45, "B": 0.6, "C": None}
-    report = evaluate(scores, labels, kind=kind, test=(scores, labels), methods=method, intervals=False)
-    names = report.calibrator(method, grades=grades).grade(scores)
+    report = evaluate(
+        scores[:200], labels[:200], kind=kind, test=(scores[200:], labels[200:]), methods=method, intervals=False
+    )
+    names = report.calibrator(method, grades=grades).grade(scores[200:])
     assert [each["rows"] for each in report.grades(grades, method)] == [np.sum(names == name) for name in grades]
 
 

@@ -86,16 +86,13 @@ class _StoredColumns:
             raise CalibrationError(
                 f"{others[0].source.name} is no Parquet file, so its columns lack the others' types. {_WAY_OUT}"
             )
-        if odd := [name for name, kind in zip(table.names, table.types, strict=True) if _NOT_IN_ARROW.search(kind)]:
-            raise CalibrationError(
-                f"{quoted(odd[0])} holds intervals or zoned times of day, whose type would be lost. Write CSV."
-            )
         # For each column, its types, each with the first file and field that has it.
         types: list[dict[Any, tuple[str, Any]]] = [{} for _ in table.header]
         times = set()
         for piece in self._pieces:
             with _explained(), _opened(piece) as file:
                 schema = file.schema_arrow
+                _refuse_what_arrow_lacks(piece, file)
                 times |= {each.physical_type for each in file.schema if _is_timestamp(each)}
             constants = {column: pa.field(table.names[column], pa.string()) for column in piece.constants}
             for column, field in (constants | dict(zip(piece.places, schema, strict=True))).items():
@@ -125,6 +122,16 @@ class _StoredColumns:
             self._held = pa.concat_tables([self._held, more])
         taken, self._held = self._held.slice(0, rows), self._held.slice(rows)
         return list(taken.columns)
+
+
+def _refuse_what_arrow_lacks(piece: Piece, file: Any) -> None:
+    """Older releases of Arrow mark every time of day as zoned, and have lost nothing when they read their own."""
+    if not (file.metadata.created_by or "").startswith("parquet-cpp"):
+        for name, kind in zip(piece.adapter.names, piece.adapter.types, strict=True):
+            if _NOT_IN_ARROW.search(kind):
+                raise CalibrationError(
+                    f"{quoted(name)} holds intervals or zoned times of day. To keep them, write CSV."
+                )
 
 
 def _is_timestamp(column: Any) -> bool:

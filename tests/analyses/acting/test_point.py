@@ -139,7 +139,9 @@ def test_fit_compares_with_the_current_cut_off_as_the_report_does(cli):
 @pytest.mark.parametrize("cut", [35, 57, 70, 83])
 def test_a_percent_score_at_the_cut_off_is_not_above_it(cut):
     points = (100 * P).round()
-    report = tui_calib.evaluate(points, Y, test=(points, Y), kind="percent", methods="isotonic", intervals=False)
+    # The calibration rows have the same scores, and outcomes of their own.
+    others = (np.random.default_rng(1).random(len(P)) < P) * 1
+    report = tui_calib.evaluate(points, others, test=(points, Y), kind="percent", methods="isotonic", intervals=False)
     point = report.operating_point("isotonic", top=(points > cut).mean(), current=cut)
     assert point["current"]["share"] == pytest.approx((points > cut).mean())
     assert point["share"] == pytest.approx((points > point["raw_score"]).mean())

@@ -169,6 +169,7 @@ def _set_aside(every: list[Profile]) -> set[str]:
     for name in holders:
         if list_of(name):
             outranked = named if by_name[name].words & hints.CLASS_SCORES else scored
+            outranked |= labelled and not (by_name[name].fractional or by_name[name].words & hints.CLASS_SCORES)
             outranked |= list_of(name) == "rawPrediction" and "probability[0]" in holders
         elif by_name[name].words & hints.TRUTH and not by_name[name].fractional:
             outranked = labelled
