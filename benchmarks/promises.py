@@ -14,7 +14,7 @@ from tui_calib.analyses.acting.threshold import Chooser
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.predictions import Model, Predictions
-from tui_calib.study.partition import at_prevalence
+from tui_calib.study.split import at_prevalence
 
 ROWS, RUNS, POPULATION = 4000, 400, 40_000
 MODEL = Model("z", "logit", ("z",), ("0", "1"))

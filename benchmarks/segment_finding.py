@@ -13,8 +13,8 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Categories, Numbers, matches
 from tui_calib.data.predictions import Model, Predictions
 from tui_calib.options.settings import Settings
-from tui_calib.study.partition import partitions
-from tui_calib.study.study import run
+from tui_calib.study.split import splits
+from tui_calib.study.stages import run
 
 MODEL = Model("p", "probability", ("p",), ("0", "1"))
 SETTINGS = Settings(methods=("platt",), metrics=("brier",), no_intervals=True)
@@ -49,7 +49,7 @@ def draw(rng, rows, *, level=-1.5, shift=0.0, share=0.04, groups=0, kept=1.0):
 
 
 def search(rows):
-    return find_segments(run(partitions(Dataset((rows,)), SETTINGS)[0], SETTINGS))
+    return find_segments(run(splits(Dataset((rows,)), SETTINGS)[0]))
 
 
 def false_alarms(runs, rng):

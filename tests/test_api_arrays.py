@@ -50,7 +50,7 @@ def test_the_test_rows_are_measured_by_a_fit_to_all_others():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"test": (P, Y), "folds": 5}, "cannot go with"),
+        ({"test": (P, Y), "folds": 5}, "two ways to split"),
         ({"test": (P, Y), "weights": P}, "'weights'"),
         ({"test": (P, Y[1:])}, "In test: labels"),
         ({"test": P}, "a pair"),

@@ -17,6 +17,7 @@ from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
+from tui_calib.notice import Notice
 from tui_calib.options.grades import GivenGrades, as_grades
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
@@ -118,8 +119,6 @@ def evaluate(
     With `test`, all these rows calibrate, and its own are measured.
     One of `top`, `precision`, `recall` and `accuracy`, or the two costs, sets the threshold of `operating_point`.
     """
-    if test is not None and (folds or split_by_time or holdout != Settings().holdout):
-        raise CalibrationError("test says which rows test, so it cannot go with holdout, folds or split_by_time.")
     given = _given(
         scores, labels=labels, weights=weights, counts=counts, groups=groups, by=by, times=times, segments=segments
     )
@@ -211,7 +210,7 @@ def _dataset(
     dataset = from_arrays(given, kind=kind, classes=classes, test=test, use_names=use_names)
     if mismatch := " ".join(filter(None, (check_pairing(each or {}, strict=False) for each in (given, test)))):
         warnings.warn(mismatch, stacklevel=3)
-        return replace(dataset, warnings=(mismatch, *dataset.warnings))
+        return replace(dataset, notices=(Notice("pairing", mismatch), *dataset.notices))
     return dataset
 
 

@@ -48,6 +48,13 @@ def logit(p: Floats) -> Floats:
         return np.log(p / (1 - p))
 
 
+def student_ratio(degrees: float, z: float) -> float:
+    """t / z, for Student's t with the same tail as the normal z, on at least one degree of freedom."""
+    from scipy.special import ndtr, stdtrit
+
+    return float(stdtrit(max(degrees, 1.0), float(ndtr(z)))) / z
+
+
 def dot(a: NDArray[Any], b: NDArray[Any]) -> float:
     """A dot product that leaves BLAS's thread pool asleep: it would compete with the chunks' threads."""
     return float(np.einsum("i,i", a, b))

@@ -90,7 +90,7 @@ class Report:
             grades, cost_fp=cost_fp, cost_fn=cost_fn, top=top, precision=precision, recall=recall, accuracy=accuracy
         )
         dataset = as_exported(self._results.dataset, use_names=self._use_names)
-        return acting_calibrator(dataset, replace(self._study, settings=settings), self._method(method), refit=refit)
+        return acting_calibrator(dataset, self._study.remeasured(settings), self._method(method), refit=refit)
 
     def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
         Settings(cost_fp=cost_fp, cost_fn=cost_fn)
@@ -138,7 +138,7 @@ class Report:
 
     def drift(self) -> dict[str, Any]:
         """The raw scores, period by period."""
-        document: dict[str, Any] = strict(drift_document(drift(self._study.rows.every, self._study.settings)))
+        document: dict[str, Any] = strict(drift_document(drift(self._study.split.every, self._study.settings)))
         return document
 
     def bins(self, method: str | None = None, *, log_odds: bool | None = None) -> list[dict[str, Any]]:
@@ -196,7 +196,7 @@ class Report:
 
     def __repr__(self) -> str:
         dataset, study = self._results.dataset, self._study
-        lines = [f"Report: {summary.reading_line(dataset, study.rows.every)}", summary.split_line(dataset, study)]
+        lines = [f"Report: {summary.reading_line(dataset, study.split.every)}", summary.split_line(dataset, study)]
         lines += [*filter(None, [self.verdict]), *(f"Warning: {each}" for each in self.warnings)]
         return "\n".join(map(printable, lines))
 

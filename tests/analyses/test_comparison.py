@@ -16,7 +16,6 @@ from tui_calib.analyses.models.comparison import obstacle
 from tui_calib.analyses.results import analyse
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Model, Predictions
-from tui_calib.measures.uncertainty.paired import mean_interval
 from tui_calib.options.settings import Settings
 
 
@@ -67,18 +66,18 @@ def test_counted_rows_stay_paired_where_scores_are_missing(settings):
     gappy, counts = np.where(np.arange(200) % 4, p, np.nan), 1 + np.arange(200) % 3
     models = rows_of("whole", p, y, counts=counts), rows_of("gappy", gappy, y, counts=counts)
     results = analyse(Dataset(models), replace(settings, methods=("platt",)))
-    assert results.comparison.rows == results.studies[1].rows.test.rows
+    assert results.comparison.rows == results.studies[1].split.test.rows
     assert results.comparison.standings[1].raw["log_loss"].interval == (0, 0)
 
 
 def test_copies_count_as_rows_and_a_group_as_one():
     values, y, repeated = np.random.default_rng(0).normal(size=40), np.arange(40) % 2, np.repeat(np.arange(40), 3)
     rows, copied = rows_of("a", values, y), rows_of("a", values[repeated], y[repeated])
-    counted = mean_interval(replace(rows, counts=np.full(40, 3)), values, 1)
-    assert counted == pytest.approx(mean_interval(copied, values[repeated], 1))
-    grouped = mean_interval(replace(copied, groups=repeated), values[repeated], 1)
-    assert grouped == pytest.approx(mean_interval(rows, values, 1))
-    assert mean_interval(replace(rows, groups=np.zeros(40, int)), values, 1) is None
+    counted = replace(rows, counts=np.full(40, 3)).design.mean_interval(values)
+    assert counted == pytest.approx(copied.design.mean_interval(values[repeated]))
+    grouped = replace(copied, groups=repeated).design.mean_interval(values[repeated])
+    assert grouped == pytest.approx(rows.design.mean_interval(values))
+    assert replace(rows, groups=np.zeros(40, int)).design.mean_interval(values) is None
 
 
 @pytest.mark.parametrize("grouped", [False, True])
@@ -87,7 +86,7 @@ def test_weighted_intervals_cover(grouped):
     for _ in range(4000):
         values = rng.normal(size=300) + grouped * rng.normal(size=50)[groups]
         rows = rows_of("a", values, groups % 2, weights=rng.lognormal(size=300), groups=groups if grouped else None)
-        low, high = mean_interval(rows, values, 1)
+        low, high = rows.design.mean_interval(values)
         covered += low < 0 < high
     assert 0.93 <= covered / 4000 <= 0.97
 

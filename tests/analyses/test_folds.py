@@ -20,6 +20,10 @@ from tui_calib.options.settings import Settings
 from tui_calib.study.curves import mapping
 
 
+def fold_of(study):
+    return np.argmax(study.split.folds.held, axis=0)
+
+
 def isotonic_out_of_fold(scores, y, folds, weights):
     p = np.empty(len(y))
     for fold in np.unique(folds):
@@ -32,7 +36,7 @@ def isotonic_out_of_fold(scores, y, folds, weights):
 def test_every_row_is_measured_by_a_fit_without_its_group():
     (p, y), groups, weights = binary(600), np.arange(600) // 6, 1.0 + np.arange(600) % 3
     report = evaluate(p, y, folds=4, groups=groups, weights=weights, methods=["isotonic"])
-    folds = report._study.rows.folds
+    folds = fold_of(report._study)
     assert set(folds) == {0, 1, 2, 3}
     assert (folds.reshape(-1, 6) == folds[::6, None]).all()
     expected = isotonic_out_of_fold(p, y, folds, weights)
@@ -45,7 +49,7 @@ def test_auto_chooses_inside_each_fold(kind):
     scores, y = multiclass(240, 3) if kind == "logit" else binary(240)
     scores = scores if kind == "logit" else 600 - 50 * logit(scores)
     study = evaluate(scores, y, kind=kind, folds=2, methods=["auto"])._study
-    held = study.rows.folds == 0
+    held = study.split.folds.held[0]
     expected = fit(scores[~held], y[~held], kind=kind).predict(scores[held])
     assert study.outcomes["auto"].row_probabilities()[held] == pytest.approx(expected)
     if kind == "score":
@@ -62,7 +66,7 @@ def test_counted_rows_share_their_copies_out_among_the_folds():
     dataset = dataset_of(scores, y, "probability")
     dataset = replace(dataset, models=(replace(dataset.models[0], counts=counts),))
     study = analyse(dataset, Settings(folds=3, methods=("isotonic",), prevalence=0.1)).models[0].study
-    test, folds = study.rows.test, study.rows.folds
+    test, folds = study.split.test, fold_of(study)
     assert np.bincount(folds, test.counts).tolist() == [100, 100, 100]
     assert test.class_shares[1] == pytest.approx(0.1)
     expected = isotonic_out_of_fold(test.scores, test.labels, folds, test.mass)
@@ -73,7 +77,7 @@ def test_counted_rows_share_their_copies_out_among_the_folds():
 def test_costs_bands_and_subgroups_use_the_out_of_fold_probabilities():
     (p, y), by = binary(1500, shift=1), np.arange(1500) % 2
     report = evaluate(p, y, folds=3, by=by, methods=["isotonic"])
-    q = isotonic_out_of_fold(p, y, report._study.rows.folds, np.ones(1500))
+    q = isotonic_out_of_fold(p, y, fold_of(report._study), np.ones(1500))
     decision = report.decision(1, 3.3, "isotonic")
     acts = {"raw": p > 1 / 4.3, "isotonic": q > 1 / 4.3}
     tn, fp, fn, tp = confusion_matrix(y, acts["isotonic"]).ravel()
@@ -95,7 +99,7 @@ def test_probabilities_that_no_chain_gives_have_no_raw_cut_and_no_sets():
     other = study.evaluator.outcome_of_probabilities("other", q, study.raw.fit, study.settings, study.metrics)
     study = replace(study, outcomes={**study.outcomes, "other": other})
     assert decide(study, "other", 1, 1).raw_score is None
-    assert mapping(study, "other")[1] == pytest.approx(q[np.argsort(study.rows.test.scores)].reshape(20, -1).mean(1))
+    assert mapping(study, "other")[1] == pytest.approx(q[np.argsort(study.split.test.scores)].reshape(20, -1).mean(1))
     with pytest.raises(CalibrationError, match="maps the scores alone"):
         conformal(study, "other")
 
@@ -119,7 +123,7 @@ def test_a_pick_among_named_methods_is_owned_up_to():
     ("flags", "words"),
     [
         ("--folds 1", "from 2 to 20"),
-        ("--folds 3 --holdout 0.3", "takes the place of --holdout"),
+        ("--folds 3 --holdout 0.3", "two ways to split"),
         ("--folds 3 --split side", "two ways to split"),
         ("--folds 3 --split-by-time", "two ways to split"),
         ("--folds 3 --coverage 0.9", "rows that no fit sees"),

@@ -14,6 +14,7 @@ from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import analyse
 from tui_calib.data.source import Source
+from tui_calib.measures.uncertainty import signal
 from tui_calib.mention import option
 from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
@@ -42,7 +43,7 @@ def shown_in_app(file, settings):
 def toy(monkeypatch):
     analysis = Analysis(
         "toy",
-        lambda study, _: study.rows.test.rows,
+        lambda study, _: study.split.test.rows,
         asked=lambda study, _: study.settings.seed == 7,
         document=lambda found, method: {"toy": {"method": method, "counted": found}},
         warnings=lambda *_: [f"Toys depend on {option('seed')}."],
@@ -85,7 +86,7 @@ def test_asking_again_takes_no_pass_over_the_rows():
     settings = Settings(methods=("platt",), no_intervals=True)
     saved = acting_calibrator(dataset, analyse(dataset, settings).models[0].study, "platt")
     with (
-        patch.object(advice, "signal", wraps=advice.signal) as signal,
+        patch.object(signal, "Signal", wraps=signal.Signal) as judged,
         patch.object(calibrator, "_count_beyond", wraps=calibrator._count_beyond) as scan,
     ):
         results = analyse(dataset, Settings(holdout=0), saved)
@@ -94,10 +95,11 @@ def test_asking_again_takes_no_pass_over_the_rows():
         assert advice.verdict(study.remeasured(study.settings)) == results.models[0].verdict
         first = results.warnings
         assert results.warnings == first
-    assert (signal.call_count, scan.call_count) == (1, 1)
+    assert (judged.call_count, scan.call_count) == (1, 1)
 
 
 def test_the_header_of_the_bands_csv(cli):
     cli("report", scores_file(rows=100), "--holdout", "0", "--no-intervals", "--bands-csv", "bands.csv")
     header = "above,up_to,rows,events,raw_predicted,predicted,observed,observed_low,observed_high,p_value,disagrees"
+    header += ",share"
     assert Path("bands.csv").read_text().splitlines()[0] == header

@@ -14,8 +14,8 @@ from tui_calib.data.features import Categories, Numbers
 from tui_calib.data.predictions import Model, Predictions
 from tui_calib.measures.uncertainty.shifts import ShiftTest
 from tui_calib.options.settings import Settings
-from tui_calib.study.partition import partitions
-from tui_calib.study.study import run
+from tui_calib.study.split import splits
+from tui_calib.study.stages import run
 
 MODEL = Model("p", "probability", ("p",), ("0", "1"))
 QUICK = ("--score", "p", "--label", "y", "--methods", "platt", "--no-intervals", "--metrics", "brier")
@@ -44,7 +44,7 @@ def searched(columns, settings=None, **more):
     features = {name: feature(values) for name, values in columns.items() if name not in ("p", "y")}
     rows = Predictions(MODEL, columns["p"], columns["y"].astype(np.int8), features=features, **more)
     settings = Settings(**{"methods": ("platt",), "metrics": ("brier",), "no_intervals": True, **(settings or {})})
-    return find_segments(run(partitions(Dataset((rows,)), settings)[0], settings))
+    return find_segments(run(splits(Dataset((rows,)), settings)[0]))
 
 
 def wheres(segments):

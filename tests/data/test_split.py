@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import chisquare
 
 from tests.made import binary, table
+from tui_calib.data.drawing import stratified_split
 from tui_calib.data.predictions import Model, Predictions
-from tui_calib.data.split import stratified_split
 
 MODEL = Model("score", "probability", ("score",), ("0", "1"))
 

@@ -57,7 +57,7 @@ def test_the_band_covers_a_true_curve():
     for _ in range(150):
         p = expit(rng.normal(-1.5, 1.1, 400))
         curve = Loess.of(Tally.from_arrays(p, rng.random(400) < 0.8 * p, None))
-        low, high = curve.band(1.0)
+        low, high = curve.band()
         covered.append(np.mean((low <= 0.8 * curve.x) & (0.8 * curve.x <= high)))
     assert 0.93 < np.mean(covered) < 0.98
 

@@ -38,13 +38,13 @@ def made(design, classes=2):
     return Predictions(Model("m", "logit", (), tuple("abcd"[:classes])), z, y, **extra), p
 
 
-def measured(rows, p, names=(), *, chain=None, stratum=1.0):
+def measured(rows, p, names=(), *, chain=None):
     """The raw outcome, that of `p`, and their evidence."""
     evaluator, names = evaluator_for(rows), metric_names(rows.model, names)
     fit = Fit(chain or (Softmax() if rows.model.multiclass else Sigmoid(),))
     raw = evaluator.outcome("raw", fit, Settings(), names)
     given = evaluator.outcome_of_probabilities("given", p, fit, Settings(), names)
-    return raw, given, measure_uncertainty(evaluator, [raw, given], 0, stratum)
+    return raw, given, measure_uncertainty(evaluator, [raw, given], 0)
 
 
 def normal_width(rows, values):
@@ -52,7 +52,7 @@ def normal_width(rows, values):
     deviations = (values - np.average(values, weights=rows.mass)) / rows.mass.sum()
     if rows.groups is not None:
         return 2 * 1.96 * np.linalg.norm(np.bincount(rows.groups, rows.mass * deviations))
-    return 2 * 1.96 * np.sqrt((rows.mass * rows.importance) @ deviations**2)
+    return 2 * 1.96 * np.sqrt(rows.design.squares @ deviations**2)
 
 
 def losses(rows, p):
@@ -104,12 +104,12 @@ def test_a_change_of_auc_has_delongs_width():
     assert change.high - change.low == pytest.approx(2 * 1.96 * variance**0.5, rel=0.12)
 
 
-@pytest.mark.parametrize(("stratum", "sign"), [(1.0, 1), (0.5, -1), (0.0, 1)])
-def test_a_chains_own_probabilities_get_its_results(stratum, sign):
+@pytest.mark.parametrize(("freedom", "sign"), [(1.0, 1), (0.5, -1), (0.0, 1)])
+def test_a_chains_own_probabilities_get_its_results(freedom, sign):
     rows, _ = made("weights")
-    p, rows = expit(rows.scores), replace(rows, scores=sign * rows.scores)
-    raw, given, evidence = measured(rows, p, chain=(Affine(sign), Sigmoid()), stratum=stratum)
-    sorted_once = measure_uncertainty(evaluator_for(rows), [raw], 0, stratum)
+    p, rows = expit(rows.scores), replace(rows, scores=sign * rows.scores, freedom=freedom)
+    raw, given, evidence = measured(rows, p, chain=(Affine(sign), Sigmoid()))
+    sorted_once = measure_uncertainty(evaluator_for(rows), [raw], 0)
     assert given.metrics == pytest.approx(raw.metrics)
     assert evidence.noise["given"].floor == pytest.approx(sorted_once.noise["raw"].floor, rel=0.05)
     for name in ("log_loss", "brier", "auc", "ece", "slope", "uncertainty"):

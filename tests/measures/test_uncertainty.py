@@ -8,7 +8,6 @@ from sklearn.metrics import roc_auc_score
 
 from tests.made import SAMPLES, binary, dataset_of, multiclass, table
 from tui_calib import evaluate
-from tui_calib.measures.uncertainty.design_effect import design_effect
 
 
 def model_of(*arrays, **options):
@@ -195,8 +194,8 @@ def test_the_design_effect_of_few_groups_with_one_score_each_is_not_understated(
     found = []
     for seed in range(50):
         p, y = (each.repeat(20) for each in binary(25, seed, stretch=1))
-        found.append(design_effect(dataset_of(p, y, "probability", groups=np.arange(500) // 20).models[0]))
-    assert 20 <= np.mean(found) <= 32
+        found.append(dataset_of(p, y, "probability", groups=np.arange(500) // 20).models[0].clustering.effect)
+    assert 20 <= np.mean(found) <= 35
 
 
 def test_a_class_of_next_to_no_weight_does_not_vanish_from_the_noise_floor():

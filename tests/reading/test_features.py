@@ -81,8 +81,8 @@ def test_all_skips_what_cannot_be_a_segment_and_says_which():
     found = dataset(path, segments=("all",))
     assert (list(found.models[0].features), found.rows) == (["region", "income"], rows)
     for name, (_, reason) in skipped.items():
-        assert f"'{name}' ({reason})" in " ".join(found.warnings)
-    assert "gives the outcome away" in dataset(path, segments=("status",)).warnings[-1]
+        assert f"'{name}' ({reason})" in found.notices[-1].text
+    assert "gives the outcome away" in dataset(path, segments=("status",)).notices[-1].text
     for name, error, words in [
         ("age", InvalidRowsError, "unknown"),
         ("day", CalibrationError, "holds dates"),
@@ -101,7 +101,7 @@ def test_all_skips_two_columns_that_give_the_outcome_away_together():
 
 def test_all_skips_a_column_whose_many_values_come_late():
     path = table(scored({"shop": ["a", "b", "c"] * 1000 + [f"s{each}" for each in range(5100)]}), "a.csv")
-    assert "'shop' (over 5,000 values)" in dataset(path, segments=("all",)).warnings[-1]
+    assert "'shop' (over 5,000 values)" in dataset(path, segments=("all",)).notices[-1].text
 
 
 def test_a_calibrators_types_hold_in_whole_columns_and_in_batches():

@@ -137,7 +137,7 @@ def test_a_part_that_lacks_a_column_is_named(refusal, report):
 def test_empty_and_damaged_parts(refusal):
     write("d/a.csv")
     Path("d/b.csv").touch()
-    assert "b.csv is empty" in rows_of("d").warnings[0]
+    assert "b.csv is empty" in rows_of("d").notices[0].text
     Path("d/a.csv").write_text("\n")
     assert "Every file of d/ is empty" in refusal("report", "d")
     parquet("d/a.parquet", ROWS)

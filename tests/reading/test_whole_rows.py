@@ -138,7 +138,7 @@ def test_a_filter_compares_numbers_as_numbers_and_long_ids_exactly():
 def test_periods_that_look_like_numbers_are_in_order(names, doubted):
     found = dataset(with_names(names[::-1]), score=("score",), label="label", time="name")
     assert list(found.models[0].periods.names) == names
-    assert any("put in the order" in warning for warning in found.warnings) == doubted
+    assert any("put in the order" in notice.text for notice in found.notices) == doubted
 
 
 def test_a_time_falls_on_the_day_that_it_names():
@@ -160,7 +160,7 @@ def test_a_gzip_file_that_fails_its_checksum_is_refused(refusal):
 def test_dropping_more_than_a_tenth_is_warned_of(missing, warned):
     p, y = binary(100)
     found = dataset(table({"score": [*[""] * missing, *p[missing:]], "label": y}))
-    assert any("11% of the rows (11) are dropped" in warning for warning in found.warnings) == warned
+    assert any("11% of the rows (11) are dropped" in notice.text for notice in found.notices) == warned
 
 
 def test_the_hash_is_of_the_bytes_that_were_read():

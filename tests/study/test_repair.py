@@ -11,14 +11,16 @@ from tui_calib.analyses.acting.costs import COSTS
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.segments.columns import round_edges
 from tui_calib.calibrators.segments.search import LEAST_ROWS, candidates
+from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Between, Categories, Missing, Numbers, OneOf, matches
 from tui_calib.data.predictions import Model, Predictions
 from tui_calib.errors import CalibrationError
+from tui_calib.options.plan import Plan
+from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.study.curves import mapping
-from tui_calib.study.folds import draw_folds, in_folds
-from tui_calib.study.partition import Partition
-from tui_calib.study.study import run
+from tui_calib.study.split import Split, splits
+from tui_calib.study.stages import run
 from tui_calib.study.verdict.advice import verdict
 
 APP_IN_C = (OneOf("country", ("C",)), OneOf("channel", ("app",)))
@@ -40,7 +42,7 @@ def planted(condition=APP_IN_C, shift=1.5, count=8000, *, named=True, seed=0):
 
 def study_of(rows, **settings):
     first = np.arange(len(rows)) % 2 == 0
-    return run(Partition(rows, rows.take(first), None, rows.take(~first), 1.0), Settings(**settings))
+    return run(Split(Plan(Reading(), Settings(**settings)), rows, rows.take(first), rows.take(~first)))
 
 
 def leads(rows):
@@ -125,7 +127,7 @@ def test_copies_within_a_group_are_no_evidence():
 
 def test_it_is_measured_recommended_and_has_no_raw_cut_off():
     study = study_of(planted(), methods=("auto", "segments"), cost_fp=1, cost_fn=3)
-    outcome, test = study.outcomes["segments"], study.rows.test
+    outcome, test = study.outcomes["segments"], study.split.test
     assert outcome.metrics["log_loss"] == pytest.approx(log_loss(test.labels, outcome.fit.probabilities(test)))
     assert (study.recommended, verdict(study).advice) == ("segments", "calibrate")
     assert "Use segments" in verdict(study).text
@@ -135,16 +137,15 @@ def test_it_is_measured_recommended_and_has_no_raw_cut_off():
 
 def test_its_mapping_needs_no_test_rows():
     rows = planted(count=3000)
-    study = run(Partition(rows, rows, None, rows.take(np.zeros(3000, bool)), 0.0), Settings(methods=("segments",)))
+    study = run(*splits(Dataset((rows,)), Settings(holdout=1, methods=("segments",))))
     assert mapping(study, "segments")[1].mean() == pytest.approx(rows.labels.mean(), abs=0.01)
 
 
 def test_under_folds_counted_rows_keep_their_features():
     rows = planted(count=3000)
     rows = replace(rows, counts=np.full(len(rows), 2))
-    test, folds = in_folds(rows, draw_folds(rows, 2, 0))
     settings = Settings(methods=("auto", "segments"), folds=2, no_intervals=True)
-    study = run(Partition(rows, rows, None, test, 1.0, folds=folds), settings)
+    study = run(*splits(Dataset((rows,)), settings))
     assert study.outcomes["segments"].metrics["log_loss"] < 0.99 * study.outcomes["auto"].metrics["log_loss"]
     assert not study.maps_scores("segments")
 

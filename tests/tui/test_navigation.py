@@ -96,7 +96,7 @@ def test_a_parts_options_keep_exactly_its_rows(tmp_path, analysis, values):
     reading = Reading(score=("score",), label="label", **{ANALYSES[analysis].column: column})
     dataset, _ = open_dataset(source, reading)
     study = analyse(dataset, Settings(holdout=0, no_intervals=True, metrics=("ece",))).models[0].study
-    rows = study.rows.every
+    rows = study.split.every
     parts = list(rows.by_level(rows.subgroups or rows.periods))
     for name, part in [*parts[:2], parts[-1]]:
         narrowed, _ = part_options(dataset, study, ANALYSES[analysis], name)

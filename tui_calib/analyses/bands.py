@@ -8,7 +8,6 @@ from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require
 from tui_calib.data.edges import reach, reaches
 from tui_calib.data.tally import Tally
 from tui_calib.errors import CalibrationError
-from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
 from tui_calib.measures.uncertainty.rates import rate_intervals, rate_tests
 from tui_calib.mention import option
@@ -22,7 +21,10 @@ DECILES = np.arange(1, 10) / 10
 
 @dataclass(frozen=True)
 class Rates:
-    """The mean probability of some rows beside their outcomes. `p_value` allows for the number of such groups."""
+    """The mean probability of some rows beside their outcomes. `p_value` allows for the number of such groups.
+
+    `rows` and `events` count rows as they are in the file. The rates, and the `share` of all rows, are weighted.
+    """
 
     rows: int
     events: int
@@ -32,6 +34,7 @@ class Rates:
     observed_high: float
     p_value: float
     disagrees: bool
+    share: float
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,13 @@ class Band(Rates):
     raw_predicted: float | None
 
 
-def tested_rates(study: Study, outcome: Outcome, cells: Tally) -> list[Rates]:
+def tested_rates(cells: Tally) -> list[Rates]:
     """For cells of the test rows, whose scores are their mean probabilities.
 
     Each cell's rate has Wilson's interval and a two-sided binomial test against its mean probability, adjusted
     for the number of cells by Holm's (1979) method. Groups widen both by their design effect.
     """
-    inflation = 1.0 if study.rows.test.groups is None else design_effect(study.evaluator.as_events(outcome))
-    (low, high), p_values = rate_intervals(cells, inflation), holm(rate_tests(cells, inflation))
+    (low, high), p_values = rate_intervals(cells), holm(rate_tests(cells))
     return [
         Rates(
             round(cells.rows[0][at] + cells.rows[1][at]),
@@ -61,6 +63,7 @@ def tested_rates(study: Study, outcome: Outcome, cells: Tally) -> list[Rates]:
             float(high[at]),
             p_value,
             p_value <= LEVEL,
+            float(cells.mass[at] / cells.total),
         )
         for at, p_value in enumerate(p_values)
     ]
@@ -68,7 +71,7 @@ def tested_rates(study: Study, outcome: Outcome, cells: Tally) -> list[Rates]:
 
 def _means(study: Study, outcome: Outcome, starts: Ints) -> Floats:
     """The mean probability of runs that are given in the order of the raw score."""
-    evaluator, rows, forecast = study.evaluator, study.rows.test, outcome.forecast
+    evaluator, rows, forecast = study.evaluator, study.split.test, outcome.forecast
     assert forecast
     if not evaluator.is_chain_of_scores(outcome):
         run, p = evaluator.tally.cell_of(starts, rows.scores), evaluator.as_events(outcome).scores
@@ -95,7 +98,7 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     raw_means = _means(study, raw, starts).tolist() if raw.probabilities else [None] * len(starts)
     return [
         Band(**vars(rates), above=bounds[band], up_to=bounds[band + 1], raw_predicted=raw_mean)
-        for band, rates, raw_mean in zip(filled, tested_rates(study, outcome, cells), raw_means, strict=True)
+        for band, rates, raw_mean in zip(filled, tested_rates(cells), raw_means, strict=True)
     ]
 
 
@@ -110,6 +113,7 @@ def rates_document(rates: Rates | None) -> Json:
         "observed_high": rates and rates.observed_high,
         "p_value": rates and rates.p_value,
         "disagrees": bool(rates and rates.disagrees),
+        "share": rates.share if rates else 0.0,
     }
 
 

@@ -15,7 +15,7 @@ from tui_calib.study.study import Study
 
 def worst_first(study: Study, method: str) -> list[int]:
     """The classes' positions, by how far each one's ECE lies above its noise floor."""
-    if not len(study.rows.test):
+    if not len(study.split.test):
         raise CalibrationError(f"The classes are measured on test rows. Set {option('holdout')} below 1.")
     classes = study.outcomes[method].classes
     return sorted(range(len(classes)), key=lambda at: classes[at].floor - classes[at].ece)
@@ -23,7 +23,7 @@ def worst_first(study: Study, method: str) -> list[int]:
 
 def class_bins(study: Study, method: str, labels: Sequence[int], *, log_odds: bool) -> list[Bins]:
     """The bins of these classes' diagrams: as the settings ask, or equally wide in each class's log-odds."""
-    outcome, settings, rows = study.outcomes[method], study.settings, study.rows.test
+    outcome, settings, rows = study.outcomes[method], study.settings, study.split.test
     if not labels or (settings.binning == "uniform" and not log_odds):
         return [outcome.classes[label].bins for label in labels]
     p, events = outcome.row_probabilities(), study.evaluator.as_events(outcome)
@@ -67,7 +67,7 @@ def _refusal(model: Model) -> str:
 CLASSES = Analysis(
     "classes",
     worst_first,
-    asked=lambda study, _: len(study.rows.test),
+    asked=lambda study, _: len(study.split.test),
     method_document=_method_document,
     refusal=_refusal,
 )

@@ -42,7 +42,7 @@ def _data(dataset: Dataset) -> Json:
 
 
 def report_document(results: Results) -> Json:
-    rows = max((each.study.rows for each in results.models), key=lambda partition: partition.every.rows)
+    rows = max((each.study.split for each in results.models), key=lambda partition: partition.every.rows)
     settings = results.settings
     document: Json = strict(
         {
@@ -67,7 +67,7 @@ def report_document(results: Results) -> Json:
 
 def _model(findings: Findings, dataset: Dataset) -> Json:
     study, verdict = findings.study, findings.verdict
-    model, rows = study.model, study.rows
+    model, rows = study.model, study.split
     positive, base_rate = (None, None) if model.multiclass else (model.classes[1], float(rows.every.class_shares[1]))
     document: Json = {
         "name": model.name,

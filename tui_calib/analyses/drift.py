@@ -68,8 +68,17 @@ def drift(
     aspects = change.ASPECTS if labelled else change.ASPECTS[:1]
     # Bonferroni: every aspect of every period shares the level.
     level, stored = LEVEL / len(aspects) / len(parts), Counts.stored(reference) if reference else None
-    of_scores = {name: Counts.of(part, edges) for name, part in parts.items()}
-    of_labels = of_scores if known is parts else {name: Counts.of(part, edges) for name, part in known.items()}
+    plain = (
+        reference
+        and rows.design.weighted
+        and change.against(reference, scored or rows, rows if labelled else None).unweighted
+    )
+
+    def counted(by_period: dict[str, Predictions]) -> dict[str, Counts]:
+        return {name: Counts.of(change.unweighted(each) if plain else each, edges) for name, each in by_period.items()}
+
+    of_scores = counted(parts)
+    of_labels = of_scores if known is parts else counted(known)
     marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, level) for a in aspects}
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
@@ -154,8 +163,8 @@ def drift_document(found: Drift) -> Json:
 
 DRIFT: Analysis[Drift] = Analysis(
     "drift",
-    lambda study, _: drift(study.rows.every, study.settings, study.saved),
-    asked=lambda study, _: study.rows.every.periods,
+    lambda study, _: drift(study.split.every, study.settings, study.saved),
+    asked=lambda study, _: study.split.every.periods,
     document=lambda found, _: {"drift": drift_document(found)},
     column="time",
     needs="column of the times",

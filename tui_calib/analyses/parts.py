@@ -22,7 +22,7 @@ def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: 
     Of several targets, the part is of this study's alone.
     """
     dataset = dataset_of(dataset, study.model)
-    rows, reading, settings = study.rows.every, dataset.reading, study.settings
+    rows, reading, settings = study.split.every, dataset.reading, study.settings
     if not analysis.column:
         return replace(reading, positive=name), replace(settings, methods=(), metrics=(), accuracy=None)
     where, inside = _rows_of_part(study, analysis, name)
@@ -45,14 +45,14 @@ def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: 
 def _split_anew(reading: Reading, dataset: Dataset, calibrating: Mask) -> Reading:
     """A part that lies on one side of the user's split is read without it, where that leaves the same rows."""
     if reading.test is not None:
-        return replace(reading, test=None, test_labels=None, split=None) if calibrating.all() else reading
+        return replace(reading, test=None, test_labels=None) if calibrating.all() else reading
     one_sided = calibrating.all() or not calibrating.any()
     return replace(reading, split=None) if one_sided and "train" not in dataset.left_out else reading
 
 
 def _rows_of_part(study: Study, analysis: Analysis[Any], name: str) -> tuple[str, Mask]:
     """Its condition, and which of all the rows meet it."""
-    rows = study.rows.every
+    rows = study.split.every
     if analysis is SEGMENTS:
         assert rows.features
         segment = next(each for each in find_segments(study).found if each.where == name)

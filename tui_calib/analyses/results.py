@@ -7,16 +7,17 @@ from typing import Any
 
 from tui_calib.analyses.models.comparison import Comparison, compare
 from tui_calib.analyses.models.targets import Target, summarise
+from tui_calib.analyses.notices import all_notices
 from tui_calib.analyses.registry import ANALYSES
-from tui_calib.analyses.warnings import all_warnings
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.settings import Settings
-from tui_calib.study.partition import naming, partitions
-from tui_calib.study.study import Progress, Study, run
+from tui_calib.study.split import naming, splits
+from tui_calib.study.stages import Progress, run
+from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import Verdict, verdict
 
 
@@ -61,7 +62,8 @@ class Results:
 
     @property
     def warnings(self) -> list[str]:
-        return all_warnings(self.dataset, self.studies, {each.study: each.method for each in self.models})
+        notices = all_notices(self.dataset, self.studies, {each.study: each.method for each in self.models})
+        return [notice.text for notice in notices]
 
 
 def check_options(dataset: Dataset, settings: Settings) -> None:
@@ -78,9 +80,9 @@ def analyse(
     check_options(dataset, settings)
     progress("Splitting the rows")
     models = []
-    for rows in partitions(dataset, settings):
+    for rows in splits(dataset, settings):
         with naming(dataset, rows.every.model):
-            models.append(Findings.of(run(rows, settings, saved, progress)))
+            models.append(Findings.of(run(rows, saved, progress)))
     return Results(dataset, models)
 
 
@@ -96,12 +98,12 @@ def fit_each(dataset: Dataset, settings: Settings, progress: Progress = lambda _
     if settings.methods == ("all",):
         raise CalibrationError("A calibrator has one method. Name one, or auto.")
     studies = []
-    for rows in partitions(dataset, settings):
+    for rows in splits(dataset, settings):
         with naming(dataset, rows.every.model):
             if not rows.calibration_rows:
                 raise CalibrationError(
                     "There are no calibration rows to fit on. "
                     f"Raise {option('holdout')}, or mark some in {option('split')}."
                 )
-            studies.append(run(rows, settings, None, progress))
+            studies.append(run(rows, None, progress))
     return studies

@@ -11,9 +11,9 @@ from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.segments.search import LEAST_ROWS
 from tui_calib.calibrators.steps import evaluate
+from tui_calib.data.drawing import stratified_split
 from tui_calib.data.features import Condition, matches
 from tui_calib.data.predictions import Predictions
-from tui_calib.data.split import stratified_split
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.shifts import ShiftTest
 from tui_calib.memo import remembered
@@ -56,7 +56,7 @@ class Segment:
         from scipy.special import rel_entr
 
         rows, observed, predicted = self.tested, self.observed, self.predicted
-        weight = rows.rows if rows.weights is None else rows.copies @ rows.weights
+        weight = rows.design.total_weight
         return float(weight * (rel_entr(observed, predicted) + rel_entr(1 - observed, 1 - predicted)))
 
 
@@ -91,7 +91,7 @@ def _overall_method(study: Study) -> str | None:
 @remembered
 def find_segments(study: Study) -> Segments:
     """Worst first. A study without two sides, as under folds, gets a split into halves and a fit of its own."""
-    rows, seed = study.rows, study.settings.seed
+    rows, seed = study.split, study.settings.seed
     if rows.every.features is None:
         raise CalibrationError(f"Name the columns to search with {option('segments')}.")
     halved = rows.folds is not None or not (len(rows.fitting) and len(rows.test))
@@ -156,7 +156,7 @@ def _rules_document(study: Study, method: str) -> Json:
 SEGMENTS = Analysis(
     "segments",
     lambda study, _: find_segments(study),
-    asked=lambda study, _: study.rows.every.features is not None,
+    asked=lambda study, _: study.split.every.features is not None,
     document=_document,
     method_document=_rules_document,
     refusal=needs_one_score("Segments need a binary model, or a confidence with its predicted class"),

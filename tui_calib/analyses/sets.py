@@ -31,7 +31,7 @@ class Conformal:
 
 @remembered
 def _rule(study: Study, method: str) -> SetRule:
-    outcome, reserved, level = study.outcomes[method], study.rows.reserved, study.settings.coverage
+    outcome, reserved, level = study.outcomes[method], study.split.reserved, study.settings.coverage
     if reserved is None or level is None:
         raise CalibrationError(f"Give the level of the prediction sets with {option('coverage')}.")
     if not outcome.probabilities:
@@ -43,13 +43,13 @@ def _rule(study: Study, method: str) -> SetRule:
 
 def conformal(study: Study, method: str) -> Conformal:
     """A set holds each class whose probability reaches the rule's threshold (Sadinle et al. 2019)."""
-    outcome, test, rule = study.outcomes[method], study.rows.test, _rule(study, method)
+    outcome, test, rule = study.outcomes[method], study.split.test, _rule(study, method)
     note = shortage(rule, study.model.classes)
     if not len(test):
         return Conformal(method, rule, None, [None] * len(rule.thresholds), None, note)
     members = rule.members(*row_evidence(outcome.fit.chain, test))
     covered, total = members[np.arange(len(test)), test.labels] * test.mass, float(test.mass.sum())
-    by_class = zip(test.per_class(covered), test.per_class(test.mass), strict=True)
+    by_class = zip(test.design.per_class(covered), test.design.per_class(test.mass), strict=True)
     return Conformal(
         method,
         rule,

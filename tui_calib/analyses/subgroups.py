@@ -11,7 +11,6 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures import line
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast
-from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.multiplicity import holm
 from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor, p_value_bound
 from tui_calib.mention import option
@@ -50,8 +49,6 @@ class Subgroup:
     noise: NoiseFloor
     status: str
     forecast: Forecast
-    inflation: float
-    """The design effect of its groups."""
     p_value: float | None = None
 
     @cached_property
@@ -66,16 +63,14 @@ class Subgroup:
         """Bins that are equally wide in the log-odds of its own predictions, and their chance band."""
         bins = Bins.between(self.forecast, log_odds_edges(self.forecast, settings.bins))
         rng = np.random.default_rng([settings.seed, 6])
-        return bins, noise_floor(self.forecast, bins, rng, self.inflation, _BAND_DRAWS)
+        return bins, noise_floor(self.forecast, bins, rng, _BAND_DRAWS)
 
 
-def _sequential_floor(
-    forecast: Forecast, bins: Bins, rng: np.random.Generator, inflation: float, parts: int
-) -> NoiseFloor:
+def _sequential_floor(forecast: Forecast, bins: Bins, rng: np.random.Generator, parts: int) -> NoiseFloor:
     """One of many parts' tests. More is drawn only where the p-value is small, and no bound shows it small enough."""
-    bound = p_value_bound(forecast) if inflation == 1 and not forecast.tally.weighted else 1.0
+    bound = p_value_bound(forecast) if forecast.tally.effect == 1 and not forecast.tally.weighted else 1.0
     for draws in (_UNTESTED_DRAWS, DRAWS, max(DRAWS, _DRAWS_PER_PART * parts)):
-        floor = noise_floor(forecast, bins, rng, inflation, draws, _SCREENING_CELLS)
+        floor = noise_floor(forecast, bins, rng, draws, _SCREENING_CELLS)
         if bound * parts <= LEVEL:
             return replace(floor, p_value=min(floor.p_value, bound))
         if floor.p_value * (draws + 1) >= _SETTLING_DRAWS:
@@ -91,13 +86,12 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
         forecast = Forecast.of_rows(rows)
         bins, rng = Bins.of(forecast, settings.bins, settings.binning), np.random.default_rng([settings.seed, 6])
         predicted = float(np.average(bins.predicted, weights=bins.mass))
-        expected = rows.rows * np.array([1 - predicted, predicted])
-        small = rows.rows < _LEAST_ROWS or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS
-        inflation = design_effect(rows)
+        expected, copies = rows.rows * np.array([1 - predicted, predicted]), round(rows.clustering.redundancy)
+        small = rows.rows < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
         if small or len(parts) <= _FEW_PARTS:
-            floor = noise_floor(forecast, bins, rng, inflation, _UNTESTED_DRAWS if small else DRAWS)
+            floor = noise_floor(forecast, bins, rng, _UNTESTED_DRAWS if small else DRAWS)
         else:
-            floor = _sequential_floor(forecast, bins, rng, inflation, len(parts))
+            floor = _sequential_floor(forecast, bins, rng, len(parts))
         return Subgroup(
             name,
             rows.rows,
@@ -107,7 +101,6 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
             floor,
             TOO_SMALL if small else CONSISTENT,
             forecast,
-            inflation,
         )
 
     # Many small simulations are mostly Python, which threads only slow down.
@@ -120,7 +113,7 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
 
 def subgroups(study: Study, method: str) -> list[Subgroup]:
     """Worst first: the miscalibrated by their ECE above the floor, then the others, then those too small."""
-    outcome, levels = study.outcomes[method], study.rows.test.subgroups
+    outcome, levels = study.outcomes[method], study.split.test.subgroups
     if levels is None:
         raise CalibrationError(f"Name the column of the subgroups with {option('by')}.")
     if len(levels.names) - 1 > MAX_SUBGROUPS:
@@ -156,7 +149,7 @@ def _document(groups: list[Subgroup], method: str) -> Json:
 SUBGROUPS = Analysis(
     "subgroups",
     subgroups,
-    asked=lambda study, _: study.rows.every.subgroups,
+    asked=lambda study, _: study.split.every.subgroups,
     document=_document,
     column="by",
     needs="column of the subgroups",

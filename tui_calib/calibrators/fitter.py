@@ -4,11 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import final
 
-from tui_calib.calibrators.fitting.binary_sample import BinarySample
-from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.fitting.crossvalidation import cross_validate
 from tui_calib.calibrators.methods import auto
-from tui_calib.calibrators.methods.method import Fit, Method
+from tui_calib.calibrators.methods.method import Fit, Method, sample_of
 from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.registry import METHODS
@@ -45,7 +43,7 @@ class Fitter:
                 f"classes. Use more rows, or {option('holdout', 0)} to measure without fitting."
             )
         self._predictions, self._seed = predictions, seed
-        self._sample = (ClassSample if predictions.model.multiclass else BinarySample).of(predictions)
+        self._sample = sample_of(predictions)
         self._fits: dict[Method, Fit] = {}
         self._choice: auto.Choice | None = None
         self._repair: Repair | None = None
@@ -112,6 +110,6 @@ class Fitter:
     def _selection(self, choices: Mapping[str, float], others: Mapping[str, float]) -> Selection:
         rows = self._predictions
         best = min([name for name in choices if name != RAW.name] or choices, key=choices.__getitem__)
-        gain = (choices[RAW.name] - choices[best]) * rows.effective_rows
+        gain = (choices[RAW.name] - choices[best]) * rows.design.effective_rows / rows.clustering.redundancy
         worthwhile = gain > _LEAST_GAIN or rows.model.kind == "score"
         return Selection(best if worthwhile else RAW.name, {**others, **choices})

@@ -46,6 +46,7 @@ def row_evidence(chain: Chain, rows: Predictions) -> tuple[Floats, Floats]:
 def set_rule(chain: Chain, rows: Predictions, level: float, *, per_class: bool) -> SetRule:
     """Split conformal prediction, scored by the true class's probability. `rows` must not have fitted `chain`."""
     p, evidence = (each[np.arange(len(rows)), rows.labels] for each in row_evidence(chain, rows))
+    squares = rows.design.squares * rows.clustering.redundancy
 
     def threshold(members: Ints) -> tuple[float, float] | None:
         """The ceil((n + 1) level)-th best row. With weights, the row to come has the weight to be expected."""
@@ -53,7 +54,7 @@ def set_rule(chain: Chain, rows: Predictions, level: float, *, per_class: bool) 
             return None
         order = members[np.lexsort((-evidence[members], -p[members]))]
         reached = np.cumsum(rows.mass[order])
-        coming = float(rows.mass[order] @ rows.importance[order]) / reached[-1]
+        coming = float(squares[order].sum()) / reached[-1]
         # Rounding must not push a whole (n + 1) level up to the next row.
         at = int(np.searchsorted(reached, level * (reached[-1] + coming) * (1 - 1e-12)))
         return (float(p[order[at]]), float(evidence[order[at]])) if at < len(order) else None

@@ -22,6 +22,7 @@ def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
     from tui_calib.analyses.document import check_document
     from tui_calib.analyses.gate import check as gate
     from tui_calib.analyses.gate.batch import open_batch
+    from tui_calib.analyses.gate.limits import needs_labels
     from tui_calib.views.check import check_sections
 
     check_one_form(as_json, as_markdown)
@@ -29,9 +30,7 @@ def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
     asked = options_of(Limits, given)
     with progress() as show:
         show("Reading")
-        batch = open_batch(
-            source, options_of(Reading, given), given["calibrator"], needs_labels=gate.needs_labels(asked)
-        )
+        batch = open_batch(source, options_of(Reading, given), given["calibrator"], needs_labels=needs_labels(asked))
         show("Measuring")
         result = gate.check(batch, settings, asked)
     # The status is the verdict, whether or not anybody reads the reasons.

@@ -33,7 +33,7 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
     from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
     from tui_calib.study.calibrator import check_has_input, example_scores
     from tui_calib.study.opening import open_dataset
-    from tui_calib.study.partition import naming
+    from tui_calib.study.split import naming
     from tui_calib.views.sections.decide import against_current
     from tui_calib.views.sections.overview.summary import fit_lines
     from tui_calib.views.sections.saved_actions import saved_lines

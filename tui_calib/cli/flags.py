@@ -14,7 +14,9 @@ from tui_calib.files import reserved
 from tui_calib.options.faces import GROUPS, OPTIONS
 from tui_calib.options.limits import Limits
 from tui_calib.options.option import NAMES, SWITCH, Values, declarations, flag
+from tui_calib.options.plan import Plan
 from tui_calib.options.reading import Reading, joined_groups
+from tui_calib.options.settings import Settings
 from tui_calib.text import listing, quoted
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -133,14 +135,14 @@ def options_of(group: type[T], given: dict[str, Any]) -> T:
     return group(**{name: given[name] for name in declarations(group) if given.get(name) is not None})
 
 
+def plan_of(given: dict[str, Any]) -> Plan:
+    return Plan(options_of(Reading, given), options_of(Settings, given))
+
+
 def source_of(given: dict[str, Any]) -> Source:
     """What FILE... names. Until the command ends, no output can replace its files or those of a further input."""
     source = _source(given["file"], demo=given["demo"])
-    if given.get("test") is not None:
-        for other in ("holdout", "folds", "split_by_time"):
-            if given.get(other) is not None and given[other] is not False:
-                raise click.UsageError(f"--test and {flag(other)} are two ways to split. Give one.")
-    inputs = source.inputs(options_of(Reading, given).files)
+    inputs = source.inputs(plan_of(given).reading.files)
     click.get_current_context().with_resource(reserved(inputs))
     return source
 

@@ -1,28 +1,45 @@
 """The rows that a run works on, with what is known of where they came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.source import Source
-from tui_calib.numerics import Mask
+from tui_calib.notice import Notice, noted
+from tui_calib.numerics import Ints, Mask
 from tui_calib.options.reading import Reading
 
 DROPPED = ("missing", "invalid", "weightless")
 """The reasons in `left_out` that count as dropped. The others, `filtered` and `train`, were asked for."""
+LEFT_OUT, USED, WAITING = range(3)
+
+
+def fates_of(used: Mask, waiting: Mask) -> Ints | None:
+    return None if used.all() else used.view(np.int8) + waiting.view(np.int8) * np.int8(WAITING)
 
 
 @dataclass(frozen=True)
 class Unmatched:
-    """Where labels come from another table: the `rows` that found no label, and the `labels` that found no row."""
+    """Where labels come from another table: the `rows` that found no label, and the `labels` that found no row.
+
+    The other labels are `paired`.
+    """
 
     rows: int = 0
     labels: int = 0
+    paired: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Models that share their rows. Where there are several, one that lacks a row's score has NaN there.
+
+    `models` have the rows that are used. `waiting` has each model's rows that have a score but lack a label or a
+    time: there the label is 0 and the period may be -1. `fates` tells, for each row of the table, which it is.
+    It is None if all are used. `loss` counts the rows that have no score, or a bad value.
 
     `reading` has its guesses filled in. `calibration` marks the calibration rows of the file's own split.
     Without `labelled`, every label is 0 and means nothing. `columns` are all that the table has.
@@ -34,10 +51,22 @@ class Dataset:
     reading: Reading = field(default_factory=Reading)
     calibration: Mask | None = None
     left_out: Mapping[str, int] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     labelled: bool = True
     columns: tuple[str, ...] = ()
     unmatched: Unmatched = Unmatched()
+    waiting: tuple[Predictions, ...] = ()
+    fates: Ints | None = None
+    loss: Loss = field(default_factory=Loss)
+
+    def scored(self, model: int = 0) -> Predictions:
+        """All of a model's rows that have a score, in the table's order: for where labels do not matter."""
+        if self.fates is None or not self.waiting:
+            return self.models[model]
+        return self.models[model].among(self.waiting[model], self.fates[self.fates != LEFT_OUT] == USED)
+
+    def noting(self, kind: str, *texts: str) -> "Dataset":
+        return replace(self, notices=(*self.notices, *noted(kind, texts)))
 
     @property
     def rows(self) -> int:

@@ -1,12 +1,16 @@
 """The columns beside the score that segments are made of, and conditions on them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tui_calib.numerics import Floats, Ints, Mask, compress
+from tui_calib.numerics import Floats, Ints, Mask
 
+Pick = Callable[..., NDArray[Any]]
+"""From a column, and the same column of any other rows, to some of all their values."""
 TRUTH_SPELLINGS = (("TRUE", "True", "true"), ("FALSE", "False", "false"))
 """One boolean as R and spreadsheets, pandas, and Parquet and databases write it. A rule on one takes in all three."""
 
@@ -22,8 +26,8 @@ class Numbers:
     def missing(self) -> Mask:
         return np.isnan(self.values)
 
-    def take(self, rows: Mask) -> "Numbers":
-        return replace(self, values=compress(rows, self.values))
+    def picked(self, pick: Pick, *others: Any) -> "Numbers":
+        return replace(self, values=pick(self.values, *(each.values for each in others)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +42,8 @@ class Categories:
     def missing(self) -> Mask:
         return self.codes < 0
 
-    def take(self, rows: Mask) -> "Categories":
-        return replace(self, codes=compress(rows, self.codes))
+    def picked(self, pick: Pick, *others: Any) -> "Categories":
+        return replace(self, codes=pick(self.codes, *(each.codes for each in others)))
 
 
 Features = Mapping[str, Numbers | Categories]
@@ -49,16 +53,6 @@ Features = Mapping[str, Numbers | Categories]
 def named(features: Features | None) -> Features:
     """The columns that new rules may use. A rule on age or sex can be unlawful, so none is ever picked for the user."""
     return {name: column for name, column in (features or {}).items() if column.named}
-
-
-def at_rows(features: Features, rows: Ints) -> Features:
-    """The rows at these positions, which may repeat."""
-    return {
-        name: replace(column, values=column.values[rows])
-        if isinstance(column, Numbers)
-        else replace(column, codes=column.codes[rows])
-        for name, column in features.items()
-    }
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """One model's scores with their outcomes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import itemgetter
 from typing import Any
@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tui_calib.data.features import Features
+from tui_calib.data.design import Clustering, Design
+from tui_calib.data.features import Features, Pick
 from tui_calib.data.names import folded
 from tui_calib.data.scales import SCALES, Scale
 from tui_calib.numerics import Floats, Ints, Mask, compress
 
 EMPTY = "(empty)"
 """The name of the subgroup whose cells hold nothing."""
+_COLUMNS = ("scores", "labels", "weights", "counts", "groups", "subgroups", "periods", "features")
 Selection = Mask | Ints
 """Part of some rows: a mask or, where rows have counts, how many of each row's copies."""
 
@@ -91,8 +93,8 @@ class Predictions:
     """Rows of scores and labels.
 
     `scores` is (n,) for a binary model, with percentages already divided by 100, and (n, K) for K
-    classes. `labels` index `model.classes`. A row stands for `counts` copies, each of `weights` importance.
-    `groups` are dense codes. `periods` are in order of time. `features` are the columns to find segments in.
+    classes. `labels` index `model.classes`. `weights`, `counts`, `groups` and `freedom` are for the `design`.
+    `periods` are in order of time. `features` are the columns to find segments in.
     """
 
     model: Model
@@ -104,92 +106,98 @@ class Predictions:
     subgroups: Levels | None = None
     periods: Levels | None = None
     features: Features | None = None
+    freedom: float = 1.0
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @cached_property
-    def rows(self) -> int:
-        return len(self) if self.counts is None else int(self.counts.sum())
-
-    @cached_property
-    def class_rows(self) -> Floats:
-        """The rows of each class, counting copies and ignoring weights."""
-        if self.counts is None and not self.model.multiclass:
-            events = np.count_nonzero(self.labels)
-            return np.array([len(self) - events, events], dtype=np.float64)
-        return self.per_class(self.counts)
-
-    @cached_property
-    def class_shares(self) -> Floats:
-        """Each class's share of the mass: the weighted base rates."""
-        mass = self.class_rows if self.weights is None else self.per_class(self.mass)
-        shares: Floats = mass / mass.sum()
-        return shares
-
-    def per_class(self, values: NDArray[Any] | None) -> Floats:
-        return np.bincount(self.labels, values, len(self.model.classes)).astype(np.float64)
-
-    @cached_property
-    def copies(self) -> Floats:
-        return np.ones(len(self)) if self.counts is None else self.counts.astype(np.float64)
-
-    @cached_property
-    def importance(self) -> Floats:
-        """The weight of one copy of each row, scaled so that the unit of the weights cannot matter.
-
-        Platt's targets and the penalties are worth about one row. One row here is the mean row of the
-        lighter class: after downsampling that is a real event, not one of the heavy rows around it.
-        """
-        if self.weights is None or not len(self):
-            return np.ones(len(self))
-        weights: Floats = self.weights / self.weights.max()
-        if self.model.multiclass:
-            return weights / float(np.average(weights, weights=self.copies))
-        present = self.class_rows > 0
-        means = self.per_class(weights * self.copies)[present] / self.class_rows[present]
-        return weights / float(means.min())
-
-    @cached_property
-    def mass(self) -> Floats:
-        """Each row's weight in a fit or a metric: its copies times its importance."""
-        return self.copies if self.weights is None else self.copies * self.importance
+    def design(self) -> Design:
+        return Design(self.labels, len(self.model.classes), self.weights, self.counts, self.groups, self.freedom)
 
     @property
-    def effective_rows(self) -> float:
-        """The number of unweighted rows that would tell as much: Kish's (Σw)² / Σw², summed over copies."""
-        return float(self.mass.sum()) ** 2 / float(self.mass @ self.importance)
+    def rows(self) -> int:
+        return self.design.rows
 
-    def mass_in(self, part: Selection) -> Floats:
-        """Each row's mass within `part`, on the scale of all these rows."""
-        mass: Floats = part * (self.mass if part.dtype == np.bool_ else self.importance)
+    @property
+    def class_rows(self) -> Floats:
+        return self.design.class_rows
+
+    @property
+    def class_shares(self) -> Floats:
+        return self.design.class_shares
+
+    @property
+    def copies(self) -> Floats:
+        return self.design.copies
+
+    @property
+    def mass(self) -> Floats:
+        return self.design.mass
+
+    @cached_property
+    def clustering(self) -> Clustering:
+        """Of the events or, among several classes, of the top class being right."""
+        if self.groups is None:
+            return Clustering()
+        events = self.as_events(self.scores)
+        ranks = (
+            events.scores if self.model.scale.bounded else np.unique(events.scores, return_inverse=True)[1] / len(self)
+        )
+        return self.design.clustering(ranks, events.labels)
+
+    @property
+    def worth(self) -> float:
+        """The number of independent, unweighted rows that would tell as much about a rate."""
+        return self.design.effective_rows / self.clustering.effect
+
+    @property
+    def class_worth(self) -> Floats:
+        return self.design.effective_class_rows / self.clustering.effect
+
+    def mass_in(self, selection: Selection) -> Floats:
+        """Each row's mass within `selection`, on the scale of all these rows."""
+        mass: Floats = selection * (self.mass if selection.dtype == np.bool_ else self.design.importance)
         return mass
 
-    def take(self, part: Selection) -> "Predictions":
-        mask = part.astype(np.bool_, copy=False)
-        counted = self if part.dtype == np.bool_ else replace(self, counts=part.astype(np.int64, copy=False))
-        taken = counted._picked(lambda values: compress(mask, values))
-        return replace(
-            taken, features=self.features and {name: each.take(mask) for name, each in self.features.items()}
-        )
+    def take(self, selection: Selection) -> "Predictions":
+        mask = selection.astype(np.bool_, copy=False)
+        counted = self if selection.dtype == np.bool_ else replace(self, counts=selection.astype(np.int64, copy=False))
+        return counted._picked(partial(compress, mask))
 
-    def _picked(self, pick: Callable[[NDArray[Any]], NDArray[Any]]) -> "Predictions":
-        """Some of the rows, without their features."""
-        weights, counts, groups = (
-            None if each is None else pick(each) for each in (self.weights, self.counts, self.groups)
-        )
-        subgroups, periods = (each and replace(each, codes=pick(each.codes)) for each in (self.subgroups, self.periods))
-        return Predictions(
-            self.model, pick(self.scores), pick(self.labels), weights, counts, groups, subgroups, periods
-        )
+    def at(self, places: Ints) -> "Predictions":
+        """The rows at these positions, which may repeat."""
+        return self._picked(itemgetter(places))
+
+    def among(self, others: "Predictions", own: Mask) -> "Predictions":
+        """These rows at the places that `own` marks, and the others between them."""
+
+        def interleaved(ours: NDArray[Any], theirs: NDArray[Any]) -> NDArray[Any]:
+            both = np.empty_like(ours, shape=(len(own), *ours.shape[1:]))
+            both[own], both[~own] = ours, theirs
+            return both
+
+        return self._picked(interleaved, others)
+
+    def _picked(self, pick: Pick, *others: "Predictions") -> "Predictions":
+        def column(name: str) -> Any:
+            own, *rest = (getattr(rows, name) for rows in (self, *others))
+            if name == "features":
+                return own and {key: each.picked(pick, *(more[key] for more in rest)) for key, each in own.items()}
+            if isinstance(own, Levels):
+                return replace(own, codes=pick(own.codes, *(each.codes for each in rest)))
+            return None if own is None else pick(own, *rest)
+
+        return Predictions(self.model, *map(column, _COLUMNS))
 
     def by_level(self, levels: Levels) -> Iterator[tuple[str, "Predictions"]]:
         """The rows of each level that has any, in the levels' order, without their features. One sort serves all."""
+        bare = replace(self, features=None)
         order = np.argsort(levels.codes, kind="stable")
         starts = np.searchsorted(levels.codes[order], np.arange(len(levels.names) + 1))
         for name, (start, end) in zip(levels.names, pairwise(starts), strict=True):
             if start < end:
-                yield name, self._picked(itemgetter(order[start:end]))
+                yield name, bare.at(order[start:end])
 
     def as_events(self, probabilities: Floats) -> "Predictions":
         """The rows with these probabilities for scores; for (n, K), the top class's and whether it is right."""

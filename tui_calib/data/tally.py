@@ -1,7 +1,7 @@
 """Binary predictions sorted once and pooled by score. Every binary fit and measure starts here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +32,7 @@ class Tally:
     """For each distinct score, in order, the weight of its positive and of its negative rows.
 
     `rows` and `squares` hold, for positives then negatives, the row counts and the sums of squared weights.
-    Without weights they are the same arrays as `pos` and `neg`.
+    Without weights they are the same arrays as `pos` and `neg`. `effect` is the design effect of the rows' groups.
     """
 
     scores: Floats
@@ -40,6 +40,7 @@ class Tally:
     neg: Floats
     rows: tuple[Floats, Floats]
     squares: tuple[Floats, Floats]
+    effect: float = 1.0
 
     @classmethod
     def counted(cls, scores: Floats, pos: Floats, neg: Floats) -> "Tally":
@@ -47,16 +48,16 @@ class Tally:
 
     @classmethod
     def of(cls, predictions: Predictions) -> "Tally":
-        events = predictions.labels.astype(np.bool_)
-        if predictions.weights is None:
-            counts = None if predictions.counts is None else predictions.copies
-            return cls.from_arrays(predictions.scores, events, counts)
-        order = np.argsort(predictions.scores)
-        mass, rows, squares = (
-            _by_class(values, events, order)
-            for values in (predictions.mass, predictions.copies, predictions.mass * predictions.importance)
-        )
-        return cls(predictions.scores[order], *mass, rows, squares).without_ties()
+        events, design = predictions.labels.astype(np.bool_), predictions.design
+        if design.weighted:
+            order = np.argsort(predictions.scores)
+            mass, rows, squares = (
+                _by_class(each, events, order) for each in (design.mass, design.copies, design.squares)
+            )
+            tally = cls(predictions.scores[order], *mass, rows, squares).without_ties()
+        else:
+            tally = cls.from_arrays(predictions.scores, events, None if design.counts is None else design.copies)
+        return replace(tally, effect=predictions.clustering.effect)
 
     @classmethod
     def from_arrays(cls, scores: Floats, events: Mask, counts: Floats | None) -> "Tally":
@@ -143,9 +144,12 @@ class Tally:
     def _each(self, scores: Floats, change: Callable[[Floats], Floats]) -> "Tally":
         pos, neg = change(self.pos), change(self.neg)
         if not self.weighted:
-            return Tally.counted(scores, pos, neg)
+            return Tally(scores, pos, neg, (pos, neg), (pos, neg), self.effect)
         rows = change(self.rows[0]), change(self.rows[1])
-        return Tally(scores, pos, neg, rows, (change(self.squares[0]), change(self.squares[1])))
+        return Tally(scores, pos, neg, rows, (change(self.squares[0]), change(self.squares[1])), self.effect)
+
+    def divided(self, by: float) -> "Tally":
+        return self if by == 1 else self._each(self.scores, lambda values: values / by)
 
     def pooled(self, starts: Ints, scores: Floats) -> "Tally":
         """Neighbours added up, each run beginning at one of `starts`."""

@@ -23,7 +23,7 @@ class Targets(Dataset):
         fullest = max(alone, key=lambda each: each.rows)
         shared = {each.name: getattr(fullest, each.name) for each in fields(Dataset)}
         models = tuple(each.models[0] for each in alone)
-        whole: dict[str, Any] = {"models": models, "reading": reading, "calibration": None, "warnings": ()}
+        whole: dict[str, Any] = {"models": models, "reading": reading, "calibration": None, "notices": ()}
         return cls(**(shared | whole), alone=tuple(alone))
 
     @property
@@ -32,7 +32,7 @@ class Targets(Dataset):
 
 
 def dataset_of(dataset: Dataset, model: Model) -> Dataset:
-    """The dataset that holds this model's own label, dropped rows and warnings."""
+    """The dataset that holds this model's own label, dropped rows and notices."""
     if not isinstance(dataset, Targets):
         return dataset
     return next(each for each in dataset.alone if each.models[0].model == model)

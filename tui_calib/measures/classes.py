@@ -83,7 +83,7 @@ def _block(
 ) -> tuple[list[OneClass], Floats, Floats]:
     """With `as_given`, ranks come from the scores: equal ones tie even where their rows' sums differ."""
     edges, mass = uniform_edges(count), rows.mass
-    squares, total = mass * rows.importance, float(mass.sum())
+    squares, total = mass * rows.design.importance, float(mass.sum())
     classes, by_ece, by_auc = [], np.zeros(len(p)), np.zeros(len(p))
     for label, column in enumerate(np.ascontiguousarray(p[:, start : start + _BLOCK].T), start):
         members = np.flatnonzero(rows.labels == label)

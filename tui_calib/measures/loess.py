@@ -54,13 +54,13 @@ class Loess:
         """The curve at each cell."""
         return np.interp(self.cells.scores, self.x, self.y)
 
-    def band(self, inflation: float) -> tuple[Floats, Floats]:
-        """The 95% interval of the curve at each knot. `inflation` is the design effect.
+    def band(self) -> tuple[Floats, Floats]:
+        """The 95% interval of the curve at each knot.
 
         It is Wilson's, with the sandwich variance Σ l² (y - curve)² in place of the binomial one and 1 / Σ l² for the
         number of rows, where l is a row's weight in the curve. So it keeps a width where all outcomes are alike.
         """
-        (pos, neg), fitted, squared = self.cells.squares, np.clip(self.fitted, 0, 1), inflation * self.kernel**2
+        (pos, neg), fitted, squared = self.cells.squares, np.clip(self.fitted, 0, 1), self.cells.effect * self.kernel**2
         variance, pull = squared @ (pos * (1 - fitted) ** 2 + neg * fitted**2), Z95**2 * (squared @ (pos + neg))
         centre, half = fitted[self.knots] + pull / 2, np.sqrt(Z95**2 * variance + pull**2 / 4)
         return np.clip((centre - half) / (1 + pull), 0, 1), np.clip((centre + half) / (1 + pull), 0, 1)

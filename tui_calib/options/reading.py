@@ -11,6 +11,8 @@ NEXT_MODEL = "|"
 """The entry of `classes` that stands between two models' columns."""
 ALL_COLUMNS = "all"
 """The value of `segments` that leaves the choice of columns to the reader."""
+SIDE = "(side)"
+"""The column that says `calibration` or `test`, by the file that a row came from."""
 _CONDITION = Values("a SQL condition, as in region = 'EU'", str)
 
 
@@ -91,6 +93,10 @@ class Reading:
 
     def __post_init__(self) -> None:
         check_rules(self)
+
+    def column(self, role: str) -> str | None:
+        """The column that has this single role. A test file makes the split."""
+        return SIDE if role == "split" and self.test else getattr(self, role)
 
     @property
     def all_segments(self) -> bool:

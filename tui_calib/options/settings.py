@@ -232,10 +232,6 @@ class Settings:
         ways += ["the two costs"] if self.cost_fp or self.cost_fn else []
         if len(ways) > 1:
             raise CalibrationError(f"{ways[0]} and {ways[1]} are two ways to set the threshold. Give one.")
-        if self.folds and self.split_by_time:
-            raise CalibrationError(f"{option('folds')} and {option('split_by_time')} are two ways to split. Give one.")
-        if self.folds and self.holdout != Settings.holdout:
-            raise CalibrationError(f"{option('folds')} takes the place of {option('holdout')}. Leave one of them out.")
         if (self.cost_fp is None) != (self.cost_fn is None):
             raise CalibrationError(
                 f"Give both costs: {option('cost_fp')} for a false alarm and {option('cost_fn')} for a miss."

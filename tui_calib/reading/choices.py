@@ -25,5 +25,7 @@ def settle_choices(roles: RoleColumns, scores: list[int], values: Floats, labels
         return Model
     if "label" in roles.at:
         impossible = (values[np.arange(len(values)), labels] <= scale.impossible) & (labels >= 0) & ~roles.missing
-        columns.reject(impossible, roles.at["label"], "points to a choice that is absent, or has probability 0")
+        columns.reject(
+            impossible, roles.at["label"], "points to a choice that is absent, or has probability 0", spoils=False
+        )
     return MultipleChoice

@@ -33,13 +33,16 @@ def label_columns(table: Table) -> Sequence[str]:
     return joins[0].outcomes if joins else table.names
 
 
-def complete_joined(table: Table, reading: Reading) -> Reading:
+def complete_joined(table: Table, reading: Reading, *, needs_labels: bool = True) -> Reading:
     """As `complete`, but a label is guessed only among the labels' columns, and a score only among the others."""
+    if not (needs_labels or reading.label):
+        return replace(reading, predicted=None)
     joins = _joins(table.adapter)
     if not joins:
         return complete(table, reading)
     for join in joins:
-        _refuse_no_match(join)
+        if needs_labels or join.partners.near_miss:
+            _refuse_no_match(join)
     outcomes, file = joins[0].outcomes, joins[0].partners.names[1]
     try:
         guess = complete(table, reading)
@@ -64,7 +67,6 @@ def _refuse_no_match(join: Joined) -> None:
     cause = f"No {quoted(partners.on or '')} of {partners.names[0]} is in {partners.names[1]}."
     if partners.near_miss:
         raise CalibrationError(f"{cause} {partners.near_miss}")
-    # As for an empty label column, so that a check of the scores alone can go on.
     raise UnclearColumnsError(f"{cause} Check the key, or wait for the labels to arrive.")
 
 
@@ -81,16 +83,17 @@ def unmatched(roles: RoleColumns) -> tuple[Unmatched, list[str]]:
         file, outcomes = joins[0].partners.names[1], listing(joins[0].outcomes)
         warnings.append(f"The label {quoted(label)} is not from {file}, which has {outcomes}.")
     warnings += dict.fromkeys(doubt for join in joins for doubt in join.doubts)
-    return Unmatched(rows, _spare_labels(joins)), warnings
+    return Unmatched(rows, *_spare_labels(joins)), warnings
 
 
-def _spare_labels(joins: list[Joined]) -> int:
-    """The labels that no row has. One table of them may serve both the calibration and the test file."""
+def _spare_labels(joins: list[Joined]) -> tuple[int, int]:
+    """The labels that no row has, and the others. One table of them may serve the calibration and the test file."""
     spare: dict[tuple[Source, ...], Mask] = {}
     for join in joins:
         sources, taken = tuple(file.source for file in join.inner[1].files), join.partners.of_rows
         spare.setdefault(sources, np.ones(join.partners.labels, np.bool_))[taken[taken >= 0]] = False
-    return sum(int(np.count_nonzero(each)) for each in spare.values())
+    labels = np.concatenate(list(spare.values()))
+    return int(np.count_nonzero(labels)), int(np.count_nonzero(~labels))
 
 
 def _without_partner(adapter: Adapter) -> Mask:

@@ -1,24 +1,24 @@
 """From a table to a dataset: every column in its role, every row used or accounted for."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tui_calib.data.dataset import Dataset
+from tui_calib.data.dataset import Dataset, Unmatched, fates_of
+from tui_calib.data.drawing import sorted_out
+from tui_calib.data.losses import Loss, count_loss, many_dropped
 from tui_calib.data.names import folded, name_of
 from tui_calib.data.predictions import EMPTY, Levels, Predictions
 from tui_calib.data.scales import missing_rows, to_scores
-from tui_calib.data.split import dense_codes
 from tui_calib.data.targets import Targets
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
+from tui_calib.notice import Notice, noted
 from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
 from tui_calib.reading.joins import complete_joined, label_columns, unmatched
-from tui_calib.reading.losses import Loss, count_loss, many_dropped
 from tui_calib.reading.models import Models
 from tui_calib.reading.query.cells import to_number
 from tui_calib.reading.query.table import Table
@@ -36,12 +36,13 @@ _SIDES = {
 }
 _LARGEST = {"weight": 1e100, "count": 1e13}
 """Squares of such weights still sum in a double, and hundreds of such counts still sum exactly."""
+_INVALID_FOR_ALL = "A row that is invalid for one model is left out for all. Open a model alone to keep its rows."
 _MOST_DOUBTED = 8
 """To ask whether other columns fit better, each target looks at them all: half a second for eight, 16 for forty."""
 
 
-def read(table: Table, reading: Reading, *, labelled: bool = True, types: FeatureTypes | None = None) -> Dataset:
-    """The table's usable rows. Unless they are `labelled`, no column is guessed and no label is needed.
+def read(table: Table, reading: Reading, *, needs_labels: bool = True, types: FeatureTypes | None = None) -> Dataset:
+    """The table's rows. Unless it `needs_labels`, none is guessed, and scores for which none has arrived will do.
 
     The columns in `types` are among the features, as that says, whatever they look like.
     """
@@ -54,15 +55,15 @@ def read(table: Table, reading: Reading, *, labelled: bool = True, types: Featur
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
     table.source.begin_hashing()
     named = targets(table.names, reading, label_columns(table))
-    readings = [complete_joined(table, each) if labelled else each for each in named]
+    readings = [complete_joined(table, each, needs_labels=needs_labels) for each in named]
     if len(readings) == 1:
-        dataset = _Reader(RoleColumns(table, readings[0], types=types)).dataset()
+        dataset = _Reader(RoleColumns(table, readings[0], types=types)).dataset(needs_labels=needs_labels)
     else:
         together, doubted = RoleColumns.read_together(table, readings, types), len(readings) <= _MOST_DOUBTED
         dataset = Targets.of([_target(roles, doubted=doubted) for roles in together], reading)
     if table.source.changed_while_read():
-        return read(Table(table.source.copied(), reading), reading, labelled=labelled, types=types)
-    return dataset
+        return read(Table(table.source.copied(), reading), reading, needs_labels=needs_labels, types=types)
+    return replace(dataset, notices=tuple(dict.fromkeys([*noted("file", table.warnings), *dataset.notices])))
 
 
 def _target(roles: RoleColumns, *, doubted: bool) -> Dataset:
@@ -74,14 +75,9 @@ def _target(roles: RoleColumns, *, doubted: bool) -> Dataset:
         raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}", error.answers) from error
 
 
-def unscored(table: Table, reading: Reading) -> Loss:
-    """The rows of a complete reading that have no score, or an invalid value in any role."""
-    return _Reader(RoleColumns(table, targets(table.names, reading)[0])).unscored()
-
-
-def _known(counts: Floats | None) -> Floats | None:
+def _known(counts: Floats) -> Floats:
     """The counts, with NaN for those out of range."""
-    return None if counts is None else np.where((counts >= 0) & (counts <= _LARGEST["count"]), counts, np.nan)
+    return np.where((counts >= 0) & (counts <= _LARGEST["count"]), counts, np.nan)
 
 
 class _Reader:
@@ -89,98 +85,97 @@ class _Reader:
         self.roles = roles
         self.warnings: list[str] = []
 
-    def dataset(self, *, doubted: bool = True) -> Dataset:
-        columns = self.roles.columns
+    def dataset(self, *, doubted: bool = True, needs_labels: bool = True) -> Dataset:
+        roles, columns = self.roles, self.roles.columns
         filtered = len(columns.kept) - int(np.count_nonzero(columns.kept))
         side, train = self._sides()
-        found = Models(self.roles, doubted=doubted)
-        scored, labels = found.scored, found.labels
-        self.roles.missing |= np.logical_and.reduce([missing_rows(values) for _, values in scored])
+        found = Models(roles, doubted=doubted)
+        labelled = "label" in roles.at and (needs_labels or bool((columns.kept & ~roles.missing).any()))
+        if not labelled:
+            roles.missing = roles.unscored.copy()
+        roles.lack("score", np.logical_and.reduce([missing_rows(values) for _, values in found.scored]))
         weights, counts = self._amounts("weight"), self._amounts("count")
         groups, subgroups, times = self._groups(), self._subgroups(), self._periods()
-        features, skipped = self.roles.features.take(columns)
-        left_out = {"filtered": filtered, "train": train}
-        left_out["invalid"] = columns.settle(drop_invalid=self.roles.reading.drop_invalid)
-        usable = columns.kept & ~columns.invalid
-        empty = [amounts == 0 for amounts in (weights, counts) if amounts is not None]
-        for reason, masks in (("missing", [self.roles.missing]), ("weightless", empty)):
-            before = np.count_nonzero(usable)
-            for mask in masks:
-                usable &= ~mask
-            left_out[reason] = int(before - np.count_nonzero(usable))
-        left_out = {reason: rows for reason, rows in left_out.items() if rows}
-        if not usable.any():
-            reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
-            trained = Answer("If the model was not in fact trained on these rows", {"split": None})
-            raise UnclearColumnsError(
-                f"No row of {self.roles.table.source.name} is left to use ({reasons})."
-                + (" Scores of the training rows flatter a model: score rows that it has not seen." if train else ""),
-                [trained] if train else [],
-            )
+        features, skipped = roles.features.take(columns)
+        used, waiting, left_out = self._fates({"filtered": filtered, "train": train}, [weights, counts])
+        whole = None if counts is None else np.nan_to_num(_known(counts)).astype(np.int64)
+        # Each model brings its own scores, so none are copied here.
+        bare, first = np.empty((len(used), 0)), found.labels[0]
+        shared = Predictions(found.scored[0][0], bare, first, weights, whole, groups, subgroups, times, features)
 
-        def keep(values: NDArray[Any]) -> NDArray[Any]:
-            return values[usable] if left_out else values
+        def each_model(rows: Predictions, mask: Mask) -> Iterator[Predictions]:
+            for (model, values), labels in zip(found.scored, found.labels, strict=True):
+                scores = to_scores(model, values if len(rows) == len(mask) else values[mask])
+                own = rows.labels if labels is first else labels[mask]
+                yield replace(rows, model=model, scores=scores, labels=own if mask is used else np.zeros_like(own))
 
-        shared = Predictions(
-            scored[0][0],
-            np.empty(0),
-            keep(labels[0]),
-            None if weights is None else keep(weights),
-            None if counts is None else keep(counts).astype(np.int64),
-            None if groups is None else dense_codes(keep(groups)),
-            subgroups and replace(subgroups, codes=keep(subgroups.codes)),
-            times and replace(times, codes=keep(times.codes)),
+        models, waits = (
+            tuple(each_model(*each)) for each in zip(sorted_out(shared, used, waiting), (used, waiting), strict=True)
         )
-        kept_labels = [shared.labels if own is labels[0] else keep(own) for own in labels]
-        models = tuple(
-            replace(shared, model=model, scores=to_scores(model, keep(values)), labels=own)
-            for (model, values), own in zip(scored, kept_labels, strict=True)
-        )
-        models, on_features = self.roles.features.attach(models, features, skipped, usable)
-        calibration = None if side is None else keep(side) == _CALIBRATION
-        alone, on_join = unmatched(self.roles)
-        warnings = (
-            *self._many_dropped(left_out, alone.rows, usable, counts),
-            *found.warnings,
-            *self.warnings,
+        models, on_features = roles.features.vetted(models, skipped)
+        alone, on_join = unmatched(roles) if labelled else (Unmatched(), [])
+        notices = [
+            *self._many_dropped(left_out, alone.rows, used, counts),
+            *noted("reading", [*found.warnings, *self.warnings]),
             *on_features,
-            *self._unused_columns(),
-            *on_join,
-            *spelling_warnings(self.roles),
-        )
-        if len(models) > 1 and "invalid" in left_out:
-            warnings += (
-                "A row that is invalid for one model is left out for all. Open a model alone to keep its rows.",
-            )
-        source, labelled = self.roles.table.source, "label" in self.roles.at
+            *noted("unused_column", self._unused_columns()),
+            *noted("join", on_join),
+            *noted("spelling", spelling_warnings(roles)),
+            *noted("invalid_rows", [_INVALID_FOR_ALL] if len(found.scored) > 1 and "invalid" in left_out else []),
+        ]
         return Dataset(
             models,
-            source,
-            self.roles.reading,
-            calibration,
+            roles.table.source,
+            roles.reading if labelled else replace(roles.reading, label=None, predicted=None),
+            None if side is None else side[used] == _CALIBRATION,
             left_out,
-            warnings,
+            tuple(notices),
             labelled,
-            self.roles.table.names,
-            unmatched=alone,
+            roles.table.names,
+            alone,
+            waits if waiting.any() else (),
+            fates_of(used, waiting),
+            self._loss(weights, counts, times) if left_out else Loss(),
         )
 
-    def unscored(self) -> Loss:
-        columns = self.roles.columns
-        self._sides()
-        missing = np.logical_and.reduce([missing_rows(values) for _, values in Models(self.roles).scored])
-        weights, counts, times = self._amounts("weight"), _known(self._amounts("count")), self._periods()
-        lost = missing | columns.invalid
+    def _fates(self, asked: dict[str, int], amounts: list[Floats | None]) -> tuple[Mask, Mask, dict[str, int]]:
+        """The rows that are used, those that wait for a label or a time, and how many are left out for each reason."""
+        roles, columns = self.roles, self.roles.columns
+        left_out = asked | {"invalid": columns.settle(drop_invalid=roles.reading.drop_invalid)}
+        used, scored = columns.kept & ~columns.invalid, columns.kept & ~columns.spoiled & ~roles.unscored
+        left_out["missing"] = int(np.count_nonzero(used & roles.missing))
+        used &= ~roles.missing
+        before = np.count_nonzero(used)
+        for each in amounts:
+            scored &= each is None or each != 0
+        used &= scored
+        left_out["weightless"] = int(before - np.count_nonzero(used))
+        left_out = {reason: rows for reason, rows in left_out.items() if rows}
+        if not used.any():
+            reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
+            advice = " Scores of the training rows flatter a model: score rows that it has not seen."
+            raise UnclearColumnsError(
+                f"No row of {roles.table.source.name} is left to use ({reasons}).{advice * ('train' in left_out)}",
+                [Answer("If the model was not in fact trained on these rows", {"split": None})] * ("train" in left_out),
+            )
+        return used, scored & ~used, left_out
+
+    def _loss(self, weights: Floats | None, counts: Floats | None, times: Levels | None) -> Loss:
+        columns, counts = self.roles.columns, None if counts is None else _known(counts)
+        lost = columns.kept & (self.roles.unscored | columns.invalid)
+        if not (lost.any() or columns.ragged):
+            return Loss()
         loss = count_loss(lost, columns.kept, counts, times)
+        lines = Loss(int(lost.sum()) + columns.ragged, int(columns.kept.sum()) + columns.ragged)
         if weights is None:
-            return loss
+            return replace(loss, lines=lines)
         known = columns.kept & (weights >= 0) & (weights <= _LARGEST["weight"])
         mass = np.where(known, weights, 0) * (1 if counts is None else np.nan_to_num(counts, nan=1.0))
-        return replace(loss, share_of_weight=float(mass[lost].sum() / max(mass.sum(), 1e-300)))
+        return replace(loss, lines=lines, share_of_weight=float(mass[lost].sum() / max(mass.sum(), 1e-300)))
 
     def _many_dropped(
         self, left_out: dict[str, int], no_partner: int, usable: Mask, counts: Floats | None
-    ) -> list[str]:
+    ) -> list[Notice]:
         """By copies, or else by lines. Rows of weight 0 are no loss: the user says that they stand for nothing.
 
         `no_partner` of the missing rows are so because their key is not among the labels.
@@ -212,7 +207,7 @@ class _Reader:
         if role not in self.roles.at:
             return None
         values: Floats = self.roles.columns.take(self.roles.keys[role])
-        self.roles.missing |= np.isnan(values)
+        self.roles.lack(role, np.isnan(values))
         bad = (values < 0) | (values > _LARGEST[role])
         rule = "a number, 0 or more"
         if role == "count":
@@ -225,7 +220,7 @@ class _Reader:
         if "group" not in self.roles.at:
             return None
         hashes: Ints = self.roles.columns.take(self.roles.keys["group"])
-        self.roles.missing |= hashes == 0
+        self.roles.lack("group", hashes == 0)
         return hashes
 
     def _subgroups(self) -> Levels | None:
@@ -252,8 +247,10 @@ class _Reader:
             times = values[levels.codes]
         else:
             times = self.roles.columns.take(key)
-        self.roles.missing |= np.isnan(times)
-        self.roles.columns.reject(np.isinf(times), profile.index, "is not a time like the others in its column")
+        self.roles.lack("time", np.isnan(times))
+        self.roles.columns.reject(
+            np.isinf(times), profile.index, "is not a time like the others in its column", spoils=False
+        )
         times = np.where(self.roles.columns.kept, times, np.nan)
         return (periods.from_numbers if profile.numeric else periods.from_seconds)(profile.name, times)
 

@@ -43,9 +43,7 @@ class RoleColumns:
             table.find(name, option("score")) for name in reading.score
         ]
         self.at = {
-            role: table.find(name, option(role))
-            for role in roles.SINGLE
-            if (name := getattr(reading, role)) is not None
+            role: table.find(name, option(role)) for role in roles.SINGLE if (name := reading.column(role)) is not None
         }
         used = Counter([*self.scores, *(self.at[role] for role in ("label", "predicted") if role in self.at)])
         if (repeated := used.most_common(1)[0])[1] > 1:
@@ -86,6 +84,13 @@ class RoleColumns:
     def _begin(self, columns: Columns) -> None:
         self.columns = columns
         self.missing: Mask = np.zeros(len(columns.kept), np.bool_)
+        self.unscored: Mask = np.zeros(len(columns.kept), np.bool_)
+
+    def lack(self, role: str, rows: Mask) -> None:
+        """Note the rows that have no value in this role. Without a label or a time, a row's score still counts."""
+        self.missing |= rows
+        if role not in ("label", "predicted", "time"):
+            self.unscored |= rows
 
     def _want(self, role: str, column: int) -> int:
         columns, profile = self.columns, self.columns.profile(column)
@@ -115,7 +120,7 @@ class RoleColumns:
             return is_missing(text) and not (text.strip() and folded(text) in classes)
 
         levels = self.columns.levels(self.keys[role], spell=spell, missing=missing)
-        self.missing |= levels.codes < 0
+        self.lack(role, levels.codes < 0)
         return levels
 
     def spellings(self, role: str) -> set[str]:
@@ -127,7 +132,7 @@ class RoleColumns:
         table = np.array([-1 if code is None else code for code in codes] + [0])
         recoded = look_up(table.astype(np.int8) if table.max() < 127 else table.astype(np.int16), levels.codes)
         if None in codes:
-            self.columns.reject(recoded < 0, self.at[role], fault)
+            self.columns.reject(recoded < 0, self.at[role], fault, spoils=role != "label")
         return recoded
 
     def rows_by_level(self, levels: Levels) -> Counter[str]:

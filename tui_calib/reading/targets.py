@@ -37,7 +37,7 @@ def targets(columns: Sequence[str], reading: Reading, outcomes: Sequence[str] | 
     A pattern of labels matches only `outcomes`, where those are given.
     """
     entries = label_entries(columns, reading.label)
-    others = [name for role in SINGLE if role != "label" and (name := getattr(reading, role))]
+    others = [name for role in SINGLE if role != "label" and (name := reading.column(role))]
     scores = _expanded(columns, "score", reading.score, [*entries, *others])
     labels = _expanded(columns if outcomes is None else outcomes, "label", entries, [*reading.score, *others])
     names = tuple(each.name for each in scores)

@@ -83,7 +83,7 @@ def final_fit(study: Study, method: str, *, refit: bool) -> FinalFit:
 
     Under folds it is fitted on every row already.
     """
-    outcome, rows = _exportable(study, method), study.rows
+    outcome, rows = _exportable(study, method), study.split
     if not (refit and method not in (RAW.name, SAVED) and len(rows.test) > 0 and rows.folds is None):
         return FinalFit(outcome.fit, rows.fitting, refit=False)
     every = rows.for_refit()
@@ -92,7 +92,7 @@ def final_fit(study: Study, method: str, *, refit: bool) -> FinalFit:
 
 def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit) -> Calibrator:
     """Without the threshold and the grades, which analyses/acting/saving.py adds."""
-    outcome, rows, settings = study.outcomes[method], study.rows, study.settings
+    outcome, rows, settings = study.outcomes[method], study.split, study.settings
     if method == SAVED and study.saved:
         return study.saved
     dataset = dataset_of(dataset, study.model)
@@ -143,14 +143,14 @@ class Examples:
 
 def example_scores(study: Study, count: int = 2000) -> Examples:
     """Some of the user's rows, from all over the file."""
-    rows, model = study.rows.every, study.model
-    chosen = np.arange(len(rows)) % max(1, len(rows) // count) == 0
-    some = rows.scores[chosen]
+    every, model = study.split.every, study.model
+    rows = every.at(np.arange(0, len(every), max(1, len(every) // count)))
+    some = rows.scores
     if model.scale.in_percent:
         some = np.minimum(some * 100, 100)
     elif len(model.columns) == 2:
         some = np.stack([np.zeros(len(some)), some], axis=1)
-    return Examples(some, {name: column.take(chosen) for name, column in (rows.features or {}).items()})
+    return Examples(some, rows.features or {})
 
 
 def range_warning(calibrator: Calibrator, rows: Predictions) -> str:

@@ -25,7 +25,7 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
     """
     if not study.maps_scores(method):
         return _mean_outputs(study, method)
-    chain, scores, kind = study.outcomes[method].fit.chain, study.rows.every.scores, study.model.kind
+    chain, scores, kind = study.outcomes[method].fit.chain, study.split.every.scores, study.model.kind
     some = scores[:: max(1, scores.size // 20_000)]
     if study.model.multiclass:
         before, after = (evaluate(each, some).max(axis=1) for each in (study.raw.fit.chain, chain))
@@ -40,9 +40,9 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
 
 
 def _mean_outputs(study: Study, method: str) -> tuple[Floats, Floats]:
-    test, as_events, fit = study.rows.test, study.evaluator.as_events, study.outcomes[method].fit
+    test, as_events, fit = study.split.test, study.evaluator.as_events, study.outcomes[method].fit
     if fit.rules:
-        rows = test if len(test) else study.rows.every
+        rows = test if len(test) else study.split.every
         return _run_means(rows.scores, fit.probabilities(rows), rows.mass)
     before = as_events(study.raw).scores if study.model.multiclass else test.scores
     return _run_means(before, as_events(study.outcomes[method]).scores, test.mass)
@@ -77,11 +77,11 @@ def bins_within(forecast: Forecast, low: float, high: float, count: int) -> Bins
 
 
 @remembered
-def bin_intervals(forecast: Forecast, bins: Bins, inflation: float) -> tuple[Floats, Floats]:
-    """The 95% interval of the rate in each of this forecast's `bins`. `inflation` is the design effect."""
-    return rate_intervals(forecast.cells(forecast.starts_above(bins.edges)[bins.index]), inflation)
+def bin_intervals(forecast: Forecast, bins: Bins) -> tuple[Floats, Floats]:
+    """The 95% interval of the rate in each of this forecast's `bins`."""
+    return rate_intervals(forecast.cells(forecast.starts_above(bins.edges)[bins.index]))
 
 
 def is_rare(study: Study) -> bool:
     """Whether one outcome is so rare that only a log-odds axis shows anything."""
-    return not study.model.multiclass and 0 < float(study.rows.every.class_shares.min()) < 0.03
+    return not study.model.multiclass and 0 < float(study.split.every.class_shares.min()) < 0.03

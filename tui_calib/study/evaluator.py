@@ -16,7 +16,7 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.measures.metrics import METRICS
 from tui_calib.measures.scored import BinaryScored, MulticlassScored, Scored
-from tui_calib.measures.uncertainty.bootstrap import CellReplicates, RowReplicates
+from tui_calib.measures.uncertainty.bootstrap import CellReplicates
 from tui_calib.measures.uncertainty.resampled import (
     Resampled,
     ResampledBinary,
@@ -55,7 +55,7 @@ class Evaluator(ABC):
     def score(self, chain: Chain, settings: Settings) -> Scored: ...
 
     @abstractmethod
-    def resampler(self, outcomes: Sequence[Outcome], rng: np.random.Generator, stratum: float) -> Resampler:
+    def resampler(self, outcomes: Sequence[Outcome], rng: np.random.Generator) -> Resampler:
         """One bootstrap that serves all these outcomes, so that their differences are paired."""
 
     def outcome(self, name: str, fit: Fit, settings: Settings, metrics: Sequence[str]) -> Outcome:
@@ -110,12 +110,12 @@ class BinaryEvaluator(Evaluator):
     def score(self, chain: Chain, settings: Settings) -> BinaryScored:
         return BinaryScored.of(self.rows, self.tally, chain, settings.bins, settings.binning)
 
-    def resampler(self, outcomes: Sequence[Outcome], rng: np.random.Generator, stratum: float) -> Resampler:
+    def resampler(self, outcomes: Sequence[Outcome], rng: np.random.Generator) -> Resampler:
         """Where all share one sort, weights are drawn for its cells, at a cost that does not grow with the rows."""
         if all(map(self.is_chain_of_scores, outcomes)):
-            cells = CellReplicates.of(self.rows, self.tally, rng, stratum)
+            cells = CellReplicates.of(self.rows, self.tally, rng)
             return lambda scored, values: ResampledBinary(scored, values, cells)
-        rows = UnsortedReplicates.of(self.rows, self.tally, rng, stratum)
+        rows = UnsortedReplicates.of(self.rows, self.tally, rng)
         return lambda scored, values: ResampledUnsorted(scored, values, rows)
 
 
@@ -128,8 +128,8 @@ class MulticlassEvaluator(Evaluator):
     def score(self, chain: Chain, settings: Settings) -> MulticlassScored:
         return MulticlassScored.of(self.rows, chain, settings.bins, settings.binning)
 
-    def resampler(self, outcomes: Sequence[Outcome], rng: np.random.Generator, stratum: float) -> Resampler:
-        rows = RowReplicates.of(self.rows, rng)
+    def resampler(self, outcomes: Sequence[Outcome], rng: np.random.Generator) -> Resampler:
+        rows = self.rows.design.resample(rng)
         return lambda scored, values: ResampledMulticlass(scored, values, rows)
 
 

@@ -7,15 +7,17 @@ from typing import final
 import numpy as np
 
 from tui_calib.measures.metrics import METRICS
-from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.intervals import Interval, interval
 from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
 from tui_calib.numerics import Floats, in_parallel
 from tui_calib.study.evaluator import Evaluator
 from tui_calib.study.outcome import Outcome
+from tui_calib.text import percent
 
 NEGLIGIBLE = 0.001
 """Methods that differ by less than this share of a metric are tied, however many rows prove the difference."""
+WORTHWHILE = 0.002
+"""A gain below this share of the log loss is called little, however sure it is."""
 _ODDS_DRAWS = 399
 """The log-odds bins need only a band to draw, and no verdict rests on them."""
 
@@ -34,16 +36,43 @@ class Change:
         return self.low > 0 or self.high < 0
 
 
+@dataclass(frozen=True)
+class Gain:
+    """A share of the log loss saved, and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def proven(self) -> bool:
+        return self.low > 0 and self.value >= WORTHWHILE
+
+    @property
+    def beyond_doubt(self) -> bool:
+        """Worthwhile even at twice the interval's reach, about four standard errors. More rows would not undo it."""
+        return self.value - 2 * (self.value - self.low) >= WORTHWHILE
+
+    def __str__(self) -> str:
+        return f"{_share(self.value)} (likely {_share(self.low)} to {_share(self.high)})"
+
+
+def _share(gain: float) -> str:
+    """To a hundredth of a percent at finest. A loss has no bound, so a vast one is cut short."""
+    if gain < -9.99:
+        return "below -999%"
+    return f"{round(100 * gain, 2) + 0.0:g}%" if abs(gain) < 0.01 else percent(gain)
+
+
 @final
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """By method, then by metric. `odds_noise` is for the log-odds bins. `inflation` is the design effect."""
+    """By method, then by metric. `odds_noise` is for the log-odds bins."""
 
     values: Mapping[str, Mapping[str, float | None]]
     draws: Mapping[str, Mapping[str, Floats]]
     noise: Mapping[str, NoiseFloor]
     odds_noise: Mapping[str, NoiseFloor]
-    inflation: float
 
     def interval(self, method: str, metric: str) -> Interval | None:
         draws = self.draws.get(method, {}).get(metric)
@@ -65,15 +94,12 @@ class Evidence:
         )
 
 
-def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed: int, stratum: float) -> Evidence:
-    """For outcomes on the evaluator's rows, the raw scores' first. `stratum` is as in `Partition`.
+def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed: int) -> Evidence:
+    """For outcomes on the evaluator's rows, the raw scores' first.
 
     The log loss and the first outcome's diagnostic metrics are always included: the verdict rests on them.
     """
-    resample = evaluator.resampler(outcomes, np.random.default_rng([seed, 3]), stratum)
-    probable = [outcome for outcome in outcomes if outcome.probabilities]
-    grouped = evaluator.rows.groups is not None
-    inflation = design_effect(evaluator.as_events(probable[-1])) if probable and grouped else 1.0
+    resample = evaluator.resampler(outcomes, np.random.default_rng([seed, 3]))
 
     def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats], list[NoiseFloor]]:
         scored, values, floors = outcome.scored, dict(outcome.metrics), []
@@ -82,11 +108,16 @@ def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed:
             needed = ["log_loss", *(evaluator.diagnostic_metrics if outcome is outcomes[0] else ())]
             values |= {name: METRICS[name].compute(scored) for name in needed if name not in values}
             floors = [
-                noise_floor(scored.forecast, bins, np.random.default_rng([seed, 4]), inflation, draws)
+                noise_floor(scored.forecast, bins, np.random.default_rng([seed, 4]), draws)
                 for bins, draws in ((scored.bins, DRAWS), (scored.odds_bins, _ODDS_DRAWS))
             ]
         resampled = resample(scored, values)
-        draws = {name: METRICS[name].draws(resampled, value) for name, value in values.items() if value is not None}
+        ranked = resample(outcome.ranked, values) if outcome.ranked else resampled
+        draws = {
+            name: METRICS[name].draws(ranked if METRICS[name].of_order else resampled, value)
+            for name, value in values.items()
+            if value is not None
+        }
         return values, draws, floors
 
     found = dict(zip((outcome.name for outcome in outcomes), in_parallel(one, outcomes), strict=True))
@@ -95,5 +126,4 @@ def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed:
         {name: draws for name, (_, draws, _) in found.items()},
         {name: floors[0] for name, (_, _, floors) in found.items() if floors},
         {name: floors[1] for name, (_, _, floors) in found.items() if floors},
-        inflation,
     )

@@ -17,7 +17,6 @@ from tui_calib.data.source import Source
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading
-from tui_calib.reading.combined.sides import with_sides
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.families import further_classes
 from tui_calib.reading.guessing.kinds import refuse_two_scales
@@ -30,11 +29,10 @@ from tui_calib.text import listing, quoted
 
 
 def open_dataset(source: Source, reading: Reading, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
-    reading = with_sides(reading)
     saved = load(calibrator) if calibrator else None
     table = table_for(saved, source, reading)
     dataset = read_for(saved, table, reading_for(saved, table, reading)) if saved else read(table, reading)
-    return replace(dataset, warnings=tuple(dict.fromkeys([*table.warnings, *dataset.warnings]))), saved
+    return dataset, saved
 
 
 def table_for(saved: Calibrator | None, source: Source, reading: Reading) -> Table:
@@ -66,10 +64,12 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     return replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
 
 
-def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
-    """The labelled rows, if their outcome is the one that the calibrator predicts."""
-    dataset, model = read(table, reading, types=saved.rule_columns), saved.model
+def read_for(saved: Calibrator, table: Table, reading: Reading, *, needs_labels: bool = True) -> Dataset:
+    """The rows, if their outcome is the one that the calibrator predicts."""
+    dataset, model = read(table, reading, needs_labels=needs_labels, types=saved.rule_columns), saved.model
     found = dataset.models[0].model
+    if not dataset.labelled:
+        return dataset
     if isinstance(found, MultipleChoice):
         saved.refuse_absent()
     if dataset.reading.predicted is None and hints.says_right(dataset.reading.label or ""):
@@ -89,7 +89,7 @@ def read_for(saved: Calibrator, table: Table, reading: Reading) -> Dataset:
             f"The calibrator's label column {quoted(own)} was not found{among}, so {guess} is used. "
             f"Name it with {option('label')}."
         )
-        return replace(dataset, warnings=(*dataset.warnings, warning))
+        return dataset.noting("other_label", warning)
     return dataset
 
 

@@ -20,7 +20,7 @@ class Outcome:
     """`scored` is None without test rows. Raw scores of no known scale are not `probabilities`.
 
     `fit` is what would be exported. What was measured need not be its chain on the test rows' scores, so take that
-    from `forecast` or `row_probabilities`.
+    from `forecast` or `row_probabilities`. Under folds, `fold_fits` were measured, and `ranked` has their order.
     """
 
     name: str
@@ -28,6 +28,8 @@ class Outcome:
     scored: Scored | None
     metrics: Mapping[str, float | None]
     probabilities: bool = True
+    fold_fits: tuple[Fit, ...] = ()
+    ranked: Scored | None = None
 
     @property
     def forecast(self) -> Forecast | None:

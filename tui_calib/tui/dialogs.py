@@ -115,7 +115,9 @@ class Dialogs:
         from tui_calib.tui.screens.asking.further import FurtherFiles
 
         def chosen(reading: Reading) -> None:
-            self._from_form = replace(request, reading=reading)
+            # A test file takes the place of a share that was set earlier.
+            settings = replace(request.settings, holdout=Settings.holdout) if reading.test else request.settings
+            self._from_form = replace(request, reading=reading, settings=settings)
             self._session.load(self._from_form)
 
         if failed or self._session.loaded:
@@ -142,8 +144,9 @@ class Dialogs:
     def split(self) -> None:
         if loaded := self._session.loaded:
             reading, model = loaded.dataset.reading, loaded.dataset.models[0].model
-            names = ["holdout"] * (reading.split is None) + ["seed"] + ["split_by_time"] * (reading.time is not None)
-            names += ["prevalence"] * (not model.of_top_label) + ["folds"] * (reading.split is None)
+            drawn = reading.column("split") is None
+            names = ["holdout"] * drawn + ["seed"] + ["split_by_time"] * (drawn and reading.time is not None)
+            names += ["prevalence"] * (not model.of_top_label) + ["folds"] * drawn
             self.ask(Form("Split", self._session.request.settings, names), self._session.change)
 
     def palette(self) -> None:

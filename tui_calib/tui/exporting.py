@@ -62,7 +62,7 @@ def title(shown: Shown) -> str:
 
 def fitted_on(order: Order) -> str:
     """No rows are copied to count them: this is asked for on every key."""
-    rows = order.shown.study.rows
+    rows = order.shown.study.split
     if rows.folds is not None:
         return f"Fitted on all {rows.every.rows:,} rows."
     if order.refit:

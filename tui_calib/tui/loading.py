@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tui_calib.analyses.notices import leading_notices
 from tui_calib.analyses.results import check_options
-from tui_calib.analyses.warnings import leading_warnings
+from tui_calib.options.plan import Plan
 from tui_calib.study.curves import is_rare
 from tui_calib.study.opening import open_dataset
-from tui_calib.study.partition import naming, partitions
-from tui_calib.study.study import Progress, Study, stages
+from tui_calib.study.split import naming, splits
+from tui_calib.study.stages import Progress, completed, stages
+from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import verdict
 from tui_calib.study.verdict.warnings import method_cautions
 from tui_calib.tui.state import Loaded, Request
@@ -29,8 +31,8 @@ def _prepare(loaded: Loaded) -> None:
     for study in loaded.studies:
         verdict(study)
         is_rare(study)
-        leading_warnings(loaded.dataset, loaded.studies, study)
-        reading_line(loaded.dataset, study.rows.every)
+        leading_notices(loaded.dataset, loaded.studies, study)
+        reading_line(loaded.dataset, study.split.every)
         split_line(loaded.dataset, study)
         for method in study.outcomes:
             method_cautions(study, method)
@@ -39,7 +41,7 @@ def _prepare(loaded: Loaded) -> None:
 
 def _results(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
     assert request.source
-    settings = request.settings
+    settings = Plan(request.reading, request.settings).settings
     if known and replace(known.request, settings=settings) == request:
         dataset, saved = known.dataset, known.saved
         if known.done and settings.fits_as(known.request.settings):
@@ -52,9 +54,9 @@ def _results(request: Request, known: Loaded | None, progress: Progress) -> Iter
     check_options(dataset, settings)
     progress("Splitting the rows")
     studies: tuple[Study, ...] = ()
-    for rows in partitions(dataset, settings):
+    for rows in splits(dataset, settings):
         with naming(dataset, rows.every.model):
-            for study in stages(rows, settings, saved, progress):
+            for study in stages(rows, saved, progress):
                 yield Loaded(request, dataset, saved, (*studies, study))
         studies += (study,)
 
@@ -64,4 +66,4 @@ def _remeasured(known: Loaded, progress: Progress) -> Iterator[Loaded]:
     studies = tuple(study.remeasured(known.request.settings) for study in known.studies)
     yield replace(known, studies=studies)
     progress("Resampling for the intervals")
-    yield replace(known, studies=tuple(study if study.evidence else study.with_evidence() for study in studies))
+    yield replace(known, studies=tuple(study if study.evidence else completed(study) for study in studies))

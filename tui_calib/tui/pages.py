@@ -7,9 +7,9 @@ from typing import Any
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
+from tui_calib.analyses.notices import all_notices
 from tui_calib.analyses.parts import part_options
 from tui_calib.analyses.registry import ANALYSES
-from tui_calib.analyses.warnings import all_warnings
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.measures.metrics import METRICS
@@ -71,10 +71,10 @@ def _help(_: Shown | None) -> Section:
 
 def _verdict(shown: Shown) -> Section:
     study, loaded, found = shown.study, shown.loaded, verdict(shown.study)
-    warnings = all_warnings(loaded.dataset, loaded.studies, {study: shown.method})
+    warnings = all_notices(loaded.dataset, loaded.studies, {study: shown.method})
     command = summary.command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
     blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note(TERMS)]
-    blocks += [*(f"! {warning}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
+    blocks += [*(f"! {warning.text}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
     blocks += segments.rule_blocks(study)
     split = summary.split_line(dataset_of(loaded.dataset, study.model), study)
     return Section("Verdict", [*blocks, split, f"To repeat this: {command}"])
@@ -114,9 +114,10 @@ def topic_of(analysis: Analysis[Any]) -> Topic:
         page = draw(analysis.run(study, method), _context(shown))
         if not (analysis.shows_warnings and isinstance(page, Section)):
             return page
-        warnings = all_warnings(loaded.dataset, loaded.studies, {study: method})
-        rest = [block for block in page.blocks if block not in warnings]
-        return Section(page.title, [*(f"! {warning}" for warning in warnings), *rest])
+        notices = all_notices(loaded.dataset, loaded.studies, {study: method})
+        return Section(
+            page.title, [*(f"! {each.text}" for each in notices if each.kind != analysis.name), *page.blocks]
+        )
 
     return Topic(
         build,

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from tui_calib.analyses.drift import Drift
-from tui_calib.analyses.gate.check import LIMITS, Check, Limit
+from tui_calib.analyses.gate.check import Check
+from tui_calib.analyses.gate.limits import LIMITS, Limit
 from tui_calib.mention import option
 from tui_calib.study.task import Task, task_of
 from tui_calib.text import figure, p_value, percent, places_for, plural

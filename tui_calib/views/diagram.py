@@ -41,7 +41,7 @@ def lines(study: Study, method: str, *, all_methods: bool = False) -> list[Line]
 
 
 def is_binned(study: Study, style: Style) -> bool:
-    return style.view not in ("mapping", "bin-free", "smooth") and len(study.rows.test) > 0
+    return style.view not in ("mapping", "bin-free", "smooth") and len(study.split.test) > 0
 
 
 def diagram(study: Study, method: str, style: Style, cursor: int | None = None) -> Chart | str:
@@ -49,7 +49,7 @@ def diagram(study: Study, method: str, style: Style, cursor: int | None = None) 
     shown = lines(study, method, all_methods=style.all_methods)
     if not shown:
         return "These scores are not probabilities, so they have no diagram of their own. Choose a fitted method."
-    if style.view == "mapping" or not len(study.rows.test):
+    if style.view == "mapping" or not len(study.split.test):
         return _mapping(study, shown, style)
     task = task_of(study.model)
     if style.view == "bin-free":
@@ -89,13 +89,13 @@ def bins_of(study: Study, method: str, style: Style, *, zoom_on: str = "") -> Bi
 
 
 def intervals_of(study: Study, method: str, bins: Bins) -> tuple[Floats, Floats] | None:
-    """None without the evidence, which says how much grouped rows widen them."""
+    """None where no intervals were asked for."""
     forecast = study.outcomes[method].forecast
-    return curves.bin_intervals(forecast, bins, study.evidence.inflation) if forecast and study.evidence else None
+    return curves.bin_intervals(forecast, bins) if forecast and study.evidence else None
 
 
 def title(study: Study, style: Style) -> str:
-    if style.view == "mapping" or not len(study.rows.test):
+    if style.view == "mapping" or not len(study.split.test):
         return "Fitted mapping"
     subject = "Top label" if study.model.of_top_label else "Gaps" if style.view == "gaps" else "Reliability"
     if style.view == "bin-free":
@@ -184,7 +184,7 @@ def _smooth(study: Study, shown: list[Line], style: Style) -> Chart:
     series = [_curve(line, map(place, curve.x), map(place, curve.y.clip(0, 1))) for line, curve in drawn]
     if study.evidence and not style.all_methods:
         last = drawn[-1][1]
-        low, high = last.band(study.evidence.inflation)
+        low, high = last.band()
         outline = [*last.x, *last.x[::-1], last.x[0]], [*low, *high[::-1], low[0]]
         series.insert(0, _curve(Line("95% band", "other", ""), *(map(place, each) for each in outline)))
     x = _axis(across, [p for _, curve in drawn for p in curve.x], style)

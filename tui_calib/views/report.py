@@ -1,7 +1,7 @@
 """The whole of `report`, as sections."""
 
+from tui_calib.analyses.notices import target_notices
 from tui_calib.analyses.results import Findings, Results
-from tui_calib.analyses.warnings import target_warnings
 from tui_calib.data.targets import dataset_of
 from tui_calib.mention import option
 from tui_calib.study.curves import is_rare
@@ -35,7 +35,8 @@ def report_sections(results: Results, *, full: bool = False) -> list[Section]:
 
 def _summary_alone(results: Results) -> list[Section]:
     table, worst = targets.section(results.targets), results.targets[0]
-    warnings = target_warnings(results.dataset, {each.study: each.method for each in results.models}, brief=True)
+    shown = {each.study: each.method for each in results.models}
+    warnings = [notice.text for notice in target_notices(results.dataset, shown, brief=True)]
     one = "its columns" if results.dataset.reading.classes else option("score", worst.name)
     way = f"For one target in full, give {one} {option('label', worst.label)}. The JSON and the HTML hold them all."
     if len(warnings) > _MOST_WARNINGS:
@@ -45,9 +46,9 @@ def _summary_alone(results: Results) -> list[Section]:
 
 def _model_sections(results: Results, findings: Findings, full: bool) -> list[Section]:
     study, method, dataset = findings.study, findings.method, dataset_of(results.dataset, findings.study.model)
-    tested, style = len(study.rows.test) > 0, Style(log_odds=is_rare(study))
+    tested, style = len(study.split.test) > 0, Style(log_odds=is_rare(study))
     name = dataset.source.name if dataset.source else "Predictions"
-    sections = [Section(name, [summary.reading_line(dataset, study.rows.every), summary.split_line(dataset, study)])]
+    sections = [Section(name, [summary.reading_line(dataset, study.split.every), summary.split_line(dataset, study)])]
     if findings.verdict:
         sections.append(Section("Verdict", [*findings.verdict.sentences, *([Note(TERMS)] if study.evidence else [])]))
     chart, scored = diagram(study, method, style), study.outcomes[method].scored

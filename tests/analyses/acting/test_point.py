@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_1samp
 from sklearn.metrics import confusion_matrix
 
 import tui_calib
@@ -57,9 +57,7 @@ def test_the_current_cut_off_and_net_benefit():
         0,
     )
     saved = 1000 * np.subtract(*(np.where(Y, 4 * ~acts, acts) for acts in (before, after)))
-    assert switch["saving_interval"] == pytest.approx(
-        saved.mean() + np.array([-1.96, 1.96]) * saved.std() / 2000**0.5, 1e-4
-    )
+    assert switch["saving_interval"] == pytest.approx(ttest_1samp(saved, 0).confidence_interval())
     benefit = np.mean(after * np.where(Y, 1, -0.25))
     assert report.decision(1, 4, "platt")["net_benefit"]["platt"] == pytest.approx(benefit)
 

@@ -95,7 +95,7 @@ def test_promises_hold_and_are_worth_having(case):
 def test_a_refit_gets_a_threshold_of_its_own():
     z, y = np.random.default_rng(0).normal(0, 2, 4000), np.random.default_rng(1).random(4000)
     study = fit_one(dataset_of(z, (y < expit(z)).astype(int), "logit"), Settings(methods=("platt",), top=0.1))
-    rows = study.rows.for_refit()
+    rows = study.split.for_refit()
     fit = Fitter(rows, 0).fit("platt")
     assert np.count_nonzero(fit.probabilities(rows) > threshold_for(study, "platt", rows=rows, fit=fit)) == 400
     assert threshold_for(study.remeasured(Settings(cost_fp=1, cost_fn=4)), "platt") == 0.2

@@ -75,7 +75,7 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
     forecasts = {each.name: each.forecast for each in (baseline, outcome) if each.forecast}
     counts = {name: forecast.confusion(threshold) for name, forecast in forecasts.items()}
     counts |= {ALWAYS: (tally.events, tally.non_events, 0, 0), NEVER: (0, 0, tally.events, tally.non_events)}
-    scale = study.rows.test.rows / tally.total
+    scale = study.split.test.rows / tally.total
     policies = {
         name: Policy(tp * scale, fp * scale, fn * scale, tn * scale, PER * (cost_fp * fp + cost_fn * fn) / tally.total)
         for name, (tp, fp, fn, tn) in counts.items()
@@ -130,8 +130,8 @@ def _savings_by_row(
     study: Study, pair: tuple[Outcome, Outcome], costs: tuple[float, float], rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """Replicates of the saving, and their widening, for policies that share no order of the rows."""
-    evaluator, ones = study.evaluator, np.ones(len(study.rows.test))
-    rows = UnsortedReplicates.of(study.rows.test, evaluator.tally, rng, study.rows.stratum)
+    evaluator, ones = study.evaluator, np.ones(len(study.split.test))
+    rows = UnsortedReplicates.of(study.split.test, evaluator.tally, rng)
     before, after = (1.0 * (evaluator.as_events(each).scores > reach(costs[0] / sum(costs))) for each in pair)
     saved = costs[0] * rows.sums(0, before - after) - costs[1] * rows.sums(1, before - after)
     return (PER * saved / (rows.sums(0, ones) + rows.sums(1, ones)))[:, 0], rows.widening
@@ -144,7 +144,7 @@ def _savings_by_cell(
     size, threshold = len(pair[0].p), costs[0] / sum(costs)
     cuts = [int(np.searchsorted(forecast.p, reach(threshold), side="right")) for forecast in pair]
     cuts = [size - cut if forecast.descending else cut for cut, forecast in zip(cuts, pair, strict=True)]
-    cells = CellReplicates.of(study.rows.test, study.evaluator.tally, rng, study.rows.stratum, np.array(cuts))
+    cells = CellReplicates.of(study.split.test, study.evaluator.tally, rng, np.array(cuts))
     before, after = (1.0 * ((cells.starts >= cut) != each.descending) for cut, each in zip(cuts, pair, strict=True))
     saved = PER * (costs[0] * cells.neg - costs[1] * cells.pos) @ (before - after) / (cells.pos + cells.neg).sum(axis=1)
     return saved, cells.widening
@@ -152,7 +152,7 @@ def _savings_by_cell(
 
 def crossing(study: Study, chain: Chain, threshold: float) -> float | None:
     """The score, in the file's unit, beyond which the probability is above the threshold. None if it never crosses."""
-    scores, scale = study.rows.every.scores, study.model.scale
+    scores, scale = study.split.every.scores, study.model.scale
     ends = [0.0, scale.unit] if scale.bounded else [float(scores.min()), float(scores.max())]
     idle, acting = ends[::-1] if descends(chain) else ends
 

@@ -1,16 +1,14 @@
 """What acting on some of the test rows comes to: the confusion counts, their rates, and the rates' intervals."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tui_calib.analyses.acting.cuts import Cuts
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
-from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.measures.uncertainty.rates import rate_intervals
-from tui_calib.numerics import Z95, Floats, Mask
+from tui_calib.numerics import Mask
 
 Interval = tuple[float, float]
 
@@ -71,9 +69,8 @@ def intervals_of(events: Predictions, acts: Mask) -> dict[str, Interval | None]:
         cells = Tally.of(events.binary(among.astype(np.float64), counted))
         residuals = among * (counted - cells.pos[-1] / cells.mass[-1])
         # Where all rows agree, the residuals say nothing of the groups, and each group counts as one row.
-        low, high = rate_intervals(
-            cells, clustering(events, residuals if residuals.any() else among.astype(np.float64))
-        )
+        effect = events.design.effect(residuals if residuals.any() else among.astype(np.float64))
+        low, high = rate_intervals(replace(cells, effect=effect))
         return float(low[-1]), float(high[-1])
 
     happened = events.labels == 1
@@ -82,11 +79,3 @@ def intervals_of(events: Predictions, acts: Mask) -> dict[str, Interval | None]:
         "precision": interval(acts, happened),
         "recall": interval(happened, acts),
     }
-
-
-def mean_interval(events: Predictions, values: Floats) -> Interval:
-    """The normal interval of the weighted mean of a value for each row, widened for groups."""
-    mean = float(np.average(values, weights=events.mass))
-    squares = float((events.mass * events.importance) @ (values - mean) ** 2) * clustering(events, values - mean)
-    half = Z95 * math.sqrt(squares) / float(events.mass.sum())
-    return mean - half, mean + half

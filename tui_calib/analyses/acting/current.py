@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.analyses.acting.costs import PER
-from tui_calib.analyses.acting.counts import Counts, Interval, mean_interval
+from tui_calib.analyses.acting.counts import Counts, Interval
 from tui_calib.calibrators.steps import descends, evaluate
 from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
@@ -41,7 +41,7 @@ class Current:
 
 
 def acts_today(study: Study, method: str, raw_score: float) -> Mask:
-    scale, scores = study.model.scale, study.rows.test.scores
+    scale, scores = study.model.scale, study.split.test.scores
     if scale.bounded and not 0 <= raw_score <= scale.unit:
         raise CalibrationError(
             f"{option('current')} is a raw score, and these run from 0 to {scale.unit:g}; got {raw_score:g}."
@@ -66,5 +66,5 @@ def _switch(study: Study, events: Predictions, before: Mask, after: Mask) -> Swi
     if settings.cost_fp and settings.cost_fn:
         saved = PER * (1.0 * after - before) * np.where(events.labels == 1, settings.cost_fn, -settings.cost_fp)
         saving = float(np.average(saved, weights=events.mass))
-        bounds = None if settings.no_intervals else mean_interval(events, saved)
+        bounds = None if settings.no_intervals else events.design.mean_interval(saved)
     return Switch(added.acted, added.true_positives, dropped.acted, dropped.true_positives, saving, bounds)

@@ -1,16 +1,19 @@
 """Every way to act on the rows of highest probability, with running sums that answer for any of them at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tui_calib.data.edges import reach
 from tui_calib.measures.forecast import Forecast
+from tui_calib.measures.uncertainty.rates import event_weight
 from tui_calib.numerics import Floats, Ints
 
 _LEAST_GAP = 1e-12
 """Probabilities nearer than this share of their size are tied: an export may round them the other way."""
+_LIKE_SCORES = 64
+"""Cells narrow enough that weights which follow the score are alike within each."""
 
 
 def _from_top(values: Floats) -> Floats:
@@ -21,7 +24,8 @@ def _from_top(values: Floats) -> Floats:
 class Cuts:
     """Cut k acts on the k highest entries of a forecast, and indexes the sums over them.
 
-    `pos` and `neg` are the weights of events and non-events, and `squares` their sums of squared weights.
+    `pos` and `neg` are the weights of events and non-events, and `squares` their variances.
+    `event_weight` is the weight of an event over that of another row with a like score.
     `usable` are the cuts that a threshold on the probability can make: none falls inside a flat step or takes a 0.
     """
 
@@ -30,6 +34,7 @@ class Cuts:
     neg: Floats
     squares: tuple[Floats, Floats]
     usable: Ints
+    event_weight: float
 
     @classmethod
     def of(cls, forecast: Forecast) -> "Cuts":
@@ -37,7 +42,11 @@ class Cuts:
         pos, neg = _from_top(tally.pos), _from_top(tally.neg)
         squares = (_from_top(tally.squares[0]), _from_top(tally.squares[1])) if tally.weighted else (pos, neg)
         usable = 1 + np.flatnonzero(falling[:-1] - falling[1:] > _LEAST_GAP * falling[:-1])
-        return cls(forecast.p, pos, neg, squares, usable)
+        ratio = event_weight(forecast.cells(tally.cell_starts(_LIKE_SCORES))) if tally.weighted else 1.0
+        return cls(forecast.p, pos, neg, squares, usable, ratio)
+
+    def clustered(self, effect: float) -> "Cuts":
+        return replace(self, squares=(self.squares[0] * effect, self.squares[1] * effect))
 
     @property
     def total(self) -> float:

@@ -30,7 +30,7 @@ def graded(study: Study, method: str, grades: Grades | None) -> list[Graded]:
     edges = [grade.up_to for grade in grades if grade.up_to is not None]
     starts = forecast.starts_above(np.array([0.0, *edges, 1.0]))
     filled = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
-    rates = tested_rates(study, study.outcomes[method], forecast.cells(starts[filled]))
+    rates = tested_rates(forecast.cells(starts[filled]))
     by_grade, lower = dict(zip(filled.tolist(), rates, strict=True)), (None, *edges)
     return [Graded(grade.name, lower[at], grade.up_to, by_grade.get(at)) for at, grade in enumerate(grades)]
 

@@ -11,14 +11,11 @@ from tui_calib.analyses.acting.current import Current, acts_today, compare
 from tui_calib.analyses.acting.stops import Stop, stops_of
 from tui_calib.analyses.acting.threshold import Chooser, check_target, chooser_for, threshold_for
 from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
-from tui_calib.calibrators.fitter import Fitter
-from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import Mask
 from tui_calib.options.settings import TARGETS
-from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 
 
@@ -98,13 +95,12 @@ def _acts(
     With `settle`, that may be for the nearest target that they can have. Where they give none, the fold takes the safe
     side: all its rows for a recall, and otherwise none.
     """
-    folds, seed, target = study.rows.folds, study.settings.seed, study.settings.target
+    folds, seed, target = study.split.folds, study.settings.seed, study.settings.target
     if folds is None or target is None:
         return events.scores > reach(threshold), 0
     acts, idle = np.zeros(len(events), dtype=np.bool_), 0
-    for fold in np.unique(folds):
-        held, rest = folds == fold, study.rows.test.take(folds != fold)
-        fit = study.outcomes[method].fit if method in (RAW.name, SAVED) else Fitter(rest, seed).fit(method)
+    fits = study.outcomes[method].fold_fits or [study.outcomes[method].fit] * len(folds.held)
+    for held, rest, fit in zip(folds.held, folds.rests(), fits, strict=True):
         chooser = Chooser(rest, method, fit, seed)
         own = chooser.threshold(*target)
         if own is None and settle and (offer := chooser.nearest(*target)):

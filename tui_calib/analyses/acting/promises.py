@@ -33,6 +33,11 @@ def _p_values(right: Floats, wrong: Floats, target: Floats | float) -> Floats:
     return np.where(right > 0, betainc(np.maximum(right, 1e-300), wrong + 1, target), 1.0)
 
 
+def _as_sampled(target: float, right: Floats | float, wrong: Floats | float) -> Floats:
+    """The share of rows that gives the target's share of the weight, where right and wrong rows weigh this much."""
+    return np.asarray(target * wrong / (target * wrong + (1 - target) * right))
+
+
 def _unit(mass: Floats, squares: Floats, least: float) -> Floats:
     """Σw² / Σw: the weight of each of Kish's effective rows, but at least `least`."""
     return np.maximum(squares / np.maximum(mass, 1e-300), least)
@@ -86,8 +91,8 @@ def _last_passed(p_values: Floats, rows: Floats, main: int) -> int | None:
     return last
 
 
-def precise_cut(cuts: Cuts, target: float, inflation: float = 1.0) -> int | None:
-    """The widest usable cut whose precision is shown to reach `target`. `inflation` is the design effect of groups.
+def precise_cut(cuts: Cuts, target: float) -> int | None:
+    """The widest usable cut whose precision is shown to reach `target`.
 
     A sequence from the very top would end at once, on too few rows to pass, so it starts where a pass is likeliest.
     Any start whose true precision is high enough leaves the risk as it is, and for the others the simulation vouches.
@@ -95,40 +100,45 @@ def precise_cut(cuts: Cuts, target: float, inflation: float = 1.0) -> int | None
     With weights, each class counts its effective rows, and the target's odds are scaled to the rows as sampled.
     """
 
-    def as_sampled(event: Floats | float, non_event: Floats | float) -> Floats:
-        return np.asarray(target * non_event / (target * non_event + (1 - target) * event))
-
     typical = _typical_unit(cuts.pos, cuts.squares[0]), _typical_unit(cuts.neg, cuts.squares[1])
-    rows = (cuts.pos / typical[0] + cuts.neg / typical[1]) / inflation
-    sizes = _test_sizes(rows[-1], float(np.clip(as_sampled(*typical), 1e-9, 1 - 1e-9)))
+    rows = cuts.pos / typical[0] + cuts.neg / typical[1]
+    sizes = _test_sizes(rows[-1], float(np.clip(_as_sampled(target, *typical), 1e-9, 1 - 1e-9)))
     tested = np.unique(np.minimum(np.searchsorted(rows, [*sizes, math.inf]), len(cuts.p)))
     pos, neg, rows = cuts.pos[tested], cuts.neg[tested], rows[tested]
     # The few mistakes that were seen may happen to be light, so none counts as lighter than is typical.
     units = _unit(pos, cuts.squares[0][tested], 1e-300), _unit(neg, cuts.squares[1][tested], typical[1])
-    p_values = _p_values(pos / units[0] / inflation, neg / units[1] / inflation, as_sampled(*units))
-    classes = pos[-1] / typical[0] / inflation, neg[-1] / typical[1] / inflation
+    p_values = _p_values(pos / units[0], neg / units[1], _as_sampled(target, *units))
+    classes = pos[-1] / typical[0], neg[-1] / typical[1]
     main = _likeliest(pos, neg, rows, target, classes) if all(classes) else len(rows) - 1
     last = _last_passed(p_values, rows, main)
     at = 0 if last is None else int(np.searchsorted(cuts.usable, tested[last], side="right"))
     return int(cuts.usable[at - 1]) if at else None
 
 
-def sensitive_cut(cuts: Cuts, target: float, inflation: float = 1.0) -> int | None:
+def sensitive_cut(cuts: Cuts, target: float) -> int | None:
     """The narrowest usable cut whose recall is shown to reach `target`.
 
     The sequence starts by acting on every row. Each test counts all the events, and the p-values only rise along it,
-    so bisection finds where it ends.
+    so bisection finds where it ends. Where weights follow the score, the missed events are few and heavy, and those
+    that were seen tell little of their weight. So none counts as lighter than the other rows below the cut imply.
     """
-    events, unit = cuts.pos[-1], _typical_unit(cuts.pos, cuts.squares[0]) * inflation
+    typical = _typical_unit(cuts.pos, cuts.squares[0])
 
     def passes(cut: int) -> bool:
-        return bool(_p_values(cuts.pos[cut] / unit, (events - cuts.pos[cut]) / unit, target) <= RISK)
+        caught = _unit(cuts.pos[cut], cuts.squares[0][cut], 1e-300)
+        missed, others = (
+            _unit(mass[-1] - mass[cut], squares[-1] - squares[cut], 0)
+            for mass, squares in zip((cuts.pos, cuts.neg), cuts.squares, strict=True)
+        )
+        missed = np.max([missed, others * cuts.event_weight, typical])
+        counts = cuts.pos[cut] / caught, (cuts.pos[-1] - cuts.pos[cut]) / missed
+        return bool(_p_values(*counts, _as_sampled(target, caught, missed)) <= RISK)
 
     at = bisect_left(cuts.usable, True, key=passes)
     return int(cuts.usable[at]) if at < len(cuts.usable) else None
 
 
-def top_cut(cuts: Cuts, target: float, _inflation: float = 1.0) -> int | None:
+def top_cut(cuts: Cuts, target: float) -> int | None:
     """The widest usable cut that acts on at most this share of the rows. It needs no test."""
     at = bisect_right(cuts.usable, target * (1 + 1e-9), key=cuts.share)
     return int(cuts.usable[at - 1]) if at else None

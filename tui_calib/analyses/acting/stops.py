@@ -35,6 +35,6 @@ def stops_of(study: Study, method: str) -> list[Stop]:
     def stop(cut: int) -> Stop:
         between = ordered and cut < len(scores)
         raw_score = float(scores[-cut] / 2 + scores[-cut - 1] / 2) * study.model.scale.unit if between else None
-        return Stop(cuts.threshold(cut), raw_score, Counts.at(cuts, cut, study.rows.test.rows))
+        return Stop(cuts.threshold(cut), raw_score, Counts.at(cuts, cut, study.split.test.rows))
 
     return [stop(int(cuts.usable[at])) for at in wanted][::-1]

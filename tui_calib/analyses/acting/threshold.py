@@ -7,16 +7,16 @@ import numpy as np
 
 from tui_calib.analyses.acting.cuts import Cuts
 from tui_calib.analyses.acting.promises import precise_cut, sensitive_cut, top_cut
+from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.predictions import Model, Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.forecast import Forecast
-from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.mention import option
 from tui_calib.options.settings import Settings
-from tui_calib.study.folds import CrossFitter, draw_folds, in_folds
+from tui_calib.study.folds import Folds, fold_membership
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 
@@ -63,8 +63,9 @@ class Chooser:
     def _events(self) -> Predictions:
         if not self.cross_fitted:
             return self.rows.as_events(self.fit.probabilities(self.rows))
-        rows, folds = in_folds(self.rows, draw_folds(self.rows, _INNER_FOLDS, self.seed))
-        return rows.as_events(CrossFitter(rows, folds, self.seed).probabilities(self.method, lambda _: None))
+        folds = Folds.of(self.rows, fold_membership(self.rows, _INNER_FOLDS, self.seed))
+        fits = [Fitter(rest, self.seed).fit(self.method) for rest in folds.rests()]
+        return folds.rows.as_events(folds.probabilities(fits))
 
     @cached_property
     def cuts(self) -> Cuts:
@@ -75,11 +76,12 @@ class Chooser:
     def threshold(self, target: str, value: float) -> float | None:
         """With groups, the search is made again with the design effect of the test that decided the first."""
         cut = _CUT_FOR[target](self.cuts, value)
-        if cut and self.rows.groups is not None and target != "top":
+        if cut and target != "top" and not self.rows.design.plain:
             events = self._events
             acts, happened = events.scores > self.cuts.threshold(cut), events.labels == 1
             counted, right = (happened, acts) if target == "recall" else (acts, happened)
-            cut = _CUT_FOR[target](self.cuts, value, clustering(events, np.where(counted, right - value, 0.0)))
+            effect = events.design.effect(np.where(counted, right - value, 0.0))
+            cut = _CUT_FOR[target](self.cuts.clustered(effect), value) if effect > 1 else cut
         return None if cut is None else self.cuts.threshold(cut)
 
     def nearest(self, target: str, value: float) -> tuple[float, float] | None:
@@ -92,7 +94,7 @@ class Chooser:
 
 
 def chooser_for(study: Study, method: str, rows: Predictions | None = None, fit: Fit | None = None) -> Chooser:
-    rows, outcome = study.rows.fitting if rows is None else rows, study.outcomes[method]
+    rows, outcome = study.split.fitting if rows is None else rows, study.outcomes[method]
     if not outcome.probabilities:
         raise CalibrationError("Raw scores of this kind are not probabilities. Choose a fitted method.")
     if not len(rows):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -12,12 +11,10 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS
 from tui_calib.data.names import folded
 from tui_calib.data.scales import as_floats
-from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.reading.losses import Loss
 from tui_calib.reading.memory.arrays import Arrays, from_arrays
-from tui_calib.reading.memory.series import absent, as_array, check_pairing, column_name
+from tui_calib.reading.memory.series import check_pairing
 from tui_calib.text import listing, plural
 
 
@@ -33,31 +30,9 @@ def batch_of(given: Arrays, kind: str | None, classes: Sequence[object] | None, 
         classes = saved.classes
 
     features = saved.read_features(given.get("features"), _length(given)) if saved and saved.rules else None
-    dataset_of = partial(from_arrays, kind=kind, classes=classes, features=features)
     arrays = {name: values for name, values in given.items() if name != "features"}
-    labels = as_array(given.get("labels", []))
-    waiting = absent(labels) if labels.ndim == 1 else np.zeros(1, bool)
-    if not waiting.any():
-        dataset = _as_expected(dataset_of(arrays), saved)
-        return Batch(dataset, dataset, dataset, saved, Loss())
-    if waiting.all():
-        return batch_of({name: given[name] for name in given if name != "labels"}, kind, classes, saved)
-    # Until they are left out, the rows that wait borrow a label. So all rows share their periods.
-    filled = np.where(waiting, labels[waiting.argmin()], labels)
-    every = _as_expected(dataset_of({**arrays, "labels": filled}), saved)
-    every = replace(every, reading=replace(every.reading, label=column_name(given["labels"])))
-    kept = np.ones(len(waiting), bool)
-    for name in given.keys() & {"weights", "counts"}:
-        kept &= np.asarray(given[name], np.float64) > 0
-    (rows,), known = every.models, ~waiting[kept]
-    scored = replace(every, models=(replace(rows, labels=np.zeros_like(rows.labels)),), labelled=False)
-    if not known.any():
-        return Batch(scored, scored, scored, saved, Loss())
-    left_out = {**every.left_out, "missing": int((~known).sum())}
-    labelled = rows.take(known)
-    if labelled.groups is not None:
-        labelled = replace(labelled, groups=dense_codes(labelled.groups))
-    return Batch(replace(every, models=(labelled,), left_out=left_out), scored, scored, saved, Loss())
+    dataset = from_arrays(arrays, kind=kind, classes=classes, features=features, needs_labels=False)
+    return Batch(_as_expected(dataset, saved), saved)
 
 
 def _length(given: Arrays) -> int:

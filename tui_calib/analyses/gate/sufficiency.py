@@ -5,17 +5,18 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from tui_calib.analyses.gate.batch import Batch, lost_lines
+from tui_calib.analyses.gate.batch import Batch
+from tui_calib.analyses.gate.limits import given, needs_labels
 from tui_calib.calibrators.calibrator import Reference
+from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.measures.loess import smooth_curve
 from tui_calib.measures.metrics.ratios import expected_rate
 from tui_calib.measures.uncertainty.change import Counts, as_ranked
-from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.mention import option
 from tui_calib.numerics import Z95, Floats
-from tui_calib.reading.losses import Loss
+from tui_calib.options.limits import Limits
 from tui_calib.study.outcome import Outcome
 from tui_calib.text import listing, percent, plural, quoted
 
@@ -31,32 +32,50 @@ _MOST_LOST_IN_PERIOD, _STRAY_ROWS = 0.5, 2
 
 def independent_rows(rows: Predictions) -> int:
     """What the rows are worth, given their weights."""
-    return round(rows.effective_rows)
+    return round(rows.design.effective_rows)
 
 
 def _size(rows: Predictions) -> str:
     count = plural(independent_rows(rows), "row")
-    return count if rows.weights is None else f"the worth of {count}, given the weights"
+    return f"the worth of {count}, given the weights" if rows.design.weighted else count
 
 
-def of_file(batch: Batch) -> Iterator[str]:
+def lacks(batch: Batch, asked: Limits, rows: tuple[Predictions, ...], outcome: Outcome | None) -> Iterator[str]:
+    """For what was `asked`. `rows` are the labelled, the dated and the scored ones, weighted to any prevalence."""
+    (labelled, dated, scored), limits, reference = rows, given(asked), batch.saved and batch.saved.reference
+    if limits or asked.fail_on_change:
+        yield from _of_file(batch)
+    if outcome and needs_labels(asked):
+        yield from _of_labels(batch, labelled)
+        yield from _of_metrics(labelled, outcome, limits)
+    if reference and (asked.fail_on_change or "max_psi" in limits):
+        yield from _of_reference(batch, scored, reference)
+        yield from _of_groups(scored, reference) if asked.fail_on_change else ()
+    elif asked.fail_on_change:
+        yield from _of_periods(batch, dated)
+
+
+def _of_file(batch: Batch) -> Iterator[str]:
     """Rows that could not be used may be the very ones that went wrong."""
-    lines = len(batch.scored.models[0]) + lost_lines(batch.scored)
-    lost = max(lost_lines(batch.scored), batch.dataset.left_out.get("invalid", 0))
-    # A line whose count is lost may stand for any number of rows, so the share of lines is held to the limit too.
-    if loss := next((each for each in (batch.unscored, Loss(lost, lines)) if each.exceeds(_MOST_LOST)), None):
+    lost, spare = batch.dataset.loss, batch.dataset.unmatched.labels
+    if loss := next((each for each in (lost, lost.lines) if each and each.exceeds(_MOST_LOST)), None):
         yield (
             f"{loss.lost:,} of {plural(loss.rows, 'row')} were dropped for a missing or invalid value; "
             f"at most {percent(_MOST_LOST)} may be."
         )
-    if (share := batch.unscored.share_of_weight) > _MOST_LOST and not loss:
+    elif (share := lost.share_of_weight) > _MOST_LOST:
         yield f"Rows with {percent(share)} of the weight were dropped; at most {percent(_MOST_LOST)} may be."
+    if spare > (paired := batch.dataset.unmatched.paired):
+        yield (
+            f"{spare:,} of {plural(spare + paired, 'label')} have no score; half must have one. "
+            f"If they are of other batches, give {option('labels')} this one's alone."
+        )
     if Loss(undated := batch.scored.rows - batch.dated.rows, batch.scored.rows).exceeds(_MOST_LOST):
         yield (
             f"{undated:,} of {plural(batch.scored.rows, 'row')} were dropped for a missing time; at most "
             f"{percent(_MOST_LOST)} may be. Without {option('time')}, they are measured."
         )
-    periods = batch.unscored.periods.items()
+    periods = lost.periods.items()
     if thin := [name for name, each in periods if each.exceeds(_MOST_LOST_IN_PERIOD) and each.lost > _STRAY_ROWS]:
         yield (
             f"Most rows of {plural(len(thin), 'period')} were dropped for a missing score or an invalid value: "
@@ -64,21 +83,24 @@ def of_file(batch: Batch) -> Iterator[str]:
         )
 
 
-def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mapping[str, float]) -> Iterator[str]:
-    """For the limits that need labels."""
+def _of_labels(batch: Batch, rows: Predictions) -> Iterator[str]:
+    needed, way = (
+        "a label and a time" if rows.periods else "a label",
+        f"Choose those whose outcomes are in with {option('where')}.",
+    )
+    share = batch.dataset.models[0].design.total_weight / batch.scored.design.total_weight
     if batch.scored.rows - rows.rows > _MOST_UNLABELLED * batch.scored.rows:
-        needed = "a label and a time" if rows.periods else "a label"
-        yield (
-            f"Only {rows.rows:,} of {plural(batch.scored.rows, 'row')} have {needed}; half must. "
-            f"Choose those whose outcomes are in with {option('where')}."
-        )
+        yield f"Only {rows.rows:,} of {plural(batch.scored.rows, 'row')} have {needed}; half must. {way}"
+    elif 1 - share > _MOST_UNLABELLED:
+        yield f"The rows with {needed} have only {percent(share)} of the weight; they need half. {way}"
+
+
+def _of_metrics(rows: Predictions, outcome: Outcome, limits: Mapping[str, float]) -> Iterator[str]:
     if independent_rows(rows) < LEAST_ROWS:
         yield f"A limit on a metric needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
         return
-    if rows.groups is not None and outcome.scored and outcome.probabilities:
-        worth = rows.effective_rows / design_effect(outcome.scored.as_events())
-        if worth < LEAST_ROWS:
-            yield f"A limit on a metric needs {LEAST_ROWS} rows, and given its groups the batch is worth {worth:.0f}."
+    if rows.worth < LEAST_ROWS - 0.5:
+        yield f"A limit on a metric needs {LEAST_ROWS} rows, and given its groups the batch is worth {rows.worth:.0f}."
     if outcome.scored and outcome.probabilities and rows.model.multiclass and not rows.class_rows.all():
         yield from _of_classes(rows, outcome.scored.row_probabilities())
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.
@@ -86,8 +108,9 @@ def of_metrics(batch: Batch, rows: Predictions, outcome: Outcome, limits: Mappin
         yield f"{option('max_ece', 'X')} needs 3/X rows with labels, and the batch has {_size(rows)}."
     if "max_ratio" in limits and outcome.forecast:
         yield from _of_ratio(rows, outcome, limits["max_ratio"])
-    if "min_auc" in limits and np.sort(rows.class_rows)[-2] < _LEAST_EVENTS:
-        yield f"{option('min_auc')} needs {_LEAST_EVENTS} rows of each of two classes."
+    if "min_auc" in limits and round(np.sort(rows.class_worth)[-2]) < _LEAST_EVENTS:
+        worth = "" if rows.design.plain else "the worth of "
+        yield f"{option('min_auc')} needs {worth}{_LEAST_EVENTS} rows of each of two classes."
     if "min_auc" in limits and not outcome.probabilities and (Tally.of(rows).auc or 0) < 0.5:
         yield (
             "Higher scores go with fewer events, and nothing says that they should: the labels may be inverted. "
@@ -122,18 +145,17 @@ def _of_ratio(rows: Predictions, outcome: Outcome, limit: float) -> Iterator[str
     rate = expected_rate(outcome.forecast)
     # An event counts by its own weight, Σw² / Σw, which is not that of the other rows if they were downsampled.
     weight = cells.squares[0].sum() / cells.events if cells.events else cells.squares[1].sum() / cells.total
-    inflation = design_effect(outcome.scored.as_events()) if rows.groups is not None else 1.0
-    expected = rate * cells.total / weight / inflation
+    expected = rate * cells.total / weight / rows.clustering.effect
     needed = max(math.ceil((1 - rate) * (Z95 / math.log(limit)) ** 2), _LEAST_EVENTS)
     if expected < needed:
-        worth = "" if rows.weights is None and rows.groups is None else "the worth of "
+        worth = "" if rows.design.plain else "the worth of "
         yield (
             f"{option('max_ratio', limit)} needs {needed:,} expected events, and the batch has {worth}"
             f"{math.floor(expected * 10) / 10:,g}. Use more rows or a wider limit."
         )
 
 
-def of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Iterator[str]:
+def _of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Iterator[str]:
     """For comparing the scores with the calibrator's own."""
     if independent_rows(scored) < LEAST_ROWS:
         yield f"Comparing the scores needs {LEAST_ROWS} rows, and the batch has {_size(scored)}."
@@ -148,9 +170,9 @@ def of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Ite
         )
 
 
-def of_groups(scored: Predictions, reference: Reference) -> Iterator[str]:
+def _of_groups(scored: Predictions, reference: Reference) -> Iterator[str]:
     """Groups that differ widen the test of a change, so a fault in a few of them could hide itself."""
-    if scored.groups is None or independent_rows(scored) < LEAST_ROWS:
+    if scored.design.unit == "row" or independent_rows(scored) < LEAST_ROWS:
         return
     worth = float(Counts.of(as_ranked(scored), np.array(reference.edges)).rows.sum())
     if worth < LEAST_ROWS:
@@ -160,7 +182,7 @@ def of_groups(scored: Predictions, reference: Reference) -> Iterator[str]:
         )
 
 
-def of_periods(batch: Batch, dated: Predictions) -> Iterator[str]:
+def _of_periods(batch: Batch, dated: Predictions) -> Iterator[str]:
     """For comparing the periods with each other."""
     parts = [part for _, part in dated.by_level(dated.periods)] if dated.periods else []
     large = [part.rows for part in parts if independent_rows(part) >= LEAST_ROWS]

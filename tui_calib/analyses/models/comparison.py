@@ -1,7 +1,7 @@
 """Which of several models of one label is best after calibration, on the test rows that they share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 
 import numpy as np
@@ -9,13 +9,13 @@ import numpy as np
 from tui_calib.analyses.analysis import Json
 from tui_calib.measures.forecast import log_losses
 from tui_calib.measures.uncertainty.intervals import Interval
-from tui_calib.measures.uncertainty.paired import mean_interval
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Mask
 from tui_calib.study.evidence import NEGLIGIBLE
 from tui_calib.study.outcome import Outcome
-from tui_calib.study.partition import at_prevalence
+from tui_calib.study.split import at_prevalence
 from tui_calib.study.study import Study
+from tui_calib.study.verdict.diagnosis import LEVEL
 
 LOSSES = ("log_loss", "brier")
 
@@ -66,20 +66,20 @@ class Comparison:
 
 def _shared(studies: Sequence[Study]) -> list[Mask]:
     """For each model, which of its test rows every model has a score for."""
-    marks = [study.rows.has_score for study in studies]
+    marks = [study.split.has_score for study in studies]
     partial = [each for each in marks if each is not None]
-    common = np.logical_and.reduce(partial) if partial else np.ones(len(studies[0].rows.test), np.bool_)
+    common = np.logical_and.reduce(partial) if partial else np.ones(len(studies[0].split.test), np.bool_)
     return [common if each is None else common[each] for each in marks]
 
 
 def _same_outcomes(studies: Sequence[Study], shared: Sequence[Mask]) -> bool:
     """By the classes' names, since two models may hold their columns in different orders."""
-    classes, labels = studies[0].model.classes, studies[0].rows.test.labels[shared[0]]
+    classes, labels = studies[0].model.classes, studies[0].split.test.labels[shared[0]]
     for study, mask in zip(studies, shared, strict=True):
         if set(study.model.classes) != set(classes):
             return False
         recoded = np.array([classes.index(name) for name in study.model.classes])
-        if not np.array_equal(recoded[study.rows.test.labels[mask]], labels):
+        if not np.array_equal(recoded[study.split.test.labels[mask]], labels):
             return False
     return True
 
@@ -95,7 +95,7 @@ def obstacle(studies: Sequence[Study]) -> str:
         return "No test row has a score from every model, so they cannot be compared."
     if not _same_outcomes(studies, shared):
         return "The models predict different outcomes, so none can be called better."
-    if studies[0].settings.prevalence and np.ptp(studies[0].rows.test.labels[shared[0]]) == 0:
+    if studies[0].settings.prevalence and np.ptp(studies[0].split.test.labels[shared[0]]) == 0:
         return f"The test rows that the models share hold one class, and {option('prevalence')} needs both."
     return ""
 
@@ -120,9 +120,10 @@ def compare(studies: Sequence[Study]) -> Comparison | None:
     if obstacle(studies):
         return None
     settings, shared = studies[0].settings, _shared(studies)
-    rows, pairs = studies[0].rows.test.take(shared[0]), comb(len(studies), 2)
-    if settings.prevalence and any(study.rows.has_score is not None for study in studies):
+    rows, pairs = studies[0].split.test.take(shared[0]), comb(len(studies), 2)
+    if settings.prevalence and any(study.split.has_score is not None for study in studies):
         rows = at_prevalence(rows, settings.prevalence)  # Each model was weighted to it on rows of its own.
+    design = replace(rows.design, freedom=studies[0].split.every.freedom)
     calibrated = [_row_losses(each.outcomes[each.featured], mask) for each, mask in zip(studies, shared, strict=True)]
     raw = [_row_losses(each.raw, mask) for each, mask in zip(studies, shared, strict=True)]
 
@@ -132,7 +133,7 @@ def compare(studies: Sequence[Study]) -> Comparison | None:
     def difference(ours: Floats, best: Floats) -> Difference:
         bounds = None
         if not (settings.no_intervals or ours is best):
-            bounds = mean_interval(rows, ours - best, pairs, fixed_shares=bool(settings.prevalence))
+            bounds = design.mean_interval(ours - best, LEVEL / pairs)
         return Difference(mean(ours), mean(ours - best), bounds)
 
     order = sorted(range(len(studies)), key=lambda at: mean(calibrated[at]["log_loss"]))

@@ -14,7 +14,7 @@ from tui_calib.measures.uncertainty.noise_floor import DRAWS, noise_floor
 from tui_calib.memo import remembered
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import verdict
-from tui_calib.study.verdict.all_rows import SEED, on_all_rows
+from tui_calib.study.verdict.crossfit import SEED
 from tui_calib.study.verdict.diagnosis import LEVEL
 
 _DRAWS_PER_TARGET = 100
@@ -63,8 +63,8 @@ def summarise(dataset: Dataset, studies: Sequence[Study]) -> list[Target]:
 
 def _target(study: Study, label: str, count: int) -> Target:
     """With its p-value not yet adjusted."""
-    judged, own = on_all_rows(study) or study, verdict(study)
-    rows, scored = judged.rows.test, judged.raw.scored
+    judged, own = study.judged, verdict(study)
+    rows, scored = judged.split.test, judged.raw.scored
     target = Target(study.model.name, label, rows.rows, own.finding if own else None, study.recommended)
     if scored is None or not judged.raw.probabilities:
         return target
@@ -80,10 +80,9 @@ def _target(study: Study, label: str, count: int) -> Target:
 
 @remembered
 def _finer_p_value(judged: Study, draws: int) -> float:
-    scored, evidence = judged.raw.scored, judged.evidence
+    scored = judged.raw.scored
     assert scored
-    assert evidence
-    return noise_floor(scored.forecast, scored.bins, np.random.default_rng(SEED), evidence.inflation, draws).p_value
+    return noise_floor(scored.forecast, scored.bins, np.random.default_rng(SEED), draws).p_value
 
 
 def targets_document(found: Sequence[Target]) -> list[Json]:

@@ -1,6 +1,6 @@
 """A binary model's calibration rows, prepared once for every method."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,6 @@ import numpy as np
 from tui_calib.calibrators.fitting.newton import Objective, logistic_terms, minimise
 from tui_calib.calibrators.steps import Affine, Chain, LogOdds, Piecewise, Sigmoid, evaluate
 from tui_calib.data.predictions import Predictions
-from tui_calib.data.split import fold_masses
 from tui_calib.data.tally import Tally
 from tui_calib.numerics import Floats, dot, sigmoid, sum_chunks, sums_by
 
@@ -21,6 +20,7 @@ docs/benchmarks.md gives the error of pooling."""
 _TINY = 1e-300
 """Near the least normal float, with room to halve it or to divide by it."""
 
+Pool = Callable[[Floats], Floats]
 Basis = Callable[[Floats], Floats]
 """Log-odds (n,) to a design matrix (d, n)."""
 
@@ -79,7 +79,8 @@ class BinarySample:
 
     @classmethod
     def of(cls, predictions: Predictions) -> "BinarySample":
-        tally, kind = Tally.of(predictions), predictions.model.kind
+        """Rows that only repeat each other count once, so that they cannot outweigh a fit's priors."""
+        tally, kind = Tally.of(predictions).divided(predictions.clustering.redundancy), predictions.model.kind
         if kind == "logit":
             return cls(tally, kind, (), ())
         if kind != "score":
@@ -115,7 +116,7 @@ class BinarySample:
         return moments(self.coarse.z, self.coarse.tally.mass)
 
     def outcomes(self, pos: Floats, neg: Floats, *, smoothed: bool) -> tuple[Floats, Floats]:
-        """The weight of hits and of misses; `smoothed` gives Platt's targets (Platt 1999, section 2.2).
+        """The weight of hits and of misses; `smoothed` gives Platt's soft labels (Platt 1999, section 2.2).
 
         With N+ events and N- others, an event counts as (N+ + 1) / (N+ + 2) of a hit, and the others as 1 / (N- + 2).
         """
@@ -158,13 +159,14 @@ class BinarySample:
         Five folds train on 80% of the rows, near enough to the final fit. With few rows the loss depends on how
         they fell into folds, which repeats average out; with many, repeats only cost time.
         """
-        return 5, (3 if predictions.rows <= 1500 else 2 if predictions.rows <= 5000 else 1)
+        rows = predictions.rows / predictions.clustering.redundancy
+        return 5, (3 if rows <= 1500 else 2 if rows <= 5000 else 1)
 
-    def folds(
-        self, predictions: Predictions, count: int, repeats: int, rng: np.random.Generator
-    ) -> Iterator[tuple["BinarySample", "BinarySample"]]:
-        """Training and held-out parts of the rows that this sample was made of, pooled into cells."""
-        starts = self.tally.cell_starts(_FOLD_CELLS)
+    def pooling(
+        self, predictions: Predictions, cells: int = _FOLD_CELLS
+    ) -> "tuple[Pool, Callable[[Floats], BinarySample]]":
+        """For the rows that this sample was made of: their masses summed by cell and outcome, and those as a sample."""
+        starts = self.tally.cell_starts(cells)
         scores = self.tally.coarse(starts).scores
         slots = 2 * self.tally.cell_of(starts, evaluate(self.head, predictions.scores)) + predictions.labels
 
@@ -173,10 +175,7 @@ class BinarySample:
             filled = pos + neg > 0
             return replace(self, tally=Tally.counted(scores[filled], pos[filled], neg[filled]))
 
-        for rest, held in fold_masses(
-            predictions, count, repeats, rng, lambda mass: sums_by(slots, mass, 2 * len(scores))
-        ):
-            yield sample(rest), sample(held)
+        return lambda mass: sums_by(slots, mass, 2 * len(scores)), sample
 
     @property
     def outcome_mass(self) -> Floats:

@@ -1,18 +1,18 @@
 """A multiclass model's calibration rows, prepared once for every method."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from tui_calib.calibrators.choices import HOTTEST, UNLIFTED_LOG
+from tui_calib.calibrators.fitting.binary_sample import Pool
 from tui_calib.calibrators.fitting.newton import minimise, pack
 from tui_calib.calibrators.steps import Chain, Log, Normalise, Softmax, evaluate
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.scales import ABSENT_LOGIT
-from tui_calib.data.split import fold_masses
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 _START_VALUES = 1 << 20
@@ -39,7 +39,8 @@ class ClassSample:
         if predictions.model.kind != "logit":
             smallest = float(scores.min(where=scores > 0, initial=0.5)) if scores.min() == 0 else 0.0
             to_logit = (UNLIFTED_LOG if choices else Log(max(smallest, 1e-300)),)
-        return cls(scores, predictions.labels, predictions.mass, to_logit, multiple_choice=choices)
+        mass = predictions.mass / predictions.clustering.redundancy
+        return cls(scores, predictions.labels, mass, to_logit, multiple_choice=choices)
 
     @property
     def to_probability(self) -> Chain:
@@ -100,10 +101,8 @@ class ClassSample:
         """
         return (5 if predictions.scores.size <= 2_000_000 else 2), 1
 
-    def folds(
-        self, predictions: Predictions, count: int, repeats: int, rng: np.random.Generator
-    ) -> Iterator[tuple["ClassSample", "ClassSample"]]:
-        """Training and held-out parts of the rows that this sample was made of.
+    def pooling(self, predictions: Predictions, cells: int = 0) -> "tuple[Pool, Callable[[Floats], ClassSample]]":
+        """As a binary sample's, but each row stays a cell of its own.
 
         Of two folds, each trains on the rows that the other holds out, so they share those copies of the scores.
         """
@@ -114,12 +113,11 @@ class ClassSample:
             scores = copies.get(rows.tobytes())
             if scores is None:
                 scores = self.scores[rows]
-            if count == 2:
+            if self.fold_plan(predictions)[0] == 2:
                 copies[rows.tobytes()] = scores
             return replace(self, scores=scores, labels=self.labels[rows], mass=mass[rows])
 
-        for rest, held in fold_masses(predictions, count, repeats, rng, np.asarray):
-            yield sample(rest), sample(held)
+        return np.asarray, sample
 
     @property
     def outcome_mass(self) -> Floats:

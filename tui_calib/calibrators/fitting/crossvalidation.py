@@ -1,11 +1,13 @@
 """Out-of-fold predictions inside the calibration rows. Test rows never come here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tui_calib.calibrators.methods.method import Method, Sample
+from tui_calib.calibrators.steps import Chain
+from tui_calib.data.drawing import draw_folds
 from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import EPSILON, Floats
 
@@ -29,27 +31,52 @@ class OutOfFold:
         return self.loss_of(self.baseline)
 
 
-def cross_validate(
-    sample: Sample,
-    predictions: Predictions,
-    methods: Sequence[Method],
-    seed: int,
-    progress: Callable[[float], None],
-) -> OutOfFold | None:
-    """Repeated k-fold cross-validation; None when the rows, or their groups, are too few to hold any out.
+class PooledFolds:
+    """One draw of folds for a sample's rows, pooled into cells, so that many quick fits can leave any of them out."""
 
-    Each repeat carries 1 / repeats of a row's mass, so the total is that of the rows. Likelihoods are floored at
-    machine epsilon, as in the log loss.
+    def __init__(self, sample: Sample, rows: Predictions, count: int, rng: np.random.Generator, *cells: int) -> None:
+        pool, sample_of = sample.pooling(rows, *cells)
+        self._sample_of: Callable[[Floats], Sample] = sample_of
+        self.selections = [each for each in draw_folds(rows, count, rng) if each.any()]
+        self._masses = np.array([pool(rows.mass_in(each)) for each in self.selections]) / rows.clustering.redundancy
+
+    def __len__(self) -> int:
+        return len(self.selections)
+
+    def held(self, fold: int) -> Sample:
+        return self._sample_of(self._masses[fold])
+
+    def chains(self, methods: Sequence[Method], *left_out: int) -> list[Chain]:
+        """The baseline, then each method's fit to the other folds."""
+        train = self._sample_of(np.delete(self._masses, left_out, axis=0).sum(axis=0))
+        return [train.baseline, *(method.fit(train).chain for method in methods)]
+
+
+def out_of_fold(methods: Sequence[Method], folds: Iterable[tuple[Sample, list[Chain]]], repeats: int = 1) -> OutOfFold:
+    """From held-out samples, each with the `chains` that did not see it. Likelihoods are floored as in the log loss.
+
+    Each repeat carries 1 / repeats of a row's mass, so the total is that of the rows.
     """
-    count, repeats = sample.fold_plan(predictions)
-    masses, folds = [], []
-    for train, held in sample.folds(predictions, count, repeats, np.random.default_rng([seed, 1])):
-        chains = [method.fit(train).chain for method in methods] + [train.baseline]
+    masses, given = [], []
+    for held, chains in folds:
         occurred = held.outcome_mass > 0
         masses.append(held.outcome_mass[occurred] / repeats)
-        folds.append(np.array([held.likelihoods(chain)[occurred] for chain in chains]))
-        progress(len(folds) / (count * repeats))
-    if not folds:
-        return None
-    *likelihoods, baseline = np.maximum(np.concatenate(folds, axis=1), EPSILON)
+        given.append(np.array([held.likelihoods(chain)[occurred] for chain in chains]))
+    baseline, *likelihoods = np.maximum(np.concatenate(given, axis=1), EPSILON)
     return OutOfFold(np.concatenate(masses), dict(zip(methods, likelihoods, strict=True)), baseline)
+
+
+def cross_validate(
+    sample: Sample, rows: Predictions, methods: Sequence[Method], seed: int, progress: Callable[[float], None]
+) -> OutOfFold | None:
+    """Repeated k-fold cross-validation; None when the rows, or their groups, are too few to hold any out."""
+    (count, repeats), rng = sample.fold_plan(rows), np.random.default_rng([seed, 1])
+    draws = [folds for _ in range(repeats) if len(folds := PooledFolds(sample, rows, count, rng)) > 1]
+
+    def fitted() -> Iterator[tuple[Sample, list[Chain]]]:
+        for at, (folds, fold) in enumerate((each, fold) for each in draws for fold in range(len(each))):
+            chains = folds.chains(methods, fold)
+            yield folds.held(fold), chains
+            progress((at + 1) / (count * repeats))
+
+    return out_of_fold(methods, fitted(), repeats) if draws else None

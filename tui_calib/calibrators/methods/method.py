@@ -16,6 +16,10 @@ from tui_calib.numerics import Floats
 Sample = BinarySample | ClassSample
 
 
+def sample_of(rows: Predictions) -> Sample:
+    return (ClassSample if rows.model.multiclass else BinarySample).of(rows)
+
+
 @dataclass(frozen=True)
 class Fit:
     """Steps from the sample's scores to probabilities, and any rules after them.

@@ -11,9 +11,9 @@ from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.segments.columns import binned
 from tui_calib.calibrators.segments.greedy import MOST_RULES, GreedyFit, log_losses
 from tui_calib.calibrators.steps import Affine, LogOdds, Sigmoid, evaluate
+from tui_calib.data.drawing import draw_folds
 from tui_calib.data.features import named
 from tui_calib.data.predictions import Predictions
-from tui_calib.data.split import stratified_split
 from tui_calib.numerics import Floats, dot, sigmoid
 
 _RANKING_NOTE = "its rules change the ranking, since rows with the same score can get different probabilities"
@@ -64,12 +64,13 @@ class _Sample:
         self.offset, self.stands_for = float(np.log(shares[1] / shares[0])), 1 / shares[rows.labels]
         self.z = _TO_LOG_ODDS(np.clip(evaluate(auto.chain, rows.scores), 0, 1))
         self.labels = rows.labels.astype(np.float64)
-        squares = rows.mass * (self.labels - sigmoid(self.z + self.offset)) ** 2 + 1e-300
-        self.dispersion = float(np.average(rows.importance, weights=squares))
+        self.dispersion = (
+            rows.design.dispersion(self.labels - sigmoid(self.z + self.offset)) * rows.clustering.redundancy
+        )
         self.columns = [binned(name, column, rows.copies) for name, column in named(rows.features).items()]
 
     def start(self, copies: Floats) -> GreedyFit:
-        mass = copies * self.rows.importance / self.dispersion
+        mass = copies * self.rows.design.importance / self.dispersion
         return GreedyFit(self.columns, self.z, self.offset, self.labels, mass, copies)
 
 
@@ -80,7 +81,7 @@ class _Fold:
         self.fit, self.growing = sample.start(sample.rows.copies - held), True
         self.held = at = np.flatnonzero(held)
         self._z, self._labels = sample.z[at], sample.labels[at]
-        self._mass = (held * sample.rows.importance * sample.stands_for)[at]
+        self._mass = (held * sample.rows.design.importance * sample.stands_for)[at]
         self._before = log_losses(self._z, self._labels)
 
     def gains(self, strength: float) -> Floats:
@@ -115,7 +116,7 @@ def _cross_validate(sample: _Sample, rng: np.random.Generator, progress: Callabl
     """Each fold searches for its own rules, so the held-out loss pays for the search as well as for the shifts."""
     rows, best = sample.rows, _Choice(0, 1.0, 0.0)
     count, repeats = BinarySample.fold_plan(rows)
-    parts = [part for _ in range(repeats) for part in stratified_split(rows, [1 / count] * count, rng)]
+    parts = [part for _ in range(repeats) for part in draw_folds(rows, count, rng)]
     folds = [_Fold(sample, part.astype(np.float64)) for part in parts if 0 < part.sum() < rows.rows]
     total = dot(rows.mass, sample.stands_for)
     price = _PRICE_OF_A_RULE * sample.dispersion / float(rows.mass.sum())
@@ -133,11 +134,5 @@ def _cross_validate(sample: _Sample, rng: np.random.Generator, progress: Callabl
         progress(rules / MOST_RULES)
         if rules - best.rules >= _PATIENCE or not any(fold.growing for fold in folds):
             break
-    sure = best_gains.sum() > _LEAST_ERRORS * _standard_error(rows, best_gains)
+    sure = best_gains.sum() > _LEAST_ERRORS * rows.design.variance(best_gains / rows.mass) ** 0.5
     return best if sure else _Choice(0, 1.0, 0.0)
-
-
-def _standard_error(rows: Predictions, values: Floats) -> float:
-    """Of the sum of the values, if its mean is 0, over independent copies of rows or over groups."""
-    squares = values**2 / rows.copies if rows.groups is None else np.bincount(rows.groups, values) ** 2
-    return float(np.sqrt(squares.sum()))

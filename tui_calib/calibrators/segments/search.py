@@ -6,6 +6,7 @@ statistic for a shift of its log-odds is G² / H. Both sums come from histograms
 
 from dataclasses import dataclass
 from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
 
@@ -122,7 +123,9 @@ def candidates(features: Features, residuals: Floats, curvature: Floats, copies:
         return []
     some = sample_of(len(residuals), _MOST_ROWS)
     residuals, curvature, copies = residuals[some], curvature[some], copies[some]
-    search = Search([binned(name, column.take(some), copies) for name, column in features.items()], copies)
+    search = Search(
+        [binned(name, column.picked(itemgetter(some)), copies) for name, column in features.items()], copies
+    )
     dispersion = max(float(np.sum(residuals**2 / copies)), 1e-12) / max(float(curvature.sum()), 1e-12)
     found: list[Found] = []
     for _ in range(_ROUNDS):

@@ -27,4 +27,5 @@ AUC = Metric(
         lambda scored: scored.classes.auc, lambda resampled: resampled.mean(resampled.scored.classes.per_row["auc"])
     ),
     needs_probabilities=False,
+    of_order=True,
 )

@@ -50,6 +50,8 @@ class Metric:
     """It changes with the bins."""
     needs_probabilities: bool = True
     """If not, the order of the scores is enough, and scores of no known scale have it too."""
+    of_order: bool = False
+    """It is about the order alone, which pooling the folds of a cross-fit would disturb."""
 
     def _statistic(self, model: Model) -> Statistic[Any, Any] | None:
         return self.multiclass if model.multiclass else self.binary

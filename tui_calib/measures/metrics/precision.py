@@ -41,4 +41,5 @@ AVERAGE_PRECISION = Metric(
     limits=(0, 1),
     binary=Statistic(lambda scored: _average_precision(scored.forecast.ranked), _replicates),
     needs_probabilities=False,
+    of_order=True,
 )

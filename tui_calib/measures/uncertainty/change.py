@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.edges import reaches
 from tui_calib.data.predictions import Predictions
-from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.numerics import Floats, sums_by, weighted_quantiles
 
 ASPECTS = ("scores", "base rate", "calibration")
@@ -56,14 +56,15 @@ class Counts:
     def of(cls, ranked: Predictions, edges: Floats) -> "Counts":
         band, mass = np.searchsorted(reaches(edges), ranked.scores), ranked.mass
         rows, events = (sums_by(band, each, len(edges) + 1) for each in (mass, mass * ranked.labels))
-        scale = kish = float(mass.sum()) / float(mass @ ranked.importance)
-        if ranked.groups is not None:
+        design = ranked.design
+        scale = kish = design.effective_rows / float(mass.sum())
+        if not design.plain:
             centred = [values - np.average(values, weights=mass) for values in (band, ranked.labels)]
             within = ranked.labels - (events / np.maximum(rows, 1e-300))[band]
-            scale /= max(clustering(ranked, residuals) for residuals in (*centred, within))
+            scale /= max(map(design.effect, (*centred, within)))
         variances = None
-        if ranked.weights is not None:
-            squares = mass * ranked.importance * kish * scale
+        if design.weighted:
+            squares = design.squares * kish * scale
             variances = np.array([sums_by(band, squares * (ranked.labels == y), len(rows)) for y in (1, 0)])
         return cls(rows * scale, np.minimum(events, rows) * scale, variances)
 
@@ -205,3 +206,40 @@ def stability_index(ours: Counts, theirs: Counts) -> float:
     """The population stability index (PSI) of the scores, with half a row added to each band."""
     a, b = ((each.rows + 0.5) / (each.rows + 0.5).sum() for each in (ours, theirs))
     return math.fsum((a - b) * np.log(a / b))
+
+
+class Compared(NamedTuple):
+    """The p-value of each aspect, times their number. `unweighted` says that the rows' weights were set aside."""
+
+    psi: float
+    p_values: dict[str, float]
+    unweighted: bool = False
+
+
+def against(reference: Reference, scored: Predictions, labelled: Predictions | None) -> Compared:
+    """Rows against a calibrator's reference. `scored` holds the `labelled` rows, and any others.
+
+    Where only these rows have weights, those may undo a sampling, or stand for an amount that the reference never
+    saw. The rows are then taken in whichever way is more like the reference.
+    """
+    found = _against(reference, scored, labelled)
+    if reference.variances or not scored.design.weighted or not scored.freedom:
+        return found
+    plain = _against(reference, unweighted(scored), labelled and unweighted(labelled))._replace(unweighted=True)
+    return max(found, plain, key=lambda each: (min(each.p_values.values()), -each.psi))
+
+
+def unweighted(rows: Predictions) -> Predictions:
+    return replace(rows, weights=None)
+
+
+def _against(reference: Reference, scored: Predictions, labelled: Predictions | None) -> Compared:
+    theirs, edges, ranked = Counts.stored(reference), np.array(reference.edges), as_ranked(scored)
+    ours = {"scores": Counts.of(ranked, edges)}
+    if labelled is not None:
+        counts = ours["scores"] if len(labelled) == len(scored) else Counts.of(as_ranked(labelled), edges)
+        ours |= dict.fromkeys(ASPECTS[1:], counts)
+    # The index describes the scores and tests nothing, so the groups have no say in it.
+    described = ours["scores"] if ranked.design.plain else Counts.of(replace(ranked, groups=None), edges)
+    p_values = {aspect: min(p_value(aspect, each, theirs) * len(ours), 1.0) for aspect, each in ours.items()}
+    return Compared(stability_index(described, theirs), p_values)

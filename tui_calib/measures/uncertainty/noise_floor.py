@@ -39,27 +39,22 @@ class NoiseFloor:
     band: tuple[Floats, Floats]
 
 
-def _simulate(cells: Tally, rng: np.random.Generator, draws: int, inflation: float) -> tuple[Floats, Floats]:
+def _simulate(cells: Tally, rng: np.random.Generator, draws: int) -> tuple[Floats, Floats]:
     """(draws, cells): the weight of positives and of all rows, were each cell's score its true rate.
 
     Each cell's events are binomial on its effective rows, at the rate that the sampling of the classes would leave.
-    Groups widen the deviations from that rate by the square root of their design effect, `inflation`.
+    Groups widen the deviations from that rate by the square root of their design effect.
     """
     ratio, plain, rows = as_sampled(cells)
     rows, chance = np.maximum(np.round(rows), 1), cells.scores / (cells.scores + ratio * (1 - cells.scores))
     share = rng.binomial(rows.astype(np.int64), chance, (draws, len(cells))) / rows
-    if inflation > 1:
-        share = chance + (share - chance) * inflation**0.5
+    if cells.effect > 1:
+        share = chance + (share - chance) * cells.effect**0.5
     return plain * ratio * share, plain * (ratio * share + (1 - share))
 
 
 def noise_floor(
-    forecast: Forecast,
-    bins: Bins,
-    rng: np.random.Generator,
-    inflation: float = 1.0,
-    draws: int = DRAWS,
-    cell_count: int = _CELLS,
+    forecast: Forecast, bins: Bins, rng: np.random.Generator, draws: int = DRAWS, cell_count: int = _CELLS
 ) -> NoiseFloor:
     """A Monte Carlo test that the forecast is calibrated: outcomes are drawn from its own probabilities.
 
@@ -75,7 +70,7 @@ def noise_floor(
     bin_starts = forecast.starts_above(bins.edges)[bins.index]
     starts = np.union1d(forecast.tally.cell_starts(cell_count), bin_starts)
     cells = forecast.cells(starts)
-    pos, mass = _simulate(cells, rng, draws, inflation)
+    pos, mass = _simulate(cells, rng, draws)
     # From here on, row 0 holds what was observed, and the other rows the draws.
     pos, mass, p = np.vstack([cells.pos, pos]), np.vstack([cells.mass, mass]), cells.scores
     residuals, first_cells = pos - mass * p, np.searchsorted(starts, bin_starts)

@@ -21,28 +21,28 @@ def event_weight(cells: Tally) -> float:
 
 
 def as_sampled(cells: Tally) -> tuple[float, Floats, Floats]:
-    """The event weight, and each cell's mass and effective rows without it."""
+    """The event weight, and each cell's mass and effective rows without it, were they independent."""
     ratio = event_weight(cells)
     plain = cells.pos / ratio + cells.neg
     return ratio, plain, plain**2 / (cells.squares[0] / ratio**2 + cells.squares[1])
 
 
-def rate_intervals(cells: Tally, inflation: float) -> tuple[Floats, Floats]:
+def rate_intervals(cells: Tally) -> tuple[Floats, Floats]:
     """Wilson's 95% interval for each cell's rate of positives."""
     ratio, plain, rows = as_sampled(cells)
-    rate, rows = cells.pos / ratio / plain, rows / inflation
+    rate, rows = cells.pos / ratio / plain, rows / cells.effect
     pull = Z95**2 / rows
     half = Z95 * np.sqrt(rate * (1 - rate) / rows + pull / (4 * rows))
     low, high = (np.clip((rate + pull / 2 + sign * half) / (1 + pull), 0, 1) for sign in (-1, 1))
     return ratio * low / (ratio * low + 1 - low), ratio * high / (ratio * high + 1 - high)
 
 
-def rate_tests(cells: Tally, inflation: float) -> list[float]:
+def rate_tests(cells: Tally) -> list[float]:
     """For each cell, the two-sided binomial p-value of its positives, were its score their true rate."""
     from scipy.special import betainc
 
     ratio, plain, rows = as_sampled(cells)
-    chance, rows = cells.scores / (cells.scores + ratio * (1 - cells.scores)), rows / inflation
+    chance, rows = cells.scores / (cells.scores + ratio * (1 - cells.scores)), rows / cells.effect
     hits, misses = cells.pos / ratio / plain * rows, cells.neg / plain * rows
     at_least = np.where(hits > 0, betainc(np.maximum(hits, 1e-300), misses + 1, chance), 1)
     at_most = np.where(misses > 0, betainc(np.maximum(misses, 1e-300), hits + 1, 1 - chance), 1)

@@ -9,9 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
+from tui_calib.data.replicates import Replicates
 from tui_calib.measures.bins import bin_of
 from tui_calib.measures.scored import BinaryScored, MulticlassScored, Scored
-from tui_calib.measures.uncertainty.bootstrap import CellReplicates, RowReplicates
+from tui_calib.measures.uncertainty.bootstrap import CellReplicates
 from tui_calib.measures.uncertainty.unsorted import UnsortedReplicates
 from tui_calib.numerics import Floats, sums_by
 
@@ -42,7 +43,7 @@ class Resampled(ABC):
 class ResampledMulticlass(Resampled):
     scored: MulticlassScored
 
-    def __init__(self, scored: MulticlassScored, values: Values, replicates: RowReplicates) -> None:
+    def __init__(self, scored: MulticlassScored, values: Values, replicates: Replicates) -> None:
         super().__init__(scored, values, replicates.widening)
         self._replicates = replicates
 

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
-from tui_calib.measures.uncertainty.design_effect import clustering
 from tui_calib.numerics import Floats, Mask, logit, sigmoid
 
 _KNOTS = (0, 0.05, 0.275, 0.5, 0.725, 0.95, 1)
@@ -29,7 +28,7 @@ class ShiftTest:
     """For rows whose scores are probabilities. `residuals` and `curvature` are those of the null model."""
 
     def __init__(self, rows: Predictions, known: Sequence[Mask] = ()) -> None:
-        self._rows, self._weights = rows, _within_class(rows)
+        self._rows, self._weights = rows, rows.design.within_class
         offset = logit(np.clip(rows.scores, _EDGE, 1 - _EDGE))
         knots = np.unique(np.quantile(offset, _KNOTS))
         self._design = np.array([*(np.interp(offset, knots, unit) for unit in np.eye(len(knots))), *known])
@@ -48,7 +47,7 @@ class ShiftTest:
     def information(self) -> float:
         """The inverse of the variance with which a shift of all the rows' log-odds is estimated."""
         everyone = np.ones(len(self._rows))
-        return float(self.curvature.sum() ** 2 / (self.curvature @ self._weights)) / self._inflation(everyone)
+        return float(self.curvature.sum() ** 2 / (self.curvature @ self._weights)) / self._effect(everyone)
 
     def statistic(self, inside: Mask) -> tuple[float, float]:
         """Rao's score statistic in standard errors, positive if more happened than predicted, and its p-value.
@@ -60,19 +59,19 @@ class ShiftTest:
         variance = float((self.curvature * self._weights) @ x**2)
         if float(self.curvature @ x**2) <= 10 * _RIDGE:
             return 0.0, 1.0
-        total = float(self.residuals @ x) / np.sqrt(self._inflation(x))
+        total = float(self.residuals @ x) / np.sqrt(self._effect(x))
         z = float(total / np.sqrt(variance))
         deviate = abs(z) if abs(z) < _NORMAL_BELOW else self._saddlepoint(np.sign(z) * self._weights * x, abs(total))
         return z, math.erfc(min(deviate, abs(z)) / math.sqrt(2))
 
-    def _inflation(self, x: Floats) -> float:
+    def _effect(self, x: Floats) -> float:
         """By groups; and, where weights vary within a class and so may follow the outcome, by what the rows show."""
         rows, terms = self._rows, x * (self._rows.labels - self._p)
-        inflation = clustering(rows, terms * self._weights / rows.importance)
+        effect = rows.design.effect(terms * self._weights / rows.design.importance)
         if np.ptp(self._weights) > 1e-9:
             seen, expected = rows.copies @ (self._weights * terms) ** 2, (self.curvature * self._weights) @ x**2
-            inflation *= max(float(seen / expected), 1.0)
-        return inflation
+            effect *= max(float(seen / expected), 1.0)
+        return effect
 
     def _saddlepoint(self, a: Floats, total: float) -> float:
         """The normal deviate with the tail of Σ a (y - p) beyond `total` (Barndorff-Nielsen's r*).
@@ -95,11 +94,3 @@ class ShiftTest:
         root = np.sqrt(2 * (t * total - cumulant))
         wald = t * np.sqrt((copies * a**2) @ (tilted * (1 - tilted)))
         return float(root + np.log(wald / root) / root)
-
-
-def _within_class(rows: Predictions) -> Floats:
-    """Each weight over its class's mean. That moves all log-odds alike, and undoes any sampling by outcome."""
-    if rows.weights is None:
-        return np.ones(len(rows))
-    means = rows.per_class(rows.mass) / np.maximum(rows.class_rows, 1)
-    return np.asarray(rows.importance / means[rows.labels])

@@ -7,14 +7,13 @@ the rank itself, that difference is AUC - 0.5 (Mann and Whitney). Nothing is fit
 import math
 from dataclasses import dataclass
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.ties import class_probabilities, with_ties
-from tui_calib.measures.uncertainty.design_effect import clustering
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats
 
 WEAK_AUC = 0.55
@@ -53,9 +52,8 @@ class _Ranks:
         slot = np.unique(rows.scores, return_inverse=True)[1]
         share = np.bincount(slot, rows.mass) / rows.mass.sum()
         self.ranks: Floats = (np.cumsum(share) - share / 2)[slot]
-        class_mass = rows.per_class(rows.mass)
-        self.signs: Floats = (np.array([-1, 1]) / class_mass)[rows.labels]
-        self.rarer = float((class_mass**2 / rows.per_class(rows.mass * rows.importance)).min())
+        self.signs: Floats = (np.array([-1, 1]) / rows.design.per_class(rows.mass))[rows.labels]
+        self.rarer = float(rows.design.effective_class_rows.min()) / rows.clustering.redundancy
         self.trend, self.trend_error = self.difference(self.ranks)
 
     def difference(self, values: Floats) -> tuple[float, float]:
@@ -66,12 +64,12 @@ class _Ranks:
         """
         rows = self.rows
         centred = values - np.average(values, weights=rows.mass)
-        squares = rows.mass * rows.importance * self.signs**2
+        squares = rows.design.squares * self.signs**2
         variance = float(squares.sum() * np.average(centred**2, weights=rows.mass))
-        if rows.weights is not None:
+        if rows.design.weighted:
             variance = max(variance, float(squares @ centred**2))
         residuals = self.signs * centred
-        return float(rows.mass @ residuals), math.sqrt(variance * clustering(rows, residuals))
+        return float(rows.mass @ residuals), math.sqrt(variance * rows.design.effect(residuals))
 
     def _squared_z(self, values: Floats) -> float:
         difference, error = self.difference(values)
@@ -110,19 +108,14 @@ def _sample(rows: Predictions) -> Predictions:
     return rows.take(kept)
 
 
-_tested: WeakKeyDictionary[Predictions, Signal | None] = WeakKeyDictionary()
-"""The app asks for the verdict at every redraw. Results are kept for as long as their rows are."""
-
-
+@remembered
 def signal(rows: Predictions) -> Signal | None:
     """None if all rows have one outcome. Multiclass: each class against the rest, and the macro mean of their AUCs."""
-    if rows not in _tested:
-        _tested[rows] = _test(_sample(rows))
-    return _tested[rows]
+    return _test(_sample(rows))
 
 
 def _test(rows: Predictions) -> Signal | None:
-    present = np.flatnonzero(rows.per_class(rows.mass))
+    present = np.flatnonzero(rows.class_rows)
     if len(present) < 2:
         return None
     if not np.ptp(rows.scores, axis=0).any():

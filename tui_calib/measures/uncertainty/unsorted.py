@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
+from tui_calib.data.replicates import REPLICATES, Replicates
 from tui_calib.data.tally import Tally
 from tui_calib.measures.uncertainty import bootstrap
-from tui_calib.measures.uncertainty.bootstrap import REPLICATES, CellReplicates, RowReplicates
+from tui_calib.measures.uncertainty.bootstrap import CellReplicates
 from tui_calib.numerics import Floats, Ints
 
 
@@ -20,16 +21,16 @@ class UnsortedReplicates:
     """
 
     labels: Ints
-    rows: RowReplicates
+    rows: Replicates
     widening: float
     prior_row: Ints
     prior_weight: Floats
     scale: Floats
 
     @classmethod
-    def of(cls, rows: Predictions, tally: Tally, rng: np.random.Generator, stratum: float) -> "UnsortedReplicates":
-        """`tally` is of `rows`. `stratum` is as for `bootstrap.stratified_scale`."""
-        replicates, order = RowReplicates.of(rows, rng), np.argsort(rows.scores, kind="stable")
+    def of(cls, rows: Predictions, tally: Tally, rng: np.random.Generator) -> "UnsortedReplicates":
+        """`tally` is of `rows`."""
+        replicates, order = rows.design.resample(rng), np.argsort(rows.scores, kind="stable")
         shape = (2, REPLICATES + 1)
         prior_row, prior_weight, scale = np.zeros(shape, np.intp), np.zeros(shape), np.ones(shape)
         sides = zip(
@@ -38,11 +39,10 @@ class UnsortedReplicates:
         for outcome, squares, chances in sides:
             mass = tally.events if outcome else tally.non_events
             prior_row[outcome, 1:] = order[rng.choice(len(rows), REPLICATES, p=chances)]
-            prior_weight[outcome, 1:] = bootstrap.prior_weights(rng, mass, squares)
+            prior_weight[outcome, 1:] = bootstrap.prior_weights(rng, rows, mass, squares)
             drawn = replicates.sums(1.0 * (rows.labels == outcome))[:, 0] + prior_weight[outcome]
-            scale[outcome, 1:] = bootstrap.stratified_scale(drawn[1:], mass, stratum)
-        widening = bootstrap.binary_widening(rows) if rows.groups is None else replicates.widening
-        return cls(rows.labels, replicates, widening, prior_row, prior_weight, scale)
+            scale[outcome, 1:] = bootstrap.stratified_scale(drawn[1:], mass, rows.design)
+        return cls(rows.labels, replicates, bootstrap.binary_widening(rows.design), prior_row, prior_weight, scale)
 
     def sums(self, outcome: int, values: Floats, slot: Ints | None = None, slots: int = 1) -> Floats:
         """(replicates, slots): the weighted sum of `values` over the rows with this outcome."""

@@ -2,35 +2,18 @@
 
 import filecmp
 from collections import defaultdict
-from dataclasses import replace
 
 import duckdb
 
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.options.reading import Reading
+from tui_calib.options.reading import SIDE
 from tui_calib.reading.combined.stack import Stack
 from tui_calib.reading.formats.adapter import Adapter
 
-SIDE = "(side)"
-"""The column that says `calibration` or `test`, by the file that a row came from."""
 _EMPTY_BYTES = 4096
 """A part with columns and no rows may be this large, and is rightly the same on both sides."""
-
-
-def with_sides(reading: Reading) -> Reading:
-    """The reading with the split that its test file makes, if it has one."""
-    if reading.test is None:
-        return reading
-    if reading.split not in (None, SIDE):
-        raise CalibrationError(f"{option('test')} and {option('split')} are two ways to split. Give one.")
-    return replace(reading, split=SIDE)
-
-
-def without_sides(reading: Reading) -> Reading:
-    """The reading as the user gives it: the test file alone stands for that split."""
-    return replace(reading, split=None) if reading.split == SIDE else reading
 
 
 def check_apart(calibration: Source, test: Source) -> None:

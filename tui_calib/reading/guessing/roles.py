@@ -112,7 +112,7 @@ def _scores(table: Table, every: list[Profile], reading: Reading) -> list[Profil
 def _free(table: Table, every: list[Profile], reading: Reading) -> list[Profile]:
     """The columns that have no role yet, and could take one."""
     taken = {column.index for column in _scores(table, every, reading)}
-    taken |= {table.find(name, option(role)) for role in SINGLE if (name := getattr(reading, role)) is not None}
+    taken |= {table.find(name, option(role)) for role in SINGLE if (name := reading.column(role)) is not None}
     return [column for column in every if column.index not in taken and not column.bookkeeping]
 
 

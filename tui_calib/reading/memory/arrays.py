@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tui_calib.data.dataset import Dataset
+from tui_calib.data.dataset import Dataset, fates_of
+from tui_calib.data.drawing import sorted_out
 from tui_calib.data.features import Features
 from tui_calib.data.labels import binary_classes, class_index, in_sorted_order, name_classes, which_column
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels, Model, Predictions
 from tui_calib.data.scales import SCALES, as_floats, check_column_order, to_scores
-from tui_calib.data.split import dense_codes
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
+from tui_calib.notice import noted
 from tui_calib.numerics import Floats, Ints
 from tui_calib.options.reading import Reading
 from tui_calib.reading.memory.array_features import columns_of, features_by_type
@@ -41,11 +42,13 @@ def from_arrays(
     test: Arrays | None = None,
     use_names: bool = False,
     features: Features | None = None,
+    needs_labels: bool = True,
 ) -> Dataset:
     """Nothing is guessed and nothing is dropped here: a missing value is an error, except in `by` and `segments`.
 
     With `test`, the given rows calibrate. With `use_names`, the model's columns are named as the scores' are.
-    `features` are those that a saved calibrator's rules need, already read.
+    `features` are those that a saved calibrator's rules need, already read. Unless it `needs_labels`, a missing one
+    has not arrived.
     """
     if kind not in tuple(SCALES):
         raise CalibrationError(f"{option('kind')} is one of {', '.join(SCALES)}; got {kind!r}.")
@@ -56,7 +59,12 @@ def from_arrays(
     if "segments" in given:
         features = _segments([given, test] if test else [given], [len(side["scores"]) for side in sides])
     names = {name: column_name(values) for name, values in given.items()}
-    values, outcomes = arrays["scores"], _outcomes(arrays.get("labels"), classes)
+    values, labels = arrays["scores"], arrays.get("labels")
+    unknown = np.zeros(len(values), np.bool_) if needs_labels or labels is None else absent(labels)
+    if labels is not None and unknown.any():
+        # So that the classes can be found, the rows that wait borrow a label.
+        labels = None if unknown.all() else np.where(unknown, labels[unknown.argmin()], labels)
+    outcomes = _outcomes(labels, classes)
     model = _model(given["scores"], values, kind, _classes(given["scores"], values, outcomes, classes), use_names)
     times, doubt = period_levels(arrays["times"], names["times"] or "times") if "times" in arrays else (None, "")
     rows = Predictions(
@@ -70,20 +78,35 @@ def from_arrays(
         times,
         features,
     )
-    calibration, left_out = None if test is None else np.arange(len(rows)) < len(sides[0]["scores"]), {}
-    if amounts := [each > 0 for each in (rows.weights, rows.counts) if each is not None]:
-        kept = np.logical_and.reduce(amounts)
-        if not kept.any():
-            raise CalibrationError(f"Every row has 0 in {option('weight')} or in {option('count')}.")
-        rows, left_out = rows.take(kept), {"weightless": int((~kept).sum())}
-        calibration = None if calibration is None else calibration[kept]
-    if rows.groups is not None:
-        rows = replace(rows, groups=dense_codes(rows.groups))
-    reading = Reading(label=names.get("labels"), by=names.get("by"), group=names.get("groups"))
-    reading = replace(reading, weight="weights" if "weights" in given else None, split=None if test is None else "test")
-    reading = replace(reading, segments=tuple(features or ()) if "segments" in given else ())
-    reading = replace(reading, classes=model.classes if values.ndim == 2 else ())
-    return Dataset((rows,), None, reading, calibration, left_out, (doubt,) if doubt else (), outcomes is not None)
+    kept = np.logical_and.reduce(
+        [np.ones(len(rows), np.bool_), *(each > 0 for each in (rows.weights, rows.counts) if each is not None)]
+    )
+    if not kept.any():
+        raise CalibrationError(f"Every row has 0 in {option('weight')} or in {option('count')}.")
+    labelled = outcomes is not None and not unknown[kept].all()
+    used = kept & ~unknown if labelled else kept
+    rows, waiting = sorted_out(replace(rows, labels=rows.labels * ~unknown), used, kept & ~used)
+    left_out = {"weightless": int((~kept).sum()), "missing": len(waiting)}
+    reading = Reading(
+        classes=model.classes if values.ndim == 2 else (),
+        label=names.get("labels"),
+        weight="weights" if "weights" in given else None,
+        group=names.get("groups"),
+        test=None if test is None else "test",
+        by=names.get("by"),
+        time=times.column if times else None,
+        segments=tuple(features or ()) if "segments" in given else (),
+    )
+    return Dataset(
+        (rows,),
+        reading=reading,
+        calibration=None if test is None else np.flatnonzero(used) < len(sides[0]["scores"]),
+        left_out=left_out,
+        notices=tuple(noted("reading", [doubt])),
+        labelled=labelled,
+        waiting=(waiting,) if len(waiting) else (),
+        fates=fates_of(used, kept & ~used),
+    )
 
 
 def _checked(given: Arrays, kind: str) -> dict[str, NDArray[Any]]:

@@ -118,6 +118,8 @@ class Columns:
             raise CalibrationError(f"{self.table.source.name} has a header but no rows.")
         self.kept: Mask = np.ones(rows, np.bool_) if self._where is None else self._arrays.pop(len(self._expressions))
         self.invalid: Mask = np.zeros(rows, np.bool_)
+        self.spoiled: Mask = np.zeros(rows, np.bool_)
+        """The invalid rows whose score cannot count either, as it can beside a bad label or time."""
         for column, key, what in self._filter_checks:
             bad = np.isinf(self._arrays.pop(key))
             self.kept |= bad
@@ -168,11 +170,14 @@ class Columns:
         recode: Ints = np.array([index.get(each or "", -1) for each in spelled], dtype=np.int16)
         return Levels(name, tuple(index), look_up(recode, codes))
 
-    def reject(self, rows: Mask, column: int | Callable[[int], int], fault: str | Callable[[int], str]) -> None:
+    def reject(
+        self, rows: Mask, column: int | Callable[[int], int], fault: str | Callable[[int], str], *, spoils: bool = True
+    ) -> None:
         """Mark rows as invalid. The column and the fault may depend on the row."""
         if not rows.any() or not (rows := rows & self.kept).any():
             return
         self.invalid |= rows
+        self.spoiled |= rows & spoils
 
         def message(row: int) -> str:
             place = self.table.place(row, column if isinstance(column, int) else column(row))

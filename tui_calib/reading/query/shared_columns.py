@@ -35,6 +35,6 @@ class SharedColumns(Columns):
     def fork(self) -> Columns:
         """After `read`: the same arrays, with an account of the rows that no other fork sees."""
         own = copy(self)
-        own.kept, own.invalid = self.kept.copy(), self.invalid.copy()
+        own.kept, own.invalid, own.spoiled = self.kept.copy(), self.invalid.copy(), self.spoiled.copy()
         own._arrays, own._faults = dict(self._arrays), list(self._faults)
         return own

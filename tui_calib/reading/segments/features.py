@@ -10,6 +10,7 @@ from tui_calib.data.features import Categories, Features, Numbers
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
+from tui_calib.notice import Notice
 from tui_calib.numerics import Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading.query.arrow import floats
@@ -22,7 +23,6 @@ from tui_calib.text import quoted
 
 FeatureTypes = Mapping[str, bool]
 """The columns that a saved calibrator's rules need, each with whether it is numbers."""
-SKIPPED = "The search for segments skips "
 """How the warning begins that lists what `all` left out."""
 _NOT_A_NUMBER = "is not a number, as segments of its column need it to be"
 _RULES = "The calibrator's rules"
@@ -77,7 +77,7 @@ class FeatureColumns:
             key = columns.want_numbers(column) if numeric else columns.want_levels(column, optional=optional)
             self._keys[name] = column, key
 
-    def take(self, columns: Columns) -> tuple[Features, dict[str, str]]:
+    def take(self, columns: Columns) -> tuple[Features | None, dict[str, str]]:
         """Every row's features, and the columns that were skipped, each with its reason.
 
         A bad cell makes its row invalid only in a column that was named: `all` never changes the rows.
@@ -98,34 +98,34 @@ class FeatureColumns:
                 else:
                     columns.reject(bad, column, _NOT_A_NUMBER)
                     found[name] = Numbers(values, name in self._named)
-        return found, skipped
+        return found if self._keys or self._asked else None, skipped
 
-    def attach(
-        self, models: Sequence[Predictions], features: Features, skipped: dict[str, str], usable: Mask
-    ) -> tuple[tuple[Predictions, ...], list[str]]:
-        """The models with the usable rows of what `take` gave, and the warnings."""
-        if not (self._keys or self._asked):
-            return tuple(models), []
-        if self._asked and (many := next((rows.model for rows in models if rows.model.multiclass), None)):
+    def vetted(
+        self, models: tuple[Predictions, ...], skipped: dict[str, str]
+    ) -> tuple[tuple[Predictions, ...], list[Notice]]:
+        """The models without the optional columns that give the outcome away, and what to say of the columns."""
+        rows = max(models, key=lambda each: len(each.model.classes))
+        if self._asked and rows.model.multiclass:
             raise CalibrationError(
                 f"{option('segments')} needs a binary model, or a confidence with its {option('predicted')} class, and "
-                f"this model has {len(many.classes)} classes. For one against the rest, add {option('positive')}."
+                f"this model has {len(rows.model.classes)} classes. For one against the rest, add {option('positive')}."
             )
-        kept = {name: column if usable.all() else column.take(usable) for name, column in features.items()}
-        warnings = []
-        for name in leaking(kept, models[0]):
-            if name in self._optional:
-                skipped[name] = "gives the outcome away"
-                del kept[name]
-            else:
-                warnings.append(
-                    f"{quoted(name)} all but gives the outcome away. If it is not known when the score is made, "
-                    "its segments and rules mean nothing."
-                )
-        if skipped:
+        leaks = leaking(rows.features, rows) if rows.features else []
+        notices = [
+            Notice(
+                "leak",
+                f"{quoted(name)} all but gives the outcome away. If it is not known when the score is made, "
+                "its segments and rules mean nothing.",
+            )
+            for name in leaks
+            if name not in self._optional
+        ]
+        gone = self._optional.intersection(leaks)
+        if skipped := skipped | dict.fromkeys(gone, "gives the outcome away"):
             reasons = ", ".join(f"{quoted(name)} ({skipped[name]})" for name in self._table.names if name in skipped)
-            warnings.append(f"{SKIPPED}{reasons}.")
-        return tuple(replace(rows, features=kept) for rows in models), warnings
+            notices.append(Notice("skipped_columns", f"The search for segments skips {reasons}."))
+        kept = rows.features and {name: column for name, column in rows.features.items() if name not in gone}
+        return tuple(replace(each, features=kept) for each in models), notices
 
 
 class FeatureBatches:

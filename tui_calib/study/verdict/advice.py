@@ -6,18 +6,15 @@ from typing import final
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.segments import SEGMENTS
-from tui_calib.data.predictions import Predictions
-from tui_calib.measures.uncertainty.signal import Signal, signal
+from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.memo import remembered
 from tui_calib.mention import option
-from tui_calib.study.evidence import Evidence
+from tui_calib.study.evidence import WORTHWHILE, Evidence, Gain
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.task import task_of
-from tui_calib.study.verdict.all_rows import on_all_rows
-from tui_calib.study.verdict.crossfit import cross_fitted_gain
 from tui_calib.study.verdict.diagnosis import FAULTS, LEVEL, Diagnosis, diagnose, no_signal, unproven_signal
-from tui_calib.study.verdict.gain import RULED_OUT, WORTHWHILE, Gain, gain_ceiling, gain_on_test_rows, rows_to_settle
+from tui_calib.study.verdict.gain import RULED_OUT, gain_ceiling, gain_on_test_rows, recommended_gain, rows_to_settle
 
 _LINE = 80
 TERMS = (
@@ -43,26 +40,20 @@ class Verdict:
 
 
 @remembered
-def _signal(rows: Predictions) -> Signal | None:
-    """Kept by the rows, which every stage of a study shares."""
-    return signal(rows)
-
-
-@remembered
 def verdict(study: Study) -> Verdict | None:
     """None until there is a recommendation or evidence to base one on."""
     evidence, method = study.evidence, study.recommended
     if evidence is None and (method is None or not study.done):
         return None
-    found, judged = _signal(study.rows.every), on_all_rows(study) or study
+    found, judged = signal(study.split.every), study.judged
     if diagnosis := no_signal(judged, found):
         return Verdict(diagnosis.finding, "unclear", (diagnosis.sentence, _without_signal(study)))
     if evidence is None:
-        lacking = "No intervals were asked for" if len(study.rows.test) else "No rows are left to test on"
+        lacking = "No intervals were asked for" if len(study.split.test) else "No rows are left to test on"
         favours = "leaving it as it is" if method == RAW.name else method
         return Verdict(None, "unclear", (f"The calibration rows favour {favours}. {lacking}, so that is not tested.",))
     diagnosis = diagnose(judged, judged.evidence or evidence, found)
-    tested = _tested(study, judged, evidence, diagnosis)
+    tested = _tested(study, evidence, diagnosis)
     if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
         if tested.advice == "calibrate":
             return Verdict(tested.finding, "unclear", (doubt, diagnosis.sentence, _without_signal(study)))
@@ -77,47 +68,47 @@ def _without_signal(study: Study) -> str:
     return f"{outlook} Check that these are the right columns, and that each score is beside its own label."
 
 
-def _tested(study: Study, judged: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
-    """`judged` is the study on the rows that the finding rests on: all of them, or its own test rows."""
-    finding, method = diagnosis.finding, study.recommended
+def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
+    finding, method, judged = diagnosis.finding, study.recommended, study.judged
     if finding == "reversed":
         return Verdict(finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
     if method is None:
         return _unfitted(study, judged, diagnosis)
-    tried = tuple(name for name in study.outcomes if name not in (RAW.name, SAVED))
-    gain = None if method == RAW.name else gain_on_test_rows(evidence, method, study.baseline.name)
-    settled = gain is not None and gain.beyond_doubt and finding in (*FAULTS, "unscaled")
-    crossed = None
-    # The cross-fit knows only the score, so it cannot judge rules. Where they did not win, `segments` is auto to it.
-    by_rules = bool(study.outcomes[method].fit.rules)
-    on_scores = tuple(AUTO if name == SEGMENTS else name for name in tried)
-    if judged is not study and tried and not settled and not study.saved and not by_rules:
-        crossed = cross_fitted_gain(study.rows.every, on_scores)
-    if crossed:
-        advice, sentence = _cross_fitted_advice(study, judged, finding, crossed)
+    gain = recommended_gain(study)
+    if study.cross_fitted:
+        advice, sentence = _cross_fitted_advice(study, judged, finding, study.cross_fitted)
     else:
         advice, sentence = _split_advice(study, judged, finding, method, gain)
-    basis = _basis(study, judged, gain_held_out=not crossed and bool(gain or study.saved))
-    tied = tuple(name for name in tried if name != method and evidence.tied(name, method, "log_loss"))
-    remark = ""
+    basis = _basis(study, judged, gain_held_out=not study.cross_fitted and bool(gain or study.saved))
+    tied = tuple(name for name in study.tried if name != method and evidence.tied(name, method, "log_loss"))
+    remark = _on_the_choice(study, finding, advice)
     if study.saved:
         sentence = "The raw scores need no calibration." if advice == "leave" else sentence
         advice, remark = _against_saved(evidence, method)
-    elif crossed and advice == "calibrate" and method == RAW.name:
-        remark = f"The pick is still raw: choose {_challenger(study)}, and refit it."
-    elif AUTO not in on_scores and finding in FAULTS and (method == RAW.name or len(tried) == 1):
-        remark = f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
-    elif crossed and advice == "calibrate":
-        remark = (
-            "" if study.rows.fitting.rows == study.rows.every.rows else "Refit it when you export, to gain that much."
-        )
-    elif advice == "calibrate" and by_rules and AUTO not in tied:
-        remark = "Its rules repair faulty segments."
     elif advice == "calibrate":
-        remark = _rivals(evidence, method, tried, tied, _LINE - len(basis) - 1)
-    elif advice == "unclear" and (not gain or crossed or gain.high >= 0):
-        remark = _more_rows(judged, crossed or gain)
+        remark = remark or _on_using(study, evidence, method, tied, _LINE - len(basis) - 1)
+    elif advice == "unclear" and (not gain or study.cross_fitted or gain.high >= 0):
+        remark = remark or _more_rows(judged, study.cross_fitted or gain)
     return Verdict(finding, advice, (diagnosis.sentence, sentence, f"{remark} {basis}".strip()), tied)
+
+
+def _on_the_choice(study: Study, finding: str, advice: str) -> str:
+    """A remark if another method than the recommended one is worth a look."""
+    tried, raw = study.tried, study.recommended == RAW.name
+    if raw and study.cross_fitted and advice == "calibrate":
+        return f"The pick is still raw: choose {_challenger(study)}, and refit it."
+    if not {AUTO, SEGMENTS} & {*tried} and finding in FAULTS and (raw or len(tried) == 1):
+        return f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
+    return ""
+
+
+def _on_using(study: Study, evidence: Evidence, method: str, tied: tuple[str, ...], room: int) -> str:
+    if study.cross_fitted:
+        whole = study.split.fitting.rows == study.split.every.rows
+        return "" if whole else "Refit it when you export, to gain that much."
+    if study.outcomes[method].fit.rules and AUTO not in tied:
+        return "Its rules repair faulty segments."
+    return _rivals(evidence, method, study.tried, tied, room)
 
 
 def _unfitted(study: Study, judged: Study, diagnosis: Diagnosis) -> Verdict:
@@ -126,15 +117,15 @@ def _unfitted(study: Study, judged: Study, diagnosis: Diagnosis) -> Verdict:
     advice = "leave" if finding == "none" and _ruled_out(judged, None) else "unclear"
     if finding in (*FAULTS, "unscaled") and not study.saved:
         lacking = f"hold out rows with {option('holdout')}"
-        if study.rows.calibration_rows or study.rows.by_design:
-            lacking = "name a method" if study.rows.calibration_rows else "include some calibration rows"
+        if study.split.calibration_rows or study.plan.by_design:
+            lacking = "name a method" if study.split.calibration_rows else "include some calibration rows"
         sentences.append(f"Nothing was fitted: {lacking} to see what calibration gains.")
     elif finding == "none" and advice == "unclear":
         sentences.append(f"A gain is not ruled out. {_more_rows(judged, None)}")
     if study.saved and study.evidence:
         advice, about_saved = _saved_alone(study, study.evidence, advice)
         sentences.append(f"That is of the raw scores. {about_saved}")
-    if study.rows.calibration_rows:
+    if study.split.calibration_rows:
         sentences.append(_basis(study, judged, gain_held_out=False))
     return Verdict(finding, advice, tuple(sentences))
 
@@ -150,7 +141,7 @@ def _saved_alone(study: Study, evidence: Evidence, advice: str) -> tuple[str, st
 
 def _basis(study: Study, judged: Study, *, gain_held_out: bool) -> str:
     """Which rows the verdict rests on."""
-    if study.rows.test.rows < study.rows.every.rows:
+    if study.split.test.rows < study.split.every.rows:
         if judged is study:
             return "Judged on the test rows."
         if gain_held_out:
@@ -169,14 +160,13 @@ def _more_rows(judged: Study, gain: Gain | None) -> str:
     if not judged.raw.probabilities or judged.evidence is None:
         return ""
     rows = rows_to_settle(judged, judged.evidence, gain)
-    return f"About {rows:,} {'' if judged.rows.test is judged.rows.every else 'test '}rows would settle it."
+    return f"About {rows:,} {'' if judged.split.test is judged.split.every else 'test '}rows would settle it."
 
 
 def _challenger(study: Study) -> str:
     """The fitted method that came nearest to being recommended over raw."""
     assert study.selection
-    tried = [name for name in study.outcomes if name not in (RAW.name, SAVED)]
-    return AUTO if AUTO in tried else min(tried, key=study.selection.losses.__getitem__)
+    return AUTO if AUTO in study.tried else min(study.tried, key=study.selection.losses.__getitem__)
 
 
 def _use(study: Study, gain: Gain) -> str:

@@ -1,116 +1,78 @@
 """What calibrating gains, with every row measured by a fit and a selection that did not see it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
 
 import numpy as np
 
-from tui_calib.calibrators.fitting.binary_sample import BinarySample
-from tui_calib.calibrators.fitting.class_sample import ClassSample
-from tui_calib.calibrators.fitting.crossvalidation import OutOfFold
+from tui_calib.calibrators.fitting.crossvalidation import PooledFolds, out_of_fold
 from tui_calib.calibrators.methods import auto
-from tui_calib.calibrators.methods.method import Method, Sample
+from tui_calib.calibrators.methods.method import Method, sample_of
 from tui_calib.calibrators.methods.registry import METHODS
 from tui_calib.calibrators.steps import Chain, evaluate
 from tui_calib.data.predictions import Predictions
-from tui_calib.data.split import stratified_split
-from tui_calib.data.tally import Tally
 from tui_calib.memo import remembered
-from tui_calib.numerics import EPSILON, Floats, Ints, sums_by
-from tui_calib.study.verdict.all_rows import SEED
-from tui_calib.study.verdict.gain import Gain
+from tui_calib.numerics import EPSILON, Floats, Ints
+from tui_calib.study.evidence import Gain
 
+SEED = 0
+"""Of the simulations and the folds on all rows. It is fixed, so that the user's seed cannot move the verdict."""
 _FOLDS = 5
 _CELLS = 128
 """Fits take the rows pooled into about this many cells. The losses are measured on the rows themselves."""
 _QUICK = ("raw", "temperature", "shift", "platt", "isotonic-smooth", "vector")
 """The part of auto's blend that stands for it: its quick members, one of which can follow any rising curve."""
-_Z = 1.96
 
 
 @remembered
 def cross_fitted_gain(rows: Predictions, names: tuple[str, ...]) -> Gain | None:
     """The gain of auto if it is among `names`, else of the best of them. None if the rows are too few to fold.
 
-    Each row's losses are averaged over the repeats. With b its loss before, a after and w its mass, the gain is
-    1 - R for R = sum(w a) / sum(w b). Its variance is that of sum(w (a - R b)) / sum(w b), over rows or groups.
+    Each row's losses are averaged over the repeats. With b its loss before and a after, the gain is 1 - R for
+    R = mean(a) / mean(b). Its interval is that of mean(a - R b) / mean(b), the ratio's linearisation.
     """
-    sample: Sample = ClassSample.of(rows) if rows.model.multiclass else BinarySample.of(rows)
-    blended = auto.AUTO in names
+    sample, blended = sample_of(rows), auto.AUTO in names
     quick = [method for method in auto.candidates(rows.model) if method.name in _QUICK]
     methods = quick if blended else [METHODS[name] for name in names]
-    pool, rng, repeats = _pooling(sample, rows), np.random.default_rng(SEED), sample.fold_plan(rows)[1]
-    losses = np.zeros((2, len(rows)))
+    rng, repeats, losses = np.random.default_rng(SEED), sample.fold_plan(rows)[1], np.zeros((2, len(rows)))
     for _ in range(repeats):
-        masses = [rows.mass_in(part) for part in stratified_split(rows, [1 / _FOLDS] * _FOLDS, rng)]
-        masses = [mass for mass in masses if mass.any()]
-        if len(masses) < 3 or any(np.count_nonzero(rows.per_class(sum(masses) - mass) > 0) < 2 for mass in masses):
+        folds = PooledFolds(sample, rows, _FOLDS, rng, _CELLS)
+        held = np.array([rows.design.per_class(each) for each in folds.selections])
+        if len(folds) < 3 or np.count_nonzero(held.sum(axis=0) - held, axis=1).min() < 2:
             return None
-        losses += _losses(rows, np.array(masses), pool, methods, blended=blended) / repeats
-    before, after = losses
-    total = max(float(before.sum()), EPSILON)
-    ratio = float(after.sum()) / total
-    residuals = after - ratio * before
-    if rows.groups is None:
-        units, squares = rows.rows, float(np.sum(residuals**2 / rows.copies))
-    else:
-        units, squares = len(np.unique(rows.groups)), float(np.sum(np.bincount(rows.groups, residuals) ** 2))
-    margin = _Z * (squares * units / (units - 1)) ** 0.5 / total
-    return Gain(1 - ratio, 1 - ratio - margin, min(1 - ratio + margin, 1.0))
+        losses += _losses(rows, folds, sample.head, methods, blended=blended) / repeats
+    before, after = (max(float(each), EPSILON) for each in np.average(losses, axis=1, weights=rows.mass))
+    ratio = after / before
+    bounds = rows.design.mean_interval((losses[1] - ratio * losses[0]) / before)
+    return bounds and Gain(1 - ratio, 1 - ratio + bounds[0], min(1 - ratio + bounds[1], 1.0))
 
 
-def _pooling(sample: Sample, rows: Predictions) -> Callable[[Floats], Sample]:
-    """From a mass for each row to the sample of those rows."""
-    if isinstance(sample, ClassSample):
-        return lambda mass: replace(
-            sample, scores=rows.scores[mass > 0], labels=rows.labels[mass > 0], mass=mass[mass > 0]
-        )
-    starts = sample.tally.cell_starts(_CELLS)
-    scores = sample.tally.coarse(starts).scores
-    slots = 2 * sample.tally.cell_of(starts, evaluate(sample.head, rows.scores)) + rows.labels
-
-    def pooled(mass: Floats) -> Sample:
-        neg, pos = sums_by(slots, mass, 2 * len(scores)).reshape(-1, 2).T
-        filled = pos + neg > 0
-        return replace(sample, tally=Tally.counted(scores[filled], pos[filled], neg[filled]))
-
-    return pooled
-
-
-def _losses(
-    rows: Predictions, masses: Floats, pool: Callable[[Floats], Sample], methods: Sequence[Method], *, blended: bool
-) -> Floats:
-    """(2, rows): each row's mass times its log loss, before and after calibration, for one set of folds.
+def _losses(rows: Predictions, folds: PooledFolds, head: Chain, methods: Sequence[Method], *, blended: bool) -> Floats:
+    """(2, rows): each row's log loss, before and after calibration, for one set of folds.
 
     The selection for fold i cross-validates over the other folds. The fit without folds i and j serves both
     selections, so five folds take 15 fits of each method.
     """
-    folds = [pool(mass) for mass in masses]
-
-    @cache
-    def fitted(*left_out: int) -> list[Chain]:
-        train = pool(np.delete(masses, left_out, axis=0).sum(axis=0))
-        return [train.baseline, *(method.fit(train).chain for method in methods)]
+    fitted, held = cache(partial(folds.chains, methods)), [*map(folds.held, range(len(folds)))]
 
     def shares(outer: int) -> Floats:
         if len(methods) == 1:
             return np.ones(1)
-        inner = [(fold, fitted(*sorted((at, outer)))) for at, fold in enumerate(folds) if at != outer]
-        mass = np.concatenate([fold.outcome_mass for fold, _ in inner])
-        given = np.hstack([[fold.likelihoods(chain) for chain in chains] for fold, chains in inner])
-        baseline, *likelihoods = np.maximum(given, EPSILON)
+        inner = out_of_fold(
+            methods, ((each, fitted(*sorted((at, outer)))) for at, each in enumerate(held) if at != outer)
+        )
         if not blended:
-            return np.asarray(np.eye(len(methods))[np.argmax(np.log(likelihoods) @ mass)])
-        choice = auto.choose(OutOfFold(mass, dict(zip(methods, likelihoods, strict=True)), baseline), methods)
-        return np.array([choice.weights.get(method.name, 0.0) for method in methods])
+            return np.asarray(np.eye(len(methods))[np.argmin([*map(inner.loss_of, inner.likelihoods.values())])])
+        weights = auto.choose(inner, methods).weights
+        return np.array([weights.get(method.name, 0.0) for method in methods])
 
     losses = np.zeros((2, len(rows)))
-    for outer, mass in enumerate(masses):
-        held = np.flatnonzero(mass)
-        scores, labels = evaluate(folds[outer].head, rows.scores[held]), rows.labels[held]
+    for outer, selection in enumerate(folds.selections):
+        at = np.flatnonzero(selection)
+        scores, labels = evaluate(head, rows.scores[at]), rows.labels[at]
         baseline, *likelihoods = (_of_outcome(evaluate(chain, scores), labels) for chain in fitted(outer))
-        losses[:, held] -= mass[held] * np.log(np.maximum([baseline, shares(outer) @ likelihoods], EPSILON))
+        share = rows.mass_in(selection)[at] / rows.mass[at]
+        losses[:, at] -= share * np.log(np.maximum([baseline, shares(outer) @ likelihoods], EPSILON))
     return losses
 
 

@@ -10,7 +10,7 @@ from tui_calib.calibrators.steps import descends
 from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
-from tui_calib.measures.uncertainty.signal import Signal
+from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.mention import option
 from tui_calib.study.evidence import Evidence
 from tui_calib.study.study import Study
@@ -20,8 +20,8 @@ from tui_calib.text import percent, percents_apart, plural, quoted
 LEVEL = 0.05
 # With fewer rows, or fewer of the rarer outcome, the tests have so little power that finding nothing says nothing.
 _FEW_ROWS, _FEW_EVENTS = 100, 10
-# A reversed AUC lies this many standard errors below 0.5 (by chance, under 1% of the time), and by a visible margin.
-_REVERSAL_ERRORS, _REVERSAL_MARGIN = 2.5, 0.02
+# Of an AUC below 0.5: on many rows, chance alone would let one of 0.499 count as reversed.
+_REVERSAL_MARGIN = 0.02
 # In standard errors: the usual two name a fault, and it takes three to name a second one beside it.
 _CLEAR, _VERY_CLEAR = 2, 3
 # A calibration slope within a factor of 1.25 of 1 is mild, and yields to a stronger shift.
@@ -40,16 +40,11 @@ class Diagnosis:
 
 
 def reversal(study: Study) -> str:
-    """A warning if the AUC is clearly below 0.5.
-
-    Without any signal, the AUC of m events and n non-events has variance (m + n + 1) / 12mn (Mann and Whitney 1947).
-    """
+    """A warning if the AUC is below 0.5 by more than chance, and by a visible margin."""
     scored = study.raw.scored
     if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
         return ""
-    events, non_events = study.rows.test.class_rows
-    error = math.sqrt((events + non_events + 1) / (12 * events * non_events))
-    if 0.5 - auc <= max(_REVERSAL_MARGIN, _REVERSAL_ERRORS * error):
+    if 0.5 - auc <= _REVERSAL_MARGIN or not (found := signal(study.split.test)) or 0.5 - auc <= found.chance:
         return ""
     return (
         f"The positive class is probably the other one: only {percent(auc)} of pairs are ranked right (the AUC). "
@@ -96,7 +91,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
         return Diagnosis("reversed", "The scores run the wrong way: rows with higher scores are less often positive.")
     noise, level = evidence.noise[raw.name], LEVEL / task_of(study.model).tests
     fault = _fault(study, evidence, noise) if noise.p_value <= level else None
-    bias = _class_bias(study, evidence, level)
+    bias = _class_bias(study, level)
     if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
         shown = next(each for each in raw.classes if each.name == bias[0].name)
         predicted, true = percents_apart(shown.predicted_share, shown.true_share)
@@ -161,10 +156,10 @@ def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str
     return f"rows predicted at {predicted} are {hit} {observed} of the time"
 
 
-def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClass, float] | None:
+def _class_bias(study: Study, level: float) -> tuple[OneClass, float] | None:
     """The class whose share is furthest off once temperature has done its part, and the total share misplaced."""
     classes = study.outcomes.get(TEMPERATURE.name, study.raw).classes
-    rows = study.rows.test.rows
+    rows = study.split.test.rows
     testable = [
         each
         for each in classes
@@ -176,7 +171,7 @@ def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClas
     def distance(each: OneClass) -> float:
         # On the square-root scale a count's tail is near normal, even where the count is small.
         gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
-        return gap / each.share_error / math.sqrt(evidence.inflation)
+        return gap / each.share_error / math.sqrt(study.split.test.clustering.effect)
 
     # A two-sided normal test of each class, with Bonferroni's correction.
     biased = [each for each in testable if math.erfc(distance(each) / 2**0.5) * len(testable) <= level]
@@ -185,11 +180,12 @@ def _class_bias(study: Study, evidence: Evidence, level: float) -> tuple[OneClas
 
 
 def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor) -> Diagnosis:
-    rows, rarer = study.rows.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
+    rows, rarer = study.split.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
     floor = percent(noise.floor)
-    if rows < _FEW_ROWS or rarer < _FEW_EVENTS:
-        held = plural(rows, "row" if study.rows.test is study.rows.every else "test row")
-        held += f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS else ""
+    copies = round(study.split.test.clustering.redundancy)
+    if rows < _FEW_ROWS * copies or rarer < _FEW_EVENTS * copies:
+        held = plural(rows, "row" if study.split.test is study.split.every else "test row")
+        held += f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS * copies else ""
         return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model looks {floor} off.")
     gap = percent(scored.bins.ece)
     return Diagnosis("none", f"No fault found: predictions are {gap} off on average; chance alone gives {floor}.")

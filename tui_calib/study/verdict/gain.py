@@ -1,52 +1,20 @@
 """The share of the log loss that calibration saves: as measured, at most, and how many rows would tell."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from tui_calib.measures.uncertainty.intervals import interval
 from tui_calib.numerics import EPSILON
-from tui_calib.study.evidence import Evidence
+from tui_calib.study.evidence import Evidence, Gain
 from tui_calib.study.study import Study
-from tui_calib.text import percent
 
-WORTHWHILE = 0.002
-"""A gain below this share of the log loss is called little, however sure it is."""
 RULED_OUT = 0.005
 """To leave a model alone, the rows must rule out this gain. Ruling out `WORTHWHILE` itself would take some 50,000
 rows of a 2% event, for a loss that hardly anyone would notice."""
 _ONE_SIDED = 1.645
 _TELLING_NATS = 5.0
 """A gain in log likelihood that a test of level and slope finds four times in five: half its noncentrality, 9.6."""
-
-
-@dataclass(frozen=True)
-class Gain:
-    """A share of the log loss saved, and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    @property
-    def proven(self) -> bool:
-        return self.low > 0 and self.value >= WORTHWHILE
-
-    @property
-    def beyond_doubt(self) -> bool:
-        """Worthwhile even at twice the interval's reach, about four standard errors. More rows would not undo it."""
-        return self.value - 2 * (self.value - self.low) >= WORTHWHILE
-
-    def __str__(self) -> str:
-        return f"{_share(self.value)} (likely {_share(self.low)} to {_share(self.high)})"
-
-
-def _share(gain: float) -> str:
-    """To a hundredth of a percent at finest. A loss has no bound, so a vast one is cut short."""
-    if gain < -9.99:
-        return "below -999%"
-    return f"{round(100 * gain, 2) + 0.0:g}%" if abs(gain) < 0.01 else percent(gain)
 
 
 def gain_on_test_rows(evidence: Evidence, method: str, since: str) -> Gain | None:
@@ -59,18 +27,23 @@ def gain_on_test_rows(evidence: Evidence, method: str, since: str) -> Gain | Non
     return Gain(1 - ours / theirs, *bounds) if bounds else None
 
 
+def recommended_gain(study: Study) -> Gain | None:
+    """On the test rows, unless it is raw that is recommended."""
+    method, evidence = study.recommended, study.evidence
+    if method is None or method == study.raw.name or evidence is None:
+        return None
+    return gain_on_test_rows(evidence, method, study.baseline.name)
+
+
 def _nat(study: Study, evidence: Evidence) -> float:
     """One unit of log likelihood on independent, unweighted rows, as a share of raw's total log loss.
 
     Weights w multiply it by sum(w² r²) / sum(w r²), with residuals r, and groups by their design effect.
     """
-    rows, dispersion = study.rows.test, 1.0
-    if rows.weights is not None:
-        events = study.evaluator.as_events(study.raw)
-        squares = rows.mass * (events.labels - events.scores) ** 2 + 1e-300
-        dispersion = float(np.average(rows.importance, weights=squares))
+    rows, events = study.split.test, study.evaluator.as_events(study.raw) if study.split.test.design.weighted else None
+    dispersion = rows.design.dispersion(events.labels - events.scores) if events else 1.0
     loss = max(evidence.values[study.raw.name]["log_loss"] or 0.0, EPSILON)
-    return dispersion * evidence.inflation / (loss * float(rows.mass.sum()))
+    return dispersion * rows.clustering.effect / (loss * float(rows.mass.sum()))
 
 
 def gain_ceiling(study: Study, evidence: Evidence) -> float:
@@ -88,5 +61,5 @@ def gain_ceiling(study: Study, evidence: Evidence) -> float:
 def rows_to_settle(study: Study, evidence: Evidence, gain: Gain | None) -> int:
     """About how many rows would prove the gain seen or rule out `RULED_OUT`: twice these at least, to two digits."""
     target = max(gain.value if gain else 0.0, RULED_OUT)
-    rows = round(study.rows.test.rows * max(_TELLING_NATS * _nat(study, evidence) / target, 2))
+    rows = round(study.split.test.rows * max(_TELLING_NATS * _nat(study, evidence) / target, 2))
     return round(rows, 2 - len(str(rows)))

@@ -1,13 +1,11 @@
-"""What the user should know before trusting a study's rows and methods. analyses/warnings.py gathers these."""
+"""What the user should know before trusting a study's rows and methods. analyses/notices.py gathers these."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from tui_calib.calibrators.methods.isotonic import ISOTONIC
 from tui_calib.memo import remembered
+from tui_calib.notice import Notice, noted
 from tui_calib.study.study import Study
-from tui_calib.study.verdict.all_rows import on_all_rows
 from tui_calib.study.verdict.diagnosis import reversal
 from tui_calib.text import percent, plural, quoted
 
@@ -22,9 +20,13 @@ _ISOTONIC_ROWS = 1000
 
 
 @remembered
-def cautions(study: Study) -> tuple[str, ...]:
+def cautions(study: Study) -> tuple[Notice, ...]:
     """Those about the data, most serious first."""
-    return (*filter(None, [reversal(on_all_rows(study) or study)]), *_shared_groups(study), *_size(study))
+    return (
+        *noted("reversed", [reversal(study.judged)]),
+        *noted("shared_groups", _shared_groups(study)),
+        *noted("few_rows", _size(study)),
+    )
 
 
 @remembered
@@ -32,9 +34,9 @@ def method_cautions(study: Study, name: str) -> tuple[str, ...]:
     outcome, found = study.outcomes[name], []
     if outcome.fit.note:
         found.append(f"{name}: {outcome.fit.note}.")
-    if name == ISOTONIC.name and study.rows.fitting.rows < _ISOTONIC_ROWS:
+    if name == ISOTONIC.name and study.split.fitting.rows < _ISOTONIC_ROWS:
         found.append(
-            f"{name} overfits on {plural(study.rows.fitting.rows, 'row')}; it needs {_ISOTONIC_ROWS:,} or more."
+            f"{name} overfits on {plural(study.split.fitting.rows, 'row')}; it needs {_ISOTONIC_ROWS:,} or more."
         )
     span, raw_span = outcome.output_range, study.raw.output_range
     # The outputs lie within 2% of each other, where raw ones span a factor of two, and not because all are near 1.
@@ -52,19 +54,17 @@ def method_cautions(study: Study, name: str) -> tuple[str, ...]:
 
 def _shared_groups(study: Study) -> Iterator[str]:
     """A split that the user designed is kept as it is, though it may part a group."""
-    fitted, tested = study.rows.fitting.groups, study.rows.test.groups
-    if fitted is None or tested is None or not study.rows.by_design:
-        return
-    if shared := len(np.intersect1d(fitted, tested)):
+    tested = study.split.test.design
+    if study.plan.by_design and (shared := tested.shared_groups(study.split.fitting.design)):
         yield (
-            f"The split puts {plural(shared, 'group')} on both sides, of {len(np.unique(tested)):,} among the test "
+            f"The split puts {plural(shared, 'group')} on both sides, of {tested.units:,} among the test "
             "rows. On new groups the methods may gain less."
         )
 
 
 def _size(study: Study) -> Iterator[str]:
     sides = [
-        (name, rows) for name, rows in (("calibration", study.rows.fitting), ("test", study.rows.test)) if len(rows)
+        (name, rows) for name, rows in (("calibration", study.split.fitting), ("test", study.split.test)) if len(rows)
     ]
     side, rows = min(sides, key=lambda each: each[1].rows)
     if rows.rows < _SMALL:
@@ -72,15 +72,15 @@ def _size(study: Study) -> Iterator[str]:
     elif not study.model.multiclass and rows.class_rows.min() < _FEW_EVENTS:
         rarer = quoted(study.model.classes[int(rows.class_rows.argmin())])
         yield f"Only {plural(rows.class_rows.min(), side + ' row')} of class {rarer}: too few events for firm numbers."
-    if rows.groups is not None and (groups := len(np.flatnonzero(np.bincount(rows.groups)))) < _FEW_GROUPS:
-        yield f"Only {plural(groups, 'group')} on the {side} side: the intervals are rough."
+    if rows.design.unit == "group" and rows.design.units < _FEW_GROUPS:
+        yield f"Only {plural(rows.design.units, 'group')} on the {side} side: the intervals are rough."
     if (
         study.model.multiclass
-        and len(study.rows.fitting)
-        and (absent := int((study.rows.fitting.class_rows == 0).sum()))
+        and len(study.split.fitting)
+        and (absent := int((study.split.fitting.class_rows == 0).sum()))
     ):
         yield f"No calibration row for {plural(absent, 'class', 'classes')}: per-class methods push those toward 0."
-    if rows.weights is not None and study.settings.prevalence is None:
-        effective = rows.effective_rows
+    if rows.design.weighted and study.settings.prevalence is None:
+        effective = rows.design.effective_rows
         if effective < min(_SMALL, rows.rows / 2):
             yield f"The weights are so uneven that the {side} rows tell as much as {plural(effective, 'row')}."

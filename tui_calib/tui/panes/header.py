@@ -12,7 +12,7 @@ from tui_calib.tui.state import Shown
 
 class HeaderPane(Pane):
     def depends_on(self, shown: Shown) -> Hashable:
-        return shown.study.rows
+        return shown.study.split
 
     def draw(self, shown: Shown) -> Text:
         from tui_calib.views.sections.overview.summary import reading_line, split_line
@@ -22,7 +22,7 @@ class HeaderPane(Pane):
         place = f"[{shown.loaded.studies.index(study) + 1}/{count}] " if count > 1 else ""
         for limit in (60, 30, 20, 14, 9):
             name = shorten(dataset.source.name if dataset.source else "", limit)
-            reading = place + reading_line(dataset, study.rows.every, limit)
+            reading = place + reading_line(dataset, study.split.every, limit)
             if cell_len(name + reading) + 2 <= width:
                 break
         where = f"where {shorten(dataset.reading.where, width // 2)}  " if dataset.reading.where else ""

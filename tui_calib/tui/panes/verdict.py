@@ -14,11 +14,11 @@ class VerdictPane(Pane):
         return shown.study, len(shown.loaded.studies)
 
     def draw(self, shown: Shown) -> Text:
-        from tui_calib.analyses.warnings import leading_warnings
+        from tui_calib.analyses.notices import leading_notices
         from tui_calib.study.verdict.advice import verdict
 
         (width, height), found, console = self.size, verdict(shown.study), self.app.console
-        warnings = leading_warnings(shown.loaded.dataset, shown.loaded.studies, shown.study)
+        warnings = leading_notices(shown.loaded.dataset, shown.loaded.studies, shown.study)
         sentences = [Text(in_app(sentence)) for sentence in (found.sentences if found else ())]
         if sentences:
             sentences[0].stylize("bold", 0, sentences[0].plain.find(":") + 1)
@@ -28,7 +28,7 @@ class VerdictPane(Pane):
             lines = list(Text(" ").join(sentences).wrap(console, width))
         shown_warnings = warnings[: max(height - len(lines), 1)]
         cut = len(lines) > room or len(shown_warnings) < len(warnings)
-        lines = lines[:room] + [Text.assemble(("! ", "bold red"), in_app(warning)) for warning in shown_warnings]
+        lines = lines[:room] + [Text.assemble(("! ", "bold red"), in_app(warning.text)) for warning in shown_warnings]
         for line in lines:
             line.rstrip()
             if line.cell_len > width or (cut and line is lines[-1]):

@@ -74,18 +74,18 @@ class Span:
 
 
 def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
-    model, test = study.model, study.rows.test
+    model, test = study.model, study.split.test
     if not len(test):
         raise CalibrationError(f"A figure shows the test rows, and there are none. Lower {option('holdout')}.")
     layers = [_layer(study, line, Style(log_odds=log_odds)) for line in lines(study, method)]
     if not layers:
         raise CalibrationError("These scores are not probabilities, so a figure needs a fitted method.")
-    rows = plural(test.rows, "test row" if study.rows.calibration_rows and not study.settings.folds else "row")
+    rows = plural(test.rows, "test row" if study.split.calibration_rows and not study.settings.folds else "row")
     if model.of_top_label:
         axes = "Confidence in the predicted class", "Share right"
     else:
         axes, rows = ("Predicted probability", "Observed rate"), f"{rows}, {plural(test.class_rows[1], 'event')}"
-    rows += ", weighted" * (test.weights is not None) + f", {study.settings.folds} folds" * bool(study.settings.folds)
+    rows += ", weighted" * test.design.weighted + f", {study.settings.folds} folds" * bool(study.settings.folds)
     return Panel(shorten(model.name, 36), rows, axes, layers)
 
 
@@ -99,7 +99,7 @@ def _layer(study: Study, line: Line, style: Style) -> Layer:
         bins,
         intervals_of(study, line.name, bins),
         (smooth.x, smooth.y.clip(0, 1)),
-        smooth.band(study.evidence.inflation) if study.evidence else None,
+        smooth.band() if study.evidence else None,
         forecast.p,
         forecast.tally.mass,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tui_calib.analyses.bands import Band, Rates
-from tui_calib.text import percent_column, plural, score_text
+from tui_calib.text import percent, percent_column, plural, score_text
 from tui_calib.views.blocks import Section, Table
 from tui_calib.views.sections.context import Context
 
@@ -18,6 +18,15 @@ def _range(band: Band) -> str:
     if band.above is None:
         return "all" if band.up_to is None else f"to {_edge(band.up_to)}"
     return f"over {_edge(band.above)}" if band.up_to is None else f"{_edge(band.above)} to {_edge(band.up_to)}"
+
+
+def size_titles(context: Context) -> list[str]:
+    """Under weights, the rows that are events would not give the rate beside them, so the weight takes their place."""
+    return ["rows", "weight" if context.study.split.test.design.weighted else "events"]
+
+
+def size_cells(rates: Rates, context: Context) -> list[str]:
+    return [f"{rates.rows:,}", percent(rates.share, 1) if "weight" in size_titles(context) else f"{rates.events:,}"]
 
 
 def outcome_cells(rates: Rates, rate: Callable[[float], str]) -> list[str]:
@@ -41,13 +50,12 @@ def section(bands: list[Band], context: Context) -> Section:
     rows = [
         [
             _range(band),
-            f"{band.rows:,}",
-            f"{band.events:,}",
+            *size_cells(band, context),
             *([rate(band.raw_predicted or 0)] if raw else []),
             *outcome_cells(band, rate),
         ]
         for band in bands
     ]
-    header = ["raw score", "rows", "events", *(["raw"] if raw else []), "predicted", "happened", "95% interval"]
+    header = ["raw score", *size_titles(context), *(["raw"] if raw else []), "predicted", "happened", "95% interval"]
     marked = frozenset(at for at, band in enumerate(bands) if band.disagrees)
     return Section(f"Score bands under {context.method}", [disagreement(bands, "band"), Table(header, rows, marked)])

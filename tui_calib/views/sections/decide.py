@@ -69,7 +69,7 @@ def title(point: OperatingPoint) -> str:
 
 def _cannot(point: OperatingPoint, study: Study) -> list[str]:
     assert point.target
-    (name, value), nearest, rows = point.target, point.nearest, plural(study.rows.fitting.rows, "calibration row")
+    (name, value), nearest, rows = point.target, point.nearest, plural(study.split.fitting.rows, "calibration row")
     if name == "top":
         lines = [f"The top {share_text(value)} cannot be had: under {point.method}, more rows tie at the top."]
     else:
@@ -82,14 +82,13 @@ def _cannot(point: OperatingPoint, study: Study) -> list[str]:
 
 def confidence(study: Study) -> str:
     """Of a promise. With weights or groups its test is approximate."""
-    exact = study.rows.every.weights is None and study.rows.every.groups is None
-    return "95% confidence" if exact else "about 95% confidence"
+    return "95% confidence" if study.split.every.design.plain else "about 95% confidence"
 
 
 def _promise(point: OperatingPoint, study: Study) -> list[str]:
     if not (point.target and point.counts):
         return []
-    (name, value), rows = point.target, plural(study.rows.fitting.rows, "calibration row")
+    (name, value), rows = point.target, plural(study.split.fitting.rows, "calibration row")
     if name == "top":
         return [f"It takes as many of the {rows} as fit in {share_text(value)}, without parting ties."]
     lines = [f"With {confidence(study)}, {name} is at least {share_text(value)} on new rows like the {rows}."]
@@ -191,5 +190,6 @@ def curves(point: OperatingPoint, study: Study) -> list[Chart]:
 def section(point: OperatingPoint, context: Context) -> Section:
     study, blocks = context.study, list[Block](opening(point, context.study))
     if counts := policies(point):
-        blocks += [counts_table(study, counts), Note(f"On {plural(study.rows.test.rows, 'test row')}.")]
+        scaled = ", counted by weight" if study.split.test.design.weighted else ""
+        blocks += [counts_table(study, counts), Note(f"On {plural(study.split.test.rows, 'test row')}{scaled}.")]
     return Section(title(point), [*blocks, *closing(point, study), *(curves(point, study) if point.target else [])])

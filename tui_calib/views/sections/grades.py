@@ -3,7 +3,7 @@
 from tui_calib.analyses.acting.grades import Graded
 from tui_calib.text import percent_column
 from tui_calib.views.blocks import Block, Note, Section, Table
-from tui_calib.views.sections.bands import disagreement, outcome_cells
+from tui_calib.views.sections.bands import disagreement, outcome_cells, size_cells, size_titles
 from tui_calib.views.sections.context import Context
 
 
@@ -15,12 +15,12 @@ def section(grades: list[Graded], context: Context) -> Section:
     filled = [grade.rates for grade in grades if grade.rates]
     rate = percent_column(share for each in filled for share in (each.predicted, each.observed))
     rows = [
-        [grade.name, _range(grade), f"{each.rows:,}", f"{each.events:,}", *outcome_cells(each, rate)]
+        [grade.name, _range(grade), *size_cells(each, context), *outcome_cells(each, rate)]
         if (each := grade.rates)
         else [grade.name, _range(grade), "0", "0", "", "", ""]
         for grade in grades
     ]
-    header = ["grade", "probability", "rows", "events", "predicted", "happened", "95% interval"]
+    header = ["grade", "probability", *size_titles(context), "predicted", "happened", "95% interval"]
     marked = frozenset(at for at, grade in enumerate(grades) if grade.rates and grade.rates.disagrees)
     blocks: list[Block] = [disagreement(filled, "grade"), Table(header, rows, marked)]
     if context.study.model.multiclass:

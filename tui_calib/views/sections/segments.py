@@ -9,11 +9,9 @@ from tui_calib.analyses.segments import Segment, Segments
 from tui_calib.data.features import matches
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast
-from tui_calib.measures.uncertainty.design_effect import design_effect
 from tui_calib.measures.uncertainty.noise_floor import noise_floor
 from tui_calib.mention import option
 from tui_calib.reading.query.where import condition_text
-from tui_calib.reading.segments.features import SKIPPED
 from tui_calib.study.study import Study
 from tui_calib.text import figure, listing, p_value, percent, percent_column, percents_apart, plural, shorten
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
@@ -61,7 +59,7 @@ def _chart(segment: Segment, context: Context, method: str) -> Chart:
     else:
         bins = Bins.of(forecast, settings.bins, settings.binning)
     rng = np.random.default_rng([settings.seed, 6])
-    noise = noise_floor(forecast, bins, rng, design_effect(segment.tested), _BAND_DRAWS)
+    noise = noise_floor(forecast, bins, rng, _BAND_DRAWS)
     line = Line(method, "chosen", CHOSEN_GLYPH)
     return reliability(shorten(segment.where, 60), [(line, bins)], noise, style, task=context.task)
 
@@ -69,7 +67,7 @@ def _chart(segment: Segment, context: Context, method: str) -> Chart:
 def breakdown(segments: Segments, context: Context) -> Breakdown:
     """For the app, whose page does not list the warnings: its summary says which columns were skipped."""
     listed = _listed(segments, context, charts=None)
-    skipped = [warning for warning in context.dataset.warnings if warning.startswith(SKIPPED)]
+    skipped = [notice.text for notice in context.dataset.notices if notice.kind == "skipped_columns"]
     rates = [f"Rates: {'half the' if segments.halved else 'test'} rows."] if segments.found else []
     return replace(listed, summary=" ".join([listed.summary, *rates, *(shorten(each, 160) for each in skipped)]))
 
@@ -113,7 +111,7 @@ def _fitted(table: Table) -> list[Block]:
 def rule_blocks(study: Study, *, full: bool = False) -> list[Block]:
     """A table for each method that has rules."""
     blocks: list[Block] = []
-    every = study.rows.every
+    every = study.split.every
     for name, rules in ((name, each.fit.rules) for name, each in study.outcomes.items() if each.fit.rules):
         assert every.features
         rows = [

@@ -12,10 +12,9 @@ from textual.app import ComposeResult
 from tui_calib.mention import worded
 from tui_calib.options.faces import as_key
 from tui_calib.options.option import NAMES, as_flags
-from tui_calib.options.reading import KINDS, NEXT_MODEL, Reading, joined_groups
+from tui_calib.options.reading import KINDS, NEXT_MODEL, SIDE, Reading, joined_groups
 from tui_calib.reading.asking.preview import Preview
 from tui_calib.reading.asking.preview_several import preview_several
-from tui_calib.reading.combined.sides import SIDE, without_sides
 from tui_calib.reading.guessing.roles import class_groups, column_and_label
 from tui_calib.reading.targets import label_entries
 from tui_calib.text import printable, shorten
@@ -55,7 +54,7 @@ class ColumnPicker(Dialog[Reading]):
 
     def __init__(self, request: Request, reading: Reading, problem: str = "") -> None:
         super().__init__()
-        self._request, self._reading, self._problem = request, without_sides(reading), problem
+        self._request, self._reading, self._problem = request, reading, problem
         self._columns: list[Preview] = []
         self.wants_files = False
 

@@ -8,7 +8,6 @@ from tui_calib.mention import MARK, worded
 from tui_calib.options.faces import OPTIONS, as_key
 from tui_calib.options.option import FILE
 from tui_calib.options.reading import Reading
-from tui_calib.reading.combined.sides import without_sides
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.form import Form
 
@@ -35,7 +34,7 @@ def is_way_out(error: CalibrationError) -> bool:
 class FurtherFiles(Form[Reading]):
     def __init__(self, reading: Reading, error: CalibrationError | None = None) -> None:
         note = worded(error.message, _as_field) if error else _NOTE
-        super().__init__("Labels, test file and sheet", without_sides(reading), _NAMES, note)
+        super().__init__("Labels, test file and sheet", reading, _NAMES, note)
         self._first = next(iter(_mentioned(error)), _NAMES[0]) if error else _NAMES[0]
 
     def on_mount(self) -> None:

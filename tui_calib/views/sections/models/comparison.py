@@ -63,7 +63,7 @@ def _side_by_side(studies: Sequence[Study]) -> Table:
     rows = [
         [
             shorten(study.model.name, 16),
-            f"{study.rows.test.rows:,}",
+            f"{study.split.test.rows:,}",
             *(figure(study.raw.metrics[name], places[name]) for name in metrics),
             study.featured,
             *(figure(study.outcomes[study.featured].metrics[name], places[name]) for name in metrics if name != "auc"),

@@ -4,16 +4,16 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tui_calib.analyses.warnings import fit_warnings
+from tui_calib.analyses.notices import fit_notices
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.registry import suits
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.targets import dataset_of
+from tui_calib.options.plan import Plan
 from tui_calib.options.settings import Settings
 from tui_calib.study.outcome import SAVED
-from tui_calib.study.provenance import argument_words
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import verdict
 from tui_calib.text import percent, plural, printable, probability, shorten
@@ -30,7 +30,8 @@ def command_line(words: Iterable[str]) -> str:
 def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | None) -> list[str]:
     """The file and the flags that give the same results again."""
     saved = ["--calibrator", str(calibrator)] if calibrator else []
-    return [*argument_words(dataset, dataset.reading, settings), *saved]
+    files = dataset.source.arguments if dataset.source else ("",)
+    return [*files, *Plan(dataset.reading, settings).flags, *saved]
 
 
 def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
@@ -43,7 +44,7 @@ def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     if model.multiclass:
         return f"{score} vs {label}, {len(model.classes):,} classes"
     event = shorten(reading.predicted or model.classes[1], limit)
-    of_what = "right" if model.top_label else "of rows" if rows.weights is None else "weighted"
+    of_what = "right" if model.top_label else "weighted" if rows.design.weighted else "of rows"
     rate = f"{percent(float(rows.class_shares[1]))} {of_what}"
     return f"{score} vs {label} = {event} ({rate})"
 
@@ -63,9 +64,9 @@ def left_out_line(dataset: Dataset) -> str:
 
 def split_line(dataset: Dataset, study: Study) -> str:
     dataset = dataset_of(dataset, study.model)
-    rows, settings, reading = study.rows, study.settings, dataset.reading
+    rows, settings, reading = study.split, study.settings, dataset.reading
     how = f"seed {settings.seed}" + (f", by {shorten(reading.group, 12)}" if reading.group else "")
-    if reading.test:
+    if reading.test and dataset.source:
         how = f"tested on {shorten(reading.test, 24)}"
     elif dataset.calibration is not None:
         how = "the file's split" if dataset.source else "given test rows"
@@ -105,10 +106,10 @@ def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator) -> list[st
     """What `fit` read, what it fitted, and whether that helps."""
     method, found = calibrator.method, verdict(study)
     fitted = f"Fitted {method} on {plural(calibrator.origin['fitted_rows'], 'row')}"
-    lines = [reading_line(dataset, study.rows.every), split_line(dataset, study), *(found.sentences if found else ())]
+    lines = [reading_line(dataset, study.split.every), split_line(dataset, study), *(found.sentences if found else ())]
     details = describe(method, calibrator.parameters)
     lines.append(f"{fitted}." + (f" Details: {details}." if details else ""))
-    return lines + [f"Warning: {warning}" for warning in fit_warnings(dataset, study, method)]
+    return lines + [f"Warning: {notice.text}" for notice in fit_notices(dataset, study, method)]
 
 
 def parameters(study: Study, name: str) -> str:

@@ -136,7 +136,7 @@ def metrics_section(study: Study, method: str) -> Section:
     if study.evidence:
         floor = "Even a perfect model shows some ECE by chance (the noise floor); p is how often it shows this much."
         blocks += [gains_table(study), Note(floor), intervals_table(study, method, study.metrics)]
-    return Section(f"Metrics on {study.rows.test.rows:,} test rows", blocks)
+    return Section(f"Metrics on {study.split.test.rows:,} test rows", blocks)
 
 
 def methods_section(study: Study) -> Section:

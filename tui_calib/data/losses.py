@@ -6,22 +6,26 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tui_calib.data.predictions import Levels
+from tui_calib.notice import Notice
 from tui_calib.numerics import Floats, Mask
 from tui_calib.text import percent
 
 _MANY = 0.1
 """The usual mark beyond which missing data may bias a result."""
-_CAUTION = "If they differ from the others, these results do not hold for them."
 
 
 @dataclass(frozen=True)
 class Loss:
-    """`lost` of `rows`, in all and in each of the `periods`. With weights, the lost ones had `share_of_weight`."""
+    """`lost` of `rows`, in all and in each of the `periods`. With weights, the lost ones had `share_of_weight`.
+
+    A line whose count is lost may stand for any number of rows, so the `lines` are counted too.
+    """
 
     lost: int = 0
     rows: int = 0
     periods: dict[str, "Loss"] = field(default_factory=dict)
     share_of_weight: float = 0.0
+    lines: "Loss | None" = None
 
     def exceeds(self, share: float) -> bool:
         return self.lost > share * self.rows
@@ -39,13 +43,8 @@ def count_loss(lost: Mask, kept: Mask, counts: Floats | None, periods: Levels | 
     return Loss(int(copies[lost].sum()), int(copies.sum()), each)
 
 
-def many_dropped(loss: Loss, reasons: Sequence[str]) -> list[str]:
-    """A warning if over a tenth of the rows are lost."""
+def many_dropped(loss: Loss, reasons: Sequence[str]) -> list[Notice]:
     if not loss.exceeds(_MANY):
         return []
-    share = percent(loss.lost / loss.rows)
-    return [f"{share} of the rows ({loss.lost:,}) are dropped for {' or '.join(reasons)}. {_CAUTION}"]
-
-
-def is_about_dropped_rows(warning: str) -> bool:
-    return warning.endswith(_CAUTION)
+    text = f"{percent(loss.lost / loss.rows)} of the rows ({loss.lost:,}) are dropped for {' or '.join(reasons)}."
+    return [Notice("dropped_rows", f"{text} If they differ from the others, these results do not hold for them.")]

@@ -1,6 +1,7 @@
-"""Seeded, stratified partitions of rows: the holdout, folds, and the conformal rows."""
+"""Drawing rows into shares, seeded and stratified: the holdout, folds, and the conformal rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.numerics import Floats, Ints, in_parallel, place
+from tui_calib.numerics import Floats, Ints, Mask, in_parallel, place
 
 _HYPERGEOMETRIC_LIMIT = 10**9
 """NumPy draws without replacement only from fewer items than this. Beyond it, each row gets a binomial draw."""
@@ -28,6 +29,15 @@ def dense_codes(keys: NDArray[Any]) -> Ints:
     return codes
 
 
+def sorted_out(rows: Predictions, used: Mask, waiting: Mask) -> tuple[Predictions, Predictions]:
+    """The rows of each mask. Groups are numbered from the used rows on, so that no other row can move the split."""
+    ours, theirs = rows if used.all() else rows.take(used), rows.take(waiting)
+    if ours.groups is None or theirs.groups is None:
+        return ours, theirs
+    codes = dense_codes(np.concatenate([ours.groups, theirs.groups]))
+    return replace(ours, groups=codes[: len(ours)]), replace(theirs, groups=codes[len(ours) :])
+
+
 def stratified_split(predictions: Predictions, shares: Sequence[float], rng: np.random.Generator) -> list[Selection]:
     """Partition the rows by `shares`, class by class, keeping every group in one part."""
     bounds = np.cumsum(shares)[:-1]
@@ -40,18 +50,9 @@ def stratified_split(predictions: Predictions, shares: Sequence[float], rng: np.
     return [part == index for index in range(len(shares))]
 
 
-def fold_masses(
-    predictions: Predictions, count: int, repeats: int, rng: np.random.Generator, pool: Callable[[Floats], Floats]
-) -> Iterator[tuple[Floats, Floats]]:
-    """For each fold, the rows' mass outside it and inside it, as `pool` sums it up. Empty ones are left out."""
-    for _ in range(repeats):
-        held = np.array(
-            [pool(predictions.mass_in(part)) for part in stratified_split(predictions, [1 / count] * count, rng)]
-        )
-        for fold in range(count):
-            rest = np.delete(held, fold, axis=0).sum(axis=0)
-            if held[fold].any() and rest.any():
-                yield rest, held[fold]
+def draw_folds(predictions: Predictions, count: int, rng: np.random.Generator) -> list[Selection]:
+    """Equal shares, of which some are empty if the groups are few."""
+    return stratified_split(predictions, [1 / count] * count, rng)
 
 
 def _cuts(class_rows: Floats, bounds: Floats) -> Ints:
@@ -133,8 +134,7 @@ def _split_groups(predictions: Predictions, groups: Ints, bounds: Floats, rng: n
 def split_by_time(predictions: Predictions, holdout: float) -> list[Selection]:
     """The earliest whole periods, holding as near to `holdout` of the rows as they can, then the rest."""
     periods = predictions.periods
-    if periods is None:
-        raise CalibrationError(f"{option('split_by_time')} needs {option('time', 'COLUMN')}.")
+    assert periods
     dated = periods.codes >= 0
     ends = np.cumsum(np.bincount(periods.codes[dated], predictions.copies[dated]))
     choices = np.flatnonzero((ends > 0) & (ends < ends[-1])) if len(ends) else ends
