@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tui_calib.mention import Face, option, worded
+from tui_calib.mention import Face, as_argument, option, worded
 
 _MOST_ANSWERS = 9
 """With their commands, as many as fit a small terminal. A message that has more names them itself."""
@@ -41,8 +41,6 @@ class CalibrationError(ValueError):
     """
 
     def __init__(self, message: str = "", answers: Sequence[Answer] = ()) -> None:
-        from tui_calib.options.faces import as_argument
-
         self.message, self.answers = message, tuple(answers[:_MOST_ANSWERS])
         super().__init__(self.text(as_argument))
 

@@ -17,7 +17,7 @@ from tui_calib.data.labels import KNOWN_PAIRS, class_index
 from tui_calib.data.scales import SCALES
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats
-from tui_calib.sklearn_parts import class_margins, refitted_steps
+from tui_calib.sklearn_internals import class_margins, refitted_steps
 from tui_calib.text import listing
 
 
@@ -129,7 +129,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class or, if a binary calibrator has a threshold, the event where it is above that."""
         calibrator = self._given() or getattr(self, "calibrator_", None)
-        if calibrator is None or calibrator.threshold is None or calibrator.model.multiclass:
+        if calibrator is None or calibrator.threshold is None or calibrator.model.event is None:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         acts = deciding(calibrator.threshold).levels(self._calibrated(X)[1])
         return np.asarray(self.classes_[self._order(calibrator)][acts])

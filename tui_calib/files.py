@@ -139,20 +139,20 @@ def atomic(path: Path) -> Iterator[Path]:
     The draft lies in a private folder, so that it stays private even if its writer makes the file anew.
     """
     check_outputs([path])
-    target = path.resolve()
-    folder = target.with_name(f".tui-calib-{os.urandom(6).hex()}.tmp")
+    destination = path.resolve()
+    folder = destination.with_name(f".tui-calib-{os.urandom(6).hex()}.tmp")
     draft = folder / "draft"
     _draft_folders.add(folder)
     try:
         with _writing(path):
             folder.mkdir(mode=0o700)
-            draft.touch(mode=0o600 if target.exists() else 0o666)
+            draft.touch(mode=0o600 if destination.exists() else 0o666)
             yield draft
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
-            if target.exists():
-                _copy_access(target, draft)
-            draft.replace(target)
+            if destination.exists():
+                _copy_access(destination, draft)
+            draft.replace(destination)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         _draft_folders.discard(folder)

@@ -16,6 +16,17 @@ Face = Callable[[str, Any], str]
 """From an option's name and a value, or None, to the words for them."""
 
 MARK = re.compile("\ufdd0(\\w+) (.*?)\ufdd1")
+_ARGUMENTS = {
+    "label": "labels",
+    "weight": "weights",
+    "count": "counts",
+    "group": "groups",
+    "time": "times",
+    "bands": "edges",
+    "no_intervals": "intervals=False",
+    **{name: f"{name}=True" for name in ("split_by_time", "per_class", "drop_invalid", "fail_on_change", "force")},
+}
+"""The options that Python spells otherwise than by their names."""
 
 
 def option(name: str, value: str | float | list[str] | None = None) -> str:
@@ -32,3 +43,12 @@ def worded(value: T, face: Face) -> T:
     if isinstance(value, dict):
         return cast(T, {key: worded(item, face) for key, item in value.items()})
     return value
+
+
+def as_argument(name: str, value: Any) -> str:
+    """The face of the Python API."""
+    if name == "positive":
+        # Arrays name both classes, the event last.
+        return "classes" if value is None else f"classes=[..., {value!r}]"
+    argument = _ARGUMENTS.get(name, name)
+    return argument if value is None or "=" in argument else f"{argument}={value!r}"

@@ -18,8 +18,7 @@ from tui_calib.analyses.subgroups import subgroup_document, subgroups
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
-from tui_calib.mention import worded
-from tui_calib.options.faces import as_argument
+from tui_calib.mention import as_argument, worded
 from tui_calib.options.grades import GivenGrades
 from tui_calib.options.settings import Settings
 from tui_calib.study.curves import is_rare

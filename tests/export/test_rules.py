@@ -25,7 +25,7 @@ from tui_calib.calibrators.rules import Rule
 from tui_calib.data.features import Between, OneOf
 from tui_calib.export import formats
 from tui_calib.reading.query.where import condition_text
-from tui_calib.tui.exporting import targets
+from tui_calib.tui.exporting import offers
 
 pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
 
@@ -177,7 +177,7 @@ def test_rules_are_fitted_from_python_and_from_a_file(cli):
     assert cli("fit", "rows.csv", *flags, "-o", "m.json", "-o", "m.sql", "-o", "m.py").status == 0
     for calibrator in (fit(frame.score, frame.label, segments=columns), report.calibrator("segments"), load("m.json")):
         assert np.diff(logit(calibrator.predict([0.3, 0.3], rows))) == pytest.approx(1.5, abs=0.5)
-    offered = {each.ending for each in targets(SimpleNamespace(study=report._study, method="segments"))}
+    offered = {each.ending for each in offers(SimpleNamespace(study=report._study, method="segments"))}
     assert offered & set(formats.FORMATS) == {".json", ".py", ".sql"}
 
 

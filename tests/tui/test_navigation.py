@@ -9,7 +9,7 @@ from sklearn.metrics import brier_score_loss
 
 from tests.made import binary, classes_file, multiclass, raw_metrics, scores_file, table
 from tests.tui.user import opened
-from tui_calib.analyses.parts import part_options
+from tui_calib.analyses.narrowing import narrowed_options
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import analyse
 from tui_calib.data.source import Source
@@ -99,7 +99,7 @@ def test_a_parts_options_keep_exactly_its_rows(tmp_path, analysis, values):
     rows = study.split.every
     parts = list(rows.by_level(rows.subgroups or rows.periods))
     for name, part in [*parts[:2], parts[-1]]:
-        narrowed, _ = part_options(dataset, study, ANALYSES[analysis], name)
+        narrowed, _ = narrowed_options(dataset, study, ANALYSES[analysis], name)
         assert np.array_equal(open_dataset(source, narrowed)[0].models[0].scores, part.scores)
 
 

@@ -42,7 +42,7 @@ def _data(dataset: Dataset) -> Json:
 
 
 def report_document(results: Results) -> Json:
-    rows = max((each.study.split for each in results.models), key=lambda partition: partition.every.rows)
+    rows = max((each.study.split for each in results.models), key=lambda split: split.every.rows)
     settings = results.settings
     document: Json = strict(
         {
@@ -68,7 +68,6 @@ def report_document(results: Results) -> Json:
 def _model(findings: Findings, dataset: Dataset) -> Json:
     study, verdict = findings.study, findings.verdict
     model, rows = study.model, study.split
-    positive, base_rate = (None, None) if model.multiclass else (model.classes[1], float(rows.every.class_shares[1]))
     document: Json = {
         "name": model.name,
         "label": dataset.reading.label,
@@ -76,8 +75,8 @@ def _model(findings: Findings, dataset: Dataset) -> Json:
         "kind": model.kind,
         "columns": model.columns,
         "classes": model.classes,
-        "positive": positive,
-        "base_rate": base_rate,
+        "positive": model.event,
+        "base_rate": rows.every.base_rate,
         "top_label": model.of_top_label,
         "rows": rows.every.rows,
         "calibration_rows": rows.calibration_rows,

@@ -60,14 +60,14 @@ def drift(
     levels, reference = rows.periods, saved and saved.reference
     if levels is None:
         raise CalibrationError(f"Name the column of the times with {option('time')}.")
-    ranked = change.as_ranked(rows if scored is None else scored)
-    parts = dict(ranked.by_level(ranked.periods or levels))
-    known = {} if not labelled else parts if scored is None else dict(change.as_ranked(rows).by_level(levels))
-    assert known.keys() <= parts.keys()
+    ranked = ties.as_ranked(rows if scored is None else scored)
+    subsets = dict(ranked.by_level(ranked.periods or levels))
+    known = {} if not labelled else subsets if scored is None else dict(ties.as_ranked(rows).by_level(levels))
+    assert known.keys() <= subsets.keys()
     edges = np.array(reference.edges) if reference else change.band_edges(ranked)
     aspects = change.ASPECTS if labelled else change.ASPECTS[:1]
     # Bonferroni: every aspect of every period shares the level.
-    level, stored = LEVEL / len(aspects) / len(parts), Counts.stored(reference) if reference else None
+    level, stored = LEVEL / len(aspects) / len(subsets), Counts.stored(reference) if reference else None
     plain = (
         reference
         and rows.design.weighted
@@ -77,8 +77,8 @@ def drift(
     def counted(by_period: dict[str, Predictions]) -> dict[str, Counts]:
         return {name: Counts.of(change.unweighted(each) if plain else each, edges) for name, each in by_period.items()}
 
-    of_scores = counted(parts)
-    of_labels = of_scores if known is parts else counted(known)
+    of_scores = counted(subsets)
+    of_labels = of_scores if known is subsets else counted(known)
     marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, level) for a in aspects}
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
@@ -89,23 +89,23 @@ def drift(
     periods = [
         Period(
             name,
-            part.rows,
+            subset.rows,
             known[name].rows if name in known else 0,
             float(known[name].class_shares[1]) if name in known else None,
-            float(np.average(part.scores, weights=part.mass)) * unit,
+            float(np.average(subset.scores, weights=subset.mass)) * unit,
             examined.get(name),
             tuple(aspect for aspect in aspects if name in marked[aspect]),
         )
-        for name, part in parts.items()
+        for name, subset in subsets.items()
     ]
-    steady = [part for name, part in known.items() if name not in marked["base rate"]]
+    steady = [subset for name, subset in known.items() if name not in marked["base rate"]]
     usual_rate = float(stored.events.sum() / stored.rows.sum()) if stored else _pooled_rate(steady)
     return Drift(levels.column, SAVED if saved else RAW.name, reference is not None, periods, usual_rate)
 
 
-def _pooled_rate(parts: list[Predictions]) -> float | None:
-    rates, masses = [part.class_shares[1] for part in parts], [part.mass.sum() for part in parts]
-    return float(np.average(rates, weights=masses)) if parts else None
+def _pooled_rate(subsets: list[Predictions]) -> float | None:
+    rates, masses = [subset.class_shares[1] for subset in subsets], [subset.mass.sum() for subset in subsets]
+    return float(np.average(rates, weights=masses)) if subsets else None
 
 
 def _changed(aspect: str, counts: dict[str, Counts], stored: Counts | None, level: float) -> set[str]:

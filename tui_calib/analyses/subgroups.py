@@ -29,9 +29,9 @@ _LEAST_ROWS, _LEAST_EVENTS = 50, 5
 _UNTESTED_DRAWS = 199
 # A band that is only drawn: ten draws lie beyond each of its edges.
 _BAND_DRAWS = 399
-# Enough that the least p-value, 1 / draws, is half of the level once it is multiplied by the number of parts.
+# Enough that the least p-value, 1 / draws, is half of the level once it is multiplied by the number of subsets.
 _DRAWS_PER_PART = 40
-# Up to this many parts each get the full simulation. Beyond, most are screened out on fewer draws and cells.
+# Up to this many subsets each get the full simulation. Beyond, most are screened out on fewer draws and cells.
 _FEW_PARTS, _SCREENING_CELLS = 24, 16
 # Besag and Clifford's (1991) sequential rule: a p-value is settled once this many draws were as extreme.
 _SETTLING_DRAWS = 10
@@ -66,32 +66,32 @@ class Subgroup:
         return bins, noise_floor(self.forecast, bins, rng, _BAND_DRAWS)
 
 
-def _sequential_floor(forecast: Forecast, bins: Bins, rng: np.random.Generator, parts: int) -> NoiseFloor:
-    """One of many parts' tests. More is drawn only where the p-value is small, and no bound shows it small enough."""
+def _sequential_floor(forecast: Forecast, bins: Bins, rng: np.random.Generator, subsets: int) -> NoiseFloor:
+    """One of many subsets' tests. More is drawn only where the p-value is small, and no bound shows it small enough."""
     bound = p_value_bound(forecast) if forecast.tally.effect == 1 and not forecast.tally.weighted else 1.0
-    for draws in (_UNTESTED_DRAWS, DRAWS, max(DRAWS, _DRAWS_PER_PART * parts)):
+    for draws in (_UNTESTED_DRAWS, DRAWS, max(DRAWS, _DRAWS_PER_PART * subsets)):
         floor = noise_floor(forecast, bins, rng, draws, _SCREENING_CELLS)
-        if bound * parts <= LEVEL:
+        if bound * subsets <= LEVEL:
             return replace(floor, p_value=min(floor.p_value, bound))
         if floor.p_value * (draws + 1) >= _SETTLING_DRAWS:
             break
     return floor
 
 
-def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Subgroup]:
+def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[Subgroup]:
     """For named sets of rows whose scores are probabilities: each one's noise-floor test, adjusted by Holm (1979)."""
 
-    def one(part: tuple[str, Predictions]) -> Subgroup:
-        name, rows = part
+    def one(subset: tuple[str, Predictions]) -> Subgroup:
+        name, rows = subset
         forecast = Forecast.of_rows(rows)
         bins, rng = Bins.of(forecast, settings.bins, settings.binning), np.random.default_rng([settings.seed, 6])
         predicted = float(np.average(bins.predicted, weights=bins.mass))
         expected, copies = rows.rows * np.array([1 - predicted, predicted]), round(rows.clustering.redundancy)
         small = rows.rows < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
-        if small or len(parts) <= _FEW_PARTS:
+        if small or len(subsets) <= _FEW_PARTS:
             floor = noise_floor(forecast, bins, rng, _UNTESTED_DRAWS if small else DRAWS)
         else:
-            floor = _sequential_floor(forecast, bins, rng, len(parts))
+            floor = _sequential_floor(forecast, bins, rng, len(subsets))
         return Subgroup(
             name,
             rows.rows,
@@ -104,7 +104,7 @@ def examine(parts: list[tuple[str, Predictions]], settings: Settings) -> list[Su
         )
 
     # Many small simulations are mostly Python, which threads only slow down.
-    found = in_parallel(one, parts) if len(parts) <= _FEW_PARTS else [*map(one, parts)]
+    found = in_parallel(one, subsets) if len(subsets) <= _FEW_PARTS else [*map(one, subsets)]
     tested = [at for at, each in enumerate(found) if each.status != TOO_SMALL]
     for at, p_value in zip(tested, holm([found[at].noise.p_value for at in tested]), strict=True):
         found[at] = replace(found[at], p_value=p_value, status=MISCALIBRATED if p_value <= LEVEL else CONSISTENT)

@@ -16,7 +16,7 @@ from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, eva
 from tui_calib.data.features import Between, Features, Missing, OneOf
 from tui_calib.data.labels import in_sorted_order, which_column
 from tui_calib.data.predictions import Model, Predictions
-from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows, to_scores
+from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask
 from tui_calib.options.grades import Grades
@@ -42,7 +42,7 @@ class Reference:
 
 
 def _entry_steps(model: Model) -> Chain:
-    """`to_scores` as steps."""
+    """`Model.scores_of` as steps."""
     if model.scale.in_percent:
         return (Affine(1 / model.scale.unit),)
     return (Difference(),) if model.logit_pair else ()
@@ -64,7 +64,6 @@ class Calibrator:
     origin: Mapping[str, Any] = field(default_factory=dict, repr=False)
     reference: Reference | None = field(default=None, repr=False)
     sets: SetRule | None = field(default=None, repr=False)
-    # A pickle from an earlier release lacks the fields below, so each needs a plain default, which the class holds.
     rules: tuple[Rule, ...] = field(default=(), repr=False)
     threshold: float | None = field(default=None, repr=False)
     grades: Grades = field(default=(), repr=False)
@@ -97,6 +96,11 @@ class Calibrator:
         for test in (test for rule in self.rules for test in rule.condition if isinstance(test, OneOf)):
             found[test.column] = tuple(dict.fromkeys(found.get(test.column, ()) + test.values))
         return found
+
+    @property
+    def follows_score(self) -> bool:
+        """Whether its probability is a monotone function of one raw score."""
+        return not (self.rules or self.model.multiclass)
 
     @property
     def takes_absent(self) -> bool:
@@ -141,7 +145,7 @@ class Calibrator:
 
     def _action_column(self, name: str, scores: ArrayLike, features: Any) -> NDArray[np.object_]:
         p = self.predict(scores, features)
-        single = np.ndim(p) == int(self.model.multiclass)
+        single = np.ndim(p) == len(self.model.output_shape)
         column = self.action_columns(np.asarray(p)[None] if single else p)[name]
         answer: NDArray[np.object_] = column[0] if single else column
         return answer
@@ -187,7 +191,7 @@ class Calibrator:
         if self.sets is None:
             raise CalibrationError("This calibrator has no prediction sets. Fit it with a coverage.")
         values, single = self._checked(scores)
-        raw = to_scores(self.model, np.nan_to_num(values))
+        raw = self.model.scores_of(np.nan_to_num(values))
         evidence = class_evidence(evaluate(self.chain, raw), raw, descending=descends(self.chain))
         members = self.sets.members(*evidence) & ~missing_rows(values)[:, None]
         if self.takes_absent and not self.model.scale.bounded:

@@ -1,9 +1,10 @@
 """The `.json` form of a calibrator. docs/calibrator-format.md describes it.
 
-Every key and step name is spelled out here, so that no renaming in the code can change a file. A later format
-version adds keys and steps to these tables, and is written only for a calibrator that needs them.
+Every key and step name is spelled out here, so that no renaming in the code can change a file. Only the current
+version is written, and `_migrated` brings an older file up to it.
 """
 
+import copyreg
 import json
 import re
 from collections.abc import Mapping
@@ -37,8 +38,6 @@ from tui_calib.text import printable
 
 FORMAT = "tui-calib calibrator"
 FORMAT_VERSION = 2
-"""The newest version that can be read."""
-_FIRST_VERSION = 1
 MAX_BYTES = 256 << 20
 
 _NUMBERS = list_of(NUMBER)
@@ -107,23 +106,23 @@ _TESTS: Variants = {
 _RULE = record(Rule, {"when": ("condition", list_of(tagged("test", _TESTS))), "shift": ("shift", NUMBER)})
 _GRADE = record(Grade, {"name": ("name", TEXT), "up_to": ("up_to", nullable(NUMBER))})
 
-_VERSION_2_KEYS = {
+_ACTING_KEYS = {
     "rules": ("rules", list_of(_RULE)),
     "threshold": ("threshold", NUMBER),
     "grades": ("grades", list_of(_GRADE)),
 }
-"""Each is written only if the calibrator's attribute is neither None nor empty. A file with none is version 1."""
+"""A file has at least one of them, so that a misspelt key does not pass for none. `rules` is always written."""
 
 
 def dumps(calibrator: Calibrator) -> str:
     added = {
         key: form.write(value)
-        for key, (attribute, form) in _VERSION_2_KEYS.items()
-        if (value := getattr(calibrator, attribute)) not in (None, ())
+        for key, (attribute, form) in _ACTING_KEYS.items()
+        if (value := getattr(calibrator, attribute)) not in (None, ()) or key == "rules"
     }
     document = {
         "format": FORMAT,
-        "version": 2 if added else _FIRST_VERSION,
+        "version": FORMAT_VERSION,
         "method": calibrator.method,
         "parameters": dict(calibrator.parameters),
         "model": _MODEL.write(calibrator.model),
@@ -164,31 +163,42 @@ def loads(content: bytes, name: str) -> Calibrator:
             "Upgrade tui-calib."
         )
     try:
-        require(version in range(_FIRST_VERSION, FORMAT_VERSION + 1), "it has no valid format version")
-        return _calibrator(document)
+        return _calibrator(_migrated(document))
     except (DamagedError, RecursionError, OverflowError) as error:
         raise CalibrationError(
             f"The calibrator {name} is damaged: {printable(str(error))}. Restore it, or fit it again."
         ) from error
 
 
+def _migrated(document: Mapping[str, Any]) -> Mapping[str, Any]:
+    """In the current version. Each earlier one has a step here, to the version after it."""
+    if document.get("version") == 1:
+        require(_ACTING_KEYS.keys().isdisjoint(document), "its keys are not those of its format version")
+        document = {**document, "version": 2, "rules": []}
+    require(document.get("version") == FORMAT_VERSION, "it has no valid format version")
+    return document
+
+
 def _calibrator(document: Mapping[str, Any]) -> Calibrator:
-    def part(key: str, form: Form) -> Any:
+    def entry(key: str, form: Form) -> Any:
         require(key in document, f"'{key}' is missing")
         return form.read(document[key], key)
 
-    added = {attribute: part(key, form) for key, (attribute, form) in _VERSION_2_KEYS.items() if key in document}
-    # Otherwise a misspelt key would drop the rules in silence, or an earlier release would.
-    require(bool(added) == (document["version"] > _FIRST_VERSION), "its keys are not those of its format version")
+    added = {attribute: entry(key, form) for key, (attribute, form) in _ACTING_KEYS.items() if key in document}
+    require(bool(added), "its keys are not those of its format version")
     calibrator = Calibrator(
-        method=part("method", TEXT),
-        parameters={name: NUMBER.read(value, name) for name, value in part("parameters", OBJECT).items()},
-        model=part("model", _MODEL),
-        chain=part("steps", _CHAIN),
-        origin=normalised(part("origin", OBJECT)),
-        reference=part("reference", nullable(_REFERENCE)),
-        sets=part("sets", nullable(_SETS)),
+        method=entry("method", TEXT),
+        parameters={name: NUMBER.read(value, name) for name, value in entry("parameters", OBJECT).items()},
+        model=entry("model", _MODEL),
+        chain=entry("steps", _CHAIN),
+        origin=normalised(entry("origin", OBJECT)),
+        reference=entry("reference", nullable(_REFERENCE)),
+        sets=entry("sets", nullable(_SETS)),
         **added,
     )
     validate(calibrator)
     return calibrator
+
+
+# So a user's pickle lasts as a saved file does. `loads` must keep its name and its place.
+copyreg.pickle(Calibrator, lambda calibrator: (loads, (dumps(calibrator).encode(), "The pickled calibrator")))

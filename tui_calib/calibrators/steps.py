@@ -4,6 +4,7 @@ Evaluation, the saved file and the exporters know steps, never methods. A step m
 binary model and (n, K) values for K classes. docs/calibrator-format.md gives each formula.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -192,8 +193,8 @@ class Mixture:
     chains: tuple["Chain", ...]
 
     def __call__(self, x: Floats) -> Floats:
-        parts = [weight * _run(chain, x) for weight, chain in zip(self.weights, self.chains, strict=True)]
-        return np.minimum(sum(parts[1:], parts[0]), 1.0)
+        pieces = [weight * _run(chain, x) for weight, chain in zip(self.weights, self.chains, strict=True)]
+        return np.minimum(sum(pieces[1:], pieces[0]), 1.0)
 
 
 Step = (
@@ -217,7 +218,7 @@ Chain = tuple[Step, ...]
 
 def chain_width(model: Model) -> int:
     """How many values a row has between the steps of a fitted chain, and how many probabilities come out."""
-    return len(model.classes) if model.multiclass else 1
+    return math.prod(model.output_shape)
 
 
 def _run(chain: Chain, x: Floats) -> Floats:

@@ -18,9 +18,9 @@ from tui_calib.text import printable
 def convert(calibrator: Path, outputs: tuple[Path, ...], **given: Any) -> None:
     """Export a saved .json calibrator to other formats."""
     from tui_calib.calibrators.saved import load
-    from tui_calib.export.formats import check_targets, write
+    from tui_calib.export.formats import check_destinations, write
 
     options = options_of(Exporting, given)
-    check_targets(outputs, [calibrator], options)
+    check_destinations(outputs, [calibrator], options)
     for path, proof in zip(outputs, write(load(calibrator), outputs, options), strict=True):
         say(f"Wrote {printable(str(path))}. {proof}")

@@ -24,12 +24,12 @@ from tui_calib.text import printable
 def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any) -> None:
     """Fit a calibrator and export it."""
     from tui_calib.analyses.acting.saving import acting_calibrator
-    from tui_calib.analyses.acting.threshold import check_target
+    from tui_calib.analyses.acting.threshold import check_goal
     from tui_calib.analyses.results import fit_each
     from tui_calib.calibrators.methods.auto import AUTO
     from tui_calib.calibrators.methods.segments import SEGMENTS
     from tui_calib.data.targets import dataset_of
-    from tui_calib.export.formats import check_holds_rules, check_targets, format_for
+    from tui_calib.export.formats import check_destinations, check_holds_rules, format_for
     from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
     from tui_calib.study.calibrator import check_has_input, example_scores
     from tui_calib.study.opening import open_dataset
@@ -43,7 +43,7 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
         method = SEGMENTS if reading.named_segments else AUTO
     settings = replace(options_of(Settings, given), methods=(method,))
     inputs, exporting = source.inputs(reading.files), options_of(Exporting, given)
-    check_targets([path for path in outputs if PLACEHOLDER not in str(path)], inputs, exporting)
+    check_destinations([path for path in outputs if PLACEHOLDER not in str(path)], inputs, exporting)
     for path in outputs:
         format_for(path)
     if method == SEGMENTS:
@@ -53,8 +53,8 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
         dataset, _ = open_dataset(source, reading)
         paths = paths_for(outputs, [rows.model.name for rows in dataset.models])
         for rows, own in zip(dataset.models, paths, strict=True):
-            check_targets(own, inputs, exporting, rows.model)
-            check_target(settings, rows.model)
+            check_destinations(own, inputs, exporting, rows.model)
+            check_goal(settings, rows.model)
             if not exporting.force:
                 check_has_input(dataset, rows.model)
             if source.path is None:

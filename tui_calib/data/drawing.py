@@ -39,15 +39,15 @@ def sorted_out(rows: Predictions, used: Mask, waiting: Mask) -> tuple[Prediction
 
 
 def stratified_split(predictions: Predictions, shares: Sequence[float], rng: np.random.Generator) -> list[Selection]:
-    """Partition the rows by `shares`, class by class, keeping every group in one part."""
+    """Partition the rows by `shares`, class by class, keeping every group in one subset."""
     bounds = np.cumsum(shares)[:-1]
     if predictions.groups is not None:
-        part = _split_groups(predictions, predictions.groups, bounds, rng)
+        subset = _split_groups(predictions, predictions.groups, bounds, rng)
     elif predictions.counts is not None:
         return _split_copies(predictions, predictions.counts, bounds, rng)
     else:
-        part = _split_rows(predictions, bounds, rng)
-    return [part == index for index in range(len(shares))]
+        subset = _split_rows(predictions, bounds, rng)
+    return [subset == index for index in range(len(shares))]
 
 
 def draw_folds(predictions: Predictions, count: int, rng: np.random.Generator) -> list[Selection]:
@@ -63,22 +63,22 @@ def _cuts(class_rows: Floats, bounds: Floats) -> Ints:
 
 
 def _split_rows(predictions: Predictions, bounds: Floats, rng: np.random.Generator) -> Ints:
-    """Each row's part. Each class has a random stream of its own, so threads cannot change the result."""
-    part = np.zeros(len(predictions), dtype=np.int8)
+    """Each row's subset. Each class has a random stream of its own, so threads cannot change the result."""
+    subset = np.zeros(len(predictions), dtype=np.int8)
     cuts = _cuts(predictions.class_rows, bounds)
     streams = rng.spawn(len(cuts))
 
     def split_class(label: int) -> None:
         size = int(predictions.class_rows[label])
         sizes = np.diff(cuts[label], prepend=0, append=size)
-        place(part, predictions.labels == label, _shuffled(sizes, streams[label]))
+        place(subset, predictions.labels == label, _shuffled(sizes, streams[label]))
 
     if len(predictions) < _ROWS_WORTH_THREADS:
         for label in range(len(cuts)):
             split_class(label)
     else:
         in_parallel(split_class, range(len(cuts)))
-    return part
+    return subset
 
 
 def _shuffled(sizes: Ints, rng: np.random.Generator) -> Ints:
@@ -87,22 +87,22 @@ def _shuffled(sizes: Ints, rng: np.random.Generator) -> Ints:
     Every step treats all rows alike, so every order is equally likely, at a fifth of the cost of a shuffle.
     """
     total = int(sizes.sum())
-    keys, part = rng.integers(1 << 16, size=total, dtype=np.uint16), np.zeros(total, np.int8)
+    keys, subset = rng.integers(1 << 16, size=total, dtype=np.uint16), np.zeros(total, np.int8)
     for limit in np.cumsum(sizes)[:-1] * (1 << 16) // max(total, 1):
-        part += keys >= int(limit)
-    surplus = np.array([np.count_nonzero(part == index) for index in range(len(sizes))]) - sizes
+        subset += keys >= int(limit)
+    surplus = np.array([np.count_nonzero(subset == index) for index in range(len(sizes))]) - sizes
     moved = [
-        rng.choice(np.flatnonzero(part == at), extra, replace=False) for at, extra in enumerate(surplus) if extra > 0
+        rng.choice(np.flatnonzero(subset == at), extra, replace=False) for at, extra in enumerate(surplus) if extra > 0
     ]
     if moved:
-        part[np.concatenate(moved)] = rng.permutation(np.repeat(np.arange(len(sizes)), np.maximum(-surplus, 0)))
-    return part
+        subset[np.concatenate(moved)] = rng.permutation(np.repeat(np.arange(len(sizes)), np.maximum(-surplus, 0)))
+    return subset
 
 
 def _split_copies(predictions: Predictions, counts: Ints, bounds: Floats, rng: np.random.Generator) -> list[Selection]:
     """Draw copies without replacement, as if each had a row of its own."""
     left = counts.astype(np.int64)
-    parts: list[Selection] = []
+    subsets: list[Selection] = []
     for sizes in np.diff(_cuts(predictions.class_rows, bounds), axis=1, prepend=0).T:
         drawn = np.zeros_like(left)
         for label in np.flatnonzero(sizes):
@@ -113,22 +113,22 @@ def _split_copies(predictions: Predictions, counts: Ints, bounds: Floats, rng: n
             else:
                 drawn[members] = rng.binomial(urn, sizes[label] / urn.sum())
         left = left - drawn
-        parts.append(drawn)
-    return [*parts, left]
+        subsets.append(drawn)
+    return [*subsets, left]
 
 
 def _split_groups(predictions: Predictions, groups: Ints, bounds: Floats, rng: np.random.Generator) -> Ints:
-    """Stratify groups by the rarest class that they hold, and fill the parts by rows."""
+    """Stratify groups by the rarest class that they hold, and fill the subsets by rows."""
     sizes = np.bincount(groups, predictions.copies)
     rarity = np.argsort(np.argsort(predictions.class_rows, kind="stable"))
     stratum = np.full(len(sizes), len(rarity))
     np.minimum.at(stratum, groups, rarity[predictions.labels])
-    part = np.zeros(len(sizes), dtype=np.int8)
+    subset = np.zeros(len(sizes), dtype=np.int8)
     for value in np.unique(stratum[sizes > 0]):
         members = rng.permutation(np.flatnonzero(stratum == value))
         ends = np.cumsum(sizes[members])
-        part[members] = np.searchsorted(bounds, (ends - sizes[members] / 2) / ends[-1])
-    return part[groups]
+        subset[members] = np.searchsorted(bounds, (ends - sizes[members] / 2) / ends[-1])
+    return subset[groups]
 
 
 def split_by_time(predictions: Predictions, holdout: float) -> list[Selection]:

@@ -14,7 +14,8 @@ from tui_calib.data.design import Clustering, Design
 from tui_calib.data.features import Features, Pick
 from tui_calib.data.names import folded
 from tui_calib.data.scales import SCALES, Scale
-from tui_calib.numerics import Floats, Ints, Mask, compress
+from tui_calib.data.task import BINARY, MULTICLASS, TOP_LABEL, Task
+from tui_calib.numerics import LARGEST, Floats, Ints, Mask, compress
 
 EMPTY = "(empty)"
 """The name of the subgroup whose cells hold nothing."""
@@ -41,6 +42,29 @@ class Model:
     @property
     def multiclass(self) -> bool:
         return len(self.classes) > 2
+
+    @property
+    def task(self) -> Task:
+        return MULTICLASS if self.multiclass else TOP_LABEL if self.top_label else BINARY
+
+    @property
+    def event(self) -> str | None:
+        """The class that its one probability is of. None if it has a probability for each."""
+        return None if self.multiclass else self.classes[1]
+
+    @property
+    def output_shape(self) -> tuple[int, ...]:
+        """The shape of the probabilities that one row gets."""
+        return (len(self.classes),) if self.multiclass else ()
+
+    def scores_of(self, columns: Floats) -> Floats:
+        """From the values in its columns to its scores. `Calibrator.steps` begins with the same."""
+        if self.scale.in_percent:
+            return self.scale.held(columns)
+        if not self.logit_pair:
+            return columns
+        bounded = np.clip(columns, -LARGEST, LARGEST)
+        return bounded[:, 1] - bounded[:, 0]
 
     @property
     def scale(self) -> Scale:
@@ -72,7 +96,7 @@ class Model:
     @property
     def of_top_label(self) -> bool:
         """Whether its diagram and its ECE are of the confidence in the predicted class."""
-        return self.multiclass or self.top_label
+        return self.task is not BINARY
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +150,11 @@ class Predictions:
     @property
     def class_shares(self) -> Floats:
         return self.design.class_shares
+
+    @property
+    def base_rate(self) -> float | None:
+        """The event's share of the weight, if the model has one event."""
+        return None if self.model.event is None else float(self.class_shares[1])
 
     @property
     def copies(self) -> Floats:

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +12,8 @@ from numpy.typing import ArrayLike
 from tui_calib.data.labels import class_index, name_classes
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.numerics import LARGEST, Floats, Mask, is_masked
+from tui_calib.numerics import Floats, Mask, is_masked
 from tui_calib.text import listing
-
-if TYPE_CHECKING:
-    from tui_calib.data.predictions import Model
 
 Held = TypeVar("Held", float, Floats)
 
@@ -184,13 +181,3 @@ def check_column_order(scores: object, classes: Sequence[str]) -> bool:
 def missing_rows(values: Floats) -> Mask:
     missing = np.isnan(values)
     return np.asarray(missing.any(axis=1)) if values.ndim > 1 else missing
-
-
-def to_scores(model: "Model", columns: Floats) -> Floats:
-    """From the values in a model's columns to its scores. `Calibrator.steps` begins with the same."""
-    if model.scale.in_percent:
-        return model.scale.held(columns)
-    if not model.logit_pair:
-        return columns
-    bounded = np.clip(columns, -LARGEST, LARGEST)
-    return bounded[:, 1] - bounded[:, 0]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tui_calib.calibrators.actions import DECISION
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.features import Features
-from tui_calib.data.scales import absent_choices, missing_rows, to_scores
+from tui_calib.data.scales import absent_choices, missing_rows
 from tui_calib.errors import CalibrationError, InvalidRowsError
 from tui_calib.export.csv_lines import CsvLines, csv_cell, joined, own_cells
 from tui_calib.files import atomic
@@ -109,7 +109,7 @@ class Scoring:
             if calibrator.takes_absent:
                 # An absent choice is no score, and so is never outside those that were fitted.
                 good = np.where(good > self._scale.impossible, good, good.max(axis=1, keepdims=True))
-            outside += count_outside(calibrator, to_scores(calibrator.model, good))
+            outside += count_outside(calibrator, calibrator.model.scores_of(good))
             off_scale += int(np.count_nonzero(np.isfinite(scores[bad]).reshape(-1, len(self._columns)).all(axis=1)))
             lowest, highest = min(lowest, good.min(initial=np.inf)), max(highest, good.max(initial=-np.inf))
             seen, invalid, missing = seen + len(scores), invalid + int(bad.sum()), missing + int((gaps & ~bad).sum())

@@ -10,6 +10,7 @@ from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.predictions import Model
 from tui_calib.errors import Answer, CalibrationError
+from tui_calib.export.format import Format
 from tui_calib.export.json_file import JSON
 from tui_calib.export.lookup_file import LOOKUP
 from tui_calib.export.onnx_file import ONNX
@@ -19,7 +20,6 @@ from tui_calib.export.proof.probes import probes
 from tui_calib.export.proof.rule_probes import rule_probes
 from tui_calib.export.python.file import PYTHON
 from tui_calib.export.sql.file import SQL
-from tui_calib.export.target import Format
 from tui_calib.files import check_outputs, write_file
 from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import Examples
@@ -50,7 +50,7 @@ def format_for(path: Path, model: Model | None = None) -> Format:
     return found
 
 
-def check_targets(
+def check_destinations(
     paths: Sequence[Path], inputs: Sequence[Path | None], options: Exporting, model: Model | None = None
 ) -> None:
     """Refuse, before any work is done, a name that cannot be written, or a file that is not ours to replace."""
@@ -75,17 +75,17 @@ def is_foreign(path: Path) -> bool:
 
 
 def check_holds_rules(paths: Sequence[Path]) -> None:
-    for target in map(format_for, paths):
-        if not target.holds_rules:
+    for chosen in map(format_for, paths):
+        if not chosen.holds_rules:
             raise CalibrationError(
-                f"{target.extension} maps the score alone, and cannot hold rules on other columns. "
+                f"{chosen.extension} maps the score alone, and cannot hold rules on other columns. "
                 "Use .json, .py or .sql, or a method without rules."
             )
 
 
 def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, own: Examples | None = None) -> list[str]:
     """Every file is proven before any is written. Returns the proofs."""
-    check_targets(paths, (), options)
+    check_destinations(paths, (), options)
     if calibrator.rules:
         check_holds_rules(paths)
     exports = [_build(calibrator, path, options, own) for path in paths]
@@ -96,27 +96,27 @@ def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, own
 
 def _build(calibrator: Calibrator, path: Path, options: Exporting, own: Examples | None) -> _Export:
     """The file's bytes, once they have been run on the user's `own` rows, on the extremes and at the rules' edges."""
-    target = format_for(path, calibrator.model)
-    content, tried = target.render(calibrator, options), probes(calibrator, own.scores if own else None)
+    chosen = format_for(path, calibrator.model)
+    content, tried = chosen.render(calibrator, options), probes(calibrator, own.scores if own else None)
     tried, cells = rule_probes(calibrator, with_boundaries(calibrator, tried), own.features if own else None)
-    expected, results = calibrator.predict(tried, cells), target.run(calibrator, content, options, tried, cells)
+    expected, results = calibrator.predict(tried, cells), chosen.run(calibrator, content, options, tried, cells)
     largest = float(np.max([np.abs(result - expected).max() for result in results.values()]))
-    if target.exact and not largest <= TOLERANCE:
+    if chosen.exact and not largest <= TOLERANCE:
         raise CalibrationError(
             f"{quoted(path.name)} is not written: in {' and '.join(results)} it differs from apply by {largest:.1e}, "
             f"above the limit of {TOLERANCE:.0e}. Choose a smoother method, or another format."
         )
-    twin = " (in the standard dialect)" if target is SQL and options.dialect != "standard" else ""
+    twin = " (in the standard dialect)" if chosen is SQL and options.dialect != "standard" else ""
     ran = f"Ran it on {len(tried):,} {'rows' if cells else 'scores'} in {' and '.join(results)}{twin}"
     proof = f"{ran}: the largest difference from apply is {largest:.2g}."
-    sets = " Its prediction sets are kept only in .json." if calibrator.sets and target is not JSON else ""
+    sets = " Its prediction sets are kept only in .json." if calibrator.sets and chosen is not JSON else ""
     if calibrator.actions:
-        found = target.run_actions(calibrator, content, options, tried, cells) if target.run_actions else {}
+        found = chosen.run_actions(calibrator, content, options, tried, cells) if chosen.run_actions else {}
         if differs := action_proof.difference(calibrator, expected, found):
             raise CalibrationError(
                 f"{quoted(path.name)} is not written: {differs}, which lies on an edge, where rounding decides. "
                 "Move that edge or threshold a little, or use .json."
             )
-        if target is not JSON:
+        if chosen is not JSON:
             proof += " " + action_proof.statement(calibrator, TOLERANCE, held=bool(found))
     return _Export(content, proof + sets)

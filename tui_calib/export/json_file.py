@@ -4,8 +4,8 @@ import json
 
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.export.format import Columns, Format
 from tui_calib.export.proof.rule_probes import Cells
-from tui_calib.export.target import Columns, Format
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import evaluate
+from tui_calib.export.format import Format
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.proof.probes import crossings, domain, scalar_steps
 from tui_calib.export.proof.rule_probes import Cells
-from tui_calib.export.target import Format
 from tui_calib.numerics import Floats, sigmoid
 from tui_calib.options.exporting import Exporting
 

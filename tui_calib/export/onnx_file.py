@@ -10,10 +10,10 @@ from tui_calib import __version__
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
+from tui_calib.export.format import Format
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.proof.probes import domain
 from tui_calib.export.proof.rule_probes import Cells
-from tui_calib.export.target import Format
 from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting
 
@@ -116,8 +116,8 @@ class _Graph:
             case steps.Matrix(weights, shifts):
                 return self.clip(self("Add", self("MatMul", x, np.array(weights).T), shifts))
             case steps.Mixture(shares, chains):
-                parts = [self("Mul", self.run(chain, x), share) for share, chain in zip(shares, chains, strict=True)]
-                return self("Min", self("Sum", *parts), 1.0)
+                pieces = [self("Mul", self.run(chain, x), share) for share, chain in zip(shares, chains, strict=True)]
+                return self("Min", self("Sum", *pieces), 1.0)
 
 
 def _shape(width: int) -> list[str | int]:

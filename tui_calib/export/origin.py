@@ -6,7 +6,6 @@ import re
 from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
-from tui_calib.export.proof.boundaries import follows_score
 from tui_calib.reading.nested.names import list_of
 
 _SIGNATURE = "A probability calibrator, exported by tui-calib"
@@ -30,12 +29,12 @@ def _metrics(values: object) -> str:
 
 def action_lines(calibrator: Calibrator) -> list[str]:
     """For a file that gives the decision and the grade."""
-    lines, probability = [], "top probability" if calibrator.model.multiclass else "probability"
+    lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
         lines.append(f"Decision: 1 where the {probability} is above {calibrator.threshold!r}, else 0")
     if calibrator.grades:
         lines.append(f"Grades, each up to and including its {probability}: {_inert(dict(calibrator.grades))}")
-    if lines and not follows_score(calibrator):
+    if lines and not calibrator.follows_score:
         lines.append("A probability that is on an edge, but for rounding, may go either way")
     return lines
 

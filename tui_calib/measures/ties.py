@@ -7,6 +7,7 @@ What a calibrator predicts is not affected by anything here.
 
 import numpy as np
 
+from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.steps import Affine, Chain, Log, LogSoftmax, Normalise, Softmax, evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import Floats, Ints, map_chunks
@@ -80,6 +81,11 @@ def top_classes(chain: Chain, scores: Floats, p: Floats) -> Ints:
     """Each row's likeliest class. A chain that keeps the classes' order keeps it where its outputs round alike too."""
     classes: Ints = (scores if _keeps_class_order(chain) else p).argmax(axis=1)
     return classes
+
+
+def as_ranked(rows: Predictions) -> Predictions:
+    """Rows with one score and a yes-or-no outcome: a multiclass model's raw confidence, and whether it is right."""
+    return rows.as_events(evaluate(raw_chain(rows.model), rows.scores)) if rows.model.multiclass else rows
 
 
 def as_events(rows: Predictions, chain: Chain) -> Predictions:

@@ -9,11 +9,9 @@ DIALECTS = ("standard", "spark", "mysql")
 
 @dataclass(frozen=True)
 class Exporting:
-    dialect: str = declare("standard", Option(TEXT, "", "For .sql.", choices=DIALECTS, argument="dialect"))
-    table: str = declare("scores", Option(TEXT, "NAME", "The table that a multiclass .sql reads.", argument="table"))
-    force: bool = declare(
-        False, Option(SWITCH, "", "Write what would be refused, as over another's file.", argument="force")
-    )
+    dialect: str = declare("standard", Option(TEXT, "", "For .sql.", choices=DIALECTS))
+    table: str = declare("scores", Option(TEXT, "NAME", "The table that a multiclass .sql reads."))
+    force: bool = declare(False, Option(SWITCH, "", "Write what would be refused, as over another's file."))
 
     def __post_init__(self) -> None:
         check_rules(self)

@@ -1,11 +1,11 @@
-"""Each face's words for an option: a flag, a Python argument, or the app's key."""
+"""Each face's words for an option: a flag, or the app's key. Python's are in mention.py, as errors need them."""
 
 import shlex
 from typing import Any
 
 from tui_calib.options.exporting import Exporting
 from tui_calib.options.limits import Limits
-from tui_calib.options.option import NAMES, SWITCH, Option, declarations, flag
+from tui_calib.options.option import NAMES, Option, declarations, flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import printable
@@ -23,17 +23,6 @@ def _text(value: Any) -> str:
 def as_flag(name: str, value: Any) -> str:
     """Ready to paste into a shell."""
     return flag(name) if value is None else f"{flag(name)} {shlex.quote(_text(value))}"
-
-
-def as_argument(name: str, value: Any) -> str:
-    if name == "positive":
-        # Arrays name both classes, the event last.
-        return "classes" if value is None else f"classes=[..., {value!r}]"
-    declared = OPTIONS.get(name)
-    argument = (declared and declared.argument) or name
-    if declared and declared.values is SWITCH and "=" not in argument:
-        return f"{argument}=True"
-    return argument if value is None else f"{argument}={value!r}"
 
 
 def as_key(name: str, value: Any, key: str = "") -> str:

@@ -64,8 +64,8 @@ class Rule:
 class Option:
     """`metavar` and `help` are for --help. An option that `repeats` holds a tuple, with a flag for each item.
 
-    `argument` is its name in the Python API, if it is there. In the app, `key` leads to it, and a form shows it
-    as `label`. One that is `after_fit` changes only what is measured or decided, so a study keeps its fits.
+    In the app, `key` leads to it, and a form shows it as `label`.
+    One that is `after_fit` changes only what is measured or decided, so a study keeps its fits.
     """
 
     values: Values
@@ -74,7 +74,6 @@ class Option:
     rule: Rule | None = None
     choices: tuple[str, ...] = ()
     repeats: bool = False
-    argument: str = ""
     key: str = ""
     label: str = ""
     after_fit: bool = False

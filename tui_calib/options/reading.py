@@ -30,8 +30,8 @@ def is_named_label(name: str, label: str | None) -> bool:
     )
 
 
-def _column(text: str, *, argument: str = "", key: str = "c") -> str | None:
-    return declare(None, Option(TEXT, "COL", text, argument=argument, key=key))
+def _column(text: str, *, key: str = "c") -> str | None:
+    return declare(None, Option(TEXT, "COL", text, key=key))
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,15 @@ class Reading:
         (), Option(TEXT, "COL", "A binary model's scores. Repeat, or p_*, for several.", repeats=True, key="c")
     )
     classes: tuple[str, ...] = declare(
-        (), Option(NAMES, "A,B,C", "A column per class; COL=LABEL or p_*. Repeatable.", argument="classes", key="c")
+        (), Option(NAMES, "A,B,C", "A column per class; COL=LABEL or p_*. Repeatable.", key="c")
     )
-    label: str | None = _column("The outcome. Repeat, or y_*, for one per score.", argument="labels")
+    label: str | None = _column("The outcome. Repeat, or y_*, for one per score.")
     positive: str | None = declare(None, Option(TEXT, "VALUE", "The label that is the event.", key="c"))
     predicted: str | None = _column("The predicted class, where the score is the confidence in it.")
-    kind: str | None = declare(
-        None, Option(TEXT, "", "The scores' scale; score is any other.", choices=KINDS, argument="kind", key="c")
-    )
-    weight: str | None = _column("Importance weights.", argument="weights")
-    count: str | None = _column("How many identical rows a row stands for.", argument="counts")
-    group: str | None = _column("Keep each group on one side of the split.", argument="groups")
+    kind: str | None = declare(None, Option(TEXT, "", "The scores' scale; score is any other.", choices=KINDS, key="c"))
+    weight: str | None = _column("Importance weights.")
+    count: str | None = _column("How many identical rows a row stands for.")
+    group: str | None = _column("Keep each group on one side of the split.")
     split: str | None = _column("The file's own split: calibration, test, train.")
     test: str | None = declare(
         None,
@@ -60,8 +58,8 @@ class Reading:
             FILE, "FILE", "Test on this file, pattern or folder; calibrate on FILE.", key="F", label="File to test on"
         ),
     )
-    by: str | None = _column("Measure each subgroup.", argument="by", key="3")
-    time: str | None = _column("Look for drift, period by period.", argument="times", key="4")
+    by: str | None = _column("Measure each subgroup.", key="3")
+    time: str | None = _column("Look for drift, period by period.", key="4")
     where: str | None = declare(
         None,
         Option(_CONDITION, "EXPR", "Keep the rows that meet this SQL condition.", key="/", label="Keep the rows where"),

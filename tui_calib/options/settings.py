@@ -36,13 +36,13 @@ _EDGES = Rule(
     "takes finite edges in rising order",
     lambda edges: all(map(math.isfinite, edges)) and all(a < b for a, b in pairwise(edges)),
 )
-TARGETS = ("top", "precision", "recall", "accuracy")
+GOALS = ("top", "precision", "recall", "accuracy")
 """The options that each set the threshold, in place of the two costs."""
-THRESHOLD_OPTIONS = ("cost_fp", "cost_fn", *TARGETS)
+THRESHOLD_OPTIONS = ("cost_fp", "cost_fn", *GOALS)
 
 
-def _target(name: str, metavar: str, meaning: str, label: str) -> Option:
-    return Option(NUMBER, metavar, meaning, _INNER_SHARE, argument=name, key="1", label=label, after_fit=True)
+def _goal(name: str, metavar: str, meaning: str, label: str) -> Option:
+    return Option(NUMBER, metavar, meaning, _INNER_SHARE, key="1", label=label, after_fit=True)
 
 
 @dataclass(frozen=True)
@@ -51,96 +51,37 @@ class Settings:
 
     holdout: float = declare(
         0.5,
-        Option(
-            NUMBER,
-            "F",
-            "Share of rows to fit on; 0 and 1 too.",
-            _SHARE,
-            argument="holdout",
-            key="s",
-            label="Share of rows to fit on",
-        ),
+        Option(NUMBER, "F", "Share of rows to fit on; 0 and 1 too.", _SHARE, key="s", label="Share of rows to fit on"),
     )
-    seed: int = declare(
-        42, Option(WHOLE, "N", "Seeds the split and the intervals.", _SEED, argument="seed", key="s", label="Seed")
-    )
+    seed: int = declare(42, Option(WHOLE, "N", "Seeds the split and the intervals.", _SEED, key="s", label="Seed"))
     split_by_time: bool = declare(
         False,
         Option(SWITCH, "", "Fit on the past of --time, test on the future.", key="s", label="Fit on the past only"),
     )
-    methods: tuple[str, ...] = declare((), Option(NAMES, "A,B|all", "Fit only these methods.", argument="methods"))
-    metrics: tuple[str, ...] = declare((), Option(NAMES, "A,B", "Compute only these metrics.", argument="metrics"))
-    bins: int = declare(
-        10, Option(WHOLE, "N", "Bins of the diagram and of ECE.", _BINS, argument="bins", key="+", after_fit=True)
-    )
+    methods: tuple[str, ...] = declare((), Option(NAMES, "A,B|all", "Fit only these methods."))
+    metrics: tuple[str, ...] = declare((), Option(NAMES, "A,B", "Compute only these metrics."))
+    bins: int = declare(10, Option(WHOLE, "N", "Bins of the diagram and of ECE.", _BINS, key="+", after_fit=True))
     binning: str = declare(
         "uniform",
-        Option(
-            TEXT,
-            "",
-            "Equal widths, or equal rows.",
-            choices=("uniform", "quantile"),
-            argument="binning",
-            key="u",
-            after_fit=True,
-        ),
+        Option(TEXT, "", "Equal widths, or equal rows.", choices=("uniform", "quantile"), key="u", after_fit=True),
     )
-    no_intervals: bool = declare(False, Option(SWITCH, "", "Point values only.", argument="intervals=False"))
+    no_intervals: bool = declare(False, Option(SWITCH, "", "Point values only."))
     prevalence: float | None = declare(
         None,
-        Option(
-            NUMBER,
-            "P",
-            "The production share of positives.",
-            _INNER_SHARE,
-            argument="prevalence",
-            key="s",
-            label="Production prevalence",
-        ),
+        Option(NUMBER, "P", "The production share of positives.", _INNER_SHARE, key="s", label="Production prevalence"),
     )
     coverage: float | None = declare(
-        None,
-        Option(
-            NUMBER,
-            "C",
-            "Conformal prediction sets at this level.",
-            _INNER_SHARE,
-            argument="coverage",
-            key="5",
-            label="Coverage",
-        ),
+        None, Option(NUMBER, "C", "Conformal prediction sets at this level.", _INNER_SHARE, key="5", label="Coverage")
     )
     per_class: bool = declare(
-        False,
-        Option(
-            SWITCH, "", "Reach --coverage within each class.", argument="per_class", key="5", label="Within each class"
-        ),
+        False, Option(SWITCH, "", "Reach --coverage within each class.", key="5", label="Within each class")
     )
     cost_fp: float | None = declare(
         None,
-        Option(
-            NUMBER,
-            "A",
-            "What a false alarm costs.",
-            _COST,
-            argument="cost_fp",
-            key="1",
-            label="Cost of a false alarm",
-            after_fit=True,
-        ),
+        Option(NUMBER, "A", "What a false alarm costs.", _COST, key="1", label="Cost of a false alarm", after_fit=True),
     )
     cost_fn: float | None = declare(
-        None,
-        Option(
-            NUMBER,
-            "B",
-            "What a miss costs.",
-            _COST,
-            argument="cost_fn",
-            key="1",
-            label="Cost of a miss",
-            after_fit=True,
-        ),
+        None, Option(NUMBER, "B", "What a miss costs.", _COST, key="1", label="Cost of a miss", after_fit=True)
     )
     bands: tuple[float, ...] = declare(
         (),
@@ -149,7 +90,6 @@ class Settings:
             "X,Y",
             "Edges of the score bands.  [default: deciles]",
             _EDGES,
-            argument="edges",
             key="2",
             label="Edges, in raw scores",
             after_fit=True,
@@ -158,24 +98,18 @@ class Settings:
     folds: int | None = declare(
         None,
         Option(
-            WHOLE,
-            "K",
-            "Test every row, by a fit on the other folds.",
-            _FOLDS,
-            argument="folds",
-            key="s",
-            label="Folds, to test all rows",
+            WHOLE, "K", "Test every row, by a fit on the other folds.", _FOLDS, key="s", label="Folds, to test all rows"
         ),
     )
-    top: float | None = declare(None, _target("top", "F", "Act on this share of the cases.", "Top share to act on"))
+    top: float | None = declare(None, _goal("top", "F", "Act on this share of the cases.", "Top share to act on"))
     precision: float | None = declare(
-        None, _target("precision", "P", "Promise that this share of alerts is real.", "Precision to promise")
+        None, _goal("precision", "P", "Promise that this share of alerts is real.", "Precision to promise")
     )
     recall: float | None = declare(
-        None, _target("recall", "R", "Promise to catch this share of the events.", "Recall to promise")
+        None, _goal("recall", "R", "Promise to catch this share of the events.", "Recall to promise")
     )
     accuracy: float | None = declare(
-        None, _target("accuracy", "A", "Answer only where this share is right.", "Accuracy to promise")
+        None, _goal("accuracy", "A", "Answer only where this share is right.", "Accuracy to promise")
     )
     current: float | None = declare(
         None,
@@ -184,7 +118,6 @@ class Settings:
             "X",
             "Compare with the raw cut-off in use today.",
             Rule("is a finite raw score", math.isfinite),
-            argument="current",
             key="1",
             label="Raw cut-off used today",
             after_fit=True,
@@ -196,7 +129,6 @@ class Settings:
             GRADES,
             "A=P,B",
             "Name ranges of the probability, up to each P.",
-            argument="grades",
             key="G",
             label="Grades, as A=0.01,B",
             after_fit=True,
@@ -204,14 +136,14 @@ class Settings:
     )
 
     @property
-    def target(self) -> tuple[str, float] | None:
-        """The one of `TARGETS` that was given, and its value."""
-        return next(((name, float(value)) for name in TARGETS if (value := getattr(self, name)) is not None), None)
+    def goal(self) -> tuple[str, float] | None:
+        """The one of `GOALS` that was given, and its value."""
+        return next(((name, float(value)) for name in GOALS if (value := getattr(self, name)) is not None), None)
 
     @property
     def decides(self) -> bool:
-        """Whether there is an operating point to show: from a target, from costs, or the one in use today."""
-        return bool(self.target or self.cost_fp or self.current is not None)
+        """Whether there is an operating point to show: from a goal, from costs, or the one in use today."""
+        return bool(self.goal or self.cost_fp or self.current is not None)
 
     def fits_as(self, other: "Settings") -> bool:
         """Whether both give the same split and the same fits."""
@@ -228,7 +160,7 @@ class Settings:
     def __post_init__(self) -> None:
         check_rules(self)
         check_grades(self.grades)
-        ways = [option(name) for name in TARGETS if getattr(self, name) is not None]
+        ways = [option(name) for name in GOALS if getattr(self, name) is not None]
         ways += ["the two costs"] if self.cost_fp or self.cost_fn else []
         if len(ways) > 1:
             raise CalibrationError(f"{ways[0]} and {ways[1]} are two ways to set the threshold. Give one.")

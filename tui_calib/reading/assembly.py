@@ -15,7 +15,7 @@ from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.excel.sheets import NoSuchSheetError
 from tui_calib.reading.formats.excel.workbook import Workbook
-from tui_calib.reading.nested.unpacked import with_parts
+from tui_calib.reading.nested.unpacked import with_members
 
 
 def assemble(source: Source, reading: Reading) -> Adapter:
@@ -34,7 +34,7 @@ def assemble(source: Source, reading: Reading) -> Adapter:
         table.warnings = [*table.warnings, *_same_labels(source, reading)]
     if reading.sheet is not None and not _has_workbook(table):
         raise CalibrationError(f"{option('sheet')} is for an .xlsx workbook, and {source.name} is none. Leave it out.")
-    return with_parts(table, reading)
+    return with_members(table, reading)
 
 
 def _require_outcomes(calibration: Joined, test: Adapter, name: str, reading: Reading) -> None:

@@ -10,7 +10,7 @@ from tui_calib.data.drawing import sorted_out
 from tui_calib.data.losses import Loss, count_loss, many_dropped
 from tui_calib.data.names import folded, name_of
 from tui_calib.data.predictions import EMPTY, Levels, Predictions
-from tui_calib.data.scales import missing_rows, to_scores
+from tui_calib.data.scales import missing_rows
 from tui_calib.data.targets import Targets
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
@@ -105,7 +105,7 @@ class _Reader:
 
         def each_model(rows: Predictions, mask: Mask) -> Iterator[Predictions]:
             for (model, values), labels in zip(found.scored, found.labels, strict=True):
-                scores = to_scores(model, values if len(rows) == len(mask) else values[mask])
+                scores = model.scores_of(values if len(rows) == len(mask) else values[mask])
                 own = rows.labels if labels is first else labels[mask]
                 yield replace(rows, model=model, scores=scores, labels=own if mask is used else np.zeros_like(own))
 

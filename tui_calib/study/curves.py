@@ -39,6 +39,11 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
     return grid, evaluate(chain, grid)
 
 
+def maps_probabilities(study: Study) -> bool:
+    """Whether what `mapping` begins with lies from 0 to 1."""
+    return study.model.multiclass or study.model.scale.bounded
+
+
 def _mean_outputs(study: Study, method: str) -> tuple[Floats, Floats]:
     test, as_events, fit = study.split.test, study.evaluator.as_events, study.outcomes[method].fit
     if fit.rules:

@@ -6,18 +6,16 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from rich.segment import Segment
-from rich.text import Text
 from textual import events
-from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.color import Color
 from textual.filter import LineFilter
 from textual.reactive import Reactive
 
-from tui_calib.crash import CRASHED, crash_message
 from tui_calib.tui.keyboard import Keyboard
 from tui_calib.tui.screens.main import MainScreen
 from tui_calib.tui.state import Request
+from tui_calib.tui.textual_internals import DiscreetApp
 from tui_calib.views.terminal.seven_bit import to_ascii
 
 
@@ -26,7 +24,7 @@ class _SevenBit(LineFilter):
         return [Segment(to_ascii(segment.text), segment.style, segment.control) for segment in segments]
 
 
-class CalibrationApp(App[str | None]):
+class CalibrationApp(DiscreetApp):
     """Its result is a message for the terminal that it leaves."""
 
     CSS_PATH = "app.tcss"
@@ -56,7 +54,7 @@ class CalibrationApp(App[str | None]):
 
     def action_suspend_process(self) -> None:
         """Stop the whole job, as the terminal would. Under `ssh -t` no shell is there to resume it, so it runs on."""
-        if self._driver and self._driver.can_suspend and os.getpgrp() != os.getsid(0):
+        if not self.is_headless and os.getpgrp() != os.getsid(0):
             os.killpg(os.getpgrp(), signal.SIGTSTP)
 
     def get_default_screen(self) -> MainScreen:
@@ -64,12 +62,3 @@ class CalibrationApp(App[str | None]):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._extra_filters]
-
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual's own report prints local variables, which hold the user's data, and its status is 1."""
-        super()._handle_exception(error)
-        self._exit_renderables[:] = [Text(crash_message(self._exception or error))]
-        self._return_code = CRASHED
-
-    def _fatal_error(self) -> None:
-        self._close_messages_no_wait()

@@ -23,36 +23,36 @@ from tui_calib.views.sections.saved_actions import saved_lines
 
 
 @dataclass(frozen=True)
-class Target:
+class Offer:
     ending: str
     description: str
     dialect: str = "standard"
     calibrator: bool = True
 
 
-_REPORT = Target(".html", "a report to hand over", calibrator=False)
-_BANDS = Target("-bands.csv", "the score bands", calibrator=False)
-_FIGURES = [Target(ending, f"the diagram, {use}", calibrator=False) for ending, use in ENDINGS.items()]
+_REPORT = Offer(".html", "a report to hand over", calibrator=False)
+_BANDS = Offer("-bands.csv", "the score bands", calibrator=False)
+_FIGURES = [Offer(ending, f"the diagram, {use}", calibrator=False) for ending, use in ENDINGS.items()]
 
 
 @dataclass(frozen=True)
 class Order:
     shown: Shown
-    target: Target
+    offer: Offer
     path: Path
     refit: bool = False
 
 
-def targets(shown: Shown) -> list[Target]:
+def offers(shown: Shown) -> list[Offer]:
     model, found = shown.study.model, []
     has_rules = bool(rules_of(shown.study, shown.method))
     for each in FORMATS.values():
         if len(model.classes) > (each.max_classes or len(model.classes)) or (has_rules and not each.holds_rules):
             continue
         if each is SQL:
-            found += [Target(each.extension, f"for {dialect.engines}", name) for name, dialect in DIALECTS.items()]
+            found += [Offer(each.extension, f"for {dialect.engines}", name) for name, dialect in DIALECTS.items()]
         else:
-            found.append(Target(each.extension, each.description))
+            found.append(Offer(each.extension, each.description))
     return [*found, _REPORT, *([_BANDS] if BANDS.applies(model) else []), *_FIGURES]
 
 
@@ -81,9 +81,9 @@ def check(order: Order) -> None:
     check_outputs([order.path], [*inputs, request.calibrator])
     if (source := order.shown.loaded.dataset.source) and source.path is None:
         check_not_piped_in([order.path], source.sha256)
-    if order.target.calibrator:
+    if order.offer.calibrator:
         check_has_input(order.shown.loaded.dataset, order.shown.study.model)
-    if not str(order.path).lower().endswith(order.target.ending):
+    if not str(order.path).lower().endswith(order.offer.ending):
         raise CalibrationError("End the name as one of the formats above does.")
 
 
@@ -91,7 +91,7 @@ def would_replace(order: Order) -> str:
     """What the user must agree to lose before `save`, if anything."""
     if not order.path.exists():
         return ""
-    foreign = order.target.calibrator and is_foreign(order.path)
+    foreign = order.offer.calibrator and is_foreign(order.path)
     return f"{printable(str(order.path))} exists{', and is no calibrator that tui-calib wrote' if foreign else ''}."
 
 
@@ -100,19 +100,19 @@ def _bands(shown: Shown) -> str:
 
 
 def preview(order: Order) -> str:
-    if order.target in _FIGURES:
+    if order.offer in _FIGURES:
         require_matplotlib()
         return "Bins with intervals, the smooth curve and the distribution of the scores."
-    if not order.target.calibrator:
+    if not order.offer.calibrator:
         return (
             _bands(order.shown)
-            if order.target == _BANDS
+            if order.offer == _BANDS
             else "The verdict, charts and tables, in one file that needs no network."
         )
-    study, method, target = order.shown.study, order.shown.method, format_for(Path("x" + order.target.ending))
+    study, method, form = order.shown.study, order.shown.method, format_for(Path("x" + order.offer.ending))
     calibrator = with_actions(sketch(study, method), study, method)
-    content = target.render(calibrator, Exporting(order.target.dialect))
-    if not target.text:
+    content = form.render(calibrator, Exporting(order.offer.dialect))
+    if not form.text:
         return f"{len(content):,} bytes. Input `score`, output `probability`, both double."
     lines = content[:20_000].decode(errors="replace").splitlines()
     return "\n".join(line for line in lines if line and not line.startswith(("#", "--")))
@@ -121,7 +121,7 @@ def preview(order: Order) -> str:
 def save(order: Order) -> str:
     shown, proof = order.shown, ""
     loaded, study = shown.loaded, shown.study
-    if order.target == _REPORT:
+    if order.offer == _REPORT:
         models = [
             Findings.of(each, shown.method if each is study and each.outcomes[shown.method].probabilities else None)
             for each in loaded.studies
@@ -130,13 +130,13 @@ def save(order: Order) -> str:
             order.path,
             page(Results(loaded.dataset, models), loaded.request.calibrator),
         )
-    elif order.target in _FIGURES:
+    elif order.offer in _FIGURES:
         drawn = [(each, shown.method if each is study else each.featured) for each in loaded.studies]
         proof = "\n".join(write_figure(order.path, drawn, log_odds=shown.style.log_odds))
-    elif order.target == _BANDS:
+    elif order.offer == _BANDS:
         write_file(order.path, _bands(shown))
     else:
         calibrator = acting_calibrator(loaded.dataset, study, shown.method, refit=order.refit)
-        (proof,) = write(calibrator, [order.path], Exporting(order.target.dialect, force=True), example_scores(study))
+        (proof,) = write(calibrator, [order.path], Exporting(order.offer.dialect, force=True), example_scores(study))
         proof = "\n".join([*saved_lines(calibrator, study), proof])
     return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

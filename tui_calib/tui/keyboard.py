@@ -10,12 +10,12 @@ import math
 from collections import deque
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from typing import Any
 
 from textual import events
 from textual.app import App
-from textual.message_pump import MessagePump
 from textual.worker import Worker
+
+from tui_calib.tui.textual_internals import is_idle
 
 Typed = events.Key | events.Paste
 
@@ -109,15 +109,9 @@ class Keyboard:
         app = self._app
         for _ in range(_MOST_TURNS):
             widgets = (widget for screen in app.screen_stack for widget in screen.walk_children(with_self=True))
-            if not app.is_running or (_is_idle(app) and all(map(_is_idle, widgets))):
+            if not app.is_running or (is_idle(app) and all(map(is_idle, widgets))):
                 return
             await asyncio.sleep(0)
-
-
-def _is_idle(pump: MessagePump) -> bool:
-    """Whether it is waiting for a message. Textual has no public way to tell that from being inside a handler."""
-    queue: Any = pump._message_queue
-    return queue.empty() and bool(queue.ready_event._waiters)
 
 
 def _is(event: Typed, *keys: str) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
+from tui_calib.analyses.narrowing import narrowed_options
 from tui_calib.analyses.notices import all_notices
-from tui_calib.analyses.parts import part_options
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
@@ -51,7 +51,7 @@ class Topic:
 
 def request_for_part(shown: Shown, page: str, name: str) -> Request:
     """What opens one row of a list as the overview."""
-    reading, settings = part_options(shown.loaded.dataset, shown.study, ANALYSES[page], name)
+    reading, settings = narrowed_options(shown.loaded.dataset, shown.study, ANALYSES[page], name)
     return replace(shown.loaded.request, reading=reading, settings=settings)
 
 

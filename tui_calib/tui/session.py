@@ -28,7 +28,7 @@ class Visit(NamedTuple):
 class Session:
     """`request` is the latest one, which `loaded` may not have caught up with.
 
-    `watchers` are called on every change. `trail` holds what was open before each part that the user went into.
+    `watchers` are called on every change. `trail` holds what was open before each subset that the user went into.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Session:
             watcher()
 
     def go_into(self, request: Request, page: str, row: str) -> None:
-        """Open a part of the rows, and remember the way back."""
+        """Open a subset of the rows, and remember the way back."""
         if self.loaded:
             self.trail.append(Visit(self.loaded, self._model, self._method, self.style, page, row))
             self.load(request)

@@ -45,10 +45,10 @@ class Hints(Widget):
             self.refresh()
 
     def render(self) -> Text:
-        parts = [Text.assemble((key, "bold"), " ", (meaning, "dim")) for key, meaning in self._hints]
-        while len(parts) > 1 and sum(part.cell_len + 2 for part in parts) - 2 > self.size.width:
-            del parts[-2]
-        return Text("  ", no_wrap=True).join(parts)
+        pieces = [Text.assemble((key, "bold"), " ", (meaning, "dim")) for key, meaning in self._hints]
+        while len(pieces) > 1 and sum(piece.cell_len + 2 for piece in pieces) - 2 > self.size.width:
+            del pieces[-2]
+        return Text("  ", no_wrap=True).join(pieces)
 
 
 class Menu(Widget):

@@ -5,8 +5,8 @@ from dataclasses import replace
 from tui_calib.analyses.drift import Drift
 from tui_calib.analyses.gate.check import Check
 from tui_calib.analyses.gate.limits import LIMITS, Limit
+from tui_calib.data.task import Task
 from tui_calib.mention import option
-from tui_calib.study.task import Task, task_of
 from tui_calib.text import figure, p_value, percent, places_for, plural
 from tui_calib.views.blocks import Block, Section, Table
 from tui_calib.views.sections.drift import drift_section
@@ -66,5 +66,5 @@ def check_sections(check: Check) -> list[Section]:
         blocks.append(f"Changed since the fit: {changes or 'nothing beyond chance'}.")
     sections = [Section(title, blocks)]
     if check.drift:
-        sections += _drift_sections(check.drift, task_of(rows.model))
+        sections += _drift_sections(check.drift, rows.model.task)
     return [*sections, Section("Warnings", check.warnings)] if check.warnings else sections

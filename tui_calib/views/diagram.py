@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.data.task import BINARY, Task
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.loess import smooth_curve
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.numerics import Floats
 from tui_calib.study import curves
 from tui_calib.study.study import Study
-from tui_calib.study.task import BINARY, Task, task_of
 from tui_calib.views.axes import centred_axis, linear_axis, odds, odds_axis, share_axis, unit_axis
 from tui_calib.views.blocks import Axis, Chart, Cursor, Role, Series
 from tui_calib.views.style import Style
@@ -51,7 +51,7 @@ def diagram(study: Study, method: str, style: Style, cursor: int | None = None) 
         return "These scores are not probabilities, so they have no diagram of their own. Choose a fitted method."
     if style.view == "mapping" or not len(study.split.test):
         return _mapping(study, shown, style)
-    task = task_of(study.model)
+    task = study.model.task
     if style.view == "bin-free":
         return _bin_free(study, shown, style)
     if style.view == "smooth":
@@ -171,7 +171,7 @@ def _curve(line: Line, x: Iterable[float], y: Iterable[float]) -> Series:
 
 def _bin_free(study: Study, shown: list[Line], style: Style) -> Chart:
     drawn = [(line, *curves.bin_free(study, line.name)) for line in shown]
-    (across, up), place = task_of(study.model).axes, _placer(style)
+    (across, up), place = study.model.task.axes, _placer(style)
     x = _axis(across, [p for _, xs, _ in drawn for p in xs], style)
     series = [_curve(line, map(place, xs), map(place, ys)) for line, xs, ys in drawn]
     return Chart(title(study, style), x, replace(x, title=up), [_diagonal(x), *series], square=True)
@@ -180,7 +180,7 @@ def _bin_free(study: Study, shown: list[Line], style: Style) -> Chart:
 def _smooth(study: Study, shown: list[Line], style: Style) -> Chart:
     """The band is that of the last line. It is outlined, since shading stands for what a perfect model would show."""
     drawn = [(line, smooth_curve(forecast)) for line in shown if (forecast := study.outcomes[line.name].forecast)]
-    (across, up), place = task_of(study.model).axes, _placer(style)
+    (across, up), place = study.model.task.axes, _placer(style)
     series = [_curve(line, map(place, curve.x), map(place, curve.y.clip(0, 1))) for line, curve in drawn]
     if study.evidence and not style.all_methods:
         last = drawn[-1][1]
@@ -192,9 +192,9 @@ def _smooth(study: Study, shown: list[Line], style: Style) -> Chart:
 
 
 def _mapping(study: Study, shown: list[Line], style: Style) -> Chart:
-    bounded = study.model.multiclass or study.model.scale.bounded
+    bounded = curves.maps_probabilities(study)
     drawn = [(line, *curves.mapping(study, line.name, log_odds=style.log_odds)) for line in shown]
-    across, place, scores = task_of(study.model).mapped, _placer(style), drawn[0][1]
+    across, place, scores = study.model.task.mapped, _placer(style), drawn[0][1]
     x = _axis(across, scores, style) if bounded else linear_axis(across, scores)
     y = _axis("output", [p for _, _, ys in drawn for p in ys], style)
     series = [_curve(line, map(place if bounded else float, xs), map(place, ys)) for line, xs, ys in drawn]

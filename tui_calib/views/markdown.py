@@ -44,7 +44,7 @@ def _table(table: Table, spell: Spelling) -> str:
 
 def markdown(sections: Iterable[Section], spell: Spelling = str) -> str:
     """`spell` may replace characters. It comes before the escaping, since what it writes could be markup."""
-    parts: list[str] = []
+    pieces: list[str] = []
     for section in sections:
         blocks = [
             _table(block, spell)
@@ -54,5 +54,5 @@ def markdown(sections: Iterable[Section], spell: Spelling = str) -> str:
             if not isinstance(block, Chart)
         ]
         if blocks:
-            parts += [f"{'###' if parts else '##'} {escaped(spell(section.title))}", *filter(None, blocks)]
-    return "\n\n".join(parts) + "\n"
+            pieces += [f"{'###' if pieces else '##'} {escaped(spell(section.title))}", *filter(None, blocks)]
+    return "\n\n".join(pieces) + "\n"

@@ -9,19 +9,19 @@ from tui_calib.analyses.acting.costs import crossing
 from tui_calib.analyses.acting.counts import Counts, Interval, intervals_of
 from tui_calib.analyses.acting.current import Current, acts_today, compare
 from tui_calib.analyses.acting.stops import Stop, stops_of
-from tui_calib.analyses.acting.threshold import Chooser, check_target, chooser_for, threshold_for
+from tui_calib.analyses.acting.threshold import Chooser, check_goal, chooser_for, threshold_for
 from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import Mask
-from tui_calib.options.settings import TARGETS
+from tui_calib.options.settings import GOALS
 from tui_calib.study.study import Study
 
 
 @dataclass(frozen=True)
 class Nearest:
-    """The nearest target that can be had."""
+    """The nearest goal that can be had."""
 
     value: float
     threshold: float
@@ -32,12 +32,12 @@ class Nearest:
 class OperatingPoint:
     """Act when the probability is above `threshold`, which is when the raw score is beyond `raw_score`.
 
-    Without a `target` the threshold follows from the costs. It is None, as are the `counts`, if there are none
-    either or the target cannot be had. `idle_folds` found no threshold on the rows outside them.
+    Without a `goal` the threshold follows from the costs. It is None, as are the `counts`, if there are none
+    either or the goal cannot be had. `idle_folds` found no threshold on the rows outside them.
     """
 
     method: str
-    target: tuple[str, float] | None
+    goal: tuple[str, float] | None
     threshold: float | None
     raw_score: float | None
     acts_below: bool
@@ -50,27 +50,27 @@ class OperatingPoint:
 
 
 def operating_point(study: Study, method: str) -> OperatingPoint:
-    settings, target = study.settings, study.settings.target
-    check_target(settings, study.model)
+    settings, goal = study.settings, study.settings.goal
+    check_goal(settings, study.model)
     events = require_test_probabilities(study, method, "A threshold needs").as_events()
     today = None if settings.current is None else acts_today(study, method, settings.current)
     nearest, acts, idle_folds = None, None, 0
-    if target is None:
+    if goal is None:
         threshold = threshold_for(study, method)
     else:
         chooser = chooser_for(study, method)
-        threshold = chooser.threshold(*target)
-        if threshold is None and (offer := chooser.nearest(*target)):
+        threshold = chooser.threshold(*goal)
+        if threshold is None and (offer := chooser.nearest(*goal)):
             offered, idle_folds = _acts(study, method, events, offer[1], settle=True)
             nearest = Nearest(*offer, Counts.of(events, offered))
     if threshold is not None:
         acts, idle_folds = _acts(study, method, events, threshold)
     return OperatingPoint(
         method,
-        target,
+        goal,
         threshold,
         None if threshold is None else raw_score_at(study, method, threshold),
-        not study.model.multiclass and descends(study.outcomes[method].fit.chain),
+        study.model.event is not None and descends(study.outcomes[method].fit.chain),
         None if acts is None else Counts.of(events, acts),
         {} if acts is None or settings.no_intervals else intervals_of(events, acts),
         nearest,
@@ -81,7 +81,7 @@ def operating_point(study: Study, method: str) -> OperatingPoint:
 
 
 def raw_score_at(study: Study, method: str, threshold: float) -> float | None:
-    if study.model.multiclass or not study.maps_scores(method):
+    if not study.outcomes[method].fit.follows_score(study.model) or not study.maps_scores(method):
         return None
     return crossing(study, study.outcomes[method].fit.chain, threshold)
 
@@ -92,20 +92,20 @@ def _acts(
     """The test rows that are acted on, and the number of folds that had no threshold.
 
     Under folds, every row helped to choose `threshold`. So each fold gets its own, from the others, as it gets its fit.
-    With `settle`, that may be for the nearest target that they can have. Where they give none, the fold takes the safe
+    With `settle`, that may be for the nearest goal that they can have. Where they give none, the fold takes the safe
     side: all its rows for a recall, and otherwise none.
     """
-    folds, seed, target = study.split.folds, study.settings.seed, study.settings.target
-    if folds is None or target is None:
+    folds, seed, goal = study.split.folds, study.settings.seed, study.settings.goal
+    if folds is None or goal is None:
         return events.scores > reach(threshold), 0
     acts, idle = np.zeros(len(events), dtype=np.bool_), 0
     fits = study.outcomes[method].fold_fits or [study.outcomes[method].fit] * len(folds.held)
     for held, rest, fit in zip(folds.held, folds.rests(), fits, strict=True):
         chooser = Chooser(rest, method, fit, seed)
-        own = chooser.threshold(*target)
-        if own is None and settle and (offer := chooser.nearest(*target)):
+        own = chooser.threshold(*goal)
+        if own is None and settle and (offer := chooser.nearest(*goal)):
             own = offer[1]
-        acts[held] = target[0] == "recall" if own is None else events.scores[held] > reach(own)
+        acts[held] = goal[0] == "recall" if own is None else events.scores[held] > reach(own)
         idle += own is None
     return acts, idle
 
@@ -119,7 +119,7 @@ def _measured(counts: Counts | None) -> Json:
 
 def point_document(point: OperatingPoint) -> Json:
     nearest, current = point.nearest, point.current
-    name, value = point.target or (None, None)
+    name, value = point.goal or (None, None)
     return {
         "method": point.method,
         "target": name,
@@ -143,8 +143,8 @@ def point_document(point: OperatingPoint) -> Json:
 DECIDE: Analysis[OperatingPoint] = Analysis(
     "decide",
     operating_point,
-    asked=lambda study, _: study.settings.target or study.settings.current is not None,
+    asked=lambda study, _: study.settings.goal or study.settings.current is not None,
     document=lambda found, _: {"operating_point": point_document(found)},
-    settings=dict.fromkeys((*TARGETS, "current")),
+    settings=dict.fromkeys((*GOALS, "current")),
     needs="target",
 )

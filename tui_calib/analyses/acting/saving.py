@@ -30,10 +30,10 @@ def acting_calibrator(dataset: Dataset, study: Study, method: str, *, refit: boo
 def with_actions(
     calibrator: Calibrator, study: Study, method: str, rows: Predictions | None = None, fit: Fit | None = None
 ) -> Calibrator:
-    """`rows` and `fit` are those of a refit. A target that cannot be had is refused."""
-    threshold, target = threshold_for(study, method, rows=rows, fit=fit), study.settings.target
-    if threshold is None and target:
-        raise CalibrationError(_refusal(chooser_for(study, method, rows, fit), *target))
+    """`rows` and `fit` are those of a refit. A goal that cannot be had is refused."""
+    threshold, goal = threshold_for(study, method, rows=rows, fit=fit), study.settings.goal
+    if threshold is None and goal:
+        raise CalibrationError(_refusal(chooser_for(study, method, rows, fit), *goal))
     return replace(
         calibrator,
         threshold=calibrator.threshold if threshold is None else float(threshold),
@@ -41,13 +41,13 @@ def with_actions(
     )
 
 
-def _refusal(chooser: Chooser, target: str, value: float) -> str:
+def _refusal(chooser: Chooser, goal: str, value: float) -> str:
     why = "more rows than that share the highest probability"
-    if target != "top":
+    if goal != "top":
         why = f"the {plural(chooser.rows.rows, 'row')} that were fitted do not show it with 95% confidence"
-    refusal = f"No calibrator is made, because {option(target, value)} cannot be had: {why}."
-    nearest = chooser.nearest(target, value)
+    refusal = f"No calibrator is made, because {option(goal, value)} cannot be had: {why}."
+    nearest = chooser.nearest(goal, value)
     # A share is rounded up, so that it takes those rows in.
-    if nearest and (offer := math.ceil(nearest[0] * 1e6) / 1e6 if target == "top" else nearest[0]) < 1:
-        return f"{refusal} The nearest that can is {option(target, offer)}."
+    if nearest and (offer := math.ceil(nearest[0] * 1e6) / 1e6 if goal == "top" else nearest[0]) < 1:
+        return f"{refusal} The nearest that can is {option(goal, offer)}."
     return f"{refusal} Fit on more rows, or set the threshold in another way."

@@ -26,7 +26,7 @@ def stops_of(study: Study, method: str) -> list[Stop]:
     outcome = study.outcomes[method]
     assert outcome.forecast
     cuts, scores = Cuts.of(outcome.forecast), outcome.forecast.tally.scores
-    ordered = not study.model.multiclass and study.evaluator.is_chain_of_scores(outcome)
+    ordered = outcome.fit.follows_score(study.model) and study.evaluator.is_chain_of_scores(outcome)
     if not len(cuts.usable):
         return []
     acted = (cuts.pos + cuts.neg)[cuts.usable]

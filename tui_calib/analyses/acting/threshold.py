@@ -1,4 +1,4 @@
-"""The threshold that the settings ask for, from two costs or from a target, chosen on calibration rows."""
+"""The threshold that the settings ask for, from two costs or from a goal, chosen on calibration rows."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,15 +26,15 @@ _OFFERS = (0.999, 0.998, 0.995, *(each / 100 for each in range(99, 0, -1)), 0.00
 """The promises that are tried, in turn, in place of one that cannot be kept."""
 
 
-def check_target(settings: Settings, model: Model) -> None:
-    """Refuse a target that has no meaning for this model."""
-    if settings.accuracy is not None and not model.of_top_label:
+def check_goal(settings: Settings, model: Model) -> None:
+    """Refuse a goal that has no meaning for this model."""
+    if settings.accuracy is not None and "accuracy" not in model.task.decisions:
         raise CalibrationError(
             f"{option('accuracy')} is for a model that answers with its likeliest class or abstains. For a yes-or-no "
             f"model, give {option('precision', settings.accuracy)}: the share of the cases acted on that are events."
         )
     for name in ("precision", "recall", "cost_fp", "current"):
-        if model.multiclass and getattr(settings, name) is not None:
+        if name not in model.task.decisions and getattr(settings, name) is not None:
             raise CalibrationError(
                 f"{option(name)} describes a yes-or-no decision, and this model has {len(model.classes)} classes. "
                 f"To answer or abstain, give {option('accuracy')} or {option('top')}."
@@ -51,13 +51,16 @@ class Chooser:
     seed: int
 
     @property
+    def _follows_score(self) -> bool:
+        return self.fit.follows_score(self.rows.model)
+
+    @property
     def cross_fitted(self) -> bool:
         """Whether the fit learned an order of the rows from their outcomes, and so would flatter itself on them.
 
         A binary chain keeps the order of the raw score. A temperature is one number, which can flatter next to nothing.
         """
-        reorders = bool(self.fit.rules) or self.rows.model.multiclass
-        return reorders and self.method not in (RAW.name, SAVED, "temperature")
+        return not self._follows_score and self.method not in (RAW.name, SAVED, "temperature")
 
     @cached_property
     def _events(self) -> Predictions:
@@ -69,27 +72,27 @@ class Chooser:
 
     @cached_property
     def cuts(self) -> Cuts:
-        if self.fit.rules or self.rows.model.multiclass:
+        if not self._follows_score:
             return Cuts.of(Forecast.of_rows(self._events))
         return Cuts.of(Forecast.of(Tally.of(self.rows), self.fit.chain))
 
-    def threshold(self, target: str, value: float) -> float | None:
+    def threshold(self, goal: str, value: float) -> float | None:
         """With groups, the search is made again with the design effect of the test that decided the first."""
-        cut = _CUT_FOR[target](self.cuts, value)
-        if cut and target != "top" and not self.rows.design.plain:
+        cut = _CUT_FOR[goal](self.cuts, value)
+        if cut and goal != "top" and not self.rows.design.plain:
             events = self._events
             acts, happened = events.scores > self.cuts.threshold(cut), events.labels == 1
-            counted, right = (happened, acts) if target == "recall" else (acts, happened)
+            counted, right = (happened, acts) if goal == "recall" else (acts, happened)
             effect = events.design.effect(np.where(counted, right - value, 0.0))
-            cut = _CUT_FOR[target](self.cuts.clustered(effect), value) if effect > 1 else cut
+            cut = _CUT_FOR[goal](self.cuts.clustered(effect), value) if effect > 1 else cut
         return None if cut is None else self.cuts.threshold(cut)
 
-    def nearest(self, target: str, value: float) -> tuple[float, float] | None:
-        """For a target that cannot be had: the nearest value that can, and its threshold."""
-        if target == "top":
+    def nearest(self, goal: str, value: float) -> tuple[float, float] | None:
+        """For a goal that cannot be had: the nearest value that can, and its threshold."""
+        if goal == "top":
             first = [int(cut) for cut in self.cuts.usable[:1]]
             return next(((self.cuts.share(cut), self.cuts.threshold(cut)) for cut in first), None)
-        offers = ((offer, self.threshold(target, offer)) for offer in _OFFERS if offer < value)
+        offers = ((offer, self.threshold(goal, offer)) for offer in _OFFERS if offer < value)
         return next(((offer, threshold) for offer, threshold in offers if threshold is not None), None)
 
 
@@ -107,14 +110,14 @@ def threshold_for(
 ) -> float | None:
     """The calibrated probability above which to act; for several classes, the top one's, above which to answer.
 
-    None if the settings have neither costs nor a target, or the target cannot be had: see `settings.target`.
+    None if the settings have neither costs nor a goal, or the goal cannot be had: see `settings.goal`.
 
     For a refit, give the new `fit` and the `rows` that it was fitted to. The split's threshold would not do, since
     the same probability marks another raw score under another fit. It is chosen afresh, and the promise holds as
     before: the tests run along the order of the raw score, which no fit changes, or else on out-of-fold probabilities.
     """
     settings = study.settings
-    check_target(settings, study.model)
+    check_goal(settings, study.model)
     if settings.cost_fp and settings.cost_fn:
         return settings.cost_fp / (settings.cost_fp + settings.cost_fn)
-    return settings.target and chooser_for(study, method, rows, fit).threshold(*settings.target)
+    return settings.goal and chooser_for(study, method, rows, fit).threshold(*settings.goal)

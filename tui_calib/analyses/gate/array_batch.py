@@ -49,7 +49,7 @@ def _as_expected(dataset: Dataset, saved: Calibrator | None) -> Dataset:
     if theirs.top_label:
         model = replace(rows.model, classes=theirs.classes, top_label=True)
         return replace(dataset, models=(replace(rows, model=model),))
-    reordered = theirs.multiclass and [*map(folded, rows.model.classes)] != [*map(folded, theirs.classes)]
+    reordered = theirs.event is None and [*map(folded, rows.model.classes)] != [*map(folded, theirs.classes)]
     if reordered or (dataset.labelled and theirs.opposes(rows.model)):
         raise CalibrationError(f"{option('classes')} must be the calibrator's, in order: {listing(theirs.classes, 8)}.")
     return dataset

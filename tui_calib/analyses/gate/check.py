@@ -125,7 +125,7 @@ def _notices(found: Check, batch: Batch, settings: Settings, rows: Predictions) 
         )
     weak = [*cautions.of_periods(found.drift)] if found.fail_on_change and found.drift else []
     weak += cautions.of_ece(found.limits, rows, found.noise, found.drift)
-    if outcome and outcome.forecast and not rows.model.multiclass:
+    if outcome and outcome.forecast and rows.model.event:
         weak += cautions.of_rare_event(limits, outcome.forecast)
     return notices + noted("weak_limit", weak)
 

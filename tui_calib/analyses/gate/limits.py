@@ -66,7 +66,7 @@ def refuse_misuse(
                 f"{option(name)} needs labels. Name their column with {option('label')}, "
                 f"or use {option('max_psi')} without them."
             )
-    if "max_ratio" in limits and dataset.models[0].model.multiclass:
+    if "max_ratio" in limits and dataset.models[0].model.event is None:
         raise CalibrationError(f"{option('max_ratio')} is for one event, and this model has several classes.")
     compares = "max_psi" in limits or (fail_on_change and not dataset.models[0].periods)
     if compares and saved and not saved.reference:

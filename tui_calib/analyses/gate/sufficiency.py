@@ -13,7 +13,8 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.measures.loess import smooth_curve
 from tui_calib.measures.metrics.ratios import expected_rate
-from tui_calib.measures.uncertainty.change import Counts, as_ranked
+from tui_calib.measures.ties import as_ranked
+from tui_calib.measures.uncertainty.change import Counts
 from tui_calib.mention import option
 from tui_calib.numerics import Z95, Floats
 from tui_calib.options.limits import Limits
@@ -184,8 +185,8 @@ def _of_groups(scored: Predictions, reference: Reference) -> Iterator[str]:
 
 def _of_periods(batch: Batch, dated: Predictions) -> Iterator[str]:
     """For comparing the periods with each other."""
-    parts = [part for _, part in dated.by_level(dated.periods)] if dated.periods else []
-    large = [part.rows for part in parts if independent_rows(part) >= LEAST_ROWS]
+    subsets = [subset for _, subset in dated.by_level(dated.periods)] if dated.periods else []
+    large = [subset.rows for subset in subsets if independent_rows(subset) >= LEAST_ROWS]
     if len(large) < 2:
         yield (
             f"{option('fail_on_change')} needs two periods of {LEAST_ROWS} rows, and the batch has {len(large)}. "

@@ -69,8 +69,8 @@ def _target(study: Study, label: str, count: int) -> Target:
     if scored is None or not judged.raw.probabilities:
         return target
     target = replace(target, ece=scored.bins.ece)
-    if not study.model.multiclass:
-        target = replace(target, observed=float(rows.class_shares[1]), predicted=expected_rate(scored.forecast))
+    if rows.base_rate is not None:
+        target = replace(target, observed=rows.base_rate, predicted=expected_rate(scored.forecast))
     if judged.evidence is None:
         return target
     noise, draws = judged.evidence.noise[judged.raw.name], _DRAWS_PER_TARGET * count - 1

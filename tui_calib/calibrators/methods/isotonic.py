@@ -25,8 +25,8 @@ def _plain(sample: BinarySample) -> Fit:
 
 
 def _smooth(sample: BinarySample) -> Fit:
-    """Straight lines through each isotonic block's mean score and mean Platt target, flat beyond the end blocks."""
-    # Platt's targets are a rising linear function of the labels, so they pool into the same blocks.
+    """Straight lines through each isotonic block's mean score and mean soft label, flat beyond the end blocks."""
+    # Platt's soft labels are a rising linear function of the labels, so they pool into the same blocks.
     starts, _ = sample.tally.isotonic_blocks
     blocks = sample.tally.coarse(starts)
     hits, _ = sample.outcomes(blocks.pos, blocks.neg, smoothed=True)

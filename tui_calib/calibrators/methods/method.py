@@ -32,6 +32,10 @@ class Fit:
     note: str = ""
     rules: tuple[Rule, ...] = ()
 
+    def follows_score(self, model: Model) -> bool:
+        """Whether its probability is a monotone function of one raw score."""
+        return not (self.rules or model.multiclass)
+
     def probabilities(self, rows: Predictions) -> Floats:
         p = np.clip(evaluate(self.chain, rows.scores), 0, 1)  # A blend's shares can sum to a last digit above 1.
         return shifted(p, total_shift(self.rules, rows.features or {}, len(rows))) if self.rules else p

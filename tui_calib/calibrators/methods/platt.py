@@ -15,7 +15,7 @@ _REVERSED = "its slope is negative, so it reverses the ranking"
 
 
 def fit_line(sample: BinarySample, *, rising: bool = False) -> Fit:
-    """sigmoid(a z + b) of least log loss against Platt's targets; `rising` holds a >= 0.
+    """sigmoid(a z + b) of least log loss against Platt's soft labels; `rising` holds a >= 0.
 
     It is fitted on standardised z, so its scale does not matter, from the base rate or from the identity.
     """
@@ -32,7 +32,7 @@ def fit_line(sample: BinarySample, *, rising: bool = False) -> Fit:
 
 
 def fit_shift(sample: BinarySample) -> Fit:
-    """sigmoid(z + b) against Platt's targets: the whole repair when only the base rate has moved."""
+    """sigmoid(z + b) against Platt's soft labels: the whole repair when only the base rate has moved."""
 
     def objective(rows: BinarySample) -> Objective:
         def terms(b: float, z: Floats, pos: Floats, neg: Floats) -> Floats:

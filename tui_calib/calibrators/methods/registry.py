@@ -48,8 +48,7 @@ def method_names(rows: Predictions, wanted: Sequence[str]) -> list[str]:
         raise CalibrationError(f"The method {quoted(SEGMENTS)} {lacking}.")
     for name in wanted:
         if name not in (*available, RAW.name, "all"):
-            subject = "scores of the kind `score`" if model.kind == "score" else "a binary model"
-            subject = "a multiclass model" if model.multiclass else subject
+            subject = "scores of the kind `score`" if model.kind == "score" else f"a {model.task.name} model"
             fault = f"does not apply to {subject}" if name in METHODS else "is not a method"
             raise CalibrationError(f"{quoted(name)} {fault}. Choose from: {', '.join(available)}.")
     return available if not wanted or "all" in wanted else [name for name in available if name in wanted]

@@ -10,6 +10,6 @@ SEGMENTS_SUITS = "auto, plus rules for the segments where it is still off. It ch
 
 def unavailable(rows: Predictions) -> str:
     """Why these rows cannot have the method, or nothing."""
-    if rows.model.multiclass:
+    if not rows.model.task.takes_rules:
         return "is for binary and top-label models"
     return "" if named(rows.features) else f"needs its columns by name: add {option('segments', 'A,B')}"

@@ -63,7 +63,7 @@ def _floor(slopes: int) -> Floats:
 def _fit(sample: BinarySample) -> Fit:
     """sigmoid(f(z)), with f piecewise linear, minimising L = log loss + (s / 2) sum((slope[j + 1] - slope[j])^2).
 
-    The log loss is against Platt's targets. The stiffness s is the one of highest marginal likelihood, whose
+    The log loss is against Platt's soft labels. The stiffness s is the one of highest marginal likelihood, whose
     negative logarithm is, by Laplace's approximation, L + (ln det H - r ln s) / 2, with H the Hessian of L and
     r = knots - 2 the rank of the penalty matrix R. The effective degrees of freedom are knots - trace(H^-1 s R).
     """

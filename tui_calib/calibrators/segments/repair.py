@@ -116,8 +116,8 @@ def _cross_validate(sample: _Sample, rng: np.random.Generator, progress: Callabl
     """Each fold searches for its own rules, so the held-out loss pays for the search as well as for the shifts."""
     rows, best = sample.rows, _Choice(0, 1.0, 0.0)
     count, repeats = BinarySample.fold_plan(rows)
-    parts = [part for _ in range(repeats) for part in draw_folds(rows, count, rng)]
-    folds = [_Fold(sample, part.astype(np.float64)) for part in parts if 0 < part.sum() < rows.rows]
+    subsets = [subset for _ in range(repeats) for subset in draw_folds(rows, count, rng)]
+    folds = [_Fold(sample, subset.astype(np.float64)) for subset in subsets if 0 < subset.sum() < rows.rows]
     total = dot(rows.mass, sample.stands_for)
     price = _PRICE_OF_A_RULE * sample.dispersion / float(rows.mass.sum())
     best_gains = np.zeros(len(rows))

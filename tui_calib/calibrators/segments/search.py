@@ -42,15 +42,15 @@ class Found:
 
     score: float
     columns: tuple[Binned, ...]
-    parts: tuple[Part, ...]
+    pieces: tuple[Part, ...]
 
     @property
     def condition(self) -> Condition:
-        return tuple(column.test(part) for column, part in zip(self.columns, self.parts, strict=True))
+        return tuple(column.test(piece) for column, piece in zip(self.columns, self.pieces, strict=True))
 
     def holds(self) -> Mask:
         """For each row that the columns were made of."""
-        masks = [(part.bins > 0).take(column.codes) for column, part in zip(self.columns, self.parts, strict=True)]
+        masks = [(piece.bins > 0).take(column.codes) for column, piece in zip(self.columns, self.pieces, strict=True)]
         return masks[0] if len(masks) == 1 else masks[0] & masks[1]
 
 
@@ -77,8 +77,8 @@ class Search:
         """On two columns: the best test on one beside any simple test on the other, then each improved in turn."""
         columns, sums = tuple(self._columns[at] for at in family), self._histogram(family)
         if len(columns) == 1:
-            score, part = columns[0].best(sums[:, None], self._statistic, _PRICE)
-            return Found(score, columns, (part,))
+            score, piece = columns[0].best(sums[:, None], self._statistic, _PRICE)
+            return Found(score, columns, (piece,))
         turned = len(columns[0].starts) > len(columns[1].starts)
         (first, second), sums = (columns[::-1], sums.swapaxes(1, 2)) if turned else (columns, sums)
         _, right = second.best(first.starts @ sums, self._statistic, _PRICE)

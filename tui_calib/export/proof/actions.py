@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.proof.boundaries import follows_score
-from tui_calib.export.target import Columns
+from tui_calib.export.format import Columns
 from tui_calib.numerics import Floats
 
 
@@ -25,6 +24,6 @@ def statement(calibrator: Calibrator, tolerance: float, *, held: bool) -> str:
     names = " and ".join(action.name for action in calibrator.actions)
     if not held:
         return f"It leaves out the {names}, which .json, .py and .sql give."
-    if follows_score(calibrator):
+    if calibrator.follows_score:
         return f"It gives the same {names}, also on and beside each boundary."
     return f"It gives the same {names} on these. A probability within {tolerance:.0e} of an edge may go either way."

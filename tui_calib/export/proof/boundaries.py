@@ -26,11 +26,6 @@ class Ranges:
     values: tuple[int | str, ...]
 
 
-def follows_score(calibrator: Calibrator) -> bool:
-    """Whether its probability is a monotone function of one raw score."""
-    return not (calibrator.rules or calibrator.model.multiclass)
-
-
 def _neighbourhood(calibrator: Calibrator, order: Ints) -> Ints:
     low, high = to_order(np.array(domain(calibrator)))
     return np.unique(np.clip(order[:, None] + np.concatenate([-_NEAR, _NEAR]), low, high))
@@ -58,7 +53,7 @@ def ranges(calibrator: Calibrator, action: Action) -> Ranges:
 
 def with_boundaries(calibrator: Calibrator, scores: Floats) -> Floats:
     """These rows of scores, then the doubles on and beside every boundary."""
-    if not (calibrator.actions and follows_score(calibrator)):
+    if not (calibrator.actions and calibrator.follows_score):
         return scores
     starts = to_order(np.array([start for each in calibrator.actions for start in ranges(calibrator, each).starts]))
     near = from_order((starts[:, None] + np.arange(-8, 9)).ravel())

@@ -2,7 +2,7 @@
 
 from tui_calib.calibrators.actions import DECISION, GRADE, Action
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.proof.boundaries import follows_score, ranges
+from tui_calib.export.proof.boundaries import ranges
 
 FUNCTIONS = {DECISION: "decide", GRADE: "grade"}
 
@@ -10,11 +10,11 @@ FUNCTIONS = {DECISION: "decide", GRADE: "grade"}
 def function(calibrator: Calibrator, action: Action) -> str:
     """It calls `calibrate`, which checks the score."""
     arguments = "score, features" if calibrator.rules else "score"
-    probability = "top probability" if calibrator.model.multiclass else "probability"
+    probability = calibrator.model.task.probability
     meaning = f"The name of the grade that holds the {probability}."
     if action.name == DECISION:
         meaning = f"1 if the {probability} is above {calibrator.threshold!r}, else 0."
-    if follows_score(calibrator):
+    if calibrator.follows_score:
         found = ranges(calibrator, action)
         score = "_finite(float(score[1])) - _finite(float(score[0]))" if calibrator.model.logit_pair else "float(score)"
         lookup = f"""    # The raw scores at which it changes. Rounding cannot move a row across these.
@@ -22,7 +22,7 @@ def function(calibrator: Calibrator, action: Action) -> str:
     return {list(found.values)!a}[bisect.bisect_right(starts, {score})]"""
     else:
         lookup = f"""    edges = {list(action.edges)!r}
-    return {list(action.values)!a}[bisect.bisect_left(edges, {"max(p)" if calibrator.model.multiclass else "p"})]"""
+    return {list(action.values)!a}[bisect.bisect_left(edges, {"max(p)" if calibrator.model.output_shape else "p"})]"""
     return f'''def {FUNCTIONS[action.name]}({arguments}):
     """{meaning} A missing score gives None."""
     p = calibrate({arguments})

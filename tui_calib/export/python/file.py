@@ -8,12 +8,12 @@ import numpy as np
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.export.format import Columns, Format
 from tui_calib.export.origin import action_lines, is_signed, origin_lines
 from tui_calib.export.proof.probes import domain
 from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.python import actions as python_actions
 from tui_calib.export.python import rules as python_rules
-from tui_calib.export.target import Columns, Format
 from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
 
@@ -46,7 +46,7 @@ class _Writer:
 
     def __init__(self, width: int) -> None:
         self.width = width
-        self.parts: list[str] = []
+        self.pieces: list[str] = []
         self.tables: list[str] = []
 
     def table(self, stem: str, values: Any) -> str:
@@ -94,17 +94,17 @@ class _Writer:
                 table = self.table("CURVES", [(each.x, each.y, each.left, each.right) for each in curves])
                 return f"[_curve(v, *curve) for v, curve in zip(x, {table})]"
             case steps.Mixture(weights, chains):
-                calls = [self.part(chain) for chain in chains]
+                calls = [self.piece(chain) for chain in chains]
                 if self.width > 1:
                     blended = f"min(sum(w * v for w, v in zip({weights!r}, each)), 1.0)"
                     return f"[{blended} for each in zip({', '.join(calls)})]"
                 terms = "\n        + ".join(f"{weight!r} * {call}" for weight, call in zip(weights, calls, strict=True))
                 return f"min(\n        {terms},\n        1.0,\n    )"
 
-    def part(self, chain: steps.Chain) -> str:
+    def piece(self, chain: steps.Chain) -> str:
         body = self.body(chain)
-        self.parts.append(f"def _part_{len(self.parts) + 1}(x):\n{body}")
-        return f"_part_{len(self.parts)}(x)"
+        self.pieces.append(f"def _part_{len(self.pieces) + 1}(x):\n{body}")
+        return f"_part_{len(self.pieces)}(x)"
 
 
 def _plus(value: float) -> str:
@@ -143,7 +143,7 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     writer = _Writer(steps.chain_width(calibrator.model))
     name = "_overall" if calibrator.rules else "calibrate"
     functions = [_entry(calibrator, name) + writer.body(calibrator.steps)]
-    functions += [*(python_actions.function(calibrator, action) for action in calibrator.actions), *writer.parts]
+    functions += [*(python_actions.function(calibrator, action) for action in calibrator.actions), *writer.pieces]
     called = set(re.findall(r"\b_\w+(?=\()", "\n".join(functions)))
     rules = [python_rules.entry(calibrator)] if calibrator.rules else []
     code = "\n\n\n".join(

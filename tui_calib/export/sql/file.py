@@ -11,15 +11,15 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.errors import CalibrationError
+from tui_calib.export.format import Columns, Format
 from tui_calib.export.origin import action_lines, is_signed, origin_lines
-from tui_calib.export.proof.boundaries import follows_score, ranges
+from tui_calib.export.proof.boundaries import ranges
 from tui_calib.export.proof.probes import domain, scalar_steps
 from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.sql import actions, rules
 from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.expression import expression, number
 from tui_calib.export.sql.query import Query
-from tui_calib.export.target import Columns, Format
 from tui_calib.numerics import LARGEST, Floats
 from tui_calib.options.exporting import Exporting
 from tui_calib.reading.nested.names import list_of
@@ -61,7 +61,7 @@ class _AsExpression:
         probability = rules.shifted(overall, self.calibrator.rules, dialect)
         formulas = [probability] + [
             actions.by_score(ranges(self.calibrator, action), score, dialect)
-            if follows_score(self.calibrator)
+            if self.calibrator.follows_score
             else actions.by_probability(action, [probability], dialect)
             for action in self.calibrator.actions
         ]

@@ -70,12 +70,12 @@ class Query:
             case steps.PerClass(curves):
                 return [expression((curve,), v, (0.0, 1.0), "    ") for curve, v in zip(curves, x, strict=True)]
             case steps.Mixture(shares, chains):
-                parts: list[list[str]] = []
+                pieces: list[list[str]] = []
                 for chain in chains:
-                    parts.append(self.run(chain, x, [*kept, *x, *(v for part in parts for v in part)]))
+                    pieces.append(self.run(chain, x, [*kept, *x, *(v for piece in pieces for v in piece)]))
                 return [
                     _weighted(tuple(share * (1 - 1e-15) for share in shares), list(each))
-                    for each in zip(*parts, strict=True)
+                    for each in zip(*pieces, strict=True)
                 ]
         raise AssertionError(step)
 

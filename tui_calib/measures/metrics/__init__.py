@@ -44,6 +44,6 @@ def metric_names(model: Model, wanted: Sequence[str]) -> list[str]:
         if name not in (*available, "all"):
             fault = "is not a metric"
             if name in METRICS:
-                fault = f"does not apply to a {'multiclass' if model.multiclass else 'binary'} model"
+                fault = f"does not apply to a {model.task.name} model"
             raise CalibrationError(f"{quoted(name)} {fault}. Choose from: {', '.join(available)}.")
     return available if not wanted or "all" in wanted else [name for name in available if name in wanted]

@@ -64,7 +64,7 @@ def prior_weights(rng: np.random.Generator, rows: Predictions, mass: float, squa
 
 def binary_widening(design: Design) -> float:
     """Counting two independent binary rows as one unit is empirical, set as `_FREEDOM_POWER` was."""
-    return widening(max(design.rows // 2, 2) if design.groups is None else design.effective_units)
+    return widening(max(design.rows // 2, 2) if design.unit == "row" else design.effective_units)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class CellReplicates:
         if cuts is not None:
             starts = np.union1d(starts, cuts[cuts < len(tally)])
         cells = tally.pooled(starts, tally.scores[starts])
-        if design.groups is None:
+        if design.unit == "row":
             draws = [_gamma(rng, *side) for side in zip((cells.pos, cells.neg), cells.squares, strict=True)]
         else:
             slot = (1 - rows.labels.astype(np.intp)) * len(starts) + tally.cell_of(starts, rows.scores)

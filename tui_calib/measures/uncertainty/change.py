@@ -9,11 +9,10 @@ import numpy as np
 
 from tui_calib.calibrators.calibrator import Reference
 from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
-from tui_calib.calibrators.methods.raw import raw_chain
-from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.edges import reaches
 from tui_calib.data.predictions import Predictions
+from tui_calib.measures.ties import as_ranked
 from tui_calib.numerics import Floats, sums_by, weighted_quantiles
 
 ASPECTS = ("scores", "base rate", "calibration")
@@ -23,13 +22,6 @@ _GENERAL_SHARE = 0.2
 _PRIOR_ROWS = 3
 """In simulation, none gave 17% false alarms on 300 rows of log-normal weights, and 10 gave 9% where weights follow the
 score. With 3, both are under 7%."""
-
-
-def as_ranked(rows: Predictions) -> Predictions:
-    """Rows with one score and a yes-or-no outcome: a multiclass model's raw confidence, and whether it is right."""
-    if not rows.model.multiclass:
-        return rows
-    return rows.as_events(evaluate(raw_chain(rows.model), rows.scores))
 
 
 def band_edges(ranked: Predictions) -> Floats:
@@ -74,15 +66,15 @@ class Counts:
         return cls(np.array(reference.rows), np.array(reference.events), variances)
 
     @classmethod
-    def pooled(cls, parts: Sequence["Counts"]) -> "Counts":
-        rows, events = np.sum([(each.rows, each.events) for each in parts], axis=0)
-        weighted = parts[0].variances is not None
-        return cls(rows, events, np.sum([each.cell_variances for each in parts], axis=0) if weighted else None)
+    def pooled(cls, subsets: Sequence["Counts"]) -> "Counts":
+        rows, events = np.sum([(each.rows, each.events) for each in subsets], axis=0)
+        weighted = subsets[0].variances is not None
+        return cls(rows, events, np.sum([each.cell_variances for each in subsets], axis=0) if weighted else None)
 
-    def without(self, part: "Counts") -> "Counts":
-        rows, events = np.maximum([self.rows - part.rows, self.events - part.events], 0)
+    def without(self, subset: "Counts") -> "Counts":
+        rows, events = np.maximum([self.rows - subset.rows, self.events - subset.events], 0)
         return Counts(
-            rows, events, None if self.variances is None else np.maximum(self.variances - part.cell_variances, 0)
+            rows, events, None if self.variances is None else np.maximum(self.variances - subset.cell_variances, 0)
         )
 
     @property

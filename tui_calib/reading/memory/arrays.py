@@ -14,7 +14,7 @@ from tui_calib.data.features import Features
 from tui_calib.data.labels import binary_classes, class_index, in_sorted_order, name_classes, which_column
 from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels, Model, Predictions
-from tui_calib.data.scales import SCALES, as_floats, check_column_order, to_scores
+from tui_calib.data.scales import SCALES, as_floats, check_column_order
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.notice import noted
@@ -69,7 +69,7 @@ def from_arrays(
     times, doubt = period_levels(arrays["times"], names["times"] or "times") if "times" in arrays else (None, "")
     rows = Predictions(
         model,
-        to_scores(model, values[:, 1] if values.ndim == 2 and len(model.columns) == 1 else values),
+        model.scores_of(values[:, 1] if values.ndim == 2 and len(model.columns) == 1 else values),
         np.zeros(len(values), np.int16) if outcomes is None else _class_codes(outcomes, model.classes),
         _weights(arrays["weights"]) if "weights" in arrays else None,
         _counts(arrays["counts"]) if "counts" in arrays else None,
@@ -139,10 +139,10 @@ def _checked_test(test: Arrays, given: Arrays, kind: str) -> dict[str, NDArray[A
 
 
 def _segments(sides: Sequence[Arrays], lengths: Sequence[int]) -> Features:
-    parts = [columns_of(side["segments"], "segments", rows) for side, rows in zip(sides, lengths, strict=True)]
-    if not parts[0] or parts[0].keys() != parts[-1].keys():
+    pieces = [columns_of(side["segments"], "segments", rows) for side, rows in zip(sides, lengths, strict=True)]
+    if not pieces[0] or pieces[0].keys() != pieces[-1].keys():
         raise CalibrationError("segments must have a column or more and, in test, the same ones.")
-    return features_by_type({name: joined([part[name] for part in parts]) for name in parts[0]})
+    return features_by_type({name: joined([piece[name] for piece in pieces]) for name in pieces[0]})
 
 
 def _outcomes(labels: NDArray[Any] | None, classes: Sequence[object] | None) -> Levels | None:

@@ -44,12 +44,14 @@ def absent(array: NDArray[Any]) -> Mask:
     return np.array([is_absent(value) for value in array], bool) if array.dtype == object else array != array
 
 
-def joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+def joined(pieces: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """One after the other. Where their types differ, each value keeps its own."""
-    if len({part.dtype.kind for part in parts}) > 1:
+    if len({piece.dtype.kind for piece in pieces}) > 1:
         # As objects, nanoseconds would be integers.
-        parts = [(part.astype("datetime64[s]") if part.dtype.kind == "M" else part).astype(object) for part in parts]
-    return np.concatenate(parts) if len(parts) > 1 else parts[0]
+        pieces = [
+            (piece.astype("datetime64[s]") if piece.dtype.kind == "M" else piece).astype(object) for piece in pieces
+        ]
+    return np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
 
 
 def check_pairing(columns: Mapping[str, object], *, strict: bool) -> str:

@@ -62,20 +62,20 @@ def _numbers(items: str) -> str:
 def _scattered(size: str, indices: str, values: str) -> str:
     """A sparse vector, with 0 where it has no entry. One that is too long is built only far enough to show that."""
     length = f"least(try_cast({size} AS DOUBLE), {MAX_LENGTH + 1})::INTEGER"
-    parts = f"[{{'indices': {_numbers(indices)}, 'values': {_numbers(values)}, 'size': {length}}}]"
+    pieces = f"[{{'indices': {_numbers(indices)}, 'values': {_numbers(values)}, 'size': {length}}}]"
     whole = (
         "len(v.indices) = len(v.values) AND len(v.indices) = list_unique(v.indices) "
         f"AND (coalesce(list_max(v.indices), 0) < v.size OR v.size > {MAX_LENGTH})"
     )
     dense = "[coalesce(v.values[list_position(v.indices, place::DOUBLE)], 0) FOR place IN range(v.size)]"
-    return f"([CASE WHEN {whole} THEN {dense} ELSE {_UNREADABLE} END FOR v IN {parts}])[1]"
+    return f"([CASE WHEN {whole} THEN {dense} ELSE {_UNREADABLE} END FOR v IN {pieces}])[1]"
 
 
 def list_sql(text: str) -> str:
     """Text to DOUBLE[]: NULL for a missing cell, and with infinity for whatever is no number."""
     text = f"trim({text}, ' ' || chr(9) || chr(10) || chr(13))"
 
-    def part(name: str) -> str:
+    def piece(name: str) -> str:
         return _extract(text, rf"""{name}["']?\s*:\s*\[([^\]]*)\]""")
 
     def pairs(pattern: str) -> str:
@@ -93,9 +93,9 @@ def list_sql(text: str) -> str:
         ),
         _matches(text, _DENSE): _numbers(bare),
         _matches(text, _VECTOR) + f" AND {size} <> '' AND regexp_matches({text}, 'indices.?\\s*:\\s*\\[')": _scattered(
-            size, part("indices"), part("values")
+            size, piece("indices"), piece("values")
         ),
-        _matches(text, _VECTOR): _numbers(part("values")),
+        _matches(text, _VECTOR): _numbers(piece("values")),
         missing_sql(text): "NULL",
     }
     return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in cases.items())} ELSE {_UNREADABLE} END"

@@ -13,8 +13,8 @@ from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested import harness, lists
+from tui_calib.reading.nested.members import Member, Wanted, is_object_type, wanted_members
 from tui_calib.reading.nested.names import item_name
-from tui_calib.reading.nested.parts import Part, Wanted, is_object_type, wanted_parts
 from tui_calib.reading.query.cells import is_missing
 from tui_calib.text import quoted
 
@@ -27,22 +27,24 @@ _TOO_LONG = "list past the limit"
 _HOLDS_PARTS = re.compile(r"\s*(\w*\(|\[|\{)")
 
 
-def with_parts(adapter: Adapter, reading: Reading) -> Adapter:
+def with_members(adapter: Adapter, reading: Reading) -> Adapter:
     """The adapter itself, unless its cells hold lists or fields that are wanted."""
     wanted = Wanted(reading)
     columns = _glance(adapter, wanted)
-    log = any(part.name == "filtered_resps" and harness.is_log(adapter.names, part.sample) for part in columns)
-    parts = [part for part in wanted_parts(columns, wanted) if part.name not in adapter.names or part.is_list]
+    log = any(member.name == "filtered_resps" and harness.is_log(adapter.names, member.sample) for member in columns)
+    members = [
+        member for member in wanted_members(columns, wanted) if member.name not in adapter.names or member.is_list
+    ]
     if log:
-        parts = [part for part in parts if wanted.names(part.name)]
-    return Unpacked(adapter, parts, wanted, harness_log=log) if parts or log else adapter
+        members = [member for member in members if wanted.names(member.name)]
+    return Unpacked(adapter, members, wanted, harness_log=log) if members or log else adapter
 
 
 def _rows(adapter: Adapter, select: str, rest: str = "") -> list[tuple[Any, ...]]:
     return adapter.query(lambda database: database.execute(f"SELECT {select} FROM {adapter.scan} {rest}").fetchall())
 
 
-def _glance(adapter: Adapter, wanted: Wanted) -> list[Part]:
+def _glance(adapter: Adapter, wanted: Wanted) -> list[Member]:
     """The columns whose first cells may hold lists or objects."""
     names, types = adapter.names, adapter.types or ["VARCHAR"] * len(adapter.names)
 
@@ -62,7 +64,7 @@ def _glance(adapter: Adapter, wanted: Wanted) -> list[Part]:
         rows = _rows(adapter, select, f"LIMIT {_GLANCED_ROWS}") if places else []
     samples = [tuple(cell for cell in column if not is_missing(cell)) for column in zip(*rows, strict=True)]
     return [
-        Part(names[at], at, f"__{at}", types[at], sample)
+        Member(names[at], at, f"__{at}", types[at], sample)
         for at, sample in zip(places, samples, strict=False)
         if any(map(_HOLDS_PARTS.match, sample))
     ]
@@ -71,16 +73,16 @@ def _glance(adapter: Adapter, wanted: Wanted) -> list[Part]:
 class Unpacked(Wrapper):
     """The file's own columns, which alone are its `header`, and after them those that are taken out of its cells."""
 
-    def __init__(self, adapter: Adapter, parts: list[Part], wanted: Wanted, *, harness_log: bool) -> None:
+    def __init__(self, adapter: Adapter, members: list[Member], wanted: Wanted, *, harness_log: bool) -> None:
         self._lists: list[str] = []
         self._added: dict[str, tuple[str, str, int]] = {}
         """By name: the SQL, its type, and the file's column that it is from."""
         self._adapter, self._wanted = adapter, wanted
-        for part in parts:
-            if part.name not in adapter.names:
-                self._added[part.name] = part.sql, "VARCHAR", part.column
-            if part.is_list:
-                self._add_list(part.name, part.numbers_sql, part.column)
+        for member in members:
+            if member.name not in adapter.names:
+                self._added[member.name] = member.sql, "VARCHAR", member.column
+            if member.is_list:
+                self._add_list(member.name, member.numbers_sql, member.column)
         if harness_log:
             self._add_choices()
         for name in adapter.names:

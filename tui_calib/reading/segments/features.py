@@ -105,7 +105,7 @@ class FeatureColumns:
     ) -> tuple[tuple[Predictions, ...], list[Notice]]:
         """The models without the optional columns that give the outcome away, and what to say of the columns."""
         rows = max(models, key=lambda each: len(each.model.classes))
-        if self._asked and rows.model.multiclass:
+        if rows.features is not None and not rows.model.task.takes_rules:
             raise CalibrationError(
                 f"{option('segments')} needs a binary model, or a confidence with its {option('predicted')} class, and "
                 f"this model has {len(rows.model.classes)} classes. For one against the rest, add {option('positive')}."

@@ -25,8 +25,6 @@ _LEAST_EVENTS = 20
 
 def leaking(features: Features, rows: Predictions) -> list[str]:
     """The columns that tell the outcome far better than the model does."""
-    if rows.model.multiclass:
-        return []
     picked = np.random.default_rng(0).choice(len(rows), min(len(rows), _ROWS), replace=False)
     event: Mask = rows.labels[picked] == 1
     event, half = ~event if event.mean() > 0.5 else event, len(picked) // 2

@@ -12,7 +12,6 @@ from tui_calib.mention import option
 from tui_calib.study.evidence import WORTHWHILE, Evidence, Gain
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
-from tui_calib.study.task import task_of
 from tui_calib.study.verdict.diagnosis import FAULTS, LEVEL, Diagnosis, diagnose, no_signal, unproven_signal
 from tui_calib.study.verdict.gain import RULED_OUT, gain_ceiling, gain_on_test_rows, recommended_gain, rows_to_settle
 
@@ -62,7 +61,7 @@ def verdict(study: Study) -> Verdict | None:
 
 
 def _without_signal(study: Study) -> str:
-    outlook = f"Calibration can do little more than give every row {task_of(study.model).constant_forecast}."
+    outlook = f"Calibration can do little more than give every row {study.model.task.constant_forecast}."
     if study.recommended and study.outcomes[study.recommended].fit.rules:
         outlook = f"What {study.recommended} gains comes from its columns, not from the score."
     return f"{outlook} Check that these are the right columns, and that each score is beside its own label."

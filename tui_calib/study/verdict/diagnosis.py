@@ -14,7 +14,6 @@ from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.mention import option
 from tui_calib.study.evidence import Evidence
 from tui_calib.study.study import Study
-from tui_calib.study.task import task_of
 from tui_calib.text import percent, percents_apart, plural, quoted
 
 LEVEL = 0.05
@@ -60,7 +59,7 @@ def _auc_and_chance(found: Signal) -> str:
 def no_signal(study: Study, found: Signal | None) -> Diagnosis | None:
     if found is None or found.kind not in ("constant", "absent") or reversal(study):
         return None
-    task = task_of(study.model)
+    task = study.model.task
     if found.kind == "constant":
         return Diagnosis("no_signal", f"No signal: every row has the same {task.scores}.")
     return Diagnosis("no_signal", f"No signal found: {task.no_signal}. {_auc_and_chance(found)}.")
@@ -89,7 +88,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosi
         return Diagnosis("unscaled", _unscaled(study, found))
     if reversal(study):
         return Diagnosis("reversed", "The scores run the wrong way: rows with higher scores are less often positive.")
-    noise, level = evidence.noise[raw.name], LEVEL / task_of(study.model).tests
+    noise, level = evidence.noise[raw.name], LEVEL / study.model.task.tests
     fault = _fault(study, evidence, noise) if noise.p_value <= level else None
     bias = _class_bias(study, level)
     if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
@@ -135,7 +134,7 @@ def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
 
 def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str:
     """For a shift, the means. Else the bin that adds most to the ECE, among those that err in the fault's direction."""
-    hit = task_of(study.model).hit
+    hit = study.model.task.hit
     if fault == "shifted":
         means = (
             float(np.average(each, weights=scored.bins.mass)) for each in (scored.bins.predicted, scored.bins.observed)

@@ -60,6 +60,6 @@ def gain_ceiling(study: Study, evidence: Evidence) -> float:
 
 def rows_to_settle(study: Study, evidence: Evidence, gain: Gain | None) -> int:
     """About how many rows would prove the gain seen or rule out `RULED_OUT`: twice these at least, to two digits."""
-    target = max(gain.value if gain else 0.0, RULED_OUT)
-    rows = round(study.split.test.rows * max(_TELLING_NATS * _nat(study, evidence) / target, 2))
+    sought = max(gain.value if gain else 0.0, RULED_OUT)
+    rows = round(study.split.test.rows * max(_TELLING_NATS * _nat(study, evidence) / sought, 2))
     return round(rows, 2 - len(str(rows)))

@@ -13,7 +13,7 @@ from tui_calib.analyses.acting.costs import COSTS
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import as_key
-from tui_calib.options.settings import TARGETS, Settings
+from tui_calib.options.settings import GOALS, Settings
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.form import Form
 from tui_calib.tui.screens.page import MethodPage
@@ -27,15 +27,14 @@ class DecideForm(Form[Settings]):
     """There is one way to set the threshold at a time, so typing one empties the others."""
 
     def __init__(self, settings: Settings, model: Model) -> None:
-        if model.multiclass:
-            names = ["accuracy", "top"]
-        else:
-            names = [*["accuracy"] * model.top_label, "top", "precision", "recall", *COSTS.settings, "current"]
+        names = list(model.task.decisions)
         self._in_use = next((at for at, name in enumerate(names) if getattr(settings, name) is not None), 0)
         if not settings.decides:
             first: Mapping[str, Any] = {"accuracy": 0.95} if model.of_top_label else COSTS.settings
             settings = replace(settings, **first)
-        note = "Give one share, as in 0.9" + ("." if model.multiclass else ", or both costs. The cut-off is optional.")
+        note = "Give one share, as in 0.9" + (
+            ", or both costs. The cut-off is optional." if "current" in names else "."
+        )
         super().__init__("Set the threshold", settings, names, note)
 
     def on_mount(self) -> None:
@@ -45,7 +44,7 @@ class DecideForm(Form[Settings]):
         fields = dict(zip(self._names, self.query(Field), strict=True))
         typed = next(name for name, field in fields.items() if field is event.input)
         if event.value and typed != "current":
-            for name in {*TARGETS, *COSTS.settings} - set(COSTS.settings if typed in COSTS.settings else [typed]):
+            for name in {*GOALS, *COSTS.settings} - set(COSTS.settings if typed in COSTS.settings else [typed]):
                 if name in fields:
                     fields[name].value = ""
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tui_calib import __version__
 from tui_calib.analyses.results import Results
-from tui_calib.mention import Face
-from tui_calib.options.faces import as_argument, as_flag
+from tui_calib.mention import Face, as_argument
+from tui_calib.options.faces import as_flag
 from tui_calib.text import printable
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
 from tui_calib.views.html.svg import svg
@@ -43,17 +43,17 @@ def _block(block: Block) -> str:
         return svg(block)
     if isinstance(block, Table):
         # Eight columns of numbers fit the width of a printed page.
-        parts = ([0, *range(at, min(at + 8, len(block.header)))] for at in range(1, len(block.header), 8))
+        pieces = ([0, *range(at, min(at + 8, len(block.header)))] for at in range(1, len(block.header), 8))
         return "\n".join(
             _table(
                 Table(
-                    [block.header[c] for c in part],
-                    [[row[c] for c in part] for row in block.rows],
+                    [block.header[c] for c in piece],
+                    [[row[c] for c in piece] for row in block.rows],
                     block.marked,
                     block.text,
                 )
             )
-            for part in parts
+            for piece in pieces
         )
     return f'<p class="note">{_safe(block.text)}</p>' if isinstance(block, Note) else f"<p>{_safe(block)}</p>"
 

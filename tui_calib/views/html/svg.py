@@ -34,15 +34,15 @@ def svg(chart: Chart) -> str:
     def path(points: list[tuple[float, float]]) -> str:
         return " ".join(f"{across(x):.1f},{up(y):.1f}" for x, y in points)
 
-    parts = [_text(_LEFT, 16, chart.title, 'class="title"')]
+    pieces = [_text(_LEFT, 16, chart.title, 'class="title"')]
     for at, label in chart.x.ticks:
-        parts.append(f'<polyline class="grid" points="{path([(at, chart.y.low), (at, chart.y.high)])}"/>')
-        parts.append(_text(across(at), _BOTTOM + 15, label, 'text-anchor="middle"'))
+        pieces.append(f'<polyline class="grid" points="{path([(at, chart.y.low), (at, chart.y.high)])}"/>')
+        pieces.append(_text(across(at), _BOTTOM + 15, label, 'text-anchor="middle"'))
     for at, label in chart.y.ticks:
-        parts.append(f'<polyline class="grid" points="{path([(chart.x.low, at), (chart.x.high, at)])}"/>')
-        parts.append(_text(_LEFT - 6, up(at) + 4, label, 'text-anchor="end"'))
+        pieces.append(f'<polyline class="grid" points="{path([(chart.x.low, at), (chart.x.high, at)])}"/>')
+        pieces.append(_text(_LEFT - 6, up(at) + 4, label, 'text-anchor="end"'))
     outline = [(x, low) for x, low, _ in chart.band] + [(x, high) for x, _, high in reversed(chart.band)]
-    parts.append(f'<polygon class="band" points="{path(outline)}"/>')
+    pieces.append(f'<polygon class="band" points="{path(outline)}"/>')
     legend, others = 8.0, 0
     for each in chart.series:
         points = [(x, y) for x, y in zip(each.x, each.y, strict=True) if not math.isnan(x + y)]
@@ -50,35 +50,35 @@ def svg(chart: Chart) -> str:
         others += each.role == "other"
         if each.joined:
             kind = each.role + " bins" * bool(each.thin)
-            parts.append(f'<polyline class="{kind}"{dashes} points="{path(points)}"/>')
+            pieces.append(f'<polyline class="{kind}"{dashes} points="{path(points)}"/>')
         if each.glyph and not each.dense:
             thin = {x for x, is_thin in zip(each.x, each.thin, strict=False) if is_thin}
-            parts += [_mark(across(x), up(y), each.role, thin=x in thin, beyond=chart.y.beyond(y)) for x, y in points]
+            pieces += [_mark(across(x), up(y), each.role, thin=x in thin, beyond=chart.y.beyond(y)) for x, y in points]
         if each.name:
-            parts.append(f'<polyline class="{each.role}"{dashes} points="{legend:.0f},31 {legend + 16:.0f},31"/>')
-            parts.append(_text(legend + 20, 35, each.name, ""))
+            pieces.append(f'<polyline class="{each.role}"{dashes} points="{legend:.0f},31 {legend + 16:.0f},31"/>')
+            pieces.append(_text(legend + 20, 35, each.name, ""))
             legend += 30 + 6 * len(each.name)
     if chart.band:
-        parts += [
+        pieces += [
             f'<rect class="band" x="{legend:.0f}" y="26" width="16" height="10"/>',
             _text(legend + 20, 35, "chance", ""),
         ]
     if any(any(each.thin) for each in chart.series):
-        parts += [_mark(_RIGHT - 54, 340, "chosen", thin=True), _text(_RIGHT, 344, "few rows", 'text-anchor="end"')]
+        pieces += [_mark(_RIGHT - 54, 340, "chosen", thin=True), _text(_RIGHT, 344, "few rows", 'text-anchor="end"')]
     off_axis = {chart.y.beyond(y) for each in chart.series if each.thin for y in each.y}
     for left, beyond, meaning in ((12, -1, "none did"), (84, 1, "all did")):
         if beyond in off_axis:
-            parts += [_mark(left, 340 - 2 * beyond, "other", thin=False, beyond=beyond)]
-            parts += [_text(left + 8, 344, meaning, "")]
+            pieces += [_mark(left, 340 - 2 * beyond, "other", thin=False, beyond=beyond)]
+            pieces += [_text(left + 8, 344, meaning, "")]
     most = max((rows for _, _, rows in chart.strip), default=0)
     for start, end, rows in chart.strip:
         height, width = max(24 * rows / most, 1), max(across(end) - across(start) - 1, 1)
-        parts.append(
+        pieces.append(
             f'<rect class="rows" x="{across(start):.1f}" y="{328 - height:.1f}" '
             f'width="{width:.1f}" height="{height:.1f}"/>'
         )
-    parts += [_text(_LEFT - 6, 326, "rows", 'text-anchor="end"')] if chart.strip else []
-    parts.append(_text((_LEFT + _RIGHT) / 2, 344 if chart.strip else 316, chart.x.title, 'text-anchor="middle"'))
-    parts.append(_text(-(_TOP + _BOTTOM) / 2, 14, chart.y.title, 'text-anchor="middle" transform="rotate(-90)"'))
+    pieces += [_text(_LEFT - 6, 326, "rows", 'text-anchor="end"')] if chart.strip else []
+    pieces.append(_text((_LEFT + _RIGHT) / 2, 344 if chart.strip else 316, chart.x.title, 'text-anchor="middle"'))
+    pieces.append(_text(-(_TOP + _BOTTOM) / 2, 14, chart.y.title, 'text-anchor="middle" transform="rotate(-90)"'))
     label = escape(printable(chart.title))
-    return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'
+    return f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">{"".join(pieces)}</svg>'

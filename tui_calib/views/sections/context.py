@@ -10,8 +10,8 @@ from importlib import import_module
 from typing import Any
 
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.task import Task
 from tui_calib.study.study import Study
-from tui_calib.study.task import Task, task_of
 from tui_calib.views.blocks import Section
 from tui_calib.views.sections.breakdowns import Breakdown
 from tui_calib.views.style import Style
@@ -29,7 +29,7 @@ class Context:
 
     @property
     def task(self) -> Task:
-        return task_of(self.study.model)
+        return self.study.model.task
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from tui_calib.views.sections.context import Context
 
 
 def share_text(share: float) -> str:
-    """A target or a threshold, to as many digits as it has, within reason."""
+    """A goal or a threshold, to as many digits as it has, within reason."""
     return f"{100 * share:.{6 if share < 0.9999 else 12}g}%"
 
 
@@ -28,7 +28,7 @@ def _answers(study: Study) -> bool:
 def rule(study: Study, method: str, threshold: float, raw_score: float | None, *, acts_below: bool) -> str:
     words = "Answer when the confidence" if _answers(study) else "Act when the probability"
     words += f" is above {share_text(threshold)}"
-    if study.model.multiclass:
+    if study.model.event is None:
         return f"{words}, under {method}."
     if not study.maps_scores(method):
         return f"{words}. Under {method}, no single raw score marks that."
@@ -60,16 +60,16 @@ def counts_table(study: Study, policies: Mapping[str, Counts]) -> Table:
 
 
 def title(point: OperatingPoint) -> str:
-    if point.target is None:
+    if point.goal is None:
         return "The cut-off in use today"
-    name, value = point.target
+    name, value = point.goal
     aim = f"the top {share_text(value)}" if name == "top" else f"{share_text(value)} {name}"
     return f"Threshold for {aim}"
 
 
 def _cannot(point: OperatingPoint, study: Study) -> list[str]:
-    assert point.target
-    (name, value), nearest, rows = point.target, point.nearest, plural(study.split.fitting.rows, "calibration row")
+    assert point.goal
+    (name, value), nearest, rows = point.goal, point.nearest, plural(study.split.fitting.rows, "calibration row")
     if name == "top":
         lines = [f"The top {share_text(value)} cannot be had: under {point.method}, more rows tie at the top."]
     else:
@@ -86,9 +86,9 @@ def confidence(study: Study) -> str:
 
 
 def _promise(point: OperatingPoint, study: Study) -> list[str]:
-    if not (point.target and point.counts):
+    if not (point.goal and point.counts):
         return []
-    (name, value), rows = point.target, plural(study.split.fitting.rows, "calibration row")
+    (name, value), rows = point.goal, plural(study.split.fitting.rows, "calibration row")
     if name == "top":
         return [f"It takes as many of the {rows} as fit in {share_text(value)}, without parting ties."]
     lines = [f"With {confidence(study)}, {name} is at least {share_text(value)} on new rows like the {rows}."]
@@ -156,16 +156,16 @@ def opening(point: OperatingPoint, study: Study) -> list[str]:
     if point.threshold is not None:
         words = rule(study, point.method, point.threshold, point.raw_score, acts_below=point.acts_below)
         return [words, *_promise(point, study)]
-    return _cannot(point, study) if point.target else []
+    return _cannot(point, study) if point.goal else []
 
 
 def closing(point: OperatingPoint, study: Study) -> list[Block]:
     """What follows the counts."""
     blocks: list[Block] = [*_measured(point, study)]
     blocks += _today(point.current, acts_below=point.acts_below) if point.current else []
-    if point.threshold is None and point.target is None:
+    if point.threshold is None and point.goal is None:
         blocks.append(f"To compare it with a new threshold, add a target such as {option('precision', 0.9)}, or costs.")
-    if study.settings.folds and point.target and (point.counts or point.nearest):
+    if study.settings.folds and point.goal and (point.counts or point.nearest):
         idle = f" For {plural(point.idle_folds, 'fold')} they gave none." if point.idle_folds else ""
         blocks.append(
             Note(f"The threshold is that of the fit on all rows. Each fold is counted at one from the others.{idle}")
@@ -192,4 +192,4 @@ def section(point: OperatingPoint, context: Context) -> Section:
     if counts := policies(point):
         scaled = ", counted by weight" if study.split.test.design.weighted else ""
         blocks += [counts_table(study, counts), Note(f"On {plural(study.split.test.rows, 'test row')}{scaled}.")]
-    return Section(title(point), [*blocks, *closing(point, study), *(curves(point, study) if point.target else [])])
+    return Section(title(point), [*blocks, *closing(point, study), *(curves(point, study) if point.goal else [])])

@@ -6,7 +6,7 @@ import numpy as np
 
 from tui_calib.analyses.drift import Drift, Period
 from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL
-from tui_calib.study.task import Task
+from tui_calib.data.task import Task
 from tui_calib.text import figure, listing, percent, percent_column, places_for, plural, quoted, shorten
 from tui_calib.views.axes import linear_axis
 from tui_calib.views.blocks import Axis, Block, Chart, Note, Role, Section, Series, Table

@@ -23,6 +23,5 @@ def section(grades: list[Graded], context: Context) -> Section:
     header = ["grade", "probability", *size_titles(context), "predicted", "happened", "95% interval"]
     marked = frozenset(at for at, grade in enumerate(grades) if grade.rates and grade.rates.disagrees)
     blocks: list[Block] = [disagreement(filled, "grade"), Table(header, rows, marked)]
-    if context.study.model.multiclass:
-        blocks.append(Note("The probability is the top class's, and an event is a row on which that class is right."))
+    blocks += [Note(context.task.on_events)] if context.task.on_events else []
     return Section(f"Grades under {context.method}", blocks)

@@ -1,7 +1,7 @@
 """What an export says of the threshold and the grades that its calibrator holds."""
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.proof.boundaries import follows_score, ranges
+from tui_calib.export.proof.boundaries import ranges
 from tui_calib.study.study import Study
 from tui_calib.text import score_text
 from tui_calib.views.sections.decide import confidence
@@ -11,14 +11,14 @@ def _reason(study: Study) -> str:
     settings = study.settings
     if settings.cost_fp and settings.cost_fn:
         return f", for costs of {settings.cost_fp:g} a false alarm and {settings.cost_fn:g} a miss"
-    if settings.target is None:
+    if settings.goal is None:
         return ""
-    name, share = settings.target[0], f"{100 * settings.target[1]:g}%"
+    name, share = settings.goal[0], f"{100 * settings.goal[1]:g}%"
     return f", for the top {share}" if name == "top" else f", for {share} {name} or more, with {confidence(study)}"
 
 
 def _raw_side(calibrator: Calibrator) -> str:
-    if not follows_score(calibrator):
+    if not calibrator.follows_score:
         return ""
     found = ranges(calibrator, calibrator.actions[0])
     if not found.starts:
@@ -30,7 +30,7 @@ def _raw_side(calibrator: Calibrator) -> str:
 
 
 def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
-    lines, probability = [], "top probability" if calibrator.model.multiclass else "probability"
+    lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
         rule = f"decision is 1 where the {probability} is above {calibrator.threshold:.10g}"
         lines.append(f"Saved a threshold{_reason(study)}: {rule}.{_raw_side(calibrator)}")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL, Subgroup
-from tui_calib.study.task import Task
+from tui_calib.data.task import Task
 from tui_calib.text import figure, percent, percent_column, plural, quoted, shorten
 from tui_calib.views.blocks import Chart, Section, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH, Line, reliability

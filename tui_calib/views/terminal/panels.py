@@ -32,8 +32,8 @@ def draw_panels(chart: Chart, chosen: str, width: int, height: int, *, ascii_onl
         panels = [_panel(grid, chosen) for grid in grids[first : first + across]]
         # Only the first of a row keeps the labels of its y axis.
         lines += [
-            Text(" ").join([parts[0], *(part[margin - 1 :] for part in parts[1:])])
-            for parts in zip(*panels, strict=True)
+            Text(" ").join([pieces[0], *(piece[margin - 1 :] for piece in pieces[1:])])
+            for pieces in zip(*panels, strict=True)
         ]
     entries = legend(replace(grids[0], chart=replace(alone[0], series=guides)))
     entries += meanings(mark for grid in grids for mark in grid.marks().values())

@@ -66,12 +66,12 @@ def render_block(block: Block, width: int, chart_height: int, *, ascii_only: boo
 
 
 def render(section: Section, width: int, chart_height: int, *, ascii_only: bool, titled: bool = True) -> Group:
-    parts: list[RenderableType] = [Text(printable(section.title), "bold")] if titled and section.title else []
+    pieces: list[RenderableType] = [Text(printable(section.title), "bold")] if titled and section.title else []
     for block, following in zip(section.blocks, [*section.blocks[1:], None], strict=True):
         if isinstance(block, Chart) and block.title.lower() not in (section.title.lower(), block.y.title.lower()):
-            parts.append(Text(printable(block.title), "bold"))
-        parts.append(render_block(block, width, chart_height, ascii_only=ascii_only))
+            pieces.append(Text(printable(block.title), "bold"))
+        pieces.append(render_block(block, width, chart_height, ascii_only=ascii_only))
         words = isinstance(block, str) and isinstance(following, str)
         if following is not None and not (words or isinstance(following, Note)):
-            parts.append(Text())
-    return Group(*parts)
+            pieces.append(Text())
+    return Group(*pieces)

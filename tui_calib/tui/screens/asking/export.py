@@ -14,7 +14,7 @@ from textual.binding import Binding, BindingType
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 from tui_calib.tui import jobs
-from tui_calib.tui.exporting import Order, Target, check, fitted_on, preview, save, targets, title, usage, would_replace
+from tui_calib.tui.exporting import Offer, Order, check, fitted_on, offers, preview, save, title, usage, would_replace
 from tui_calib.tui.screens.asking.dialog import Dialog, Question
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.paths import completed, typed_path
@@ -29,28 +29,28 @@ class ExportDialog(Dialog[str]):
 
     def __init__(self, shown: Shown) -> None:
         super().__init__()
-        self._targets, self._busy = targets(shown), False
+        self._offers, self._busy = offers(shown), False
         source = shown.loaded.request.source
         stem = re.sub(r"[^\w.-]+", "_", source.path.name.split(".")[0]).strip("-") if source and source.path else ""
-        self._order = Order(shown, self._targets[0], Path(f"{stem or 'scores'}-{shown.method}.json"))
+        self._order = Order(shown, self._offers[0], Path(f"{stem or 'scores'}-{shown.method}.json"))
 
     def compose(self) -> ComposeResult:
         with self.frame(title(self._order.shown), tall=True):
             yield Field(str(self._order.path))
-            yield Menu([Text.assemble(f"{each.ending:12}", (each.description, "dim")) for each in self._targets])
+            yield Menu([Text.assemble(f"{each.ending:12}", (each.description, "dim")) for each in self._offers])
             yield Words(id="status")
             yield Words(id="preview")
             refit = [] if self._order.shown.study.settings.folds else [("ctrl+r", "refit")]
             yield Hints(("enter", "save"), ("↑↓", "format"), ("tab", "complete"), *refit, ("esc", "back"))
 
     def on_mount(self) -> None:
-        self.query_one(Menu).styles.height = len(self._targets)
-        self._update(self._order.target, force=True)
+        self.query_one(Menu).styles.height = len(self._offers)
+        self._update(self._order.offer, force=True)
 
-    def _update(self, target: Target, *, force: bool = False) -> None:
-        changed = force or target != self._order.target
-        order = self._order = replace(self._order, target=target, path=typed_path(self.query_one(Field).value))
-        self._status(Text.assemble(fitted_on(order) + " " if target.calibrator else "", (usage(order), "cyan")))
+    def _update(self, offer: Offer, *, force: bool = False) -> None:
+        changed = force or offer != self._order.offer
+        order = self._order = replace(self._order, offer=offer, path=typed_path(self.query_one(Field).value))
+        self._status(Text.assemble(fitted_on(order) + " " if offer.calibrator else "", (usage(order), "cyan")))
 
         def work(_: jobs.Progress) -> Iterator[str]:
             yield preview(order)
@@ -68,15 +68,13 @@ class ExportDialog(Dialog[str]):
 
     def on_input_changed(self, event: Field.Changed) -> None:
         typed, menu = event.value.strip().lower(), self.query_one(Menu)
-        fitting = [each for each in self._targets if typed.endswith(each.ending)]
-        target = max(
-            fitting, key=lambda each: (len(each.ending), each == self._order.target), default=self._order.target
-        )
-        menu.fill(menu.lines, self._targets.index(target))
-        self._update(target)
+        fitting = [each for each in self._offers if typed.endswith(each.ending)]
+        offer = max(fitting, key=lambda each: (len(each.ending), each == self._order.offer), default=self._order.offer)
+        menu.fill(menu.lines, self._offers.index(offer))
+        self._update(offer)
 
     def on_menu_moved(self) -> None:
-        field, old, new = self.query_one(Field), self._order.target, self._targets[self.query_one(Menu).cursor]
+        field, old, new = self.query_one(Field), self._order.offer, self._offers[self.query_one(Menu).cursor]
         field.replace_all(field.value.removesuffix(old.ending) + new.ending)
         self._update(new)
 
@@ -88,7 +86,7 @@ class ExportDialog(Dialog[str]):
 
     def action_refit(self) -> None:
         self._order = replace(self._order, refit=not self._order.refit)
-        self._update(self._order.target)
+        self._update(self._order.offer)
 
     def action_close(self) -> None:
         if not self._busy:

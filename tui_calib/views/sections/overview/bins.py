@@ -3,8 +3,8 @@
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from tui_calib.data.task import BINARY
 from tui_calib.study.study import Study
-from tui_calib.study.task import BINARY, task_of
 from tui_calib.text import percent, plural
 from tui_calib.views.blocks import Table
 from tui_calib.views.diagram import bins_of, intervals_of, lines
@@ -59,7 +59,7 @@ def _worded_bins(study: Study, method: str, style: Style) -> dict[str, list[_Bin
 
 
 def _outcome(study: Study) -> str:
-    task = task_of(study.model)
+    task = study.model.task
     return "happened" if task is BINARY else task.hit
 
 

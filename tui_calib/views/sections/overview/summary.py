@@ -41,11 +41,11 @@ def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     if not dataset.labelled:
         return f"{score}, no labels"
     label = shorten(reading.label or "label", limit)
-    if model.multiclass:
+    if rows.base_rate is None:
         return f"{score} vs {label}, {len(model.classes):,} classes"
     event = shorten(reading.predicted or model.classes[1], limit)
     of_what = "right" if model.top_label else "weighted" if rows.design.weighted else "of rows"
-    rate = f"{percent(float(rows.class_shares[1]))} {of_what}"
+    rate = f"{percent(rows.base_rate)} {of_what}"
     return f"{score} vs {label} = {event} ({rate})"
 
 
@@ -53,13 +53,13 @@ def left_out_line(dataset: Dataset) -> str:
     left_out = dataset.reasons
     reasons = [(left_out[key], word) for key, word in _LEFT_OUT.items() if left_out.get(key)]
     why = reasons[0][1] if len(reasons) == 1 else ", ".join(f"{rows:,} {word}" for rows, word in reasons)
-    parts = [f"{dataset.dropped:,} dropped" + (f" ({why})" if why else "")]
-    parts += [
+    pieces = [f"{dataset.dropped:,} dropped" + (f" ({why})" if why else "")]
+    pieces += [
         f"{left_out[key]:,} {word}" for key, word in (("filtered", "filtered"), ("train", "train")) if left_out.get(key)
     ]
     if spare := dataset.unmatched.labels:
-        parts.append(f"{plural(spare, 'label')} unmatched")
-    return ", ".join(parts)
+        pieces.append(f"{plural(spare, 'label')} unmatched")
+    return ", ".join(pieces)
 
 
 def split_line(dataset: Dataset, study: Study) -> str:
@@ -98,7 +98,7 @@ def _value(value: float) -> str:
 
 def describe(method: str, fitted: Mapping[str, float]) -> str:
     if method == AUTO:
-        return " + ".join(f"{share:.0%} {printable(part)}" for part, share in fitted.items())
+        return " + ".join(f"{share:.0%} {printable(piece)}" for piece, share in fitted.items())
     return ", ".join(f"{_SYMBOLS.get(key, printable(key))} = {_value(value)}" for key, value in fitted.items())
 
 

@@ -16,23 +16,23 @@ from tui_calib.reading.query.where import level_condition
 from tui_calib.study.study import Study
 
 
-def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: str) -> tuple[Reading, Settings]:
+def narrowed_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: str) -> tuple[Reading, Settings]:
     """For the row `name` of an analysis's list. A list that is not of a column's values is of the classes.
 
-    Of several targets, the part is of this study's alone.
+    Of several targets, the subset is of this study's alone.
     """
     dataset = dataset_of(dataset, study.model)
     rows, reading, settings = study.split.every, dataset.reading, study.settings
     if not analysis.column:
         return replace(reading, positive=name), replace(settings, methods=(), metrics=(), accuracy=None)
-    where, inside = _rows_of_part(study, analysis, name)
-    # A part's own values could suggest another scale than the whole's.
+    where, inside = _rows_of_subset(study, analysis, name)
+    # A subset's own values could suggest another scale than the whole's.
     kind = study.model.kind if len({each.model.kind for each in dataset.models}) == 1 else None
     reading = replace(reading, where=f"({reading.where}) and {where}" if reading.where else where, kind=kind)
     if dataset.calibration is not None and len(dataset.calibration) == len(inside):
         reading = _split_anew(reading, dataset, dataset.calibration[inside])
     if settings.prevalence is not None and 0 < (share := float(rows.take(inside).class_shares[1])) < 1:
-        # The part's prevalence in production is its share of events under the whole's weights.
+        # The subset's prevalence in production is its share of events under the whole's weights.
         settings = replace(settings, prevalence=float(f"{share:.6g}"))
     if analysis.column == "by":
         return replace(reading, by=None), settings
@@ -43,14 +43,14 @@ def part_options(dataset: Dataset, study: Study, analysis: Analysis[Any], name: 
 
 
 def _split_anew(reading: Reading, dataset: Dataset, calibrating: Mask) -> Reading:
-    """A part that lies on one side of the user's split is read without it, where that leaves the same rows."""
+    """A subset that lies on one side of the user's split is read without it, where that leaves the same rows."""
     if reading.test is not None:
         return replace(reading, test=None, test_labels=None) if calibrating.all() else reading
     one_sided = calibrating.all() or not calibrating.any()
     return replace(reading, split=None) if one_sided and "train" not in dataset.left_out else reading
 
 
-def _rows_of_part(study: Study, analysis: Analysis[Any], name: str) -> tuple[str, Mask]:
+def _rows_of_subset(study: Study, analysis: Analysis[Any], name: str) -> tuple[str, Mask]:
     """Its condition, and which of all the rows meet it."""
     rows = study.split.every
     if analysis is SEGMENTS:

@@ -40,8 +40,8 @@ def _learns(step: Any) -> bool:
     if step is None or isinstance(step, (str, *_FROZEN)):
         return False
     for attribute in ("steps", "transformer_list", "transformers"):
-        if isinstance(parts := getattr(step, attribute, None), list):
-            return any(_learns(part[1]) for part in parts) or _learns(getattr(step, "remainder", None))
+        if isinstance(pieces := getattr(step, attribute, None), list):
+            return any(_learns(piece[1]) for piece in pieces) or _learns(getattr(step, "remainder", None))
     return _requires_fit(step)
 
 

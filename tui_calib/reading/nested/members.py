@@ -24,7 +24,7 @@ _SUM_SLACK = 0.02
 
 
 @dataclass(frozen=True)
-class Part:
+class Member:
     """A column of the file, or a field within one, with some of its cells as text. `sql` gives its value."""
 
     name: str
@@ -43,13 +43,13 @@ class Part:
         typed = _NUMERIC_LIST.fullmatch(self.type)
         return f"{self.sql}::DOUBLE[]" if typed else lists.list_sql(f"{self.sql}::VARCHAR")
 
-    def first_item(self) -> "Part":
+    def first_item(self) -> "Member":
         """Of a list of words or of objects."""
         text = f"to_json({self.sql})::VARCHAR" if is_object_type(self.type) else f"{self.sql}::VARCHAR"
         sample = tuple(found[0] for cell in self.sample if (found := re.search(r"\{[^{}]*\}", cell)))
-        return Part(item_name(self.name, 0), self.column, f"(try_cast({text} AS VARCHAR[]))[1]", "VARCHAR", sample)
+        return Member(item_name(self.name, 0), self.column, f"(try_cast({text} AS VARCHAR[]))[1]", "VARCHAR", sample)
 
-    def fields(self) -> Iterator["Part"]:
+    def fields(self) -> Iterator["Member"]:
         """The fields that the sampled objects have."""
         objects = [found for cell in self.sample if (found := _object(cell))]
         for key in list(dict.fromkeys(key for each in objects for key in each))[:_MOST_FIELDS]:
@@ -57,7 +57,9 @@ class Part:
             sample = tuple(value if isinstance(value, str) else json.dumps(value) for value in values)
             pointer = literal("/" + key.replace("~", "~0").replace("/", "~1"))
             whole = f"to_json({self.sql})" if is_object_type(self.type) else f"try_cast({self.sql}::VARCHAR AS JSON)"
-            yield Part(f"{self.name}.{key}", self.column, f"json_extract_string({whole}, {pointer})", "VARCHAR", sample)
+            yield Member(
+                f"{self.name}.{key}", self.column, f"json_extract_string({whole}, {pointer})", "VARCHAR", sample
+            )
 
 
 def is_object_type(sql_type: str) -> bool:
@@ -102,26 +104,26 @@ class Wanted:
         return max((int(found[1]) + 1 for text in self._given if (found := re.match(pattern, text))), default=0)
 
 
-def wanted_parts(columns: Sequence[Part], wanted: Wanted) -> list[Part]:
+def wanted_members(columns: Sequence[Member], wanted: Wanted) -> list[Member]:
     """The lists and fields that are named, and those that may be a model's scores or their label."""
-    found: list[Part] = []
+    found: list[Member] = []
 
-    def visit(part: Part, depth: int, *, named: bool) -> None:
-        own, before = words(part.name), len(found)
-        if part.is_list:
-            guessed = not own & hints.FEATURES and (own & hints.CLASS_SCORES or _adds_up(part))
-            found.extend([part] if named or guessed else [])
+    def visit(member: Member, depth: int, *, named: bool) -> None:
+        own, before = words(member.name), len(found)
+        if member.is_list:
+            guessed = not own & hints.FEATURES and (own & hints.CLASS_SCORES or _adds_up(member))
+            found.extend([member] if named or guessed else [])
             return
-        if wanted.least_length(part.name):
-            first = part.first_item()
+        if wanted.least_length(member.name):
+            first = member.first_item()
             visit(first, depth + 1, named=wanted.names(first.name))
             return
-        for field in part.fields() if depth < _MOST_DEPTH else ():
+        for field in member.fields() if depth < _MOST_DEPTH else ():
             visit(field, depth + 1, named=named or wanted.names(field.name))
-        leaf = words(part.name.rpartition(".")[2])
-        scores = own & hints.SCORE and not own & hints.FEATURES and all(np.isfinite(_numbers(part.sample)))
-        if depth and (named or (len(found) == before and part.sample and (scores or leaf & hints.TRUTH))):
-            found.append(part)
+        leaf = words(member.name.rpartition(".")[2])
+        scores = own & hints.SCORE and not own & hints.FEATURES and all(np.isfinite(_numbers(member.sample)))
+        if depth and (named or (len(found) == before and member.sample and (scores or leaf & hints.TRUTH))):
+            found.append(member)
 
     for column in columns:
         visit(column, 0, named=wanted.names(column.name))
@@ -132,9 +134,9 @@ def _numbers(cells: Sequence[str]) -> list[float]:
     return [to_number(cell) for cell in cells if not is_missing(cell)]
 
 
-def _adds_up(part: Part) -> bool:
+def _adds_up(member: Member) -> bool:
     """Whether the lists are shares of 1, whatever their name. One-hot lists are not a model's."""
-    rows = (_numbers(re.findall(r"[-+]?\d[\d.]*(?:[eE][-+]?\d+)?", cell)) for cell in part.sample)
+    rows = (_numbers(re.findall(r"[-+]?\d[\d.]*(?:[eE][-+]?\d+)?", cell)) for cell in member.sample)
     return all(len(row) > 1 and min(row) >= 0 and abs(sum(row) - 1) < _SUM_SLACK for row in rows) and any(
-        re.search(r"\.\d*[1-9]", cell) for cell in part.sample
+        re.search(r"\.\d*[1-9]", cell) for cell in member.sample
     )
