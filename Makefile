@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
 
-.PHONY: demo test test-oldest test-engines test-ssh lint check bench samples screenshot
+.PHONY: demo test test-slow test-oldest test-engines test-ssh lint check bench samples screenshot
 .PRECIOUS: .venv/.installed-%
 
 .venv/.installed: pyproject.toml
@@ -27,6 +27,9 @@ demo: .venv/.installed
 test: .venv/.installed-dev
 	$(BIN)/python -m compileall -q tui_calib
 	$(BIN)/pytest -q -n auto
+
+test-slow: .venv/.installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto -m slow
 
 # The oldest NumPy and SciPy have no wheels beyond Python 3.12.
 test-oldest: .venv-oldest/.installed
@@ -62,6 +65,7 @@ bench: .venv/.installed-bench
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.verdict
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.false_rates
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.design
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segment_finding
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segments
 

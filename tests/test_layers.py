@@ -1,13 +1,19 @@
 """Data flows one way, and heavy libraries load only where they are used."""
 
 import ast
+import inspect
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.made import ROOT, scores_file
+from tui_calib import check, evaluate, fit
+from tui_calib.mention import as_argument
+from tui_calib.options.faces import OPTIONS
+from tui_calib.options.option import SWITCH
 
 LAYERS = ["options", "data", "reading", "calibrators", "measures", "study", "analyses", "export", "views", "tui", "cli"]
 FILES = [path for layer in LAYERS for path in sorted((ROOT / "tui_calib" / layer).rglob("*.py"))]
@@ -88,3 +94,27 @@ def test_scipy_loads_only_inside_the_functions_that_need_it():
         if isinstance(node, ast.Import | ast.ImportFrom) and "scipy" in ast.unparse(node)
     ]
     assert at_top == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    root = ROOT / "tui_calib"
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in root.rglob("*.py")}
+    needs = {
+        module: {each for name in imports(path) for each in (name, name.rpartition(".")[0]) if each in paths}
+        for module, path in paths.items()
+    }
+    assert len(list(TopologicalSorter(needs).static_order())) == len(paths)
+
+
+def test_few_files_ask_what_kind_of_model_or_design_they_have():
+    asking = [path.name for path in FILES if re.search(r"\.multiclass\b|groups is (not )?None", path.read_text())]
+    assert len(asking) <= 20, asking
+
+
+@pytest.mark.parametrize("function", [fit, evaluate, check])
+def test_python_words_each_option_as_its_own_argument(function):
+    arguments = inspect.signature(function).parameters
+    for name, declared in OPTIONS.items():
+        if spelled := {name, f"{name}s", name.removeprefix("no_")} & arguments.keys() - {"scores", "labels"}:
+            assert as_argument(name, None).partition("=")[0] in spelled
+            assert ("=" in as_argument(name, None)) == (declared.values is SWITCH)

@@ -23,7 +23,7 @@ from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
 from tui_calib.reading.memory.arrays import Arrays, from_arrays
 from tui_calib.reading.memory.series import check_pairing
-from tui_calib.reports import CheckResult, as_exported
+from tui_calib.reports import CheckResult
 from tui_calib.reports import Report as Report
 
 
@@ -75,7 +75,7 @@ def fit(
     settings = settings.acting(
         grades, cost_fp=cost_fp, cost_fn=cost_fn, top=top, precision=precision, recall=recall, accuracy=accuracy
     )
-    return acting_calibrator(as_exported(dataset, use_names=use_names), fit_one(dataset, settings), method)
+    return acting_calibrator(dataset, fit_one(dataset, settings), method)
 
 
 def evaluate(
@@ -145,7 +145,7 @@ def evaluate(
         current=current,
         grades=as_grades(grades) or None,
     )
-    return Report(analyse(dataset, settings), use_names=use_names)
+    return Report(analyse(dataset, settings))
 
 
 def check(

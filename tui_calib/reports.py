@@ -16,7 +16,6 @@ from tui_calib.analyses.results import Results
 from tui_calib.analyses.sets import conformal, conformal_document
 from tui_calib.analyses.subgroups import subgroup_document, subgroups
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import as_argument, worded
 from tui_calib.options.grades import GivenGrades
@@ -37,16 +36,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def as_exported(dataset: Dataset, *, use_names: bool) -> Dataset:
-    """A calibrator tells `check` which column holds the labels only if it was asked to use the names."""
-    return dataset if use_names else replace(dataset, reading=replace(dataset.reading, label=None))
-
-
 class Report:
     """What `evaluate` found. A `method` of None is the recommended one. Dictionaries have the keys of the JSON."""
 
-    def __init__(self, results: Results, *, use_names: bool = False) -> None:
-        self._results, self._study, self._use_names = results, results.models[0].study, use_names
+    def __init__(self, results: Results) -> None:
+        self._results, self._study = results, results.models[0].study
 
     @property
     def recommended(self) -> str | None:
@@ -88,8 +82,8 @@ class Report:
         settings = self._study.settings.acting(
             grades, cost_fp=cost_fp, cost_fn=cost_fn, top=top, precision=precision, recall=recall, accuracy=accuracy
         )
-        dataset = as_exported(self._results.dataset, use_names=self._use_names)
-        return acting_calibrator(dataset, self._study.remeasured(settings), self._method(method), refit=refit)
+        study = self._study.remeasured(settings)
+        return acting_calibrator(self._results.dataset, study, self._method(method), refit=refit)
 
     def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
         Settings(cost_fp=cost_fp, cost_fn=cost_fn)

@@ -121,7 +121,7 @@ def find_segments(study: Study) -> Segments:
 
 def _missable(searched: Predictions, search: ShiftTest, tested: Predictions, test: ShiftTest) -> Missable | None:
     """For a segment whose scores are spread like everyone's, with its rate off toward one half."""
-    share = max(_EXAMPLE_SHARE, 2 * LEAST_ROWS / searched.rows)
+    share = max(_EXAMPLE_SHARE, 2 * LEAST_ROWS * searched.clustering.redundancy / searched.rows)
     if share > 0.5:
         return None
     predicted = float(np.average(tested.scores, weights=tested.mass))

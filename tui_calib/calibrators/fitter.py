@@ -110,6 +110,6 @@ class Fitter:
     def _selection(self, choices: Mapping[str, float], others: Mapping[str, float]) -> Selection:
         rows = self._predictions
         best = min([name for name in choices if name != RAW.name] or choices, key=choices.__getitem__)
-        gain = (choices[RAW.name] - choices[best]) * rows.design.effective_rows / rows.clustering.redundancy
+        gain = (choices[RAW.name] - choices[best]) * rows.independent_rows
         worthwhile = gain > _LEAST_GAIN or rows.model.kind == "score"
         return Selection(best if worthwhile else RAW.name, {**others, **choices})

@@ -181,6 +181,11 @@ class Predictions:
         return self.design.effective_rows / self.clustering.effect
 
     @property
+    def independent_rows(self) -> float:
+        """The same about anything at all. Copies within a group lower it, and levels of the groups' own do not."""
+        return self.design.effective_rows / self.clustering.redundancy
+
+    @property
     def class_worth(self) -> Floats:
         return self.design.effective_class_rows / self.clustering.effect
 

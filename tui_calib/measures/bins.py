@@ -35,7 +35,7 @@ def bin_of(p: Floats, edges: Floats) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """The bins that hold any row. `effective` is the number of unweighted rows that would tell as much."""
+    """The bins that hold any row. `effective` is the number of plain rows that would tell as much."""
 
     edges: Floats
     index: Ints
@@ -51,7 +51,7 @@ class Bins:
         index = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
         cells = forecast.cells(starts[index])
         mass, (events, non_events) = cells.mass, cells.rows
-        effective = mass**2 / (cells.squares[0] + cells.squares[1])
+        effective = mass**2 / (cells.squares[0] + cells.squares[1]) / cells.effect
         return cls(edges, index, events + non_events, mass, effective, cells.scores, cells.pos / mass)
 
     @classmethod

@@ -83,7 +83,7 @@ def _block(
 ) -> tuple[list[OneClass], Floats, Floats]:
     """With `as_given`, ranks come from the scores: equal ones tie even where their rows' sums differ."""
     edges, mass = uniform_edges(count), rows.mass
-    squares, total = mass * rows.design.importance, float(mass.sum())
+    squares, total = rows.design.squares * rows.clustering.effect, float(mass.sum())
     classes, by_ece, by_auc = [], np.zeros(len(p)), np.zeros(len(p))
     for label, column in enumerate(np.ascontiguousarray(p[:, start : start + _BLOCK].T), start):
         members = np.flatnonzero(rows.labels == label)
@@ -96,15 +96,8 @@ def _block(
         hits = sums_by(slot[members], mass[members], count)
         variance = np.bincount(slot, squares * column * (1 - column), count)
         at = np.flatnonzero(held)
-        bins = Bins(
-            edges,
-            at,
-            size[at],
-            held[at],
-            held[at] ** 2 / square[at],
-            expected[at] / held[at],
-            hits[at] / held[at],
-        )
+        predicted, observed = expected[at] / held[at], hits[at] / held[at]
+        bins = Bins(edges, at, size[at], held[at], held[at] ** 2 / square[at], predicted, observed)
         sign = np.sign(hits - expected)[slot]
         by_ece -= sign * column
         by_ece[members] += sign[members]

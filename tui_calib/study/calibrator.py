@@ -104,7 +104,8 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
         "tool": f"tui-calib {__version__}",
         "file": dataset.source and dataset.source.name,
         "sha256": dataset.source and dataset.source.sha256,
-        "label": dataset.reading.label,
+        # An array's name is that of a column only if the caller said so, with `use_names`.
+        "label": dataset.reading.label if dataset.source or dataset.reading.score else None,
         "predicted": dataset.reading.predicted,
         "where": dataset.reading.where,
         "command": fitting_command(dataset, study, method, refit=refit),

@@ -37,7 +37,7 @@ def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) ->
         "coverage": settings.coverage and float(settings.coverage),
         "per_class": bool(settings.per_class),
         "split_by_time": bool(settings.split_by_time),
-        "use_names": not study.model.columns[0].startswith("score"),
+        "use_names": bool(dataset.reading.score),
     }
     arrays = {
         "weights": rows.weights,

@@ -31,14 +31,13 @@ _MOST_LOST, _MOST_UNLABELLED = 0.2, 0.5
 _MOST_LOST_IN_PERIOD, _STRAY_ROWS = 0.5, 2
 
 
-def independent_rows(rows: Predictions) -> int:
-    """What the rows are worth, given their weights."""
-    return round(rows.design.effective_rows)
+def _worth(rows: Predictions) -> int:
+    return round(rows.independent_rows)
 
 
 def _size(rows: Predictions) -> str:
-    count = plural(independent_rows(rows), "row")
-    return f"the worth of {count}, given the weights" if rows.design.weighted else count
+    count, given = plural(_worth(rows), "row"), "weights" if rows.design.weighted else "groups"
+    return f"the worth of {count}, given the {given}" if rows.design.weighted or _worth(rows) < rows.rows else count
 
 
 def lacks(batch: Batch, asked: Limits, rows: tuple[Predictions, ...], outcome: Outcome | None) -> Iterator[str]:
@@ -97,7 +96,7 @@ def _of_labels(batch: Batch, rows: Predictions) -> Iterator[str]:
 
 
 def _of_metrics(rows: Predictions, outcome: Outcome, limits: Mapping[str, float]) -> Iterator[str]:
-    if independent_rows(rows) < LEAST_ROWS:
+    if _worth(rows) < LEAST_ROWS:
         yield f"A limit on a metric needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
         return
     if rows.worth < LEAST_ROWS - 0.5:
@@ -105,7 +104,7 @@ def _of_metrics(rows: Predictions, outcome: Outcome, limits: Mapping[str, float]
     if outcome.scored and outcome.probabilities and rows.model.multiclass and not rows.class_rows.all():
         yield from _of_classes(rows, outcome.scored.row_probabilities())
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.
-    if "max_ece" in limits and independent_rows(rows) * limits["max_ece"] < 3:
+    if "max_ece" in limits and _worth(rows) * limits["max_ece"] < 3:
         yield f"{option('max_ece', 'X')} needs 3/X rows with labels, and the batch has {_size(rows)}."
     if "max_ratio" in limits and outcome.forecast:
         yield from _of_ratio(rows, outcome, limits["max_ratio"])
@@ -120,7 +119,7 @@ def _of_metrics(rows: Predictions, outcome: Outcome, limits: Mapping[str, float]
     if outcome.scored and outcome.probabilities and not rows.model.of_top_label and not rows.class_rows.all():
         absent, bins = int(np.argmin(rows.class_rows)), outcome.scored.bins
         predicted = float(np.average(bins.predicted, weights=bins.mass))
-        expected = independent_rows(rows) * (predicted if absent else 1 - predicted)
+        expected = _worth(rows) * (predicted if absent else 1 - predicted)
         if expected >= _LEAST_EVENTS:
             yield f"No row has the label {quoted(rows.model.classes[absent])}, where about {expected:,.0f} should."
 
@@ -130,7 +129,7 @@ def _of_classes(rows: Predictions, probabilities: Floats) -> Iterator[str]:
     absent = np.flatnonzero(rows.class_rows == 0)
     share = float(np.average(probabilities[:, absent].sum(axis=1), weights=rows.mass))
     # A class that is due m times is absent with a chance of e^-m, so at this m, any of them is with under e^-5.
-    due = independent_rows(rows) * share / len(absent)
+    due = _worth(rows) * share / len(absent)
     if share > _MOST_LOST and due >= _LEAST_EVENTS + math.log(len(rows.class_rows)):
         names = listing([rows.model.classes[at] for at in absent], 4)
         yield f"No row has the label {names}, where about {percent(share)} of them should."
@@ -158,7 +157,7 @@ def _of_ratio(rows: Predictions, outcome: Outcome, limit: float) -> Iterator[str
 
 def _of_reference(batch: Batch, scored: Predictions, reference: Reference) -> Iterator[str]:
     """For comparing the scores with the calibrator's own."""
-    if independent_rows(scored) < LEAST_ROWS:
+    if _worth(scored) < LEAST_ROWS:
         yield f"Comparing the scores needs {LEAST_ROWS} rows, and the batch has {_size(scored)}."
     if round(sum(reference.rows)) < LEAST_ROWS:
         yield f"The calibrator's reference is worth under {LEAST_ROWS} rows. Fit it on more."
@@ -173,7 +172,7 @@ def _of_reference(batch: Batch, scored: Predictions, reference: Reference) -> It
 
 def _of_groups(scored: Predictions, reference: Reference) -> Iterator[str]:
     """Groups that differ widen the test of a change, so a fault in a few of them could hide itself."""
-    if scored.design.unit == "row" or independent_rows(scored) < LEAST_ROWS:
+    if scored.design.unit == "row" or _worth(scored) < LEAST_ROWS:
         return
     worth = float(Counts.of(as_ranked(scored), np.array(reference.edges)).rows.sum())
     if worth < LEAST_ROWS:
@@ -186,7 +185,7 @@ def _of_groups(scored: Predictions, reference: Reference) -> Iterator[str]:
 def _of_periods(batch: Batch, dated: Predictions) -> Iterator[str]:
     """For comparing the periods with each other."""
     subsets = [subset for _, subset in dated.by_level(dated.periods)] if dated.periods else []
-    large = [subset.rows for subset in subsets if independent_rows(subset) >= LEAST_ROWS]
+    large = [subset.rows for subset in subsets if _worth(subset) >= LEAST_ROWS]
     if len(large) < 2:
         yield (
             f"{option('fail_on_change')} needs two periods of {LEAST_ROWS} rows, and the batch has {len(large)}. "

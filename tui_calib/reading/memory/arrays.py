@@ -88,6 +88,7 @@ def from_arrays(
     rows, waiting = sorted_out(replace(rows, labels=rows.labels * ~unknown), used, kept & ~used)
     left_out = {"weightless": int((~kept).sum()), "missing": len(waiting)}
     reading = Reading(
+        score=model.columns if use_names else (),
         classes=model.classes if values.ndim == 2 else (),
         label=names.get("labels"),
         weight="weights" if "weights" in given else None,

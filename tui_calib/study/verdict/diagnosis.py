@@ -170,7 +170,7 @@ def _class_bias(study: Study, level: float) -> tuple[OneClass, float] | None:
     def distance(each: OneClass) -> float:
         # On the square-root scale a count's tail is near normal, even where the count is small.
         gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
-        return gap / each.share_error / math.sqrt(study.split.test.clustering.effect)
+        return gap / each.share_error
 
     # A two-sided normal test of each class, with Bonferroni's correction.
     biased = [each for each in testable if math.erfc(distance(each) / 2**0.5) * len(testable) <= level]
