@@ -33,7 +33,7 @@ test-slow: .venv/.installed-dev
 
 # The oldest NumPy and SciPy have no wheels beyond Python 3.12.
 test-oldest: .venv-oldest/.installed
-	OMP_NUM_THREADS=1 .venv-oldest/bin/pytest -q -rfEs --ignore tests/tui --ignore tests/test_docs.py
+	OMP_NUM_THREADS=1 .venv-oldest/bin/pytest -q -rfEs -n auto -m 'not engines and not ssh' --ignore tests/tui --ignore tests/test_docs.py
 
 test-engines: .venv/.installed-engines
 	ls /usr/lib/postgresql/*/bin/initdb || { $(APT) postgresql; }

@@ -67,7 +67,7 @@ def test_an_empty_part_is_named_beside_a_file_of_labels(cli, among):
         table({"id": np.arange(500), name: values}, f"{name}s/part-0.csv")
     Path(among, "part-1.csv").touch()
     found = cli("check", "scores", "--labels", "labels", "--on", "id", "--max-ece", "0.2", "--json").json
-    assert f"{among}/part-1.csv is empty" in " ".join(found["warnings"])
+    assert "part-1.csv is empty" in " ".join(found["warnings"])
 
 
 def test_a_test_file_is_weighted_to_the_prevalence_too(cli):

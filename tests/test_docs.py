@@ -25,6 +25,7 @@ def examples(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page, "(?:sh|python)")], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_the_examples_run(page, cli, monkeypatch):
     """Only a line that needs a shell gets one: a new process spends most of its time on imports."""
     Path("sample_data").symlink_to(SAMPLES)

@@ -20,6 +20,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.notice import Notice
 from tui_calib.options.grades import GivenGrades, as_grades
 from tui_calib.options.limits import Limits
+from tui_calib.options.option import declarations
 from tui_calib.options.settings import Settings
 from tui_calib.reading.memory.arrays import Arrays, from_arrays
 from tui_calib.reading.memory.series import check_pairing
@@ -63,18 +64,12 @@ def fit(
     The two costs, or one of `top`, `precision`, `recall` and `accuracy`, give it a threshold for `decide`.
     `grades`, such as {"A": 0.01, "B": 0.05, "C": None} or "A=0.01,B=0.05,C", are for `grade`.
     """
+    arguments = dict(locals())
     if segments is not None:
         if method not in ("auto", "segments"):
             raise CalibrationError(f"The method {method!r} has no use for segments. Leave out one or the other.")
         method = "segments"
-    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, segments=segments)
-    dataset = _dataset(given, None, kind, classes, use_names)
-    settings = Settings(
-        1, seed, methods=(method,), no_intervals=True, prevalence=prevalence, coverage=coverage, per_class=per_class
-    )
-    settings = settings.acting(
-        grades, cost_fp=cost_fp, cost_fn=cost_fn, top=top, precision=precision, recall=recall, accuracy=accuracy
-    )
+    dataset, settings = _dataset(arguments), _settings(arguments, holdout=1, methods=(method,), no_intervals=True)
     return acting_calibrator(dataset, fit_one(dataset, settings), method)
 
 
@@ -119,32 +114,9 @@ def evaluate(
     With `test`, all these rows calibrate, and its own are measured.
     One of `top`, `precision`, `recall` and `accuracy`, or the two costs, sets the threshold of `operating_point`.
     """
-    given = _given(
-        scores, labels=labels, weights=weights, counts=counts, groups=groups, by=by, times=times, segments=segments
-    )
-    dataset = _dataset(given, None if test is None else _test_arrays(test), kind, classes, use_names)
-    settings = Settings(
-        holdout=holdout,
-        folds=folds,
-        split_by_time=split_by_time,
-        seed=seed,
-        methods=_names(methods),
-        metrics=_names(metrics),
-        bins=bins,
-        binning=binning,
-        no_intervals=not intervals,
-        prevalence=prevalence,
-        coverage=coverage,
-        per_class=per_class,
-        top=top,
-        precision=precision,
-        recall=recall,
-        accuracy=accuracy,
-        cost_fp=cost_fp,
-        cost_fn=cost_fn,
-        current=current,
-        grades=as_grades(grades) or None,
-    )
+    arguments = dict(locals())
+    dataset = _dataset(arguments, None if test is None else _test_arrays(test))
+    settings = _settings(arguments, methods=_names(methods), metrics=_names(metrics), no_intervals=not intervals)
     return Report(analyse(dataset, settings))
 
 
@@ -176,38 +148,39 @@ def check(
     `scores` are raw. A `calibrator` is applied to them, and gives `kind` and `classes`. Labels may be missing.
     One with rules needs `features`, as its `predict` does.
     """
-    limits = Limits(
-        max_ece=max_ece,
-        max_ratio=max_ratio,
-        max_log_loss=max_log_loss,
-        min_auc=min_auc,
-        max_psi=max_psi,
-        fail_on_change=fail_on_change,
-    )
+    arguments = dict(locals())
+    limits = Limits.of(arguments)
     if limits == Limits():
         raise CalibrationError("check needs a limit, such as max_ece=0.05. Without one, any batch would pass.")
     if not isinstance(calibrator, Calibrator | None):
         raise CalibrationError("calibrator must be a Calibrator, as from tui_calib.load(path).")
-    given = _given(scores, labels=labels, weights=weights, counts=counts, groups=groups, times=times, features=features)
-    settings = Settings(seed=seed, bins=bins, binning=binning, prevalence=prevalence)
-    return CheckResult(gate.check(batch_of(given, kind, classes, calibrator), settings, limits))
+    batch = batch_of(_arrays(arguments), kind, classes, calibrator)
+    return CheckResult(gate.check(batch, _settings(arguments), limits))
+
+
+def _settings(arguments: Mapping[str, Any], **own: Any) -> Settings:
+    """A function's arguments have the options' names, so they make a plan as a command's flags do."""
+    given = {name: value for name, value in arguments.items() if name in declarations(Settings)}
+    given["grades"] = as_grades(given.get("grades")) or None
+    return Settings(**given | own)
 
 
 def _names(given: Sequence[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
-def _given(scores: ArrayLike, **others: ArrayLike | None) -> Arrays:
-    return {"scores": scores} | {name: values for name, values in others.items() if values is not None}
+def _arrays(arguments: Mapping[str, Any]) -> Arrays:
+    others = ("labels", "weights", "counts", "groups", "by", "times", "segments", "features")
+    return {"scores": arguments["scores"]} | {
+        name: arguments[name] for name in others if arguments.get(name) is not None
+    }
 
 
-def _dataset(
-    given: Arrays, test: Arrays | None, kind: str, classes: Sequence[object] | None, use_names: bool
-) -> Dataset:
+def _dataset(arguments: Mapping[str, Any], test: Arrays | None = None) -> Dataset:
     """`fit` has no report to hold a warning, so one about the pairing of rows is also issued as Python's."""
-    if "labels" not in given:
+    if "labels" not in (given := _arrays(arguments)):
         raise CalibrationError("labels must have one value for each row; got None.")
-    dataset = from_arrays(given, kind=kind, classes=classes, test=test, use_names=use_names)
+    dataset = from_arrays(given, test=test, **{name: arguments[name] for name in ("kind", "classes", "use_names")})
     if mismatch := " ".join(filter(None, (check_pairing(each or {}, strict=False) for each in (given, test)))):
         warnings.warn(mismatch, stacklevel=3)
         return replace(dataset, notices=(Notice("pairing", mismatch), *dataset.notices))

@@ -79,17 +79,12 @@ class Report:
         grades: GivenGrades = None,
     ) -> Calibrator:
         """It holds the threshold and the grades that are asked for here, as in `fit`, or else in `evaluate`."""
-        settings = self._study.settings.acting(
-            grades, cost_fp=cost_fp, cost_fn=cost_fn, top=top, precision=precision, recall=recall, accuracy=accuracy
-        )
-        study = self._study.remeasured(settings)
+        study = self._study.remeasured(self._study.settings.acting(locals()))
         return acting_calibrator(self._results.dataset, study, self._method(method), refit=refit)
 
     def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
         Settings(cost_fp=cost_fp, cost_fn=cost_fn)
-        decision = decide(self._study, self._method(method), cost_fp, cost_fn)
-        document: dict[str, Any] = strict(decision_document(decision))
-        return document
+        return strict(decision_document(decide(self._study, self._method(method), cost_fp, cost_fn)))
 
     def operating_point(
         self,
@@ -102,17 +97,10 @@ class Report:
         current: float | None = None,
     ) -> dict[str, Any]:
         """For the target or the costs that `evaluate` was given. A target given here is only for this answer."""
-        settings = self._study.settings
-        if (top, precision, recall, accuracy) != (None,) * 4:
-            settings = replace(
-                settings, top=top, precision=precision, recall=recall, accuracy=accuracy, cost_fp=None, cost_fn=None
-            )
-        settings = settings if current is None else replace(settings, current=current)
+        settings = self._study.settings.acting(locals())
         if not settings.decides:
             raise CalibrationError("An operating point needs a target, such as precision=0.9, or the two costs.")
-        point = operating_point(self._study.remeasured(settings), self._method(method))
-        document: dict[str, Any] = strict(point_document(point))
-        return document
+        return strict(point_document(operating_point(self._study.remeasured(settings), self._method(method))))
 
     def bands(self, edges: Sequence[float] = (), method: str | None = None) -> list[dict[str, Any]]:
         checked = replace(self._study.settings, bands=tuple(map(float, edges))).bands
@@ -120,7 +108,7 @@ class Report:
 
     def grades(self, grades: GivenGrades = None, method: str | None = None) -> list[dict[str, Any]]:
         """Without `grades`, those that `evaluate` was given."""
-        checked = self._study.settings.acting(grades).grades
+        checked = self._study.settings.acting({"grades": grades}).grades
         return [grade_document(each) for each in graded(self._study, self._method(method), checked)]
 
     def subgroups(self, method: str | None = None) -> list[dict[str, Any]]:
@@ -131,8 +119,7 @@ class Report:
 
     def drift(self) -> dict[str, Any]:
         """The raw scores, period by period."""
-        document: dict[str, Any] = strict(drift_document(drift(self._study.split.every, self._study.settings)))
-        return document
+        return strict(drift_document(drift(self._study.split.every, self._study.settings)))
 
     def bins(self, method: str | None = None, *, log_odds: bool | None = None) -> list[dict[str, Any]]:
         """The bins of `plot` that hold any test row. `interval` is the 95% interval of `observed`, or None."""

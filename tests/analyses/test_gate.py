@@ -274,7 +274,7 @@ def test_what_is_left_of_a_batch_must_stand_for_it(lacks):
     file = table({"score": np.where(lost, np.nan, p), "label": y, "w": np.where(lost, 19, 1)})
     assert "50% of the weight" in lacks(file, *limit, "--weight", "w")
     file = table({"score": p[:8].repeat(50), "label": y[:8].repeat(50), "patient": np.arange(400) // 50})
-    assert "given its groups" in lacks(file, "--max-log-loss", 5, "--group", "patient")
+    assert "given the groups" in lacks(file, "--max-log-loss", 5, "--group", "patient")
     logits, labels = multiclass(2000, 5, stretch=1)
     file = table({f"logit_{k}": logits[labels < 2, k] for k in range(5)} | {"label": labels[labels < 2]})
     assert "No row has the label '2', '3', '4'" in lacks(file, *limit)

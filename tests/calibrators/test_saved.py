@@ -122,7 +122,7 @@ def test_the_kept_files_cover_the_format():
 
 
 def test_every_step_is_saved_with_all_its_fields():
-    kept = {step: [attribute for attribute, _ in keys.values()] for step, keys in saved._STEPS.values()}
+    kept = {step: [*keys] for step, keys in saved._STEPS.values()}
     assert kept == {step: [field.name for field in fields(step)] for step in get_args(steps.Step)}
 
 

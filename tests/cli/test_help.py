@@ -22,6 +22,7 @@ def test_every_option_is_under_a_task_within_80_columns(cli, command):
 
 
 @pytest.mark.parametrize("command", EVERY, ids=str)
+@pytest.mark.slow
 def test_the_examples_run(cli, command):
     p, y = binary(300)
     columns = {"p": p, "churned": ["yes" if each else "no" for each in y], "region": ["EU", "US"] * 150}

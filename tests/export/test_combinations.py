@@ -32,6 +32,7 @@ def combinations():
 
 
 @pytest.mark.parametrize(("case", "extras", "outputs"), list(combinations()))
+@pytest.mark.slow
 def test_any_combination_is_proven_and_written(case, extras, outputs):
     calibrator = (tilted(case[0]) if case in TILTED else calibrated(*case))[0]
     many = calibrator.model.multiclass

@@ -52,6 +52,7 @@ def as_text(row):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_rows_and_cells_are_conserved_across_formats_parts_and_batches(cli, model, monkeypatch, seed):
     rng, expected = np.random.default_rng(seed), []
     monkeypatch.setattr("tui_calib.export.apply._BATCH_BYTES", int(rng.choice([300, 5000, 10**6])))

@@ -79,6 +79,7 @@ def test_calibrated_models_are_seldom_accused(downsampled):
         ({"stretch": 1, "rows": 60}, "too_few", "unclear"),
     ],
 )
+@pytest.mark.slow
 def test_the_verdict_names_the_fault(options, finding, advice):
     verdict = model_of(*binary(**{"rows": 6000} | options))["verdict"]
     assert (verdict["finding"], verdict["advice"]) == (finding, advice)

@@ -228,6 +228,7 @@ def test_a_rank_is_no_percentage(report):
 @pytest.mark.parametrize("ending", ["jsonl", "parquet", "csv"])
 @pytest.mark.parametrize("names", [np.arange(4), np.array(["a b", "c,d", "e", "f"])], ids=["numbers", "words"])
 @pytest.mark.parametrize("top", [2, 4])
+@pytest.mark.slow
 def test_a_list_in_rank_order_is_no_list_of_classes(cli, answered, ending, names, top):
     order, file = np.argsort(-SHARES)[:, :top], f"ranked.{ending}"
     columns = {"probs": np.take_along_axis(SHARES, order, 1).tolist(), "classes": names[order].tolist()}

@@ -236,6 +236,7 @@ async def test_rare_events_open_on_log_odds_axes():
 @pytest.mark.parametrize(
     "options", [{}, {"kind": "score"}, {"settings": Settings(holdout=0)}, {"settings": Settings(holdout=1)}]
 )
+@pytest.mark.slow
 async def test_every_key_with_hostile_names(options):
     p, y = binary(300)
     file = table({HOSTILE: p, "y[/]": y, "g[/b]": np.array(["[red]", "\x1b[2J"])[y]}, "[b]é.csv")

@@ -74,6 +74,7 @@ ONE_CLASS = "a fit needs two classes"
     ],
 )
 @pytest.mark.parametrize("holdout", ["0", "0.5", "1"])
+@pytest.mark.slow
 def test_degenerate_rows_give_a_report_or_a_message(cli, rows, refusal_of_sets, holdout):
     """Each has a report. Sets take rows from the calibration side, and costs need the test side."""
     words = ("report", text_file("score,label\n" + "\n".join(rows.split())), "--holdout", holdout)

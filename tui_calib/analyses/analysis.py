@@ -61,6 +61,11 @@ class Analysis(Generic[T]):
         return self.compute(study, method)
 
 
+def entries(found: object, *names: str) -> Json:
+    """The attributes that the JSON holds under their own names."""
+    return {name: getattr(found, name) for name in names}
+
+
 def needs_one_score(reason: str) -> Callable[[Model], str]:
     """The `refusal` of an analysis that has no meaning for three or more classes."""
     return lambda model: f"{reason}, and this model has {len(model.classes)} classes." if model.multiclass else ""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
+from tui_calib.analyses.analysis import Analysis, Json, entries, needs_one_score, require_test_probabilities
 from tui_calib.data.edges import reach, reaches
 from tui_calib.data.tally import Tally
 from tui_calib.errors import CalibrationError
@@ -104,17 +104,9 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
 
 def rates_document(rates: Rates | None) -> Json:
     """None stands for no rows."""
-    return {
-        "rows": rates.rows if rates else 0,
-        "events": rates.events if rates else 0,
-        "predicted": rates and rates.predicted,
-        "observed": rates and rates.observed,
-        "observed_low": rates and rates.observed_low,
-        "observed_high": rates and rates.observed_high,
-        "p_value": rates and rates.p_value,
-        "disagrees": bool(rates and rates.disagrees),
-        "share": rates.share if rates else 0.0,
-    }
+    unknown = dict.fromkeys(("predicted", "observed", "observed_low", "observed_high", "p_value"))
+    empty = {"rows": 0, "events": 0, **unknown, "disagrees": False, "share": 0.0}
+    return entries(rates, *empty) if rates else empty
 
 
 def band_document(band: Band) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tui_calib.analyses.analysis import Analysis, Json
+from tui_calib.analyses.analysis import Analysis, Json, entries
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.bins import Bins, log_odds_edges
@@ -44,15 +44,7 @@ def _method_document(study: Study, method: str) -> Json:
     if not (outcome.probabilities and outcome.classes):
         return {}
     classes = [
-        {
-            "name": each.name,
-            "rows": each.rows,
-            "true_share": each.true_share,
-            "predicted_share": each.predicted_share,
-            "ece": each.ece,
-            "auc": each.auc,
-            "noise_floor": each.floor,
-        }
+        entries(each, "name", "rows", "true_share", "predicted_share", "ece", "auc") | {"noise_floor": each.floor}
         for each in outcome.classes
     ]
     return {"changed_rows": study.changed_rows(method), "classes": classes}

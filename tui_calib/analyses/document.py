@@ -1,9 +1,8 @@
 """Results as the plain values of `--json`. Keys may be added here, and never changed: docs/json.md."""
 
-import math
-from typing import Any
+import json
 
-from tui_calib.analyses.analysis import Json
+from tui_calib.analyses.analysis import Json, entries
 from tui_calib.analyses.drift import drift_document
 from tui_calib.analyses.gate.check import Check
 from tui_calib.analyses.models.comparison import comparison_document
@@ -19,50 +18,36 @@ from tui_calib.study.study import Study
 SCHEMA = 1
 
 
-def strict(value: Any) -> Any:
+def strict(document: Json) -> Json:
     """With lists for tuples, and null for the numbers that JSON lacks."""
-    if isinstance(value, dict):
-        return {key: strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [strict(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value
+    plain: Json = json.loads(json.dumps(document, default=lambda value: value.tolist()), parse_constant=lambda _: None)
+    return plain
 
 
 def _data(dataset: Dataset) -> Json:
-    reading = dataset.reading
     return {
         "file": dataset.source and dataset.source.name,
         "rows": dataset.rows,
         "dropped": dataset.dropped,
         "left_out": dataset.reasons,
-        "label": reading.label,
+        "label": dataset.reading.label,
     }
 
 
 def report_document(results: Results) -> Json:
     rows = max((each.study.split for each in results.models), key=lambda split: split.every.rows)
     settings = results.settings
-    document: Json = strict(
-        {
-            "schema": SCHEMA,
-            "data": _data(results.dataset) | {"calibration_rows": rows.calibration_rows, "test_rows": rows.test.rows},
-            "settings": {
-                "holdout": None if settings.folds else settings.holdout,
-                "folds": settings.folds and int(settings.folds),
-                "seed": settings.seed,
-                "bins": settings.bins,
-                "binning": settings.binning,
-                "prevalence": settings.prevalence,
-            },
-            "models": [_model(each, dataset_of(results.dataset, each.study.model)) for each in results.models],
-            **({"targets": targets_document(results.targets)} if results.targets else {}),
-            **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
-            "warnings": results.warnings,
-        }
-    )
-    return document
+    split = {"holdout": None if settings.folds else settings.holdout, "folds": settings.folds}
+    document = {
+        "schema": SCHEMA,
+        "data": _data(results.dataset) | {"calibration_rows": rows.calibration_rows, "test_rows": rows.test.rows},
+        "settings": split | entries(settings, "seed", "bins", "binning", "prevalence"),
+        "models": [_model(each, dataset_of(results.dataset, each.study.model)) for each in results.models],
+        **({"targets": targets_document(results.targets)} if results.targets else {}),
+        **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
+        "warnings": results.warnings,
+    }
+    return strict(document)
 
 
 def _model(findings: Findings, dataset: Dataset) -> Json:
@@ -71,10 +56,8 @@ def _model(findings: Findings, dataset: Dataset) -> Json:
     document: Json = {
         "name": model.name,
         "label": dataset.reading.label,
-        "left_out": _data(dataset)["left_out"],
-        "kind": model.kind,
-        "columns": model.columns,
-        "classes": model.classes,
+        "left_out": dataset.reasons,
+        **entries(model, "kind", "columns", "classes"),
         "positive": model.event,
         "base_rate": rows.every.base_rate,
         "top_label": model.of_top_label,
@@ -82,8 +65,7 @@ def _model(findings: Findings, dataset: Dataset) -> Json:
         "calibration_rows": rows.calibration_rows,
         "test_rows": rows.test.rows,
         "recommended": study.recommended,
-        "verdict": verdict
-        and {"finding": verdict.finding, "advice": verdict.advice, "text": verdict.text, "tied": verdict.tied},
+        "verdict": verdict and entries(verdict, "finding", "advice", "text", "tied"),
         "baseline": {"name": study.baseline.name, "metrics": dict(study.baseline.metrics)},
         "methods": {name: _method(study, name) for name in study.outcomes},
         "methods_off": dict(study.off),
@@ -102,8 +84,8 @@ def _method(study: Study, name: str) -> Json:
         "intervals": {},
         "changes": {},
         "noise_floor": _noise(evidence and evidence.noise.get(name)),
-        "cross_validated_log_loss": study.selection and study.selection.losses.get(name)
-        if outcome.probabilities
+        "cross_validated_log_loss": study.selection.losses.get(name)
+        if study.selection and outcome.probabilities
         else None,
         "output_range": outcome.output_range,
         "floored_rows": scored and scored.floored_rows,
@@ -138,22 +120,16 @@ def _bins(bins: Bins) -> list[Json]:
 
 
 def check_document(check: Check) -> Json:
-    shift = check.shift
-    document: Json = strict(
-        {
-            "schema": SCHEMA,
-            "passed": check.passed,
-            "insufficient": check.insufficient,
-            "data": _data(check.dataset) | {"scored_rows": check.scored_rows},
-            "method": check.outcome and check.outcome.name,
-            "metrics": dict(check.outcome.metrics) if check.outcome else {},
-            "noise_floor": _noise(check.noise),
-            "limits": {
-                each.name: {"limit": each.limit, "value": each.value, "broken": each.broken} for each in check.limits
-            },
-            "reference": shift and {"psi": shift.psi, "p_values": dict(shift.p_values), "changes": shift.changes},
-            "drift": check.drift and drift_document(check.drift),
-            "warnings": check.warnings,
-        }
-    )
-    return document
+    document = {
+        "schema": SCHEMA,
+        **entries(check, "passed", "insufficient"),
+        "data": _data(check.dataset) | {"scored_rows": check.scored_rows},
+        "method": check.outcome and check.outcome.name,
+        "metrics": dict(check.outcome.metrics) if check.outcome else {},
+        "noise_floor": _noise(check.noise),
+        "limits": {each.name: entries(each, "limit", "value", "broken") for each in check.limits},
+        "reference": check.shift and entries(check.shift, "psi", "p_values", "changes"),
+        "drift": check.drift and drift_document(check.drift),
+        "warnings": check.warnings,
+    }
+    return strict(document)

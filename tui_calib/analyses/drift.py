@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.analyses.analysis import Analysis, Json
+from tui_calib.analyses.analysis import Analysis, Json, entries
 from tui_calib.analyses.subgroups import Subgroup, examine, subgroup_document
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.raw import RAW, raw_chain
@@ -146,15 +146,8 @@ def _distance(aspect: str, ours: Counts, pool: Counts) -> float:
 
 def drift_document(found: Drift) -> Json:
     periods = [
-        {
-            "name": period.name,
-            "rows": period.rows,
-            "labelled_rows": period.labelled_rows,
-            "base_rate": period.base_rate,
-            "mean_score": period.mean_score,
-            "changes": list(period.changes),
-            "calibration": period.calibration and subgroup_document(period.calibration),
-        }
+        entries(period, "name", "rows", "labelled_rows", "base_rate", "mean_score", "changes")
+        | {"calibration": period.calibration and subgroup_document(period.calibration)}
         for period in found.periods
     ]
     against = "reference" if found.against_reference else "other periods"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tui_calib.analyses.analysis import Analysis, Json, needs_one_score
+from tui_calib.analyses.analysis import Analysis, Json, entries, needs_one_score
 from tui_calib.analyses.segment_leads import confirmed_leads, missable_shift
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.auto import AUTO
@@ -132,14 +132,9 @@ def _missable(searched: Predictions, search: ShiftTest, tested: Predictions, tes
 
 def _document(segments: Segments, _method: str) -> Json:
     found = [
-        {
-            "where": each.where,
-            "rows": each.rows,
-            "test_rows": each.tested.rows,
-            "predicted": each.predicted,
-            "observed": each.observed,
-            "p_value": each.p_value,
-        }
+        entries(each, "where", "rows")
+        | {"test_rows": each.tested.rows}
+        | entries(each, "predicted", "observed", "p_value")
         for each in segments.found
     ]
     missable = segments.missable and vars(segments.missable)

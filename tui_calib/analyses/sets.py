@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.analyses.analysis import Analysis, Json
+from tui_calib.analyses.analysis import Analysis, Json, entries
 from tui_calib.calibrators.sets import SetRule, row_evidence, set_rule, shortage
 from tui_calib.errors import CalibrationError
 from tui_calib.memo import remembered
@@ -65,12 +65,9 @@ def conformal_document(sets: Conformal) -> Json:
     return {
         "method": sets.method,
         "level": sets.rule.coverage,
-        "per_class": sets.rule.per_class,
-        "rows": sets.rule.rows,
+        **entries(sets.rule, "per_class", "rows"),
         "enough_rows": not sets.note,
-        "coverage": sets.coverage,
-        "class_coverage": sets.class_coverage,
-        "mean_size": sets.mean_size,
+        **entries(sets, "coverage", "class_coverage", "mean_size"),
         "empty": None if sizes is None else float(sizes[0]),
         "ambiguous": None if sizes is None else float(sizes[2:].sum()),
     }

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
+from tui_calib.analyses.analysis import Analysis, Json, entries, require_test_probabilities
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import line
@@ -30,9 +30,9 @@ _UNTESTED_DRAWS = 199
 # A band that is only drawn: ten draws lie beyond each of its edges.
 _BAND_DRAWS = 399
 # Enough that the least p-value, 1 / draws, is half of the level once it is multiplied by the number of subsets.
-_DRAWS_PER_PART = 40
+_DRAWS_PER_SUBSET = 40
 # Up to this many subsets each get the full simulation. Beyond, most are screened out on fewer draws and cells.
-_FEW_PARTS, _SCREENING_CELLS = 24, 16
+_FEW_SUBSETS, _SCREENING_CELLS = 24, 16
 # Besag and Clifford's (1991) sequential rule: a p-value is settled once this many draws were as extreme.
 _SETTLING_DRAWS = 10
 
@@ -69,7 +69,7 @@ class Subgroup:
 def _sequential_floor(forecast: Forecast, bins: Bins, rng: np.random.Generator, subsets: int) -> NoiseFloor:
     """One of many subsets' tests. More is drawn only where the p-value is small, and no bound shows it small enough."""
     bound = p_value_bound(forecast) if forecast.tally.effect == 1 and not forecast.tally.weighted else 1.0
-    for draws in (_UNTESTED_DRAWS, DRAWS, max(DRAWS, _DRAWS_PER_PART * subsets)):
+    for draws in (_UNTESTED_DRAWS, DRAWS, max(DRAWS, _DRAWS_PER_SUBSET * subsets)):
         floor = noise_floor(forecast, bins, rng, draws, _SCREENING_CELLS)
         if bound * subsets <= LEVEL:
             return replace(floor, p_value=min(floor.p_value, bound))
@@ -88,23 +88,15 @@ def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[
         predicted = float(np.average(bins.predicted, weights=bins.mass))
         expected, copies = rows.rows * np.array([1 - predicted, predicted]), round(rows.clustering.redundancy)
         small = rows.rows < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
-        if small or len(subsets) <= _FEW_PARTS:
+        if small or len(subsets) <= _FEW_SUBSETS:
             floor = noise_floor(forecast, bins, rng, _UNTESTED_DRAWS if small else DRAWS)
         else:
             floor = _sequential_floor(forecast, bins, rng, len(subsets))
-        return Subgroup(
-            name,
-            rows.rows,
-            forecast.tally.base_rate,
-            predicted,
-            bins,
-            floor,
-            TOO_SMALL if small else CONSISTENT,
-            forecast,
-        )
+        status = TOO_SMALL if small else CONSISTENT
+        return Subgroup(name, rows.rows, forecast.tally.base_rate, predicted, bins, floor, status, forecast)
 
     # Many small simulations are mostly Python, which threads only slow down.
-    found = in_parallel(one, subsets) if len(subsets) <= _FEW_PARTS else [*map(one, subsets)]
+    found = in_parallel(one, subsets) if len(subsets) <= _FEW_SUBSETS else [*map(one, subsets)]
     tested = [at for at, each in enumerate(found) if each.status != TOO_SMALL]
     for at, p_value in zip(tested, holm([found[at].noise.p_value for at in tested]), strict=True):
         found[at] = replace(found[at], p_value=p_value, status=MISCALIBRATED if p_value <= LEVEL else CONSISTENT)
@@ -128,18 +120,8 @@ def subgroups(study: Study, method: str) -> list[Subgroup]:
 
 
 def subgroup_document(group: Subgroup) -> Json:
-    return {
-        "name": group.name,
-        "rows": group.rows,
-        "base_rate": group.base_rate,
-        "predicted": group.predicted,
-        "slope": group.slope,
-        "intercept": group.intercept,
-        "status": group.status,
-        "p_value": group.p_value,
-        "ece": group.bins.ece,
-        "noise_floor": group.noise.floor,
-    }
+    own = entries(group, "name", "rows", "base_rate", "predicted", "slope", "intercept", "status", "p_value")
+    return own | {"ece": group.bins.ece, "noise_floor": group.noise.floor}
 
 
 def _document(groups: list[Subgroup], method: str) -> Json:

@@ -51,8 +51,8 @@ def nullable(form: Form) -> Form:
     )
 
 
-def record(build: type, keys: Mapping[str, tuple[str, Form]], optional: Collection[str] = ()) -> Form:
-    """A JSON object. Each key, in the order written, has the attribute that holds it in memory and its form.
+def record(build: type, keys: Mapping[str, Form], optional: Collection[str] = (), **attributes: str) -> Form:
+    """A JSON object. Its keys, in the order written, are the attributes of `build`, unless `attributes` names others.
 
     Every one of `keys` is required unless it is `optional`, which is left out where empty. Any other key is ignored.
     """
@@ -61,17 +61,18 @@ def record(build: type, keys: Mapping[str, tuple[str, Form]], optional: Collecti
         require(isinstance(value, dict), f"'{key}' must be an object")
         for name in keys:
             require(name in value or name in optional, f"'{name}' is missing from '{key}'")
-        given = {name: each for name, each in keys.items() if name in value}
-        return build(**{attribute: form.read(value[name], name) for name, (attribute, form) in given.items()})
+        return build(
+            **{attributes.get(name, name): keys[name].read(value[name], name) for name in keys if name in value}
+        )
 
     def write(value: Any) -> dict[str, Any]:
-        written = {name: form.write(getattr(value, attribute)) for name, (attribute, form) in keys.items()}
+        written = {name: form.write(getattr(value, attributes.get(name, name))) for name, form in keys.items()}
         return {name: each for name, each in written.items() if name not in optional or each}
 
     return Form(read, write)
 
 
-Variants = Mapping[str, tuple[type, Mapping[str, tuple[str, Form]]]]
+Variants = Mapping[str, tuple[type, Mapping[str, Form]]]
 """By name in the file: a class, and its keys as `record` takes them."""
 
 

@@ -11,21 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tui_calib.calibrators import steps
+from tui_calib.calibrators import json_forms, steps
 from tui_calib.calibrators.calibrator import Calibrator, Reference
-from tui_calib.calibrators.json_forms import (
-    BOOLEAN,
-    INTEGER,
-    NUMBER,
-    OBJECT,
-    TEXT,
-    Form,
-    Variants,
-    list_of,
-    nullable,
-    record,
-    tagged,
-)
+from tui_calib.calibrators.json_forms import BOOLEAN, INTEGER, NUMBER, OBJECT, TEXT, Form, list_of, nullable, record
 from tui_calib.calibrators.origin import normalised
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import SetRule
@@ -40,85 +28,54 @@ FORMAT = "tui-calib calibrator"
 FORMAT_VERSION = 2
 MAX_BYTES = 256 << 20
 
-_NUMBERS = list_of(NUMBER)
+_NUMBERS, _TEXTS = list_of(NUMBER), list_of(TEXT)
 # Steps hold chains of steps, so this form looks up `_STEP` only when it is used.
 _ANY_STEP: Form = Form(lambda value, key: _STEP.read(value, key), lambda step: _STEP.write(step))
 _CHAIN = list_of(_ANY_STEP)
 
-# Each table is {key in the file: (attribute in memory, form)}.
-_CURVE_KEYS = {"x": ("x", _NUMBERS), "y": ("y", _NUMBERS), "left": ("left", NUMBER), "right": ("right", NUMBER)}
+_CURVE_KEYS = {"x": _NUMBERS, "y": _NUMBERS, "left": NUMBER, "right": NUMBER}
 _CLASS_CURVE = Form(record(steps.Piecewise, _CURVE_KEYS).read, _ANY_STEP.write)
-_STEPS: Variants = {
-    "log_odds": (steps.LogOdds, {"low": ("low", NUMBER), "high": ("high", NUMBER)}),
-    "affine": (steps.Affine, {"scale": ("scale", NUMBER), "shift": ("shift", NUMBER)}),
-    "beta": (steps.Beta, {"a": ("a", NUMBER), "b": ("b", NUMBER), "c": ("c", NUMBER)}),
+_STEPS: json_forms.Variants = {
+    "log_odds": (steps.LogOdds, {"low": NUMBER, "high": NUMBER}),
+    "affine": (steps.Affine, {"scale": NUMBER, "shift": NUMBER}),
+    "beta": (steps.Beta, {"a": NUMBER, "b": NUMBER, "c": NUMBER}),
     "piecewise": (steps.Piecewise, _CURVE_KEYS),
     "sigmoid": (steps.Sigmoid, {}),
     "difference": (steps.Difference, {}),
     "normalise": (steps.Normalise, {}),
-    "log": (steps.Log, {"low": ("low", NUMBER)}),
+    "log": (steps.Log, {"low": NUMBER}),
     "softmax": (steps.Softmax, {}),
     "log_softmax": (steps.LogSoftmax, {}),
-    "diagonal": (steps.Diagonal, {"scale": ("scale", _NUMBERS), "shift": ("shift", _NUMBERS)}),
-    "matrix": (steps.Matrix, {"weights": ("weights", list_of(_NUMBERS)), "shift": ("shift", _NUMBERS)}),
-    "per_class": (steps.PerClass, {"curves": ("curves", list_of(_CLASS_CURVE))}),
-    "mixture": (steps.Mixture, {"weights": ("weights", _NUMBERS), "chains": ("chains", list_of(_CHAIN))}),
+    "diagonal": (steps.Diagonal, {"scale": _NUMBERS, "shift": _NUMBERS}),
+    "matrix": (steps.Matrix, {"weights": list_of(_NUMBERS), "shift": _NUMBERS}),
+    "per_class": (steps.PerClass, {"curves": list_of(_CLASS_CURVE)}),
+    "mixture": (steps.Mixture, {"weights": _NUMBERS, "chains": list_of(_CHAIN)}),
 }
-_STEP: Form = tagged("step", _STEPS)
+_STEP: Form = json_forms.tagged("step", _STEPS)
 
-_MODEL = record(
-    Model,
-    {
-        "name": ("name", TEXT),
-        "kind": ("kind", TEXT),
-        "columns": ("columns", list_of(TEXT)),
-        "classes": ("classes", list_of(TEXT)),
-        "top_label": ("top_label", BOOLEAN),
-    },
-)
-_SETS = record(
-    SetRule,
-    {
-        "coverage": ("coverage", NUMBER),
-        "per_class": ("per_class", BOOLEAN),
-        "rows": ("rows", INTEGER),
-        "thresholds": ("thresholds", list_of(nullable(list_of(NUMBER, length=2)))),
-    },
-)
-_REFERENCE = record(
-    Reference,
-    {
-        "lowest": ("lowest", NUMBER),
-        "highest": ("highest", NUMBER),
-        "edges": ("edges", _NUMBERS),
-        "rows": ("rows", _NUMBERS),
-        "events": ("events", _NUMBERS),
-        "variances": ("variances", list_of(_NUMBERS, 2)),
-    },
-    optional=["variances"],
-)
-_COLUMN = {"column": ("column", TEXT)}
-_TESTS: Variants = {
-    "one_of": (OneOf, {**_COLUMN, "values": ("values", list_of(TEXT))}),
-    "between": (Between, {**_COLUMN, "above": ("above", nullable(NUMBER)), "up_to": ("up_to", nullable(NUMBER))}),
-    "missing": (Missing, {**_COLUMN, "numeric": ("numeric", BOOLEAN)}),
+_MODEL = record(Model, {"name": TEXT, "kind": TEXT, "columns": _TEXTS, "classes": _TEXTS, "top_label": BOOLEAN})
+_THRESHOLDS = list_of(nullable(list_of(NUMBER, length=2)))
+_SETS = record(SetRule, {"coverage": NUMBER, "per_class": BOOLEAN, "rows": INTEGER, "thresholds": _THRESHOLDS})
+_BANDS = {"edges": _NUMBERS, "rows": _NUMBERS, "events": _NUMBERS, "variances": list_of(_NUMBERS, 2)}
+_REFERENCE = record(Reference, {"lowest": NUMBER, "highest": NUMBER, **_BANDS}, optional=["variances"])
+_COLUMN = {"column": TEXT}
+_TESTS: json_forms.Variants = {
+    "one_of": (OneOf, {**_COLUMN, "values": _TEXTS}),
+    "between": (Between, {**_COLUMN, "above": nullable(NUMBER), "up_to": nullable(NUMBER)}),
+    "missing": (Missing, {**_COLUMN, "numeric": BOOLEAN}),
 }
-_RULE = record(Rule, {"when": ("condition", list_of(tagged("test", _TESTS))), "shift": ("shift", NUMBER)})
-_GRADE = record(Grade, {"name": ("name", TEXT), "up_to": ("up_to", nullable(NUMBER))})
+_RULE = record(Rule, {"when": list_of(json_forms.tagged("test", _TESTS)), "shift": NUMBER}, when="condition")
+_GRADE = record(Grade, {"name": TEXT, "up_to": nullable(NUMBER)})
 
-_ACTING_KEYS = {
-    "rules": ("rules", list_of(_RULE)),
-    "threshold": ("threshold", NUMBER),
-    "grades": ("grades", list_of(_GRADE)),
-}
+_ACTING_KEYS = {"rules": list_of(_RULE), "threshold": NUMBER, "grades": list_of(_GRADE)}
 """A file has at least one of them, so that a misspelt key does not pass for none. `rules` is always written."""
 
 
 def dumps(calibrator: Calibrator) -> str:
     added = {
         key: form.write(value)
-        for key, (attribute, form) in _ACTING_KEYS.items()
-        if (value := getattr(calibrator, attribute)) not in (None, ()) or key == "rules"
+        for key, form in _ACTING_KEYS.items()
+        if (value := getattr(calibrator, key)) not in (None, ()) or key == "rules"
     }
     document = {
         "format": FORMAT,
@@ -184,7 +141,7 @@ def _calibrator(document: Mapping[str, Any]) -> Calibrator:
         require(key in document, f"'{key}' is missing")
         return form.read(document[key], key)
 
-    added = {attribute: entry(key, form) for key, (attribute, form) in _ACTING_KEYS.items() if key in document}
+    added = {key: entry(key, form) for key, form in _ACTING_KEYS.items() if key in document}
     require(bool(added), "its keys are not those of its format version")
     calibrator = Calibrator(
         method=entry("method", TEXT),

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import PATH, flags, options_of, source_of
+from tui_calib.cli.flags import PATH, flags, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
 from tui_calib.files import check_ending, check_not_piped_in, check_outputs, check_stdout, is_stdout
@@ -28,7 +28,7 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
     from tui_calib.export.apply import Scoring
     from tui_calib.study.opening import score_columns, table_for
 
-    source, reading = source_of(given), options_of(Reading, given)
+    source, reading = source_of(given), Reading.of(given)
     if output and (str(output) == "-" or (not output.suffix and is_stdout(output))):
         output = None
     if output is None:

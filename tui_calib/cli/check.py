@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import READING, flags, options_of, source_of
+from tui_calib.cli.flags import READING, flags, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import check_one_form, print_json, print_markdown, print_sections, progress
 from tui_calib.options.limits import Limits
@@ -26,11 +26,11 @@ def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
     from tui_calib.views.check import check_sections
 
     check_one_form(as_json, as_markdown)
-    source, settings = source_of(given), options_of(Settings, given)
-    asked = options_of(Limits, given)
+    source, settings = source_of(given), Settings.of(given)
+    asked = Limits.of(given)
     with progress() as show:
         show("Reading")
-        batch = open_batch(source, options_of(Reading, given), given["calibrator"], needs_labels=needs_labels(asked))
+        batch = open_batch(source, Reading.of(given), given["calibrator"], needs_labels=needs_labels(asked))
         show("Measuring")
         result = gate.check(batch, settings, asked)
     # The status is the verdict, whether or not anybody reads the reasons.

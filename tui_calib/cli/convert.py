@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import PATH, flags, options_of
+from tui_calib.cli.flags import PATH, flags
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import say
 from tui_calib.options.exporting import Exporting
@@ -20,7 +20,7 @@ def convert(calibrator: Path, outputs: tuple[Path, ...], **given: Any) -> None:
     from tui_calib.calibrators.saved import load
     from tui_calib.export.formats import check_destinations, write
 
-    options = options_of(Exporting, given)
+    options = Exporting.of(given)
     check_destinations(outputs, [calibrator], options)
     for path, proof in zip(outputs, write(load(calibrator), outputs, options), strict=True):
         say(f"Wrote {printable(str(path))}. {proof}")

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import EXPLORING, flags, options_of, source_of
+from tui_calib.cli.flags import EXPLORING, flags, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.report import report
 from tui_calib.data.source import Source
@@ -31,7 +31,7 @@ def _attach_keyboard() -> bool:
 @flags(EXPLORING)
 def explore(**given: Any) -> None:
     """Open FILE in the app. With no FILE, pick one."""
-    settings = options_of(Settings, given)
+    settings = Settings.of(given)
     source = source_of(given) if given["file"] or given["demo"] else None
     pipe = os.dup(0) if source and source.path is None else None
     if not _attach_keyboard():
@@ -42,5 +42,5 @@ def explore(**given: Any) -> None:
     from tui_calib.views.terminal.seven_bit import needs_ascii
 
     source = source if pipe is None else Source(os.fdopen(pipe, "rb"))
-    request = Request(source, options_of(Reading, given), settings, given["calibrator"])
+    request = Request(source, Reading.of(given), settings, given["calibrator"])
     click.get_current_context().exit(launch(request, ascii_only=given["ascii_only"] or needs_ascii()))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import ACTING, MEASURING, READING, SPLITTING, flags, options_of, source_of
+from tui_calib.cli.flags import ACTING, MEASURING, READING, SPLITTING, flags, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
 from tui_calib.files import check_not_piped_in
@@ -38,11 +38,11 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
     from tui_calib.views.sections.overview.summary import fit_lines
     from tui_calib.views.sections.saved_actions import saved_lines
 
-    source, reading = source_of(given), options_of(Reading, given)
+    source, reading = source_of(given), Reading.of(given)
     if method is None:
         method = SEGMENTS if reading.named_segments else AUTO
-    settings = replace(options_of(Settings, given), methods=(method,))
-    inputs, exporting = source.inputs(reading.files), options_of(Exporting, given)
+    settings = replace(Settings.of(given), methods=(method,))
+    inputs, exporting = source.inputs(reading.files), Exporting.of(given)
     check_destinations([path for path in outputs if PLACEHOLDER not in str(path)], inputs, exporting)
     for path in outputs:
         format_for(path)

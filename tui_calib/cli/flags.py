@@ -20,7 +20,6 @@ from tui_calib.options.settings import Settings
 from tui_calib.text import listing, quoted
 
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
 PATH = click.Path(path_type=Path, readable=False)
 
 if TYPE_CHECKING:
@@ -130,13 +129,8 @@ def _mind_repeats(option: click.Option) -> None:
         option.default = (option.default,)
 
 
-def options_of(group: type[T], given: dict[str, Any]) -> T:
-    """`Reading`, `Settings` or another group of options, from the flags that were given."""
-    return group(**{name: given[name] for name in declarations(group) if given.get(name) is not None})
-
-
 def plan_of(given: dict[str, Any]) -> Plan:
-    return Plan(options_of(Reading, given), options_of(Settings, given))
+    return Plan(Reading.of(given), Settings.of(given))
 
 
 def source_of(given: dict[str, Any]) -> Source:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import EXPLORING, PATH, flags, options_of, source_of
+from tui_calib.cli.flags import EXPLORING, PATH, flags, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import check_one_form, print_json, print_markdown, print_sections, progress, say
 from tui_calib.errors import CalibrationError
@@ -40,7 +40,7 @@ def report(
         from tui_calib.views.figure.file import check_figure, write_figure
 
         check_figure(figure)
-    source, settings = source_of(given), options_of(Settings, given)
+    source, settings = source_of(given), Settings.of(given)
     outputs = [path for path in (html, figure, bands_csv) if path]
     check_outputs(outputs, [source.path, given["calibrator"]])
     if html:
@@ -50,7 +50,7 @@ def report(
     source.hashed = bool(outputs or given["calibrator"])
     with progress() as show:
         show("Reading")
-        dataset, saved = open_dataset(source, options_of(Reading, given), given["calibrator"])
+        dataset, saved = open_dataset(source, Reading.of(given), given["calibrator"])
         if outputs and source.path is None:
             check_not_piped_in(outputs, (dataset.source or source).sha256)
         if bands_csv and len(dataset.models) > 1:

@@ -243,3 +243,7 @@ class Predictions:
         """The same rows as a yes-or-no question, such as "is the top class right?"."""
         model = Model(self.model.name, "probability", (), ("no", "yes"))
         return replace(self, model=model, scores=probabilities, labels=hits.view(np.int8))
+
+
+class MultipleChoice(Model):
+    """A multiclass model whose rows may lack a class: -inf in a file. Only methods that keep it at 0 may fit it."""

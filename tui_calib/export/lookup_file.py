@@ -28,10 +28,7 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     p = evaluate(chain, starts)
     error = np.abs(evaluate(chain, np.append(np.nextafter(starts[1:], -np.inf), span[1])) - p).max()
     score = "the second logit minus the first" if len(calibrator.model.columns) == 2 else "yours"
-    notes = [
-        f"{_USE} {score}. Largest error: {error:.2g}",
-        *origin_lines(calibrator),
-    ]
+    notes = [f"{_USE} {score}. Largest error: {error:.2g}", *origin_lines(calibrator)]
     rows = list(zip(starts.tolist(), p.tolist(), strict=True))
     rows += rows[-1:] * (len(notes) - len(rows))
     text = io.StringIO()

@@ -2,8 +2,9 @@
 
 import csv
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
@@ -72,16 +73,16 @@ class Option:
     metavar: str
     help: str
     rule: Rule | None = None
+    label: str = ""
     choices: tuple[str, ...] = ()
     repeats: bool = False
     key: str = ""
-    label: str = ""
     after_fit: bool = False
 
 
-def declare(default: T, declared: Option) -> T:
-    """A field of a dataclass of options."""
-    return field(default=default, metadata={"option": declared})
+def declare(default: T, *declared: Any, **more: Any) -> T:
+    """A field of a group of `Options`: its default, then the arguments of its `Option`."""
+    return field(default=default, metadata={"option": Option(*declared, **more)})
 
 
 def declarations(options: Any) -> Mapping[str, Option]:
@@ -93,23 +94,26 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def check_rules(options: Any) -> None:
-    """Refuse the first value that breaks its option's rule. An option that was left out breaks none."""
-    for each in fields(options):
-        value, declared = getattr(options, each.name), each.metadata["option"]
-        rule = (
-            Rule(f"is one of {', '.join(declared.choices)}", declared.choices.__contains__)
-            if declared.choices
-            else declared.rule
-        )
-        if rule is None or (value is None and each.default is None):
-            continue
-        try:
-            holds = rule.holds(value)
-        except TypeError:
-            holds = False
-        if not holds:
-            raise CalibrationError(f"{option(each.name)} {rule.words}; got {value!r}.")
+@dataclass(frozen=True)
+class Options:
+    """A group of declared options."""
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """By name, as from a command's flags. None stands for the default."""
+        return cls(**{name: given[name] for name in declarations(cls) if given.get(name) is not None})
+
+    def __post_init__(self) -> None:
+        """Refuse the first value that breaks its option's rule. An option that was left out breaks none."""
+        for name, declared in declarations(self).items():
+            value, choices = getattr(self, name), declared.choices
+            rule = Rule(f"is one of {', '.join(choices)}", choices.__contains__) if choices else declared.rule
+            if rule is None or (value is None and getattr(type(self), name) is None):
+                continue
+            with suppress(TypeError):
+                if rule.holds(value):
+                    continue
+            raise CalibrationError(f"{option(name)} {rule.words}; got {value!r}.")
 
 
 def flag_words(name: str, value: Any, declared: Option) -> list[str]:

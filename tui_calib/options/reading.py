@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
-from tui_calib.options.option import FILE, NAMES, SWITCH, TEXT, Option, Values, check_rules, declarations, declare
+from tui_calib.options.option import FILE, NAMES, SWITCH, TEXT, Options, Values, declarations, declare
 
 KINDS = ("probability", "percent", "logit", "score")
 NEXT_MODEL = "|"
@@ -30,67 +31,45 @@ def is_named_label(name: str, label: str | None) -> bool:
     )
 
 
-def _column(text: str, *, key: str = "c") -> str | None:
-    return declare(None, Option(TEXT, "COL", text, key=key))
+_further = partial(declare, None, key="F")
+_column = partial(declare, None, TEXT, "COL", key="c")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reading(Options):
     """What is left out is guessed."""
 
     score: tuple[str, ...] = declare(
-        (), Option(TEXT, "COL", "A binary model's scores. Repeat, or p_*, for several.", repeats=True, key="c")
+        (), TEXT, "COL", "A binary model's scores. Repeat, or p_*, for several.", repeats=True, key="c"
     )
-    classes: tuple[str, ...] = declare(
-        (), Option(NAMES, "A,B,C", "A column per class; COL=LABEL or p_*. Repeatable.", key="c")
-    )
+    classes: tuple[str, ...] = declare((), NAMES, "A,B,C", "A column per class; COL=LABEL or p_*. Repeatable.", key="c")
     label: str | None = _column("The outcome. Repeat, or y_*, for one per score.")
-    positive: str | None = declare(None, Option(TEXT, "VALUE", "The label that is the event.", key="c"))
+    positive: str | None = declare(None, TEXT, "VALUE", "The label that is the event.", key="c")
     predicted: str | None = _column("The predicted class, where the score is the confidence in it.")
-    kind: str | None = declare(None, Option(TEXT, "", "The scores' scale; score is any other.", choices=KINDS, key="c"))
+    kind: str | None = declare(None, TEXT, "", "The scores' scale; score is any other.", choices=KINDS, key="c")
     weight: str | None = _column("Importance weights.")
     count: str | None = _column("How many identical rows a row stands for.")
     group: str | None = _column("Keep each group on one side of the split.")
     split: str | None = _column("The file's own split: calibration, test, train.")
-    test: str | None = declare(
-        None,
-        Option(
-            FILE, "FILE", "Test on this file, pattern or folder; calibrate on FILE.", key="F", label="File to test on"
-        ),
+    test: str | None = _further(
+        FILE, "FILE", "Test on this file, pattern or folder; calibrate on FILE.", label="File to test on"
     )
     by: str | None = _column("Measure each subgroup.", key="3")
     time: str | None = _column("Look for drift, period by period.", key="4")
     where: str | None = declare(
-        None,
-        Option(_CONDITION, "EXPR", "Keep the rows that meet this SQL condition.", key="/", label="Keep the rows where"),
+        None, _CONDITION, "EXPR", "Keep the rows that meet this SQL condition.", key="/", label="Keep the rows where"
     )
-    drop_invalid: bool = declare(False, Option(SWITCH, "", "Go on without rows that hold bad values."))
-    encoding: str | None = declare(None, Option(TEXT, "NAME", "The text encoding.  [default: utf-8]"))
-    sheet: str | None = declare(
-        None, Option(TEXT, "NAME", "The sheet of a workbook that has several tables.", key="F", label="Sheet")
-    )
-    labels: str | None = declare(
-        None, Option(FILE, "FILE", "The outcomes, if they are in another file.", key="F", label="File of labels")
-    )
-    test_labels: str | None = declare(
-        None, Option(FILE, "FILE", "The outcomes of the test file.", key="F", label="Test file's labels")
-    )
-    on: str | None = declare(
-        None,
-        Option(
-            TEXT,
-            "COL",
-            "The key of scores and labels.  [default: by position]",
-            key="F",
-            label="Pair them on the column",
-        ),
+    drop_invalid: bool = declare(False, SWITCH, "", "Go on without rows that hold bad values.")
+    encoding: str | None = declare(None, TEXT, "NAME", "The text encoding.  [default: utf-8]")
+    sheet: str | None = _further(TEXT, "NAME", "The sheet of a workbook that has several tables.", label="Sheet")
+    labels: str | None = _further(FILE, "FILE", "The outcomes, if they are in another file.", label="File of labels")
+    test_labels: str | None = _further(FILE, "FILE", "The outcomes of the test file.", label="Test file's labels")
+    on: str | None = _further(
+        TEXT, "COL", "The key of scores and labels.  [default: by position]", label="Pair them on the column"
     )
     segments: tuple[str, ...] = declare(
-        (), Option(NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all")
+        (), NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all"
     )
-
-    def __post_init__(self) -> None:
-        check_rules(self)
 
     def column(self, role: str) -> str | None:
         """The column that has this single role. A test file makes the split."""

@@ -1,26 +1,16 @@
 """The options that say how to split, fit and measure."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.options.grades import GRADES, GivenGrades, Grade, as_grades, check_grades
-from tui_calib.options.option import (
-    NAMES,
-    NUMBER,
-    NUMBERS,
-    SWITCH,
-    TEXT,
-    WHOLE,
-    Option,
-    Rule,
-    check_rules,
-    declarations,
-    declare,
-)
+from tui_calib.options.grades import GRADES, Grade, as_grades, check_grades
+from tui_calib.options.option import NAMES, NUMBER, NUMBERS, SWITCH, TEXT, WHOLE, Options, Rule, declarations, declare
 
 MAX_BINS = 1000
 MAX_FOLDS = 20
@@ -29,6 +19,7 @@ MAX_FOLDS = 20
 _SHARE = Rule("is a share from 0 to 1", lambda share: 0 <= share <= 1)
 _INNER_SHARE = Rule("is a share above 0 and below 1", lambda share: 0 < share < 1)
 _COST = Rule("is a finite number above 0", lambda cost: 0 < cost < 1e100)
+_FINITE = Rule("is a finite raw score", math.isfinite)
 _SEED = Rule("is a whole number, 0 or more", lambda seed: hasattr(seed, "__index__") and seed >= 0)
 _BINS = Rule(f"runs from 1 to {MAX_BINS}", lambda bins: hasattr(bins, "__index__") and 1 <= bins <= MAX_BINS)
 _FOLDS = Rule(f"runs from 2 to {MAX_FOLDS}", lambda folds: hasattr(folds, "__index__") and 2 <= folds <= MAX_FOLDS)
@@ -39,100 +30,73 @@ _EDGES = Rule(
 GOALS = ("top", "precision", "recall", "accuracy")
 """The options that each set the threshold, in place of the two costs."""
 THRESHOLD_OPTIONS = ("cost_fp", "cost_fn", *GOALS)
-
-
-def _goal(name: str, metavar: str, meaning: str, label: str) -> Option:
-    return Option(NUMBER, metavar, meaning, _INNER_SHARE, key="1", label=label, after_fit=True)
+_splitting = partial(declare, key="s")
+_deciding = partial(declare, None, NUMBER, key="1", after_fit=True)
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Options):
     """An empty `methods` or `metrics` means all that apply."""
 
-    holdout: float = declare(
-        0.5,
-        Option(NUMBER, "F", "Share of rows to fit on; 0 and 1 too.", _SHARE, key="s", label="Share of rows to fit on"),
+    holdout: float = _splitting(
+        0.5, NUMBER, "F", "Share of rows to fit on; 0 and 1 too.", _SHARE, "Share of rows to fit on"
     )
-    seed: int = declare(42, Option(WHOLE, "N", "Seeds the split and the intervals.", _SEED, key="s", label="Seed"))
-    split_by_time: bool = declare(
-        False,
-        Option(SWITCH, "", "Fit on the past of --time, test on the future.", key="s", label="Fit on the past only"),
+    seed: int = _splitting(42, WHOLE, "N", "Seeds the split and the intervals.", _SEED, "Seed")
+    split_by_time: bool = _splitting(
+        False, SWITCH, "", "Fit on the past of --time, test on the future.", label="Fit on the past only"
     )
-    methods: tuple[str, ...] = declare((), Option(NAMES, "A,B|all", "Fit only these methods."))
-    metrics: tuple[str, ...] = declare((), Option(NAMES, "A,B", "Compute only these metrics."))
-    bins: int = declare(10, Option(WHOLE, "N", "Bins of the diagram and of ECE.", _BINS, key="+", after_fit=True))
+    methods: tuple[str, ...] = declare((), NAMES, "A,B|all", "Fit only these methods.")
+    metrics: tuple[str, ...] = declare((), NAMES, "A,B", "Compute only these metrics.")
+    bins: int = declare(10, WHOLE, "N", "Bins of the diagram and of ECE.", _BINS, key="+", after_fit=True)
     binning: str = declare(
-        "uniform",
-        Option(TEXT, "", "Equal widths, or equal rows.", choices=("uniform", "quantile"), key="u", after_fit=True),
+        "uniform", TEXT, "", "Equal widths, or equal rows.", choices=("uniform", "quantile"), key="u", after_fit=True
     )
-    no_intervals: bool = declare(False, Option(SWITCH, "", "Point values only."))
-    prevalence: float | None = declare(
-        None,
-        Option(NUMBER, "P", "The production share of positives.", _INNER_SHARE, key="s", label="Production prevalence"),
+    no_intervals: bool = declare(False, SWITCH, "", "Point values only.")
+    prevalence: float | None = _splitting(
+        None, NUMBER, "P", "The production share of positives.", _INNER_SHARE, "Production prevalence"
     )
     coverage: float | None = declare(
-        None, Option(NUMBER, "C", "Conformal prediction sets at this level.", _INNER_SHARE, key="5", label="Coverage")
+        None, NUMBER, "C", "Conformal prediction sets at this level.", _INNER_SHARE, "Coverage", key="5"
     )
     per_class: bool = declare(
-        False, Option(SWITCH, "", "Reach --coverage within each class.", key="5", label="Within each class")
+        False, SWITCH, "", "Reach --coverage within each class.", label="Within each class", key="5"
     )
-    cost_fp: float | None = declare(
-        None,
-        Option(NUMBER, "A", "What a false alarm costs.", _COST, key="1", label="Cost of a false alarm", after_fit=True),
-    )
-    cost_fn: float | None = declare(
-        None, Option(NUMBER, "B", "What a miss costs.", _COST, key="1", label="Cost of a miss", after_fit=True)
-    )
+    cost_fp: float | None = _deciding("A", "What a false alarm costs.", _COST, "Cost of a false alarm")
+    cost_fn: float | None = _deciding("B", "What a miss costs.", _COST, "Cost of a miss")
     bands: tuple[float, ...] = declare(
         (),
-        Option(
-            NUMBERS,
-            "X,Y",
-            "Edges of the score bands.  [default: deciles]",
-            _EDGES,
-            key="2",
-            label="Edges, in raw scores",
-            after_fit=True,
-        ),
+        NUMBERS,
+        "X,Y",
+        "Edges of the score bands.  [default: deciles]",
+        _EDGES,
+        "Edges, in raw scores",
+        key="2",
+        after_fit=True,
     )
-    folds: int | None = declare(
-        None,
-        Option(
-            WHOLE, "K", "Test every row, by a fit on the other folds.", _FOLDS, key="s", label="Folds, to test all rows"
-        ),
+    folds: int | None = _splitting(
+        None, WHOLE, "K", "Test every row, by a fit on the other folds.", _FOLDS, "Folds, to test all rows"
     )
-    top: float | None = declare(None, _goal("top", "F", "Act on this share of the cases.", "Top share to act on"))
-    precision: float | None = declare(
-        None, _goal("precision", "P", "Promise that this share of alerts is real.", "Precision to promise")
+    top: float | None = _deciding("F", "Act on this share of the cases.", _INNER_SHARE, "Top share to act on")
+    precision: float | None = _deciding(
+        "P", "Promise that this share of alerts is real.", _INNER_SHARE, "Precision to promise"
     )
-    recall: float | None = declare(
-        None, _goal("recall", "R", "Promise to catch this share of the events.", "Recall to promise")
+    recall: float | None = _deciding(
+        "R", "Promise to catch this share of the events.", _INNER_SHARE, "Recall to promise"
     )
-    accuracy: float | None = declare(
-        None, _goal("accuracy", "A", "Answer only where this share is right.", "Accuracy to promise")
+    accuracy: float | None = _deciding(
+        "A", "Answer only where this share is right.", _INNER_SHARE, "Accuracy to promise"
     )
-    current: float | None = declare(
-        None,
-        Option(
-            NUMBER,
-            "X",
-            "Compare with the raw cut-off in use today.",
-            Rule("is a finite raw score", math.isfinite),
-            key="1",
-            label="Raw cut-off used today",
-            after_fit=True,
-        ),
+    current: float | None = _deciding(
+        "X", "Compare with the raw cut-off in use today.", _FINITE, "Raw cut-off used today"
     )
     grades: tuple[Grade, ...] | None = declare(
         None,
-        Option(
-            GRADES,
-            "A=P,B",
-            "Name ranges of the probability, up to each P.",
-            key="G",
-            label="Grades, as A=0.01,B",
-            after_fit=True,
-        ),
+        GRADES,
+        "A=P,B",
+        "Name ranges of the probability, up to each P.",
+        label="Grades, as A=0.01,B",
+        key="G",
+        after_fit=True,
     )
 
     @property
@@ -150,15 +114,15 @@ class Settings:
         deciding = [name for name, declared in declarations(self).items() if not declared.after_fit]
         return all(getattr(self, name) == getattr(other, name) for name in deciding)
 
-    def acting(self, grades: GivenGrades, **threshold: float | None) -> "Settings":
-        """With these grades and this way to set the threshold, where they are given, in place of its own."""
-        changes: dict[str, Any] = {"grades": as_grades(grades) or self.grades}
-        if any(value is not None for value in threshold.values()):
-            changes |= dict.fromkeys(THRESHOLD_OPTIONS) | threshold
-        return replace(self, **changes)
+    def acting(self, given: Mapping[str, Any]) -> "Settings":
+        """With the grades, cut-off and way to set the threshold that these arguments give, in place of its own."""
+        changes: dict[str, Any] = {"grades": as_grades(given.get("grades")) or self.grades}
+        if any(given.get(name) is not None for name in THRESHOLD_OPTIONS):
+            changes |= {name: given.get(name) for name in THRESHOLD_OPTIONS}
+        return replace(self, **changes, current=self.current if given.get("current") is None else given["current"])
 
     def __post_init__(self) -> None:
-        check_rules(self)
+        super().__post_init__()
         check_grades(self.grades)
         ways = [option(name) for name in GOALS if getattr(self, name) is not None]
         ways += ["the two costs"] if self.cost_fp or self.cost_fn else []

@@ -14,10 +14,9 @@ from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, NO_CLASSES, TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
-from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Features
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.predictions import Model, MultipleChoice, Predictions
 from tui_calib.data.targets import dataset_of
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of

@@ -9,10 +9,10 @@ from typing import Any
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, NO_CLASSES
 from tui_calib.calibrators.saved import load
-from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
 from tui_calib.data.names import folded
+from tui_calib.data.predictions import MultipleChoice
 from tui_calib.data.source import Source
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option

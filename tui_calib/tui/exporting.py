@@ -126,10 +126,7 @@ def save(order: Order) -> str:
             Findings.of(each, shown.method if each is study and each.outcomes[shown.method].probabilities else None)
             for each in loaded.studies
         ]
-        write_file(
-            order.path,
-            page(Results(loaded.dataset, models), loaded.request.calibrator),
-        )
+        write_file(order.path, page(Results(loaded.dataset, models), loaded.request.calibrator))
     elif order.offer in _FIGURES:
         drawn = [(each, shown.method if each is study else each.featured) for each in loaded.studies]
         proof = "\n".join(write_figure(order.path, drawn, log_odds=shown.style.log_odds))

@@ -20,18 +20,14 @@ from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import in_app
 
-_Parts = tuple[type[MethodPage[Any]], Callable[[PageForms], None]]
-_OWN_PARTS: dict[str, _Parts] = {
-    DECIDE: (DecidePage, PageForms.threshold),
-    SEGMENTS: (SegmentsPage, PageForms.segments),
-}
-"""The topics with a screen and a form of their own."""
+_Views = tuple[type[MethodPage[Any]], Callable[[PageForms], None]]
 
 
-def _parts(name: str) -> _Parts:
+def _page_and_form(name: str) -> _Views:
     topic = TOPICS[name]
+    own: dict[str, _Views] = {DECIDE: (DecidePage, PageForms.threshold), SEGMENTS: (SegmentsPage, PageForms.segments)}
     usual = (BreakdownPage if topic.is_list else Page, PageForms.column if topic.role else PageForms.settings)
-    return _OWN_PARTS.get(name, usual)
+    return own.get(name, usual)
 
 
 class Navigation:
@@ -47,7 +43,7 @@ class Navigation:
             self._dialogs.tell("Not for this model", in_app(error.message))
             return
         if topic.is_ready(session.request):
-            page, _ = _parts(name)
+            page, _ = _page_and_form(name)
             self._dialogs.ask(page(session, name, row, ascii_only=self._ascii_only), partial(self._left, name))
         else:
             self._edit(name)
@@ -61,7 +57,7 @@ class Navigation:
             self._session.when_done(partial(self.show, leaving.name))
 
     def _edit(self, name: str) -> None:
-        _, form = _parts(name)
+        _, form = _page_and_form(name)
         form(PageForms(self._session, self._dialogs, TOPICS[name], partial(self.show, name)))
 
     def _go_into(self, name: str, part: str) -> None:

@@ -31,12 +31,7 @@ class Session:
     `watchers` are called on every change. `trail` holds what was open before each subset that the user went into.
     """
 
-    def __init__(
-        self,
-        owner: Widget,
-        request: Request,
-        failed: Callable[[Request, CalibrationError], None],
-    ) -> None:
+    def __init__(self, owner: Widget, request: Request, failed: Callable[[Request, CalibrationError], None]) -> None:
         self.request, self._owner, self._tell_failure = request, owner, failed
         self.watchers: list[Callable[[], None]] = []
         self.trail: list[Visit] = []

@@ -32,13 +32,8 @@ def check_sections(check: Check) -> list[Section]:
     broken = [option(each.name, each.limit) for each in check.limits if each.broken]
     broken += [option("fail_on_change")] if check.fail_on_change and check.changed else []
     broken += ["too little to judge by"] if check.insufficient else []
-    title = (
-        f"FAIL: {', '.join(broken)}"
-        if broken
-        else "PASS"
-        if check.limits or check.fail_on_change
-        else "No limit was given"
-    )
+    passed = "PASS" if check.limits or check.fail_on_change else "No limit was given"
+    title = f"FAIL: {', '.join(broken)}" if broken else passed
     weights = f", weighted to {percent(check.prevalence)}" if check.prevalence else ""
     blocks: list[Block] = [
         *check.insufficient,

@@ -1,11 +1,12 @@
 """What a calibrator is worth to someone who acts above a threshold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from tui_calib.analyses.analysis import Analysis, Json, needs_one_score, require_test_probabilities
+from tui_calib.analyses.acting.counts import Counts
+from tui_calib.analyses.analysis import Analysis, Json, entries, needs_one_score, require_test_probabilities
 from tui_calib.calibrators.steps import Chain, descends, evaluate
 from tui_calib.data.edges import reach
 from tui_calib.measures.bins import Bins
@@ -24,17 +25,6 @@ _BISECTIONS = 200
 """These narrow a range by 1e-60: to neighbouring floats, for any scores met in practice."""
 
 
-@dataclass(frozen=True)
-class Policy:
-    """Confusion counts on the test rows (weighted rows are scaled to their number), and the cost per 1,000."""
-
-    true_positives: float
-    false_positives: float
-    false_negatives: float
-    true_negatives: float
-    cost: float
-
-
 @dataclass(frozen=True, eq=False)
 class Decision:
     """Act when the probability is above `threshold`, which is when the raw score is beyond `raw_score`.
@@ -50,7 +40,7 @@ class Decision:
     raw_score: float | None
     acts_below: bool
     baseline: str
-    policies: Mapping[str, Policy]
+    policies: Mapping[str, Counts]
     saving: float | None
     saving_interval: Change | None
     thresholds: Floats
@@ -59,9 +49,10 @@ class Decision:
 
     def net_benefit(self, policy: str) -> float:
         """Per case, at `threshold`."""
-        each = self.policies[policy]
-        rows = each.true_positives + each.false_positives + each.false_negatives + each.true_negatives
-        return (each.true_positives - each.false_positives * self.cost_fp / self.cost_fn) / rows
+        return self.policies[policy].net_benefit(self.threshold)
+
+    def cost(self, policy: str) -> float:
+        return PER * self.policies[policy].cost(self.cost_fp, self.cost_fn)
 
 
 def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decision:
@@ -76,11 +67,9 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
     counts = {name: forecast.confusion(threshold) for name, forecast in forecasts.items()}
     counts |= {ALWAYS: (tally.events, tally.non_events, 0, 0), NEVER: (0, 0, tally.events, tally.non_events)}
     scale = study.split.test.rows / tally.total
-    policies = {
-        name: Policy(tp * scale, fp * scale, fn * scale, tn * scale, PER * (cost_fp * fp + cost_fn * fn) / tally.total)
-        for name, (tp, fp, fn, tn) in counts.items()
-    }
-    saving = policies[baseline.name].cost - policies[method].cost if len(forecasts) == 2 else None
+    policies = {name: Counts(*(cell * scale for cell in cells)) for name, cells in counts.items()}
+    before, after = (PER * policies[name].cost(cost_fp, cost_fn) for name in (next(iter(forecasts)), method))
+    saving = before - after if len(forecasts) == 2 else None
     bounds = None
     if saving is not None and not study.settings.no_intervals:
         bounds = _saving_interval(study, (baseline, outcome), saving, (cost_fp, cost_fn))
@@ -169,24 +158,9 @@ def crossing(study: Study, chain: Chain, threshold: float) -> float | None:
 
 def decision_document(decision: Decision) -> Json:
     bounds = decision.saving_interval
-    policies = {
-        name: {
-            "true_positives": policy.true_positives,
-            "false_positives": policy.false_positives,
-            "false_negatives": policy.false_negatives,
-            "true_negatives": policy.true_negatives,
-            "cost": policy.cost,
-        }
-        for name, policy in decision.policies.items()
-    }
+    policies = {name: asdict(each) | {"cost": decision.cost(name)} for name, each in decision.policies.items()}
     return {
-        "method": decision.method,
-        "cost_fp": decision.cost_fp,
-        "cost_fn": decision.cost_fn,
-        "threshold": decision.threshold,
-        "raw_score": decision.raw_score,
-        "acts_below": decision.acts_below,
-        "baseline": decision.baseline,
+        **entries(decision, "method", "cost_fp", "cost_fn", "threshold", "raw_score", "acts_below", "baseline"),
         "policies": policies,
         "net_benefit": {name: decision.net_benefit(name) for name in policies},
         "saving": decision.saving,

@@ -7,10 +7,9 @@ import numpy as np
 from tui_calib.analyses.acting.cuts import Cuts
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
+from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.measures.uncertainty.rates import rate_intervals
 from tui_calib.numerics import Mask
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)

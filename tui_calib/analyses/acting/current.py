@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.analyses.acting.costs import PER
-from tui_calib.analyses.acting.counts import Counts, Interval
+from tui_calib.analyses.acting.counts import Counts
 from tui_calib.calibrators.steps import descends, evaluate
 from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
+from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.mention import option
 from tui_calib.numerics import Mask
 from tui_calib.study.study import Study

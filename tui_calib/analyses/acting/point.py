@@ -6,14 +6,15 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from tui_calib.analyses.acting.costs import crossing
-from tui_calib.analyses.acting.counts import Counts, Interval, intervals_of
+from tui_calib.analyses.acting.counts import Counts, intervals_of
 from tui_calib.analyses.acting.current import Current, acts_today, compare
 from tui_calib.analyses.acting.stops import Stop, stops_of
 from tui_calib.analyses.acting.threshold import Chooser, check_goal, chooser_for, threshold_for
-from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
+from tui_calib.analyses.analysis import Analysis, Json, entries, require_test_probabilities
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
+from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.numerics import Mask
 from tui_calib.options.settings import GOALS
 from tui_calib.study.study import Study
@@ -120,23 +121,16 @@ def _measured(counts: Counts | None) -> Json:
 def point_document(point: OperatingPoint) -> Json:
     nearest, current = point.nearest, point.current
     name, value = point.goal or (None, None)
+    switch = {"switch": current and current.switch and asdict(current.switch)}
     return {
         "method": point.method,
         "target": name,
         "value": value,
-        "threshold": point.threshold,
-        "raw_score": point.raw_score,
-        "acts_below": point.acts_below,
+        **entries(point, "threshold", "raw_score", "acts_below"),
         **_measured(point.counts),
         "intervals": dict(point.intervals),
         "nearest": nearest and {"value": nearest.value, "threshold": nearest.threshold, **_measured(nearest.counts)},
-        "current": current
-        and {
-            "raw_score": current.raw_score,
-            "probability": current.probability,
-            **_measured(current.counts),
-            "switch": current.switch and asdict(current.switch),
-        },
+        "current": current and entries(current, "raw_score", "probability") | _measured(current.counts) | switch,
     }
 
 

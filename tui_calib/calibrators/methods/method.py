@@ -9,8 +9,7 @@ from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.steps import Chain, evaluate
-from tui_calib.data.choices import MultipleChoice
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.predictions import Model, MultipleChoice, Predictions
 from tui_calib.numerics import Floats
 
 Sample = BinarySample | ClassSample

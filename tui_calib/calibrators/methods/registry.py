@@ -17,19 +17,7 @@ from tui_calib.text import quoted
 
 METHODS = {
     method.name: method
-    for method in (
-        RAW,
-        TEMPERATURE,
-        PLATT,
-        VECTOR,
-        MATRIX,
-        ISOTONIC,
-        BETA,
-        SPLINE,
-        ISOTONIC_SMOOTH,
-        SHIFT,
-        PLATT_PROB,
-    )
+    for method in (RAW, TEMPERATURE, PLATT, VECTOR, MATRIX, ISOTONIC, BETA, SPLINE, ISOTONIC_SMOOTH, SHIFT, PLATT_PROB)
 }
 
 

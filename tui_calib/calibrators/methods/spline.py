@@ -107,9 +107,4 @@ def fit_quadratic(sample: BinarySample) -> Fit:
     return pieces.fit(mix @ theta, {})
 
 
-SPLINE = Method(
-    "spline",
-    "A smooth curve that stays a straight line until the rows show a bend.",
-    _fit,
-    any_scale=True,
-)
+SPLINE = Method("spline", "A smooth curve that stays a straight line until the rows show a bend.", _fit, any_scale=True)

@@ -83,10 +83,7 @@ def _matrix(sample: ClassSample) -> Fit:
 
 
 VECTOR = Method(
-    "vector",
-    "Temperature, then a scale and a shift per class. Repairs a bias between classes.",
-    None,
-    _vector,
+    "vector", "Temperature, then a scale and a shift per class. Repairs a bias between classes.", None, _vector
 )
 MATRIX = Method(
     "matrix",

@@ -63,7 +63,6 @@ class Ranges(Binned):
         low, high = np.array([*spans, (count, count + 1)]).T
         bins = np.arange(count + 2)
         self._tests = ((bins >= low[:, None]) & (bins < high[:, None])).astype(np.float64)
-        self._low, self._high = low, high
         self._costs = np.where((low > 0) & (high < count), math.log(len(low) + 1), math.log(2 * count))
         self._costs[-1] = math.log(2)
         coarse = [*range(0, count, math.ceil(count / 6)), count, count + 1]

@@ -9,9 +9,8 @@ import numpy as np
 
 from tui_calib.calibrators.calibrator import Reference
 from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
-from tui_calib.data.choices import MultipleChoice
 from tui_calib.data.edges import reaches
-from tui_calib.data.predictions import Predictions
+from tui_calib.data.predictions import MultipleChoice, Predictions
 from tui_calib.measures.ties import as_ranked
 from tui_calib.numerics import Floats, sums_by, weighted_quantiles
 

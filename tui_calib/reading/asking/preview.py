@@ -9,13 +9,15 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.names import spelling, words
 from tui_calib.data.source import Source
 from tui_calib.errors import UnclearColumnsError
-from tui_calib.options.reading import Reading
+from tui_calib.options.reading import Reading, joined_groups
 from tui_calib.reading.guessing import hints, roles
 from tui_calib.reading.guessing.candidates import score_candidates
 from tui_calib.reading.guessing.pairing import choose_label, choose_score
 from tui_calib.reading.guessing.profile import Profile, profiles
+from tui_calib.reading.guessing.roles import class_groups
 from tui_calib.reading.query.cells import is_missing
 from tui_calib.reading.query.table import Table
+from tui_calib.reading.targets import label_entries, spelled_out
 from tui_calib.text import shorten
 
 _MOST_VALUES, _SHOWN_VALUES, _VALUE_WIDTH = 12, 6, 14
@@ -86,3 +88,22 @@ def columns_for(dataset: Dataset, role: str) -> list[str]:
         return bool(named & hints.TIME) != (role == "time"), bool(named & (hints.BOOKKEEPING | hints.SCORE))
 
     return sorted((name for name in dataset.columns if name not in used), key=unlikely)
+
+
+def preview_several(source: Source, reading: Reading) -> tuple[list[Preview], Reading]:
+    """As `preview`, with every column named outright. Scores and labels that do not pair are left to be chosen."""
+    columns, known = preview(source, reading)
+    names = [column.name for column in columns]
+    if len(groups := class_groups(reading.classes)) > 1:
+        found = (preview(source, replace(reading, classes=group))[1].classes for group in groups)
+        known = replace(known, classes=joined_groups(filter(None, found)), score=())
+    try:
+        whole = spelled_out(names, reading)
+    except UnclearColumnsError:
+        return columns, known
+    labels = label_entries(names, whole.label)
+    if whole.score and set(whole.score) <= set(names):
+        known = replace(known, score=whole.score)
+    if labels and set(labels) <= set(names):
+        known = replace(known, label=whole.label)
+    return columns, known

@@ -3,11 +3,7 @@
 from tui_calib.mention import option
 from tui_calib.reading.asking.questions import true_class_needed, unread_probabilities
 from tui_calib.reading.guessing.candidates import possible_scores
-from tui_calib.reading.guessing.confidence import (
-    may_be_confidence,
-    may_lack_truth,
-    predicted_classes,
-)
+from tui_calib.reading.guessing.confidence import may_be_confidence, may_lack_truth, predicted_classes
 from tui_calib.reading.guessing.evidence import LEAST_SIDE, best_signal, is_decision, separates
 from tui_calib.reading.guessing.pairing import LabelEvidence, score_rivals
 from tui_calib.reading.guessing.profile import Profile, profiles

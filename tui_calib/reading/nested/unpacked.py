@@ -24,7 +24,7 @@ _WIDE = 100
 """In a table with more columns, those that are numbered are features or classes, and hold no lists."""
 _TOO_LONG = "list past the limit"
 """The error with which a query stops at the first such list."""
-_HOLDS_PARTS = re.compile(r"\s*(\w*\(|\[|\{)")
+_HOLDS_MEMBERS = re.compile(r"\s*(\w*\(|\[|\{)")
 
 
 def with_members(adapter: Adapter, reading: Reading) -> Adapter:
@@ -66,7 +66,7 @@ def _glance(adapter: Adapter, wanted: Wanted) -> list[Member]:
     return [
         Member(names[at], at, f"__{at}", types[at], sample)
         for at, sample in zip(places, samples, strict=False)
-        if any(map(_HOLDS_PARTS.match, sample))
+        if any(map(_HOLDS_MEMBERS.match, sample))
     ]
 
 

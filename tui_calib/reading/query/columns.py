@@ -147,11 +147,7 @@ class Columns:
         return matrix
 
     def levels(
-        self,
-        key: int,
-        *,
-        spell: Callable[[str], str] = spelling,
-        missing: Callable[[str], bool] = cells.is_missing,
+        self, key: int, *, spell: Callable[[str], str] = spelling, missing: Callable[[str], bool] = cells.is_missing
     ) -> Levels:
         """The column's distinct values among the kept rows. Those that `spell` makes alike are one."""
         codes, (column, names) = self.take(key), self._levels[key]

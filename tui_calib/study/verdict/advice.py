@@ -68,17 +68,17 @@ def _without_signal(study: Study) -> str:
 
 
 def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
-    finding, method, judged = diagnosis.finding, study.recommended, study.judged
+    finding, method = diagnosis.finding, study.recommended
     if finding == "reversed":
         return Verdict(finding, "unclear", (diagnosis.sentence, "Settle that before calibrating."))
     if method is None:
-        return _unfitted(study, judged, diagnosis)
+        return _unfitted(study, diagnosis)
     gain = recommended_gain(study)
     if study.cross_fitted:
-        advice, sentence = _cross_fitted_advice(study, judged, finding, study.cross_fitted)
+        advice, sentence = _cross_fitted_advice(study, finding, study.cross_fitted)
     else:
-        advice, sentence = _split_advice(study, judged, finding, method, gain)
-    basis = _basis(study, judged, gain_held_out=not study.cross_fitted and bool(gain or study.saved))
+        advice, sentence = _split_advice(study, finding, method, gain)
+    basis = _basis(study, gain_held_out=not study.cross_fitted and bool(gain or study.saved))
     tied = tuple(name for name in study.tried if name != method and evidence.tied(name, method, "log_loss"))
     remark = _on_the_choice(study, finding, advice)
     if study.saved:
@@ -87,7 +87,7 @@ def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
     elif advice == "calibrate":
         remark = remark or _on_using(study, evidence, method, tied, _LINE - len(basis) - 1)
     elif advice == "unclear" and (not gain or study.cross_fitted or gain.high >= 0):
-        remark = remark or _more_rows(judged, study.cross_fitted or gain)
+        remark = remark or _more_rows(study.judged, study.cross_fitted or gain)
     return Verdict(finding, advice, (diagnosis.sentence, sentence, f"{remark} {basis}".strip()), tied)
 
 
@@ -110,22 +110,22 @@ def _on_using(study: Study, evidence: Evidence, method: str, tied: tuple[str, ..
     return _rivals(evidence, method, study.tried, tied, room)
 
 
-def _unfitted(study: Study, judged: Study, diagnosis: Diagnosis) -> Verdict:
+def _unfitted(study: Study, diagnosis: Diagnosis) -> Verdict:
     """The verdict when no method was fitted, or none was chosen."""
     finding, sentences = diagnosis.finding, [diagnosis.sentence]
-    advice = "leave" if finding == "none" and _ruled_out(judged, None) else "unclear"
+    advice = "leave" if finding == "none" and _ruled_out(study.judged, None) else "unclear"
     if finding in (*FAULTS, "unscaled") and not study.saved:
         lacking = f"hold out rows with {option('holdout')}"
         if study.split.calibration_rows or study.plan.by_design:
             lacking = "name a method" if study.split.calibration_rows else "include some calibration rows"
         sentences.append(f"Nothing was fitted: {lacking} to see what calibration gains.")
     elif finding == "none" and advice == "unclear":
-        sentences.append(f"A gain is not ruled out. {_more_rows(judged, None)}")
+        sentences.append(f"A gain is not ruled out. {_more_rows(study.judged, None)}")
     if study.saved and study.evidence:
         advice, about_saved = _saved_alone(study, study.evidence, advice)
         sentences.append(f"That is of the raw scores. {about_saved}")
     if study.split.calibration_rows:
-        sentences.append(_basis(study, judged, gain_held_out=False))
+        sentences.append(_basis(study, gain_held_out=False))
     return Verdict(finding, advice, tuple(sentences))
 
 
@@ -138,10 +138,10 @@ def _saved_alone(study: Study, evidence: Evidence, advice: str) -> tuple[str, st
     return advice, "The saved calibrator shows no fault."
 
 
-def _basis(study: Study, judged: Study, *, gain_held_out: bool) -> str:
+def _basis(study: Study, *, gain_held_out: bool) -> str:
     """Which rows the verdict rests on."""
     if study.split.test.rows < study.split.every.rows:
-        if judged is study:
+        if study.judged is study:
             return "Judged on the test rows."
         if gain_held_out:
             return "Finding from all rows, gain from test rows."
@@ -177,21 +177,21 @@ def _use(study: Study, gain: Gain) -> str:
     return f"{opening}: it cuts the prediction error by {gain}{against}."
 
 
-def _cross_fitted_advice(study: Study, judged: Study, finding: str, gain: Gain) -> tuple[str, str]:
+def _cross_fitted_advice(study: Study, finding: str, gain: Gain) -> tuple[str, str]:
     """Calibrate if the gain is worthwhile, and either the finding or the gain's own interval rules out chance.
 
     The interval alone would ask for a fault of about four standard errors, where the test of raw needs about 2.5.
     """
     if gain.proven or (finding in FAULTS and gain.value >= WORTHWHILE):
         return "calibrate", _use(study, gain)
-    if finding != "too_few" and _ruled_out(judged, gain):
+    if finding != "too_few" and _ruled_out(study.judged, gain):
         return "leave", f"Leave it as it is: calibrating gains {gain}."
     return "unclear", f"Not settled: on this many rows, calibrating gains {gain}."
 
 
-def _split_advice(study: Study, judged: Study, finding: str, method: str, gain: Gain | None) -> tuple[str, str]:
+def _split_advice(study: Study, finding: str, method: str, gain: Gain | None) -> tuple[str, str]:
     """Calibrate if the gain on the test rows is worthwhile and its interval is above 0."""
-    little = finding != "too_few" and _ruled_out(judged, gain)
+    little = finding != "too_few" and _ruled_out(study.judged, gain)
     if method == RAW.name:
         if finding in FAULTS:
             return "unclear", "Yet no method clearly improves on it."

@@ -44,17 +44,8 @@ def _block(block: Block) -> str:
     if isinstance(block, Table):
         # Eight columns of numbers fit the width of a printed page.
         pieces = ([0, *range(at, min(at + 8, len(block.header)))] for at in range(1, len(block.header), 8))
-        return "\n".join(
-            _table(
-                Table(
-                    [block.header[c] for c in piece],
-                    [[row[c] for c in piece] for row in block.rows],
-                    block.marked,
-                    block.text,
-                )
-            )
-            for piece in pieces
-        )
+        cut = ([[row[c] for c in piece] for row in (block.header, *block.rows)] for piece in pieces)
+        return "\n".join(_table(Table(header, rows, block.marked, block.text)) for header, *rows in cut)
     return f'<p class="note">{_safe(block.text)}</p>' if isinstance(block, Note) else f"<p>{_safe(block)}</p>"
 
 

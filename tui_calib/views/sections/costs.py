@@ -1,7 +1,7 @@
 """The threshold that two costs give, and what each policy costs."""
 
 import math
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from tui_calib.analyses.acting.costs import ALWAYS, NEVER, PER, Decision
 from tui_calib.text import figure, places_for
@@ -57,7 +57,7 @@ def _net_benefits(decision: Decision) -> list[Block]:
 def section(decision: Decision, context: Context) -> Section:
     words = rule(context.study, decision.method, decision.threshold, decision.raw_score, acts_below=decision.acts_below)
     # Three significant digits of the least cost.
-    digits = places_for(min((each.cost for each in decision.policies.values() if each.cost), default=0) / 10, 0)
+    digits = places_for(min(filter(None, map(decision.cost, decision.policies)), default=0) / 10, 0)
     blocks: list[Block] = [words]
     if decision.saving is not None:
         bounds = decision.saving_interval
@@ -67,14 +67,7 @@ def section(decision: Decision, context: Context) -> Section:
             f"Saving over {decision.baseline}: {figure(decision.saving, digits)} per {PER:,} cases{interval}{doubt}."
         )
     rows = [
-        [
-            name,
-            *(
-                f"{count:,.0f}"
-                for count in (each.true_positives, each.false_positives, each.false_negatives, each.true_negatives)
-            ),
-            figure(each.cost, digits),
-        ]
+        [name, *(f"{count:,.0f}" for count in astuple(each)), figure(decision.cost(name), digits)]
         for name, each in decision.policies.items()
     ]
     marked = frozenset({list(decision.policies).index(decision.method)})

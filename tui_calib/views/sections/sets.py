@@ -26,11 +26,7 @@ def section(sets: Conformal, context: Context) -> Section:
         key=lambda each: 2 if each[1] is None else each[1],
     )
     rows = [
-        [
-            shorten(name, 30),
-            "-" if covered is None else f"{covered:.1%}",
-            percent(limit[0], 1) if limit else "always",
-        ]
+        [shorten(name, 30), "-" if covered is None else f"{covered:.1%}", percent(limit[0], 1) if limit else "always"]
         for name, covered, limit in classes[:20]
     ]
     name, least, _ = classes[0]

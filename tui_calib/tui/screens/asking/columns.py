@@ -13,8 +13,7 @@ from tui_calib.mention import worded
 from tui_calib.options.faces import as_key
 from tui_calib.options.option import NAMES, as_flags
 from tui_calib.options.reading import KINDS, NEXT_MODEL, SIDE, Reading, joined_groups
-from tui_calib.reading.asking.preview import Preview
-from tui_calib.reading.asking.preview_several import preview_several
+from tui_calib.reading.asking.preview import Preview, preview_several
 from tui_calib.reading.guessing.roles import class_groups, column_and_label
 from tui_calib.reading.targets import label_entries
 from tui_calib.text import printable, shorten
@@ -92,15 +91,11 @@ class ColumnPicker(Dialog[Reading]):
     def _role(self, name: str) -> str:
         if name in self._labels():
             return "label"
-        held = ((role, getattr(self._reading, role)) for role in _ROLES.values())
-        return next(
-            (
-                role
-                for role, value in held
-                if name == value or (isinstance(value, tuple) and name in map(self._column, value))
-            ),
-            "",
-        )
+        for role in _ROLES.values():
+            value = getattr(self._reading, role)
+            if name == value or (isinstance(value, tuple) and name in map(self._column, value)):
+                return role
+        return ""
 
     def _numbered_role(self, name: str) -> str:
         """With several labels, a score and its own bear one number. So do the classes of one of several models."""

@@ -82,13 +82,8 @@ def split_line(dataset: Dataset, study: Study) -> str:
             "all measured, none fitted" if rows.test.rows else "all fitted, none tested",
         )
     gaps = f", {dataset.rows - rows.every.rows:,} with no score" if rows.every.rows < dataset.rows else ""
-    weights = (
-        f", weighted to {percent(settings.prevalence)}"
-        if settings.prevalence
-        else ", weighted"
-        if reading.weight
-        else ""
-    )
+    rate = f" to {percent(settings.prevalence)}" if settings.prevalence else ""
+    weights = f", weighted{rate}" if rate or reading.weight else ""
     return f"{sides} ({how}){weights}, {left_out_line(dataset)}{gaps}"
 
 

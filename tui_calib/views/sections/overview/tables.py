@@ -48,10 +48,7 @@ def metric_columns(study: Study) -> Iterator[list[str]]:
     """Each metric's title and cells, for a narrow pane: a long value does without its leading 0."""
     for metric in study.metrics:
         cells, lead = metric_cells(study, metric).values(), "0" if places(study, metric) > 3 else ""
-        yield [
-            METRICS[metric].title + " ",
-            *(cell.removeprefix(lead) for cell in cells),
-        ]
+        yield [METRICS[metric].title + " ", *(cell.removeprefix(lead) for cell in cells)]
 
 
 def metrics_table(study: Study, metrics: Sequence[str], marked: str | None) -> Table:
@@ -107,19 +104,14 @@ def gains_table(study: Study) -> Table:
         change = evidence and name != baseline and evidence.change(name, baseline, "log_loss")
         digits = places_for(max(abs(change.low), abs(change.high))) if change else 3
         if outcome.probabilities:
-            changed = (
-                [figure(change.value, digits, signed=True), _span((change.low, change.high), digits, signed=True)]
-                if change
-                else ["", ""]
-            )
-            floor = (
-                [
-                    figure(noise.floor, places_for(noise.floor)),
-                    p_value(noise.p_ece).removeprefix("p ").removeprefix("= "),
+            changed = floor = ["", ""]
+            if change:
+                changed = [
+                    figure(change.value, digits, signed=True),
+                    _span((change.low, change.high), digits, signed=True),
                 ]
-                if noise
-                else ["", ""]
-            )
+            if noise:
+                floor = [figure(noise.floor, places_for(noise.floor)), p_value(noise.p_ece).lstrip("p =")]
             rows.append([name, *changed, *floor])
     return Table(["method", "log loss change", "95% interval", "ECE by chance", "p"], rows)
 
