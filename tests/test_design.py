@@ -1,5 +1,7 @@
 """Weights, groups and a prevalence: what rows are worth, and where a result must allow for that."""
 
+import pickle
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -9,8 +11,8 @@ from scipy.stats import binom, ttest_1samp
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import design
-from tests.made import binary, scores_file, table
-from tui_calib import evaluate
+from tests.made import binary, multiclass, scores_file, table
+from tui_calib import check, evaluate, fit
 from tui_calib.data.dataset import LEFT_OUT, USED, WAITING
 from tui_calib.data.design import Design
 from tui_calib.data.source import Source
@@ -100,3 +102,50 @@ def test_check_reads_its_rows_once(cli):
     with patch.object(Table, "arrays", autospec=True, side_effect=Table.arrays) as fetch:
         found = cli("check", table(rows), "--calibrator", "m.json", "--time", "month", "--max-psi", "1", "--json").json
     assert (found["data"]["rows"], found["data"]["scored_rows"], fetch.call_count) == (498, 500, 1)
+
+
+def test_an_outlying_group_of_copies_is_one_event():
+    p = np.r_[binary(2000, stretch=0.2, centre=-20)[0], [0.9] * 100]
+    found = check(p, p == 0.9, groups=np.r_[np.arange(2000), [-1] * 100], min_auc=0.6)
+    assert "5 rows of each" in found.to_dict()["insufficient"][0]
+
+
+@pytest.mark.parametrize(("groups", "rows", "centre"), [(2, 3000, 0), (4, 3000, 0), (20, 400, -9)])
+def test_a_sound_batch_in_groups_that_share_nothing_passes(groups, rows, centre):
+    limits = {"max_ece": 0.1} | ({} if centre else {"min_auc": 0.6, "max_ratio": 1.5})
+    for seed in range(5):
+        assert check(*binary(rows, seed, stretch=1, centre=centre), groups=np.arange(rows) % groups, **limits)
+
+
+def test_a_strong_model_has_signal_among_few_groups():
+    found = evaluate(*binary(4000), groups=np.arange(4000) % 6, methods=["platt"]).to_dict()["models"][0]
+    assert found["verdict"]["advice"] == "calibrate"
+
+
+def test_no_noise_floor_is_above_any_possible_ece():
+    for seed in range(10):
+        noise = check(*binary(12, seed), groups=np.arange(12) % 2, max_ece=0.1).to_dict()["noise_floor"]
+        assert max(noise["ece"], noise["ece_95"]) <= 1
+
+
+@pytest.mark.parametrize("sampled_by", ["label", "score"])
+def test_a_change_that_lies_in_sampling_weights_is_seen(sampled_by):
+    calibrator, (p, y) = fit(*binary(5000, stretch=1), "platt"), binary(3000, seed=1, stretch=1)
+    assert check(p, y, calibrator=calibrator, fail_on_change=True)
+    weights = np.where(y, 1, 10) if sampled_by == "label" else 1 / p
+    assert not check(p, y, weights=weights, calibrator=calibrator, fail_on_change=True)
+
+
+def test_folds_do_not_lower_a_multiclass_auc():
+    changes = [
+        evaluate(
+            *multiclass(1000, 10, seed, stretch=1), kind="logit", folds=5, methods=["temperature"], metrics=["auc"]
+        ).to_dict()["models"][0]["methods"]["temperature"]["changes"]["auc"]
+        for seed in range(6)
+    ]
+    assert sum(each["interval"][1] < 0 for each in changes) <= 1
+
+
+def test_a_calibrator_with_numpys_numbers_pickles():
+    calibrator = replace(fit(*binary(300), "platt", coverage=np.float32(0.9)), threshold=np.float64(0.3))
+    assert pickle.loads(pickle.dumps(calibrator)).threshold == 0.3

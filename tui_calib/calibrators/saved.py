@@ -72,11 +72,8 @@ _ACTING_KEYS = {"rules": list_of(_RULE), "threshold": NUMBER, "grades": list_of(
 
 
 def dumps(calibrator: Calibrator) -> str:
-    added = {
-        key: form.write(value)
-        for key, form in _ACTING_KEYS.items()
-        if (value := getattr(calibrator, key)) not in (None, ()) or key == "rules"
-    }
+    held = {"rules": True, "threshold": calibrator.threshold is not None, "grades": bool(calibrator.grades)}
+    added = {key: form.write(getattr(calibrator, key)) for key, form in _ACTING_KEYS.items() if held[key]}
     document = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -89,7 +86,7 @@ def dumps(calibrator: Calibrator) -> str:
         "sets": nullable(_SETS).write(calibrator.sets),
         "reference": nullable(_REFERENCE).write(calibrator.reference),
     }
-    text = json.dumps(document, indent=2, allow_nan=False)
+    text = json.dumps(document, indent=2, allow_nan=False, default=lambda number: number.item())
     # One line for each list of numbers. JSON text holds no raw line break, so this cannot match in a string.
     return re.sub(r"\[\n[-+.,\de\s]+\]", lambda found: f"[{' '.join(found[0][1:-1].split())}]", text) + "\n"
 

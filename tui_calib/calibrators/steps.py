@@ -197,22 +197,8 @@ class Mixture:
         return np.minimum(sum(pieces[1:], pieces[0]), 1.0)
 
 
-Step = (
-    LogOdds
-    | Affine
-    | Beta
-    | Piecewise
-    | Sigmoid
-    | Difference
-    | Normalise
-    | Log
-    | Softmax
-    | LogSoftmax
-    | Diagonal
-    | Matrix
-    | PerClass
-    | Mixture
-)
+_OfClasses = Difference | Normalise | Log | Softmax | LogSoftmax | Diagonal | Matrix | PerClass
+Step = LogOdds | Affine | Beta | Piecewise | Sigmoid | _OfClasses | Mixture
 Chain = tuple[Step, ...]
 
 

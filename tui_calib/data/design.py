@@ -22,14 +22,16 @@ _TESTED_AT = 2.5
 
 
 class Clustering(NamedTuple):
-    """What groups do to outcomes, given the scores. Both are 1 without groups.
+    """What groups do to outcomes, given the scores. All are 1 without groups.
 
-    `effect` is the design effect of a rate. `redundancy` is how many rows tell as much as one about anything at all:
-    groups with levels of their own raise the first alone, and copies of a row raise both.
+    `estimate` is the design effect of a rate, and `effect` is that widened for few groups, as tests need it.
+    `redundancy` is how many rows tell as much as one about anything at all: groups with levels of their own raise
+    the design effect alone, and copies of a row raise both.
     """
 
     effect: float = 1.0
     redundancy: float = 1.0
+    estimate: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +135,18 @@ class Design:
         return self.per_class(self.mass) ** 2 / np.maximum(self.per_class(self.squares), 1e-300)
 
     @property
+    def spread_class_rows(self) -> Floats:
+        """How many independent rows of each class would spread over the groups as its own do.
+
+        n such rows among K groups fill k of them, both by Kish's count, where 1/k = 1/K + 1/n.
+        """
+        if self.groups is None:
+            return self.effective_class_rows
+        held = [self._by_group(self.mass * (self.labels == label)) for label in range(self.classes)]
+        inverse = np.array([dot(each, each) / each.sum() ** 2 if each.any() else np.inf for each in held])
+        return np.asarray(1 / np.maximum(inverse - 1 / self.effective_units, 1e-300))
+
+    @property
     def unit(self) -> str:
         """What is drawn independently."""
         return "row" if self.groups is None else "group"
@@ -189,8 +203,10 @@ class Design:
         if self.groups is None or self.units < 2:
             return Clustering()
         if not np.ptp(1.0 * events):
-            # Where all rows agree, nothing shows that a group tells more than one row does.
-            return Clustering(max(self.effective_rows / self.effective_units, 1.0))
+            # Nothing shows that a group tells more than one row does. With one score each, groups are copies.
+            size, last = max(self.effective_rows / self.effective_units, 1.0), np.zeros(len(self._group_mass))
+            last[self.groups] = scores
+            return Clustering(size, size, size) if (last[self.groups] == scores).all() else Clustering(size)
         mass, slots = self.mass, min(max(self.units // _GROUPS_PER_SLOT, 1), 10)
         slot = np.searchsorted(np.quantile(scores, np.arange(1, slots) / slots, method="inverted_cdf"), scores)
         in_slot = np.maximum(sums_by(slot, mass, slots), 1e-300)
@@ -204,7 +220,8 @@ class Design:
         level = self._ratio(residuals, leverage)
         slope = self._ratio(residuals * (scores - np.average(scores, weights=mass))) if np.ptp(scores) else level
         degrees = self.effective_units * (1 - np.minimum(leverage, _MOST_LEVERAGE).sum() / self.units)
-        return Clustering(max(level * student_ratio(degrees, _TESTED_AT) ** 2, 1.0), max(min(level, slope), 1.0))
+        widened = level * student_ratio(degrees, _TESTED_AT) ** 2
+        return Clustering(*(max(each, 1.0) for each in (widened, min(level, slope), level)))
 
     def mean_interval(self, values: Floats, miss: float = 0.05) -> tuple[float, float] | None:
         """Student's interval for the weighted mean, on `effective_units` - 1 degrees of freedom. None below two units.

@@ -178,7 +178,7 @@ class Predictions:
     @property
     def worth(self) -> float:
         """The number of independent, unweighted rows that would tell as much about a rate."""
-        return self.design.effective_rows / self.clustering.effect
+        return self.design.effective_rows / self.clustering.estimate
 
     @property
     def independent_rows(self) -> float:
@@ -187,7 +187,7 @@ class Predictions:
 
     @property
     def class_worth(self) -> Floats:
-        return self.design.effective_class_rows / self.clustering.effect
+        return np.minimum(self.design.effective_class_rows / self.clustering.estimate, self.design.spread_class_rows)
 
     def mass_in(self, selection: Selection) -> Floats:
         """Each row's mass within `selection`, on the scale of all these rows."""

@@ -68,6 +68,8 @@ class Folds:
         Each fold's fit has a level and a slope of its own, so pooling shuffles rows that no calibrator would. Here a
         fit that keeps the order gives `raw` back, and one that ties or reorders rows still shows it.
         """
+        if p.ndim > 1:
+            return np.column_stack([*map(self.on_one_scale, p.T, raw.T)])
         scaled = np.empty(len(p))
         for held in self.held:
             mass, order = self.rows.mass[held], np.argsort(raw[held])

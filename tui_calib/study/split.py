@@ -148,7 +148,8 @@ def _on_sides(plan: Plan, every: Predictions, present: Mask | None, sides: list[
         rows = every if side.dtype == np.bool_ and side.all() else every.take(side)
         if prevalence is None:
             return rows
-        return replace(rows, freedom=0.0) if stratified or not len(rows) else at_prevalence(rows, prevalence)
+        name = "test rows" if side is sides[1] else "calibration rows"
+        return replace(rows, freedom=0.0) if stratified or not len(rows) else at_prevalence(rows, prevalence, name)
 
     fitting, test, *reserved = in_parallel(taken, sides)
     if stratified and prevalence is None and test is not every:
@@ -159,7 +160,7 @@ def _on_sides(plan: Plan, every: Predictions, present: Mask | None, sides: list[
     return Split(plan, every, fitting, test, reserved[0], rest, has_score=has_score)
 
 
-def at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
+def at_prevalence(rows: Predictions, prevalence: float, side: str = "rows") -> Predictions:
     """The rows weighted by class, so that they stand for a population with this share of positives."""
     if rows.model.of_top_label:
         raise CalibrationError(
@@ -171,6 +172,6 @@ def at_prevalence(rows: Predictions, prevalence: float) -> Predictions:
             f"{option('prevalence')} must be at least {_LEAST_PREVALENCE:g} from 0 and 1; got {prevalence!r}."
         )
     if not rows.class_rows.all():
-        raise CalibrationError(f"{option('prevalence')} needs rows of both classes, on each side of the split.")
+        raise CalibrationError(f"{option('prevalence')} needs both classes, and the {side} have only one.")
     factors = np.array([1 - prevalence, prevalence]) / rows.class_shares
     return replace(rows, weights=rows.design.importance * factors[rows.labels], freedom=0.0)

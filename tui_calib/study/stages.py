@@ -83,11 +83,10 @@ class _Measurer:
         p, measure = self._folds.probabilities(fits), self.evaluator.outcome_of_probabilities
         outcome = replace(measure(name, p, fit, self.settings, self.metrics), fold_fits=tuple(fits))
         of_order = [each for each in self.metrics if METRICS[each].of_order]
-        if p.ndim > 1 or not of_order or raw.scored is None:
+        if not of_order or raw.scored is None:
             return outcome
-        ranked = measure(
-            name, self._folds.on_one_scale(p, raw.scored.row_probabilities()), fit, self.settings, of_order
-        )
+        scaled = self._folds.on_one_scale(p, raw.scored.row_probabilities())
+        ranked = measure(name, scaled, fit, self.settings, of_order)
         return replace(outcome, metrics={**outcome.metrics, **ranked.metrics}, ranked=ranked.scored)
 
     def base_rate(self, fit: Fit) -> Outcome:

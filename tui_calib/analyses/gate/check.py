@@ -120,9 +120,10 @@ def _notices(found: Check, batch: Batch, settings: Settings, rows: Predictions) 
         way = f"With {option('calibrator')}, its direction is used."
         notices.append(Notice("direction", f"Higher scores are taken to mean the event. {way}"))
     if found.shift and found.shift.unweighted:
-        notices.append(
-            Notice("weights", "The calibrator was fitted without weights, so the batch is compared without.")
+        cause = (
+            "The batch's weights move it from the calibrator's reference, which has none, so they are left out there."
         )
+        notices.append(Notice("weights", f"{cause} To watch the weighted rows, fit with {option('weight')}."))
     weak = [*cautions.of_periods(found.drift)] if found.fail_on_change and found.drift else []
     weak += cautions.of_ece(found.limits, rows, found.noise, found.drift)
     if outcome and outcome.forecast and rows.model.event:

@@ -145,7 +145,7 @@ def _of_ratio(rows: Predictions, outcome: Outcome, limit: float) -> Iterator[str
     rate = expected_rate(outcome.forecast)
     # An event counts by its own weight, Σw² / Σw, which is not that of the other rows if they were downsampled.
     weight = cells.squares[0].sum() / cells.events if cells.events else cells.squares[1].sum() / cells.total
-    expected = rate * cells.total / weight / rows.clustering.effect
+    expected = rate * cells.total / weight / rows.clustering.estimate
     needed = max(math.ceil((1 - rate) * (Z95 / math.log(limit)) ** 2), _LEAST_EVENTS)
     if expected < needed:
         worth = "" if rows.design.plain else "the worth of "

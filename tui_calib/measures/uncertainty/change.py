@@ -18,6 +18,8 @@ ASPECTS = ("scores", "base rate", "calibration")
 _SHARES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
 # Most real changes of calibration are a shift or a tilt, so the test for those keeps most of the level.
 _GENERAL_SHARE = 0.2
+_CHANGED, _UNEXPLAINED = 0.05, 0.2
+"""The level of a change; and the most that bands and labels leave of the variance of sampling weights' logarithms."""
 _PRIOR_ROWS = 3
 """In simulation, none gave 17% false alarms on 300 rows of log-normal weights, and 10 gave 9% where weights follow the
 score. With 3, both are under 7%."""
@@ -210,14 +212,25 @@ class Compared(NamedTuple):
 def against(reference: Reference, scored: Predictions, labelled: Predictions | None) -> Compared:
     """Rows against a calibrator's reference. `scored` holds the `labelled` rows, and any others.
 
-    Where only these rows have weights, those may undo a sampling, or stand for an amount that the reference never
-    saw. The rows are then taken in whichever way is more like the reference.
+    Where only these rows have weights, those may undo a sampling, or be amounts that the reference never saw. Weights
+    that follow from the score and the label are the first. Others are set aside if they make a change by themselves.
     """
     found = _against(reference, scored, labelled)
-    if reference.variances or not scored.design.weighted or not scored.freedom:
+    if reference.variances or not scored.design.weighted or min(found.p_values.values()) > _CHANGED:
+        return found
+    if not scored.freedom or _undo_a_sampling(as_ranked(labelled or scored), np.array(reference.edges)):
         return found
     plain = _against(reference, unweighted(scored), labelled and unweighted(labelled))._replace(unweighted=True)
     return max(found, plain, key=lambda each: (min(each.p_values.values()), -each.psi))
+
+
+def _undo_a_sampling(ranked: Predictions, edges: Floats) -> bool:
+    cell, logs = 2 * np.searchsorted(edges, ranked.scores) + ranked.labels, np.log(ranked.design.importance)
+    means = np.bincount(cell, logs * ranked.copies) / np.maximum(np.bincount(cell, ranked.copies), 1)
+    within, total = (
+        ranked.copies @ (logs - each) ** 2 for each in (means[cell], np.average(logs, weights=ranked.copies))
+    )
+    return bool(within <= _UNEXPLAINED * total)
 
 
 def unweighted(rows: Predictions) -> Predictions:

@@ -84,9 +84,11 @@ def noise_floor(
     p_values = [_upper_p_values(ece), _two_sided_p_values(level), _two_sided_p_values(slope)]
     gaps = np.quantile(bin_residuals[1:] / bin_mass[1:], [0.025, 0.975], axis=0)
     low, high = np.clip(bins.predicted + gaps, 0, 1)
+    # Widened for very few groups, a draw can stray further than any outcomes could.
+    possible = np.minimum(ece[1:], np.average(np.maximum(bins.predicted, 1 - bins.predicted), weights=bins.mass))
     return NoiseFloor(
-        floor=float(ece[1:].mean()),
-        ceiling=float(np.quantile(ece[1:], 0.95)),
+        floor=float(possible.mean()),
+        ceiling=float(np.quantile(possible, 0.95)),
         p_ece=float(p_values[0][0]),
         p_value=float(_upper_p_values(-_min_p(p_values, [ece, level, slope]))[0]),
         level=float(_z_scores(level)[0]),

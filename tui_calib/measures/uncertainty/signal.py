@@ -68,8 +68,10 @@ class _Ranks:
         variance = float(squares.sum() * np.average(centred**2, weights=rows.mass))
         if rows.design.weighted:
             variance = max(variance, float(squares @ centred**2))
-        residuals = self.signs * centred
-        return float(rows.mass @ residuals), math.sqrt(variance * rows.design.effect(residuals))
+        # Around each class's own mean, or the signal itself would pass for clustering.
+        means = rows.design.per_class(rows.mass * centred) / rows.design.per_class(rows.mass)
+        effect = rows.design.effect(self.signs * (centred - means[rows.labels]))
+        return float(means[1] - means[0]), math.sqrt(variance * effect)
 
     def _squared_z(self, values: Floats) -> float:
         difference, error = self.difference(values)
