@@ -69,7 +69,7 @@ def _data(shape):
 def calibrated(shape, method):
     """The calibrator, and its own scores with the extremes."""
     scores, labels, options = _data(shape)
-    calibrator = fit(scores, labels, method=method, **options)
+    calibrator = fit(scores, labels, method=method, force=True, **options)
     tried = probes(calibrator, scores[:: len(scores) // 100])
     return calibrator, tried[np.abs(tried).reshape(len(tried), -1).max(axis=1) <= 1e300]
 

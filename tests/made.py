@@ -7,7 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
+from tui_calib.options.plan import Plan
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.reading.memory.arrays import from_arrays
+from tui_calib.study.opening import open_dataset
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
@@ -71,3 +75,7 @@ def text_file(text, name="data.csv", encoding="utf-8"):
 
 def raw_metrics(document, model=0):
     return document["models"][model]["methods"]["raw"]["metrics"]
+
+
+def opened_dataset(source, reading=None):
+    return open_dataset(source, Plan(reading or Reading(), Settings()))[0]

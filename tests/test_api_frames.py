@@ -42,7 +42,7 @@ def frame(request):
 
 @pytest.mark.parametrize("label", ["churned", "answer"])
 def test_nullable_and_categorical_columns_keep_their_values_and_names(frame, label):
-    report = evaluate(frame["risk"], frame[label], by=frame["region"], times=frame["at"], **QUICK)
+    report = evaluate(frame["risk"], frame[label], by=frame["region"], times=frame["at"], split_by_time=False, **QUICK)
     assert report.metrics("platt") == evaluate(P, Y, **QUICK).metrics("platt")
     assert f"risk (probability) vs {label} = " in repr(report) and "region" in report.to_markdown()
     assert {each["name"] for each in report.subgroups()} == {"north", "south", "(empty)"}
@@ -150,5 +150,5 @@ def test_a_margin_is_turned_as_it_was_for_the_fit(kind, sign):
     x, labels = P[:, None], np.array(["stay", "churn"])[Y]
     model = LogisticRegression().fit(x, labels)
     scores = sign * model.decision_function(x)
-    calibrator = fit(scores, labels, "platt", kind=kind, classes=["stay", "churn"])
+    calibrator = fit(scores, labels, "platt", kind=kind, classes=["stay", "churn"], force=True)
     assert np.array_equal(CalibratedClassifier(model, calibrator).predict_proba(x)[:, 0], calibrator.predict(scores))

@@ -11,14 +11,13 @@ from scipy.stats import binom, ttest_1samp
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import design
-from tests.made import binary, multiclass, scores_file, table
+from tests.made import binary, multiclass, opened_dataset, scores_file, table
 from tui_calib import check, evaluate, fit
 from tui_calib.data.dataset import LEFT_OUT, USED, WAITING
 from tui_calib.data.design import Design
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
 from tui_calib.reading.query.table import Table
-from tui_calib.study.opening import open_dataset
 
 
 @pytest.mark.parametrize("size", [1, 7])
@@ -39,7 +38,7 @@ def test_false_findings_and_broken_promises_are_as_rare_as_stated(fault):
 def test_copies_of_one_event_are_not_five_events(cli):
     p, _ = binary(100)
     rows = {"score": p.repeat(20), "label": (p == p.max()).repeat(20) * 1, "id": np.arange(100).repeat(20)}
-    assert cli("check", table(rows), "--min-auc", "0.6").status == 0
+    assert cli("check", table(rows), "--min-auc", "0.6", "--ignore", "id").status == 0
     found = cli("check", table(rows), "--min-auc", "0.6", "--group", "id", "--json").json
     assert found["insufficient"] == ["--min-auc needs the worth of 5 rows of each of two classes."]
 
@@ -89,7 +88,7 @@ def test_a_method_that_keeps_the_order_keeps_the_auc_under_folds(method):
 
 def test_every_row_keeps_its_place():
     rows = {"score": [0.1, "", 0.3, 0.4, 0.5], "label": [0, 1, "", 1, ""]}
-    dataset, _ = open_dataset(Source(Path(table(rows))), Reading(score=("score",), label="label"))
+    dataset = opened_dataset(Source(Path(table(rows))), Reading(score=("score",), label="label"))
     assert dataset.fates.tolist() == [USED, LEFT_OUT, WAITING, USED, WAITING]
     assert dataset.models[0].scores.tolist() == [0.1, 0.4]
     assert dataset.scored().scores.tolist() == [0.1, 0.3, 0.4, 0.5]

@@ -12,7 +12,7 @@ import pytest
 from scipy.special import softmax
 
 import tui_calib
-from tests.made import binary, multiclass, table
+from tests.made import binary, multiclass, opened_dataset, table
 from tests.tui.user import opened
 from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.registry import ANALYSES
@@ -26,7 +26,6 @@ from tui_calib.options.option import SWITCH, declarations, flag
 from tui_calib.options.plan import Plan
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
-from tui_calib.study.opening import open_dataset
 
 ROWS, COPIES = 600, 5
 TASKS = {"binary": "", "top label": "--predicted guess --label truth", "multiclass": ""}
@@ -36,6 +35,7 @@ ASKED = {
     "multiclass": "",
 }
 LIMITS = {"max_ece": 0.002, "max_log_loss": 0.5, "min_auc": 0.5, "max_psi": 0.1, "max_ratio": 1.1}
+UNUSED = "--ignore id --ignore n --ignore w"
 DRAWN = ("intervals", "interval", "cross_validated_log_loss", "text", "missable", "warnings")
 """What depends on a random draw over the rows, or is worded from it. Warnings also name the file's other columns."""
 SIMULATED = ("noise_floor", "p_value", "psi", "max_psi")
@@ -119,7 +119,9 @@ def assert_alike(one, other, change):
 
 def both(cli, command, change, task, flags):
     files = change(columns_of(task))
-    return [cli(command, table(rows), *f"{own} {TASKS[task]} {flags} --json".split()).json for rows, own in files]
+    return [
+        cli(command, table(rows), *f"{own} {TASKS[task]} {flags} {UNUSED} --json".split()).json for rows, own in files
+    ]
 
 
 def report_flags(task):
@@ -156,7 +158,9 @@ def test_prediction_sets(change):
     """Their own rows are drawn at random, so the rule is set on the rows as they are."""
     rules = []
     for columns, own in change(columns_of("multiclass")):
-        dataset, _ = open_dataset(Source(Path(table(columns))), Reading(**dict([own[2:].split()] if own else [])))
+        dataset = opened_dataset(
+            Source(Path(table(columns))), Reading(ignore=("id",), **dict([own[2:].split()] if own else []))
+        )
         rows = dataset.models[0]
         rules.append(set_rule(raw_chain(rows.model), rows, 0.9, per_class=False).thresholds)
     assert np.array(rules[0]) == pytest.approx(np.array(rules[1]))

@@ -13,7 +13,7 @@ from tests.made import ROOT, scores_file
 from tui_calib import check, evaluate, fit
 from tui_calib.mention import as_argument
 from tui_calib.options.faces import OPTIONS
-from tui_calib.options.option import SWITCH
+from tui_calib.options.option import PAIR, SWITCH
 
 LAYERS = ["options", "data", "reading", "calibrators", "measures", "study", "analyses", "export", "views", "tui", "cli"]
 FILES = [path for layer in LAYERS for path in sorted((ROOT / "tui_calib" / layer).rglob("*.py"))]
@@ -117,4 +117,4 @@ def test_python_words_each_option_as_its_own_argument(function):
     for name, declared in OPTIONS.items():
         if spelled := {name, f"{name}s", name.removeprefix("no_")} & arguments.keys() - {"scores", "labels"}:
             assert as_argument(name, None).partition("=")[0] in spelled
-            assert ("=" in as_argument(name, None)) == (declared.values is SWITCH)
+            assert ("=" in as_argument(name, None)) == (declared.values in (SWITCH, PAIR))

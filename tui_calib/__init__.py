@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tui_calib.calibrators.calibrator import Calibrator
     from tui_calib.estimator import CalibratedClassifier
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CalibratedClassifier",
     "CalibrationError",

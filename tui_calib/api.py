@@ -51,6 +51,7 @@ def fit(
     recall: float | None = None,
     accuracy: float | None = None,
     grades: GivenGrades = None,
+    force: bool = False,
 ) -> Calibrator:
     """Fit a calibrator on all these rows, which the model must not have been trained on.
 
@@ -63,6 +64,8 @@ def fit(
 
     The two costs, or one of `top`, `precision`, `recall` and `accuracy`, give it a threshold for `decide`.
     `grades`, such as {"A": 0.01, "B": 0.05, "C": None} or "A=0.01,B=0.05,C", are for `grade`.
+
+    Scores that run the wrong way, or that say nothing of the labels, are refused unless there is `force`.
     """
     arguments = dict(locals())
     if segments is not None:
@@ -70,7 +73,7 @@ def fit(
             raise CalibrationError(f"The method {method!r} has no use for segments. Leave out one or the other.")
         method = "segments"
     dataset, settings = _dataset(arguments), _settings(arguments, holdout=1, methods=(method,), no_intervals=True)
-    return acting_calibrator(dataset, fit_one(dataset, settings), method)
+    return acting_calibrator(dataset, fit_one(dataset, settings), method, force=force)
 
 
 def evaluate(
@@ -86,7 +89,7 @@ def evaluate(
     times: ArrayLike | None = None,
     segments: Any = None,
     test: tuple[ArrayLike, ArrayLike] | Arrays | None = None,
-    split_by_time: bool = False,
+    split_by_time: bool | None = None,
     holdout: float = 0.5,
     folds: int | None = None,
     methods: Sequence[str] = (),

@@ -28,7 +28,7 @@ class Answer(NamedTuple):
 
 
 def _mention(name: str, value: Any) -> str:
-    if name == "score":
+    if name in ("score", "ignore"):
         return " ".join(option(name, each) for each in value)
     return option(name, None if value is True else list(value) if isinstance(value, tuple) else value)
 

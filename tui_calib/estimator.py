@@ -72,6 +72,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             classes=list(self.classes_),
             weights=sample_weight,
             seed=self.seed,
+            force=True,  # The classes are the classifier's own, and a search must go on past a useless candidate.
         )
         return self
 

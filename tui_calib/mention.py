@@ -24,7 +24,10 @@ _ARGUMENTS = {
     "time": "times",
     "bands": "edges",
     "no_intervals": "intervals=False",
-    **{name: f"{name}=True" for name in ("split_by_time", "per_class", "drop_invalid", "fail_on_change", "force")},
+    **{
+        name: f"{name}=True"
+        for name in ("split_by_time", "per_class", "drop_invalid", "fail_on_change", "force", "refit")
+    },
 }
 """The options that Python spells otherwise than by their names."""
 
@@ -50,5 +53,5 @@ def as_argument(name: str, value: Any) -> str:
     if name == "positive":
         # Arrays name both classes, the event last.
         return "classes" if value is None else f"classes=[..., {value!r}]"
-    argument = _ARGUMENTS.get(name, name)
+    argument = name if value is False else _ARGUMENTS.get(name, name)
     return argument if value is None or "=" in argument else f"{argument}={value!r}"

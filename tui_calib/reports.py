@@ -69,7 +69,8 @@ class Report:
         self,
         method: str | None = None,
         *,
-        refit: bool = False,
+        refit: bool | None = None,
+        force: bool = False,
         cost_fp: float | None = None,
         cost_fn: float | None = None,
         top: float | None = None,
@@ -78,12 +79,15 @@ class Report:
         accuracy: float | None = None,
         grades: GivenGrades = None,
     ) -> Calibrator:
-        """It holds the threshold and the grades that are asked for here, as in `fit`, or else in `evaluate`."""
+        """It is fitted on all rows, but for those given as `test`; `refit` says otherwise. `force` is as in `fit`.
+
+        It holds the threshold and the grades that are asked for here, as in `fit`, or else in `evaluate`.
+        """
         study = self._study.remeasured(self._study.settings.acting(locals()))
-        return acting_calibrator(self._results.dataset, study, self._method(method), refit=refit)
+        return acting_calibrator(self._results.dataset, study, self._method(method), refit=refit, force=force)
 
     def decision(self, cost_fp: float, cost_fn: float, method: str | None = None) -> dict[str, Any]:
-        Settings(cost_fp=cost_fp, cost_fn=cost_fn)
+        self._study.model.require_event(*Settings(cost_fp=cost_fp, cost_fn=cost_fn).one_sided)
         return strict(decision_document(decide(self._study, self._method(method), cost_fp, cost_fn)))
 
     def operating_point(
@@ -108,7 +112,7 @@ class Report:
 
     def grades(self, grades: GivenGrades = None, method: str | None = None) -> list[dict[str, Any]]:
         """Without `grades`, those that `evaluate` was given."""
-        checked = self._study.settings.acting({"grades": grades}).grades
+        checked = self._study.remeasured(self._study.settings.acting({"grades": grades})).settings.grades
         return [grade_document(each) for each in graded(self._study, self._method(method), checked)]
 
     def subgroups(self, method: str | None = None) -> list[dict[str, Any]]:
@@ -177,6 +181,7 @@ class Report:
     def __repr__(self) -> str:
         dataset, study = self._results.dataset, self._study
         lines = [f"Report: {summary.reading_line(dataset, study.split.every)}", summary.split_line(dataset, study)]
+        lines += worded(summary.assumed_lines(dataset, study), as_argument)
         lines += [*filter(None, [self.verdict]), *(f"Warning: {each}" for each in self.warnings)]
         return "\n".join(map(printable, lines))
 

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tests.made import binary, dataset_of, scores_file
+from tests.made import binary, dataset_of, opened_dataset, scores_file
 from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.registry import ANALYSES
@@ -20,7 +20,6 @@ from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.study import calibrator
-from tui_calib.study.opening import open_dataset
 from tui_calib.study.verdict import advice
 from tui_calib.tui import pages
 from tui_calib.tui.state import Loaded, Request, Shown
@@ -34,7 +33,7 @@ def words(text):
 
 def shown_in_app(file, settings):
     request = Request(Source(Path(file)), settings=settings)
-    dataset, _ = open_dataset(request.source, Reading())
+    dataset = opened_dataset(request.source, Reading())
     study = analyse(dataset, settings).models[0].study
     return Shown(Loaded(request, dataset, None, (study,)), study, study.featured, Style())
 
@@ -84,7 +83,7 @@ def test_every_face_gives_the_same_warnings(cli):
 def test_asking_again_takes_no_pass_over_the_rows():
     dataset = dataset_of(*binary(300), "probability")
     settings = Settings(methods=("platt",), no_intervals=True)
-    saved = acting_calibrator(dataset, analyse(dataset, settings).models[0].study, "platt")
+    saved = acting_calibrator(dataset, analyse(dataset, settings).models[0].study, "platt", force=True)
     with (
         patch.object(signal, "Signal", wraps=signal.Signal) as judged,
         patch.object(calibrator, "_count_beyond", wraps=calibrator._count_beyond) as scan,

@@ -106,7 +106,7 @@ def awkward(seed):
 def test_outputs_are_finite_bounded_and_monotone(method):
     grid = np.unique(np.concatenate([GRID, 10.0 ** -np.arange(1, 320, 7), 1 - 10.0 ** -np.arange(1, 17)]))
     for seed in range(30):
-        calibrator = fit(*awkward(seed), method=method)
+        calibrator = fit(*awkward(seed), method=method, force=True)
         outputs = calibrator.predict(grid)
         assert ((outputs >= 0) & (outputs <= 1)).all()
         assert (np.diff(outputs) * (-1 if calibrator.parameters.get("a", 0) < 0 else 1) >= -1e-12).all()
@@ -128,7 +128,7 @@ def test_the_unit_of_the_weights_does_not_matter(method):
 
 @pytest.mark.parametrize("method", ["platt", "isotonic", "beta", "spline", "auto"])
 def test_equal_scores_give_the_base_rate(method):
-    assert fit([0.9] * 400, [0, 0, 0, 1] * 100, method=method).predict(0.9) == pytest.approx(0.25, abs=0.02)
+    assert fit([0.9] * 400, [0, 0, 0, 1] * 100, method=method, force=True).predict(0.9) == pytest.approx(0.25, abs=0.02)
 
 
 def test_a_few_exact_zeros_and_ones_do_not_dominate():

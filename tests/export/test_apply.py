@@ -74,7 +74,7 @@ def test_any_text_comes_back_in_its_own_row(cli, model, monkeypatch, output):
 def test_a_terminal_gets_a_line_for_each_row_and_no_control_character(model):
     opened, screen = Table(Source(Path(text_file('score,n\x1b\n,"a\nb\x1b[2J"\n,é\n')))), io.StringIO()
     screen.isatty = lambda: True
-    Scoring(model, opened, [0], "p", drop_invalid=False, progress=str).write_csv(screen)
+    Scoring(model, opened, [0], "p", drop_invalid=False, force=False, progress=str).write_csv(screen)
     assert rows_of(screen.getvalue()) == [["score", r"n\x1b", "p"], ["", r"a\nb\x1b[2J", ""], ["", "é", ""]]
 
 
@@ -155,9 +155,7 @@ def test_bad_scores_stop_it_before_any_output(cli, refusal, model):
 def test_scores_unlike_the_fitted_ones_are_warned_of(cli):
     p, y = binary(300)
     save(fit(p / 10, y, method="platt"), "narrow.json")
-    save(fit(logit(p), y, kind="logit", method="platt"), "logit.json")
     assert "well outside" in cli("apply", "narrow.json", scores_file()).err
-    assert "within 0 to 1" in cli("apply", "logit.json", scores_file()).err
 
 
 def test_a_pipe_in_and_head_after(model):

@@ -115,7 +115,7 @@ def test_a_further_class_with_a_bare_name_is_refused_but_not_a_column_that_the_f
     cli("fit", classes(["cat", "dog", "fox"], prefix=""), "--method", "temperature", "-o", "m.json")
     wider = classes(["cat", "dog", "fox", "owl"], prefix="", label=np.resize(["cat", "dog", "fox"], 600))
     assert "'owl'" in refusal("apply", "m.json", wider)
-    cli("fit", wider, "--classes", "cat,dog,fox", "--method", "temperature", "-o", "m.json")
+    cli("fit", wider, "--classes", "cat,dog,fox", "--force", "--method", "temperature", "-o", "m.json")
     assert cli("apply", "m.json", wider).status == 0
 
 

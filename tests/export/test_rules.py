@@ -132,7 +132,7 @@ def test_apply_uses_the_rules(cli):
         rows = csv.DictReader(cli("apply", "m.json", name).out.splitlines())
         assert [float(row["calibrated"]) for row in rows] == pytest.approx(expected, abs=1e-12)
     frame.assign(country=frame.country.str.lower()).to_csv("lower.csv", index=False)
-    assert "Check the spelling" in cli("apply", "m.json", "lower.csv").err
+    assert "Spell it as it was fitted" in cli("apply", "m.json", "lower.csv").err
 
 
 def test_apply_stops_at_text_among_numbers(cli):
@@ -211,9 +211,7 @@ def test_rules_on_booleans_and_single_floats_hold_in_either_format(cli, report, 
             assert report(name, "--where", where)["data"]["rows"] == inside.sum()
 
 
-def test_fit_says_when_it_seeks_no_segment_and_no_drift(cli):
+def test_fit_says_when_it_seeks_no_segment(cli):
     faulty(400).to_csv("rows.csv", index=False)
     quick = ("fit", "rows.csv", "--method", "platt", "--no-intervals", "-o", "m.json")
     assert "no segment was sought" in cli(*quick, "--segments", "country").err
-    assert "looks for drift" in cli(*quick, "--time", "month").err
-    assert "looks for drift" not in cli(*quick, "--time", "month", "--split-by-time").err

@@ -69,7 +69,7 @@ def test_the_top_class_survives_a_softmax_that_rounds_it_away():
 def test_a_percentage_on_an_edge_stays_in_its_bin():
     percent, y = np.array([65, 70, 70, 75]), np.array([0, 1, 1, 0])
     assert measured(percent, y, kind="percent")["ece"] == pytest.approx(ece(percent / 100, y))
-    (subgroup,) = evaluate(percent, y, kind="percent", by=["a"] * 4, holdout=0).subgroups()
+    (subgroup,) = evaluate(percent, y, kind="percent", by=["a"] * 4, counts=[3] * 4, holdout=0).subgroups()
     assert subgroup["ece"] == pytest.approx(ece(percent / 100, y))
 
 

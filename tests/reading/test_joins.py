@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.made import binary, multiclass, raw_metrics, table, text_file
+from tests.made import binary, multiclass, opened_dataset, raw_metrics, table, text_file
 from tests.tui.user import opened
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
-from tui_calib.study.opening import open_dataset
 
 P, Y = binary(200)
 IDS = np.array([f"{at:03}" for at in range(len(P))])
@@ -141,7 +140,7 @@ def test_a_large_join_keeps_rows_whole_and_in_order(on):
     table({"id": ids, "score": p}, "s.csv")
     table({"id": ids[order], "label": y[order]}, "l.csv")
     test = table({"score": P, "label": Y}, "t.csv")
-    (rows,) = open_dataset(Source(Path("s.csv")), Reading(labels="l.csv", on=on, test=test))[0].models
+    (rows,) = opened_dataset(Source(Path("s.csv")), Reading(labels="l.csv", on=on, test=test)).models
     assert np.array_equal(rows.scores, np.append(p, P))
     assert np.array_equal(rows.labels, np.append(y, Y))
 

@@ -3,19 +3,20 @@
 import gzip
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pytest
 
+from tests.made import opened_dataset
 from tui_calib.data import listing
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_outputs
 from tui_calib.options.reading import Reading
 from tui_calib.reading.query.table import Table
-from tui_calib.study.opening import open_dataset
 
 RNG = np.random.default_rng(0)
 ROWS = [(round(p, 4), int(RNG.random() < p)) for p in RNG.random(600).tolist()]
@@ -40,8 +41,7 @@ def days():
 
 
 def rows_of(*paths, **options):
-    dataset, _ = open_dataset(Source(Path(paths[0]), more=[Path(each) for each in paths[1:]]), Reading(**options))
-    return dataset
+    return opened_dataset(Source(Path(paths[0]), more=[Path(each) for each in paths[1:]]), Reading(**options))
 
 
 def assert_all_rows(dataset):
@@ -173,7 +173,7 @@ def test_the_hash_and_the_check_for_changes_cover_every_file():
     still = source.copied()
     write("test.csv")
     assert len(hashes) == 4
-    assert open_dataset(still, Reading(test="test.csv"))[0].rows == 120
+    assert opened_dataset(still, Reading(test="test.csv")).rows == 120
 
 
 def test_no_output_replaces_an_input(cli, refusal):
@@ -229,8 +229,8 @@ def test_a_test_file_that_cannot_be_used(refusal):
 
 
 def test_the_recorded_command_fits_the_same_calibrator(cli):
-    files = days()
-    assert cli("fit", *files[:2], "--test", "days/*03/*", "--method", "platt", "-o", "a.json").status == 0
+    files = [shutil.copy(each, f"day{at}.csv") for at, each in enumerate(days())]
+    assert cli("fit", *files[:2], "--test", "*y2.csv", "--method", "platt", "-o", "a.json").status == 0
     first = json.loads(Path("a.json").read_text())
     words = shlex.split(first["origin"]["command"])
     assert words[2:4] == files[:2]

@@ -50,7 +50,9 @@ def test_only_the_users_own_split_keeps_the_verdict_to_the_test_rows(cli, extra)
     columns = {"p": np.r_[wrong, right], "label": np.r_[early, late], "id": np.arange(2000) // 2}
     file = table({**columns, "side": np.repeat(["calibration", "test"], 1000)}, "sides.csv")
     words = ("report", file, "--score", "p", "--label", "label", "--methods", "platt", "--json", *extra)
-    own, drawn_split = (cli(*words, *split).json["models"][0]["verdict"] for split in (("--split", "side"), ()))
+    own, drawn_split = (
+        cli(*words, *split).json["models"][0]["verdict"] for split in (("--split", "side"), ("--ignore", "side"))
+    )
     assert (own["finding"], drawn_split["finding"]) == ("none", "overconfident")
     assert own["text"].endswith("Judged on the test rows.")
     assert "all rows" in drawn_split["text"]

@@ -76,9 +76,9 @@ async def test_export_asks_before_overwriting_and_shows_the_next_command(cli):
         await user.press("enter", "e", "ctrl+r")
         assert "exists" in await user.type("m.json", "enter")
         await user.press("n")
-        assert load("m.json").origin["fitted_rows"] == 1000
-        await user.press("enter", "y", "enter")
         assert load("m.json").origin["fitted_rows"] == 2000
+        await user.press("enter", "y", "enter")
+        assert load("m.json").origin["fitted_rows"] == 1000
         for steps in range(1, 9):
             assert "Wrote" in await user.press("e", *["down"] * steps, "enter", *"y" * (steps in (3, 4)))
             await user.press("enter")
@@ -91,7 +91,7 @@ async def test_export_asks_before_overwriting_and_shows_the_next_command(cli):
         "-bands.csv",
     }
     assert "CAST(`score` AS CHAR) REGEXP" in Path("data-platt.sql").read_text()
-    assert load("m.json").origin["command"].endswith("--method platt --refit")
+    assert load("m.json").origin["command"].endswith("--method platt --no-refit")
 
 
 @pytest.mark.parametrize("gaps", [False, True])

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import softmax
 from sklearn.metrics import brier_score_loss
 
-from tests.made import binary, classes_file, multiclass, raw_metrics, scores_file, table
+from tests.made import binary, classes_file, multiclass, opened_dataset, raw_metrics, scores_file, table
 from tests.tui.user import opened
 from tui_calib.analyses.narrowing import narrowed_options
 from tui_calib.analyses.registry import ANALYSES
@@ -15,7 +15,6 @@ from tui_calib.analyses.results import analyse
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
-from tui_calib.study.opening import open_dataset
 
 QUICK = Settings(methods=("platt",), no_intervals=True)
 
@@ -94,13 +93,13 @@ def test_a_parts_options_keep_exactly_its_rows(tmp_path, analysis, values):
     p, y = binary(730)
     source, column = Source(tmp_path / table({"score": p, "label": y, "order": np.resize(values, 730)})), "order"
     reading = Reading(score=("score",), label="label", **{ANALYSES[analysis].column: column})
-    dataset, _ = open_dataset(source, reading)
+    dataset = opened_dataset(source, reading)
     study = analyse(dataset, Settings(holdout=0, no_intervals=True, metrics=("ece",))).models[0].study
     rows = study.split.every
     parts = list(rows.by_level(rows.subgroups or rows.periods))
     for name, part in [*parts[:2], parts[-1]]:
         narrowed, _ = narrowed_options(dataset, study, ANALYSES[analysis], name)
-        assert np.array_equal(open_dataset(source, narrowed)[0].models[0].scores, part.scores)
+        assert np.array_equal(opened_dataset(source, narrowed).models[0].scores, part.scores)
 
 
 async def test_leaving_a_form_returns_to_its_page():

@@ -45,6 +45,7 @@ def report_document(results: Results) -> Json:
         "models": [_model(each, dataset_of(results.dataset, each.study.model)) for each in results.models],
         **({"targets": targets_document(results.targets)} if results.targets else {}),
         **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
+        "assumed": [*results.dataset.assumed, *rows.assumed],
         "warnings": results.warnings,
     }
     return strict(document)
@@ -130,6 +131,7 @@ def check_document(check: Check) -> Json:
         "limits": {each.name: entries(each, "limit", "value", "broken") for each in check.limits},
         "reference": check.shift and entries(check.shift, "psi", "p_values", "changes"),
         "drift": check.drift and drift_document(check.drift),
+        "assumed": check.dataset.assumed,
         "warnings": check.warnings,
     }
     return strict(document)

@@ -3,8 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.segments import SEGMENTS, find_segments
+from tui_calib.analyses.subgroups import pooled
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import matches
 from tui_calib.data.predictions import Levels
@@ -28,7 +31,7 @@ def narrowed_options(dataset: Dataset, study: Study, analysis: Analysis[Any], na
     where, inside = _rows_of_subset(study, analysis, name)
     # A subset's own values could suggest another scale than the whole's.
     kind = study.model.kind if len({each.model.kind for each in dataset.models}) == 1 else None
-    reading = replace(reading, where=f"({reading.where}) and {where}" if reading.where else where, kind=kind)
+    reading = replace(reading, where=reading.filtered(where), kind=kind)
     if dataset.calibration is not None and len(dataset.calibration) == len(inside):
         reading = _split_anew(reading, dataset, dataset.calibration[inside])
     if settings.prevalence is not None and 0 < (share := float(rows.take(inside).class_shares[1])) < 1:
@@ -39,7 +42,7 @@ def narrowed_options(dataset: Dataset, study: Study, analysis: Analysis[Any], na
     if analysis is SEGMENTS:
         methods = tuple(each for each in settings.methods if each != SEGMENTS.name)
         return replace(reading, segments=()), replace(settings, methods=methods)
-    return replace(reading, time=None), replace(settings, split_by_time=False)
+    return replace(reading, time=None), replace(settings, split_by_time=None)
 
 
 def _split_anew(reading: Reading, dataset: Dataset, calibrating: Mask) -> Reading:
@@ -59,5 +62,10 @@ def _rows_of_subset(study: Study, analysis: Analysis[Any], name: str) -> tuple[s
         return name, matches(segment.condition, rows.features)
     levels: Levels | None = rows.subgroups if analysis.column == "by" else rows.periods
     assert levels
+    if name not in levels.names:
+        assert study.split.test.subgroups
+        listed = [levels.names.index(each) for each in pooled(study.split.test, study.split.test.subgroups).names[:-1]]
+        either = " or ".join(level_condition(levels, code) for code in listed) or "false"
+        return f"not coalesce({either}, false)", ~np.isin(levels.codes, listed)
     code = levels.names.index(name)
     return level_condition(levels, code), levels.codes == code

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, entries, require_test_probabilities
-from tui_calib.data.predictions import Predictions
+from tui_calib.data.predictions import EMPTY, Levels, Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import line
 from tui_calib.measures.bins import Bins, log_odds_edges
@@ -22,6 +23,8 @@ from tui_calib.text import quoted
 
 # More are not read one by one, and each is too small to test.
 MAX_SUBGROUPS = 500
+# Reports are handed on, and the rate of a smaller subgroup would tell what happened to the people in it.
+LEAST_LISTED, POOLED = 10, "(small ones)"
 MISCALIBRATED, CONSISTENT, TOO_SMALL = "miscalibrated", "within noise", "too small"
 # Five expected or seen is the usual least count for a test of counts; under 50 rows only a gross fault could show.
 _LEAST_ROWS, _LEAST_EVENTS = 50, 5
@@ -103,15 +106,23 @@ def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[
     return found
 
 
+def pooled(rows: Predictions, levels: Levels) -> Levels:
+    """With the subgroups of under `LEAST_LISTED` of these rows as one, which is left out if it is still that small."""
+    sizes = np.bincount(levels.codes, rows.copies, len(levels.names))
+    listed = sizes >= LEAST_LISTED
+    codes = np.where(listed, np.cumsum(listed) - 1, listed.sum() if sizes[~listed].sum() >= LEAST_LISTED else -1)
+    return Levels(levels.column, (*compress(levels.names, listed), POOLED), codes[levels.codes])
+
+
 def subgroups(study: Study, method: str) -> list[Subgroup]:
     """Worst first: the miscalibrated by their ECE above the floor, then the others, then those too small."""
     outcome, levels = study.outcomes[method], study.split.test.subgroups
     if levels is None:
         raise CalibrationError(f"Name the column of the subgroups with {option('by')}.")
-    if len(levels.names) - 1 > MAX_SUBGROUPS:
+    levels = pooled(study.split.test, levels)
+    if (count := len({*levels.names} - {EMPTY, POOLED})) > MAX_SUBGROUPS:
         raise CalibrationError(
-            f"{option('by')}: {quoted(levels.column)} has {len(levels.names) - 1:,} values; "
-            f"the limit is {MAX_SUBGROUPS}."
+            f"{option('by')}: {quoted(levels.column)} has {count:,} values; the limit is {MAX_SUBGROUPS}."
         )
     require_test_probabilities(study, method, "Subgroups need")
     found = examine(list(study.evaluator.as_events(outcome).by_level(levels)), study.settings)

@@ -16,6 +16,8 @@ CLASS_COLUMNS = "class_columns"
 """For one class against the rest, the columns of all classes."""
 NO_CLASSES = "no_classes"
 """The columns of the fitted file that are named like those of the classes, and were none."""
+IGNORED = "ignored"
+"""The columns that the fit was told to guess nothing from, so that `check` does not ask about them again."""
 _TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
 _COUNTS = ("fitted_rows", "test_rows", "seed")
 _METRICS = ("test_metrics", "raw_test_metrics")
@@ -35,7 +37,7 @@ def _entry(key: str, value: Any) -> Any:
     if key in _METRICS:
         metrics = value if isinstance(value, dict) else {}
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
-    if key in (CLASS_COLUMNS, NO_CLASSES):
+    if key in (CLASS_COLUMNS, NO_CLASSES, IGNORED):
         return value if isinstance(value, list) and all(isinstance(each, str) for each in value) else None
     if key == "prevalence":
         return value if isinstance(value, float) and 0 < value < 1 else None

@@ -20,7 +20,7 @@ from tui_calib.text import plural, printable
 @flags("file demo")
 @click.option("-o", "--output", metavar="PATH", type=PATH, help="A .csv or .parquet file.  [default: CSV on stdout]")
 @click.option("--name", metavar="COL", default="calibrated", show_default=True, help="The new column.")
-@flags("score classes kind encoding sheet")
+@flags("score classes kind encoding sheet force")
 @click.option("--drop-invalid", is_flag=True, help="Leave the new column empty where the score is bad.")
 def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> None:
     """Add calibrated probabilities to every row of FILE."""
@@ -45,7 +45,13 @@ def apply(calibrator: Path, output: Path | None, name: str, **given: Any) -> Non
         columns = score_columns(saved, table, reading)
         quiet = output is None and sys.stdout.isatty()
         scoring = Scoring(
-            saved, table, columns, name, drop_invalid=reading.drop_invalid, progress=str if quiet else show
+            saved,
+            table,
+            columns,
+            name,
+            drop_invalid=reading.drop_invalid,
+            force=given["force"],
+            progress=str if quiet else show,
         )
         show("")
         for warning in (*table.warnings, *scoring.warnings):

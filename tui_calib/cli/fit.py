@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import ACTING, MEASURING, READING, SPLITTING, flags, source_of
+from tui_calib.cli.flags import ACTING, MEASURING, READING, SPLITTING, flags, plan_of, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
 from tui_calib.files import check_not_piped_in
@@ -19,16 +19,14 @@ from tui_calib.text import printable
 @click.command(cls=Command)
 @flags("outputs")
 @click.option("--method", metavar="NAME", help="The method to fit.  [default: auto; segments, with named --segments]")
-@click.option("--refit", is_flag=True, help="Measure on the split, then fit again on all rows.")
-@flags(f"dialect table force {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
-def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any) -> None:
+@flags(f"refit dialect table force {READING} {SPLITTING} {MEASURING} {ACTING} segments ascii_only")
+def fit(outputs: tuple[Path, ...], method: str | None, **given: Any) -> None:
     """Fit a calibrator and export it."""
     from tui_calib.analyses.acting.saving import acting_calibrator
     from tui_calib.analyses.acting.threshold import check_goal
     from tui_calib.analyses.results import fit_each
     from tui_calib.calibrators.methods.auto import AUTO
     from tui_calib.calibrators.methods.segments import SEGMENTS
-    from tui_calib.data.targets import dataset_of
     from tui_calib.export.formats import check_destinations, check_holds_rules, format_for
     from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
     from tui_calib.study.calibrator import check_has_input, example_scores
@@ -50,7 +48,7 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
         check_holds_rules(outputs)
     with progress() as show:
         show("Reading")
-        dataset, _ = open_dataset(source, reading)
+        dataset, _ = open_dataset(source, plan_of(given))
         paths = paths_for(outputs, [rows.model.name for rows in dataset.models])
         for rows, own in zip(dataset.models, paths, strict=True):
             check_destinations(own, inputs, exporting, rows.model)
@@ -61,15 +59,16 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
                 check_not_piped_in(own, (dataset.source or source).sha256)
         studies, fitted = fit_each(dataset, settings, show), []
         compared = {study: against_current(study, method) for study in studies}
-        show("Checking the export")
+        show("Fitting and checking the export")
         for study in studies:
             with naming(dataset, study.model):
-                fitted.append((acting_calibrator(dataset, study, method, refit=refit), example_scores(study)))
+                calibrator = acting_calibrator(dataset, study, method, refit=exporting.refit, force=exporting.force)
+                fitted.append((calibrator, example_scores(study)))
         proofs = write_each(fitted, paths, exporting)
     for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
         if study is not studies[0]:
             say("")
-        lines = fit_lines(dataset_of(dataset, study.model), study, calibrator) + saved_lines(calibrator, study)
+        lines = fit_lines(dataset, study, calibrator, told=exporting.refit is not None) + saved_lines(calibrator, study)
         for line in lines + compared[study]:
             say(line)
         for path, proof in zip(own, proven, strict=True):
@@ -79,5 +78,3 @@ def fit(outputs: tuple[Path, ...], method: str | None, refit: bool, **given: Any
             "Warning: no segment was sought, and the calibrator has no rules. `tui-calib report` lists faulty "
             "segments. For rules, name the columns in --segments and leave out --method."
         )
-    if reading.time and not settings.split_by_time:
-        say("Note: `tui-calib report` looks for drift; `fit` does not. To fit on the past only, add --split-by-time.")

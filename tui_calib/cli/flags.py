@@ -13,7 +13,7 @@ from tui_calib.data.source import Source
 from tui_calib.files import reserved
 from tui_calib.options.faces import GROUPS, OPTIONS
 from tui_calib.options.limits import Limits
-from tui_calib.options.option import NAMES, SWITCH, Values, declarations, flag
+from tui_calib.options.option import NAMES, PAIR, SWITCH, Values, declarations, flag
 from tui_calib.options.plan import Plan
 from tui_calib.options.reading import Reading, joined_groups
 from tui_calib.options.settings import Settings
@@ -43,6 +43,8 @@ def _declared(name: str, default: object) -> Callable[[F], F]:
     declared = OPTIONS[name]
     if declared.values is SWITCH:
         return click.option(flag(name), is_flag=True, help=declared.help)
+    if declared.values is PAIR:
+        return click.option(f"{flag(name)}/{flag(name, False)}", default=None, help=declared.help)
     return click.option(
         flag(name),
         type=click.Choice(declared.choices) if declared.choices else _Parsed(declared.values),
@@ -81,7 +83,7 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
 
 READING = (
     "file demo score classes label positive predicted kind weight count group where drop_invalid encoding sheet "
-    "labels on"
+    "labels on ignore"
 )
 SPLITTING = "holdout folds split test test_labels time split_by_time seed prevalence coverage per_class"
 MEASURING = "metrics bins binning no_intervals"

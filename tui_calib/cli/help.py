@@ -26,7 +26,7 @@ TASKS = (
     ),
     Task(
         "Say what the columns hold",
-        "--score --classes --label --positive --predicted --kind --weight --count --labels --on --test-labels",
+        "--score --classes --label --positive --predicted --kind --weight --count --labels --on --test-labels --ignore",
         ("--score p --label churned --positive yes", "--score p"),
     ),
     Task(
@@ -42,7 +42,7 @@ TASKS = (
     Task(
         "Choose the calibrator",
         "--method --methods --refit --prevalence --calibrator",
-        ("--methods platt,isotonic", "--method isotonic --refit", "--calibrator model.json"),
+        ("--methods platt,isotonic", "--method isotonic", "--calibrator model.json"),
     ),
     Task("Measure", "--metrics --bins --binning --no-intervals", ("--bins 20 --binning quantile",)),
     Task("Look at subgroups and periods", "--by --time", ("--by region --time day", "--time day")),

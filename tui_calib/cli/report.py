@@ -5,13 +5,12 @@ from typing import Any
 
 import click
 
-from tui_calib.cli.flags import EXPLORING, PATH, flags, source_of
+from tui_calib.cli.flags import EXPLORING, PATH, flags, plan_of, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import check_one_form, print_json, print_markdown, print_sections, progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_ending, check_not_piped_in, check_outputs, write_file
 from tui_calib.options.faces import as_flag
-from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import printable
 
@@ -50,7 +49,7 @@ def report(
     source.hashed = bool(outputs or given["calibrator"])
     with progress() as show:
         show("Reading")
-        dataset, saved = open_dataset(source, Reading.of(given), given["calibrator"])
+        dataset, saved = open_dataset(source, plan_of(given), given["calibrator"])
         if outputs and source.path is None:
             check_not_piped_in(outputs, (dataset.source or source).sha256)
         if bands_csv and len(dataset.models) > 1:

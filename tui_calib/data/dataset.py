@@ -43,6 +43,7 @@ class Dataset:
 
     `reading` has its guesses filled in. `calibration` marks the calibration rows of the file's own split.
     Without `labelled`, every label is 0 and means nothing. `columns` are all that the table has.
+    `assumed` has a line for each column that was given a part in the design unasked, with the way to turn that off.
     A row that is `unmatched` lacks its label like any other, so `left_out` counts it as missing.
     """
 
@@ -58,6 +59,7 @@ class Dataset:
     waiting: tuple[Predictions, ...] = ()
     fates: Ints | None = None
     loss: Loss = field(default_factory=Loss)
+    assumed: tuple[str, ...] = ()
 
     def scored(self, model: int = 0) -> Predictions:
         """All of a model's rows that have a score, in the table's order: for where labels do not matter."""

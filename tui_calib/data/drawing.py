@@ -14,6 +14,8 @@ from tui_calib.numerics import Floats, Ints, Mask, in_parallel, place
 
 _HYPERGEOMETRIC_LIMIT = 10**9
 """NumPy draws without replacement only from fewer items than this. Beyond it, each row gets a binomial draw."""
+_LEAST_OF_DUE = 0.2
+"""A split by time that gives a side less of its share, as a last period of a few rows would, is not made unasked."""
 _ROWS_WORTH_THREADS = 10_000
 """Fewer rows are split in less time than threads take to start."""
 
@@ -142,3 +144,15 @@ def split_by_time(predictions: Predictions, holdout: float) -> list[Selection]:
         raise CalibrationError(f"{option('split_by_time')} needs at least two periods in the {option('time')} column.")
     last = choices[np.argmin(np.abs(ends[choices] / ends[-1] - holdout))]
     return [dated & (periods.codes <= last), periods.codes > last]
+
+
+def has_past_and_future(predictions: Predictions, holdout: float) -> bool:
+    """Whether the periods leave each side two classes and a fair part of its due."""
+    periods = predictions.periods
+    if periods is None or not np.ptp(periods.codes):
+        return False
+    sides = [predictions.design.per_class(predictions.copies * side) for side in split_by_time(predictions, holdout)]
+    due = np.array([holdout, 1 - holdout]) * predictions.rows
+    return all(
+        np.count_nonzero(side) > 1 and side.sum() >= _LEAST_OF_DUE * rows for side, rows in zip(sides, due, strict=True)
+    )

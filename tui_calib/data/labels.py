@@ -42,6 +42,12 @@ def negated_pair(values: Collection[str]) -> tuple[str, str] | None:
     return pairs[0] if pairs else None
 
 
+def settled_pair(values: Collection[str]) -> tuple[str, str] | None:
+    """The negative and the positive of two labels, folded, if they say which is which."""
+    counts = Counter(map(folded, values))
+    return known_pair(counts) or (negated_pair(counts) if len(counts) == 2 else None)
+
+
 def binary_classes(
     column: str,
     found: Counter[str],
@@ -103,17 +109,13 @@ def class_index(classes: Sequence[str], values: Sequence[str]) -> list[int | Non
 def match_predictions(truth: Sequence[str], predicted: Sequence[str]) -> list[int | None]:
     """For each predicted value, its true class. Where none is spelled alike, LABEL_1 and POSITIVE both match 1."""
     options = [predicted, [re.sub(r"(?i)^label_(?=\d+$)", "", value) for value in predicted]]
-    ours, theirs = (_pair(Counter(map(folded, values))) for values in (truth, options[1]))
+    ours, theirs = (settled_pair(values) for values in (truth, options[1]))
     # `toxic` stands for 1, but not for `clean` beside `not clean`.
     if ours and theirs and len(truth) <= 2 and (ours in KNOWN_PAIRS or theirs in KNOWN_PAIRS):
         same = dict(zip(theirs, ours, strict=True))
         options.append([same.get(folded(value), value) for value in options[1]])
     matches = [class_index(truth, values) for values in options]
     return next((found for found in matches if set(found) - {None}), matches[0])
-
-
-def _pair(counts: Counter[str]) -> tuple[str, str] | None:
-    return known_pair(counts) or (negated_pair(counts) if len(counts) == 2 else None)
 
 
 def stems(columns: Sequence[str]) -> list[str]:

@@ -120,3 +120,11 @@ def _unescaped(text: str) -> str:
     return re.sub(
         r"(%[0-9A-Fa-f]{2})+", lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="replace"), text
     )
+
+
+def without_folders(argument: str) -> str:
+    """A file's or a folder's own name, or a pattern from its first wildcard on. Folders name clients and people."""
+    parts = Path(argument).parts
+    start = next((at for at, part in enumerate(parts) if any(char in part for char in "*?[")), len(parts) - 1)
+    name = "/".join(parts[start if is_pattern(Path(argument)) else -1 :]) or argument
+    return f"./{name}" if name.startswith("-") and name != "-" else name

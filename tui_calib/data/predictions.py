@@ -1,11 +1,11 @@
 """One model's scores with their outcomes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import pairwise
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ from tui_calib.data.features import Features, Pick
 from tui_calib.data.names import folded
 from tui_calib.data.scales import SCALES, Scale
 from tui_calib.data.task import BINARY, MULTICLASS, TOP_LABEL, Task
+from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.numerics import LARGEST, Floats, Ints, Mask, compress
+from tui_calib.text import quoted
 
 EMPTY = "(empty)"
 """The name of the subgroup whose cells hold nothing."""
@@ -38,6 +41,18 @@ class Model:
     columns: tuple[str, ...]
     classes: tuple[str, ...]
     top_label: bool = False
+    event_by_place: Literal["", "file", "array"] = field(default="", compare=False)
+    """Where its two class columns came from, if only coming second makes one of them the event. It is not saved."""
+
+    def require_event(self, *needed_by: str) -> None:
+        """Ask which class is the event, if that is open and these options would treat it unlike the other."""
+        if self.event_by_place and needed_by:
+            doubt = f"{option(needed_by[0])} treats the two classes differently, and nothing says which is the event."
+            if self.event_by_place == "array":
+                raise CalibrationError(f"{doubt} Pass its column alone, and name it last in {option('classes')}.")
+            raise UnclearColumnsError(
+                doubt, [Answer(f"If it is {quoted(each)}", {"positive": each}) for each in self.classes]
+            )
 
     @property
     def multiclass(self) -> bool:

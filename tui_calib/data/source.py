@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, final
 
-from tui_calib.data.listing import is_collection, is_folder, is_pattern, list_files, partition_of
+from tui_calib.data.listing import is_collection, is_folder, is_pattern, list_files, partition_of, without_folders
 from tui_calib.errors import CalibrationError
 from tui_calib.files import scratch_file
 from tui_calib.text import printable
@@ -212,7 +212,7 @@ def _name(named: Sequence[Path]) -> str:
     first, *more = named
     name = first.name or str(first)
     if is_pattern(first):
-        name = str(Path(*first.parts[-2:]))
+        name = without_folders(str(first))
     elif first.name and is_folder(first):
         name += os.sep
     return f"{name} and {len(more):,} more" if more else name

@@ -13,8 +13,9 @@ from tui_calib.calibrators.actions import DECISION
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.features import Features
 from tui_calib.data.scales import absent_choices, missing_rows
-from tui_calib.errors import CalibrationError, InvalidRowsError
+from tui_calib.errors import Answer, CalibrationError, InvalidRowsError
 from tui_calib.export.csv_lines import CsvLines, csv_cell, joined, own_cells
+from tui_calib.export.misfit import Misfit
 from tui_calib.files import atomic
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
@@ -22,7 +23,7 @@ from tui_calib.reading.nested.names import check_whole_list
 from tui_calib.reading.query.arrow import floats, texts
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.segments.features import FeatureBatches
-from tui_calib.study.calibrator import count_outside, outside_warning, unmet_warning
+from tui_calib.study.calibrator import outside_warning
 from tui_calib.text import plural, printable, quoted
 
 _BATCH_BYTES = 4_000_000
@@ -43,6 +44,7 @@ class Scoring:
         name: str,
         *,
         drop_invalid: bool,
+        force: bool,
         progress: Callable[[str], object],
     ) -> None:
         self._calibrator, self._table, self._columns, self._progress = calibrator, table, columns, progress
@@ -66,7 +68,7 @@ class Scoring:
         self._numbers = [table.number(column, percent=model.scale.in_percent) for column in columns]
         self._features = FeatureBatches(table, calibrator.rule_columns)
         self.rows = table.count_whole_rows()
-        self.warnings = self._check(drop_invalid=drop_invalid) + renamed
+        self.warnings = self._check(drop_invalid=drop_invalid, force=force) + renamed
 
     @cached_property
     def _batch_rows(self) -> int:
@@ -90,12 +92,11 @@ class Scoring:
             features = self._features.features(columns[width : len(inputs)])
             yield self._scale.with_absent_filled(scores), features, columns[len(inputs) :]
 
-    def _check(self, *, drop_invalid: bool) -> list[str]:
+    def _check(self, *, drop_invalid: bool, force: bool) -> list[str]:
         """One pass over the scores, which raises or gives the warnings."""
         calibrator, (ragged, first) = self._calibrator, self._table.ragged_rows()
-        seen = invalid = missing = outside = off_scale = unreadable = 0
-        feature_fault, met = None, set[str]()
-        lowest, highest = np.inf, -np.inf
+        seen = invalid = missing = off_scale = unreadable = 0
+        feature_fault, fit = None, Misfit(calibrator)
         for scores, features, _ in self._batches([], "Checking"):
             bad, gaps = self._scale.invalid_rows(scores), missing_rows(scores)
             if bad.any() and not (first or invalid):
@@ -104,14 +105,12 @@ class Scoring:
             if (no_number := self._features.invalid(features, len(scores)) & ~bad & ~gaps).any():
                 feature_fault = feature_fault or (features, int(no_number.argmax()), seen)
                 unreadable += int(no_number.sum())
-            met |= calibrator.columns_met(features)
             good = scores[~bad & ~gaps]
             if calibrator.takes_absent:
                 # An absent choice is no score, and so is never outside those that were fitted.
                 good = np.where(good > self._scale.impossible, good, good.max(axis=1, keepdims=True))
-            outside += count_outside(calibrator, calibrator.model.scores_of(good))
+            fit.add(good, features)
             off_scale += int(np.count_nonzero(np.isfinite(scores[bad]).reshape(-1, len(self._columns)).all(axis=1)))
-            lowest, highest = min(lowest, good.min(initial=np.inf)), max(highest, good.max(initial=-np.inf))
             seen, invalid, missing = seen + len(scores), invalid + int(bad.sum()), missing + int((gaps & ~bad).sum())
         if invalid and not first:
             first = self._fault(*fault)
@@ -124,22 +123,14 @@ class Scoring:
             )
         if (invalid or ragged or unreadable) and not drop_invalid:
             raise InvalidRowsError(first, invalid + ragged + unreadable)
-        warnings = [outside_warning(calibrator, outside, seen), unmet_warning(calibrator, met, seen)]
-        if self._look_like_probabilities(seen - missing, lowest, highest):
-            warnings.append(f"Every score lies within 0 to 1, but the calibrator takes the kind `{calibrator.kind}`.")
+        if (warnings := fit.faults()) and not force:
+            raise CalibrationError(" ".join(warnings), [Answer("To apply it all the same", {"force": True})])
+        warnings.append(outside_warning(calibrator, fit.outside, seen))
         fates = {"with no score": missing, "with an invalid score": invalid, "with an invalid number": unreadable}
         for fate, count in fates.items():
             warnings.append(f"{plural(count, 'row')} {fate}: {quoted(self._added[0])} is empty there." if count else "")
         warnings.append(f"{plural(ragged, 'row')} with the wrong number of cells left out." if ragged else "")
         return list(filter(None, warnings))
-
-    def _look_like_probabilities(self, rows: int, lowest: float, highest: float) -> bool:
-        """Whether enough scores to tell, ten, all lie within 0 to 1, where the fitted ones went well beyond."""
-        reference = self._calibrator.reference
-        if reference is None or self._calibrator.kind == "probability":
-            return False
-        wider = reference.lowest < -1 or reference.highest > 2 or self._scale.in_percent
-        return wider and rows >= 10 and 0 <= lowest < highest <= 1
 
     def _fault(self, row: int, scores: Floats) -> str:
         place = self._table.place(row, self._columns[self._scale.faulty_column(scores)])

@@ -39,7 +39,7 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
 
 
 def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, ___: Cells) -> dict[str, Floats]:
-    # Not the csv module, whose reader refuses a note as long as a --where can be.
+    # Not the csv module, whose reader refuses a note as long as a list of columns can be.
     starts, p = np.loadtxt(content.decode().splitlines(), delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
     values = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]
     return {"a lookup": p[np.maximum(np.searchsorted(starts, values, side="right") - 1, 0)]}

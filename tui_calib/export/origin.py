@@ -7,6 +7,8 @@ from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.reading.nested.names import list_of
+from tui_calib.reading.query.where import tested_columns
+from tui_calib.study.provenance import shareable
 
 _SIGNATURE = "A probability calibrator, exported by tui-calib"
 
@@ -40,7 +42,10 @@ def action_lines(calibrator: Calibrator) -> list[str]:
 
 
 def origin_lines(calibrator: Calibrator) -> list[str]:
-    """Each begins with this module's own words, and holds users' text only in JSON strings."""
+    """Each begins with this module's own words, and holds users' text only in JSON strings.
+
+    Code gets committed and mailed, so they hold no folder and no value of the row filter.
+    """
     model, origin = calibrator.model, calibrator.origin
     output = f"the probability of {_inert(model.classes[1])}"
     if chain_width(model) > 1:
@@ -67,9 +72,9 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
     if calibrator.takes_absent:
         lines.append(f"An absent choice: give {model.scale.impossible:g}, and its probability is 0")
     if origin.get("where") is not None:
-        lines.append(f"Only the rows where: {_inert(origin['where'])}")
+        lines.append(f"Only the rows that met a condition on: {_inert(tested_columns(origin['where']))}")
     if origin.get("command") is not None:
-        lines.append(f"Made by: {_inert(origin['command'])}")
+        lines.append(f"Made by: {_inert(shareable(origin['command']))}")
     if origin.get("prevalence") is not None:
         lines.append(f"Holds for a prevalence of {_inert(origin['prevalence'])}")
     return lines

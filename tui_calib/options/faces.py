@@ -22,12 +22,12 @@ def _text(value: Any) -> str:
 
 def as_flag(name: str, value: Any) -> str:
     """Ready to paste into a shell."""
-    return flag(name) if value is None else f"{flag(name)} {shlex.quote(_text(value))}"
+    return flag(name, value) if value is None or value is False else f"{flag(name)} {shlex.quote(_text(value))}"
 
 
 def as_key(name: str, value: Any, key: str = "") -> str:
     """With the `key` that a dialog has for it, or else the main screen's. With neither it is a flag to start with."""
     if not (key := key or (OPTIONS[name].key if name in OPTIONS else "")):
         return as_flag(name, value)
-    given = "" if value is None else f" = {_text(value)}"
+    given = "" if value is None else f" = {'no' if value is False else _text(value)}"
     return f"{name.replace('_', ' ')}{given} (key {key})"

@@ -45,6 +45,8 @@ FILE = Values("a file, a pattern or a folder", str)
 NUMBER = Values("a number", float)
 WHOLE = Values("a whole number", int)
 SWITCH = Values("yes or no", _switch, lambda on: "yes" if on else "no")
+PAIR = Values("yes or no", _switch, SWITCH.write)
+"""A switch with a flag for each side, as --refit and --no-refit. With neither, the data decide."""
 NAMES = Values("names with commas between them", _names, _listed)
 NUMBERS = Values(
     "numbers with commas between them, as in 0.05,0.1,0.3",
@@ -90,8 +92,8 @@ def declarations(options: Any) -> Mapping[str, Option]:
     return {each.name: each.metadata["option"] for each in fields(options)}
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+def flag(name: str, value: object = None) -> str:
+    return ("--no-" if value is False else "--") + name.replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -118,8 +120,8 @@ class Options:
 
 def flag_words(name: str, value: Any, declared: Option) -> list[str]:
     """The command-line words that give one option this value."""
-    if declared.values is SWITCH:
-        return [flag(name)]
+    if declared.values in (SWITCH, PAIR):
+        return [flag(name, bool(value))]
     items = value if declared.repeats else [value]
     return [word for item in items for word in (flag(name), declared.values.write(item))]
 

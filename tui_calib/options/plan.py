@@ -37,6 +37,16 @@ class Plan:
         return self.way not in ("holdout", "folds")
 
     @property
+    def leaves_split_open(self) -> bool:
+        """Whether rows are to be held out, and no option says which. The file's own split or its times may then."""
+        return not self._ways and 0 < self.settings.holdout < 1
+
+    @property
+    def refits(self) -> bool:
+        """Whether an export is fitted on all rows, unless told: not on test rows that the user set aside."""
+        return self.way not in ("test", "split")
+
+    @property
     def flags(self) -> list[str]:
         return [*as_flags(self.reading), *as_flags(self.settings)]
 

@@ -67,6 +67,9 @@ class Reading(Options):
     on: str | None = _further(
         TEXT, "COL", "The key of scores and labels.  [default: by position]", label="Pair them on the column"
     )
+    ignore: tuple[str, ...] = declare(
+        (), TEXT, "COL", "Guess nothing from this column. Repeatable.", repeats=True, key="c"
+    )
     segments: tuple[str, ...] = declare(
         (), NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all"
     )
@@ -74,6 +77,10 @@ class Reading(Options):
     def column(self, role: str) -> str | None:
         """The column that has this single role. A test file makes the split."""
         return SIDE if role == "split" and self.test else getattr(self, role)
+
+    def filtered(self, condition: str) -> str:
+        """A value of `where` that keeps, of its own rows, those that meet this too."""
+        return f"({self.where}) and {condition}" if self.where else condition
 
     @property
     def all_segments(self) -> bool:

@@ -10,7 +10,19 @@ from typing import Any
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.grades import GRADES, Grade, as_grades, check_grades
-from tui_calib.options.option import NAMES, NUMBER, NUMBERS, SWITCH, TEXT, WHOLE, Options, Rule, declarations, declare
+from tui_calib.options.option import (
+    NAMES,
+    NUMBER,
+    NUMBERS,
+    PAIR,
+    SWITCH,
+    TEXT,
+    WHOLE,
+    Options,
+    Rule,
+    declarations,
+    declare,
+)
 
 MAX_BINS = 1000
 MAX_FOLDS = 20
@@ -42,8 +54,8 @@ class Settings(Options):
         0.5, NUMBER, "F", "Share of rows to fit on; 0 and 1 too.", _SHARE, "Share of rows to fit on"
     )
     seed: int = _splitting(42, WHOLE, "N", "Seeds the split and the intervals.", _SEED, "Seed")
-    split_by_time: bool = _splitting(
-        False, SWITCH, "", "Fit on the past of --time, test on the future.", label="Fit on the past only"
+    split_by_time: bool | None = _splitting(
+        None, PAIR, "", "Fit on the past of --time, test on the future.  [default: yes]", label="Fit on the past only"
     )
     methods: tuple[str, ...] = declare((), NAMES, "A,B|all", "Fit only these methods.")
     metrics: tuple[str, ...] = declare((), NAMES, "A,B", "Compute only these metrics.")
@@ -108,6 +120,12 @@ class Settings(Options):
     def decides(self) -> bool:
         """Whether there is an operating point to show: from a goal, from costs, or the one in use today."""
         return bool(self.goal or self.cost_fp or self.current is not None)
+
+    @property
+    def one_sided(self) -> list[str]:
+        """The options that were given and that treat the event unlike the other class."""
+        names = ("prevalence", "top", "precision", "recall", "cost_fp", "current", "grades")
+        return [name for name in names if getattr(self, name) is not None]
 
     def fits_as(self, other: "Settings") -> bool:
         """Whether both give the same split and the same fits."""

@@ -14,12 +14,13 @@ from tui_calib.data.labels import (
     known_pair,
     match_predictions,
     name_classes,
+    settled_pair,
     stems,
 )
 from tui_calib.data.names import folded, spelling, words
 from tui_calib.data.predictions import Levels, Model
 from tui_calib.data.scales import SCALES, missing_rows
-from tui_calib.errors import CalibrationError, UnclearColumnsError
+from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Ints
 from tui_calib.reading.choices import settle_choices
@@ -33,11 +34,13 @@ from tui_calib.reading.guessing.kinds import (
     guess_class_kind,
     guess_kind,
     guess_kind_of_part,
+    likely_code,
     refuse_two_scales,
 )
 from tui_calib.reading.guessing.profile import profiles
 from tui_calib.reading.query.cells import is_missing
 from tui_calib.reading.query.columns import Columns
+from tui_calib.reading.query.where import column_name
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.unlike_parts import scale_warnings
 from tui_calib.text import common_prefix, listing, quoted
@@ -78,8 +81,22 @@ class Models:
             if kind == "percent" and self.roles.reading.kind is None:
                 refuse_two_scales(name, kept, outcomes)
             _check_scores(self.roles.columns, [index], values, kind, "" if self.roles.reading.kind else _KIND_HINT)
+            if (code := likely_code(kept, kind)) is not None and not SCALES[kind].invalid_rows(np.array([code]))[0]:
+                self._doubt_code(name, code, kind)
             scored.append((Model(name, kind, (name,), classes, self._is_confidence(name, classes)), values))
         return scored, [labels] * len(scored)
+
+    def _doubt_code(self, name: str, code: float, kind: str) -> None:
+        """Naming the kind is also how the user says that such a value is a score."""
+        reading, doubt = self.roles.reading, f"{quoted(name)} holds {code:g}, unlike its other values."
+        if reading.kind is None:
+            without = reading.filtered(f"{column_name(name)} <> {spelling(repr(code))}")
+            answers = [
+                Answer("If that stands for a missing score", {"where": without}),
+                Answer("If it is a score", {"kind": kind}),
+            ]
+            raise UnclearColumnsError(doubt, answers)
+        self.warnings.append(f"{doubt} If that means missing, use {option('where')}.")
 
     def _is_confidence(self, score: str, classes: tuple[str, str]) -> bool:
         """Whether the event is a right prediction: by the predicted class, or by a label such as `is_correct`."""
@@ -103,7 +120,7 @@ class Models:
 
     def _likely_event(self) -> str | None:
         """The label that high scores point to, unless they are points, which may fall as risk rises."""
-        every = profiles(self.roles.table.names, self.roles.table.spread)
+        every = profiles(self.roles.table, self.roles.table.spread)
         score, label = every[self.roles.scores[0]], every[self.roles.at["label"]]
         points = self.roles.reading.kind == "score" or not len(score.finite) or score.finite.max() > 100
         return None if points or len(label.values) != 2 else favoured(score, label)
@@ -207,9 +224,11 @@ class Models:
             model, p = _against_rest(classes[event], names[event], values, event, kind)
             model = replace(model, name=f"{title} {model.name}") if several else model
             return (model, p), (labels == event).view(np.int8)
+        by_place = event is None and len(classes) == 2 and settled_pair(classes) != tuple(map(folded, classes))
+        model = model_type(title, kind, tuple(names), tuple(classes), event_by_place="file" if by_place else "")
         if len(names) == 2 and SCALES[kind].bounded:
-            return (Model(names[1], kind, (names[1],), tuple(classes)), values[:, 1].copy()), labels
-        return (model_type(title, kind, tuple(names), tuple(classes)), values), labels
+            return (replace(model, name=names[1], columns=(names[1],)), values[:, 1].copy()), labels
+        return (model, values), labels
 
     def _short_title(self, names: list[str]) -> str:
         """What a model's columns begin with, as `old` for `old_cat` and `old_dog`, unless another model's do too."""

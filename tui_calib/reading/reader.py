@@ -1,7 +1,9 @@
 """From a table to a dataset: every column in its role, every row used or accounted for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,6 +20,8 @@ from tui_calib.notice import Notice, noted
 from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
+from tui_calib.reading.guessing.design import Clue, shown_roles
+from tui_calib.reading.guessing.sides import CALIBRATION, SIDES, TRAIN, SideColumn, side_column
 from tui_calib.reading.joins import complete_joined, label_columns, unmatched
 from tui_calib.reading.models import Models
 from tui_calib.reading.query.cells import to_number
@@ -28,23 +32,32 @@ from tui_calib.reading.targets import targets
 from tui_calib.reading.unlike_parts import spelling_warnings
 from tui_calib.text import quoted
 
-_TEST, _CALIBRATION, _TRAIN = range(3)
-_SIDES = {
-    "test": _TEST,
-    **dict.fromkeys(("train", "training"), _TRAIN),
-    **dict.fromkeys(("calibration", "cal", "val", "valid", "validation"), _CALIBRATION),
-}
 _LARGEST = {"weight": 1e100, "count": 1e13}
 """Squares of such weights still sum in a double, and hundreds of such counts still sum exactly."""
 _INVALID_FOR_ALL = "A row that is invalid for one model is left out for all. Open a model alone to keep its rows."
+_USED = {
+    "split": "{} is the split, and any training rows are left out. If not, add {}.",
+    "train": "The rows that {} marks for training are left out. To keep them, add {}.",
+    "weight": "{} weights the rows. If it should not, add {}.",
+    "count": "Each row stands for {} cases. If not, add {}.",
+    "group": "Rows of one {} share their errors, so they stay together. If not, add {}.",
+}
 _MOST_DOUBTED = 8
 """To ask whether other columns fit better, each target looks at them all: half a second for eight, 16 for forty."""
 
 
-def read(table: Table, reading: Reading, *, needs_labels: bool = True, types: FeatureTypes | None = None) -> Dataset:
+def read(
+    table: Table,
+    reading: Reading,
+    *,
+    needs_labels: bool = True,
+    types: FeatureTypes | None = None,
+    splits: bool = False,
+) -> Dataset:
     """The table's rows. Unless it `needs_labels`, none is guessed, and scores for which none has arrived will do.
 
-    The columns in `types` are among the features, as that says, whatever they look like.
+    The columns in `types` are among the features, as that says, whatever they look like. A column of sides keeps the
+    training rows out and, if the caller `splits` and has no other way to, is the split.
     """
     if reading.classes and (reading.score or reading.predicted):
         raise CalibrationError(
@@ -53,24 +66,56 @@ def read(table: Table, reading: Reading, *, needs_labels: bool = True, types: Fe
         )
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
+    for name in reading.ignore:
+        table.find(name, option("ignore"))
     table.source.begin_hashing()
-    named = targets(table.names, reading, label_columns(table))
-    readings = [complete_joined(table, each, needs_labels=needs_labels) for each in named]
-    if len(readings) == 1:
-        dataset = _Reader(RoleColumns(table, readings[0], types=types)).dataset(needs_labels=needs_labels)
-    else:
-        together, doubted = RoleColumns.read_together(table, readings, types), len(readings) <= _MOST_DOUBTED
-        dataset = Targets.of([_target(roles, doubted=doubted) for roles in together], reading)
+    dataset = _as_shown(partial(_dataset, table, needs_labels, types), reading, side_column(table, reading), splits)
     if table.source.changed_while_read():
-        return read(Table(table.source.copied(), reading), reading, needs_labels=needs_labels, types=types)
+        still = Table(table.source.copied(), reading)
+        return read(still, reading, needs_labels=needs_labels, types=types, splits=splits)
     return replace(dataset, notices=tuple(dict.fromkeys([*noted("file", table.warnings), *dataset.notices])))
 
 
-def _target(roles: RoleColumns, *, doubted: bool) -> Dataset:
+def _as_shown(
+    read_as: Callable[[Reading], tuple[Dataset, dict[str, str]]], given: Reading, sides: SideColumn | None, splits: bool
+) -> Dataset:
+    """The rows, with the roles that the file shows. They are read again only if they show one that was not foreseen."""
+    unsplit = sides.without_training(given) if sides else given
+    as_split = sides and (sides.only_trains or (splits and sides.splits))
+    dataset, shown = read_as(reading := replace(given, split=sides.name) if sides and as_split else unsplit)
+    first = dataset.alone[0] if isinstance(dataset, Targets) else dataset
+    if as_split and first.calibration is not None and not np.ptp(first.calibration.view(np.int8)):
+        dataset, shown = read_as(reading := unsplit)
+    if shown:
+        del dataset, first
+        dataset, _ = read_as(replace(reading, **cast(dict[str, Any], shown)))
+    if sides and reading != given:
+        shown = {"split" if reading.split else "train": sides.name} | shown
+    said = (_USED[role].format(quoted(name), option("ignore", name)) for role, name in shown.items())
+    return replace(dataset, assumed=tuple(said))
+
+
+def _dataset(
+    table: Table, needs_labels: bool, types: FeatureTypes | None, reading: Reading
+) -> tuple[Dataset, dict[str, str]]:
+    """With the further roles that its rows show."""
+    named = targets(table.names, reading, label_columns(table))
+    readings = [complete_joined(table, each, needs_labels=needs_labels) for each in named]
+    if len(readings) == 1:
+        reader = _Reader(RoleColumns(table, readings[0], types=types))
+        dataset = reader.dataset(needs_labels=needs_labels)
+        return dataset, shown_roles(dataset, reader.clues)
+    readers = [*map(_Reader, RoleColumns.read_together(table, readings, types))]
+    alone = [_target(each, doubted=len(readings) <= _MOST_DOUBTED) for each in readers]
+    return Targets.of(alone, reading), shown_roles(alone[0], readers[0].clues)
+
+
+def _target(reader: "_Reader", *, doubted: bool) -> Dataset:
     """One of several, which a message must tell from the others."""
     try:
-        return _Reader(roles).dataset(doubted=doubted)
+        return reader.dataset(doubted=doubted)
     except UnclearColumnsError as error:
+        roles = reader.roles
         score, label = roles.table.names[roles.scores[0]], roles.table.names[roles.at["label"]]
         raise UnclearColumnsError(f"{quoted(score)} against {quoted(label)}: {error.message}", error.answers) from error
 
@@ -84,6 +129,7 @@ class _Reader:
     def __init__(self, roles: RoleColumns) -> None:
         self.roles = roles
         self.warnings: list[str] = []
+        self.clues: list[Clue] = []
 
     def dataset(self, *, doubted: bool = True, needs_labels: bool = True) -> Dataset:
         roles, columns = self.roles, self.roles.columns
@@ -98,6 +144,8 @@ class _Reader:
         groups, subgroups, times = self._groups(), self._subgroups(), self._periods()
         features, skipped = roles.features.take(columns)
         used, waiting, left_out = self._fates({"filtered": filtered, "train": train}, [weights, counts])
+        for role, name, sure, key in roles.clues:
+            self.clues.append(Clue(role, name, sure, columns.take(key) if used.all() else columns.take(key)[used]))
         whole = None if counts is None else np.nan_to_num(_known(counts)).astype(np.int64)
         # Each model brings its own scores, so none are copied here.
         bare, first = np.empty((len(used), 0)), found.labels[0]
@@ -118,7 +166,6 @@ class _Reader:
             *self._many_dropped(left_out, alone.rows, used, counts),
             *noted("reading", [*found.warnings, *self.warnings]),
             *on_features,
-            *noted("unused_column", self._unused_columns()),
             *noted("join", on_join),
             *noted("spelling", spelling_warnings(roles)),
             *noted("invalid_rows", [_INVALID_FOR_ALL] if len(found.scored) > 1 and "invalid" in left_out else []),
@@ -127,7 +174,7 @@ class _Reader:
             models,
             roles.table.source,
             roles.reading if labelled else replace(roles.reading, label=None, predicted=None),
-            None if side is None else side[used] == _CALIBRATION,
+            None if side is None else side[used] == CALIBRATION,
             left_out,
             tuple(notices),
             labelled,
@@ -154,9 +201,10 @@ class _Reader:
         if not used.any():
             reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
             advice = " Scores of the training rows flatter a model: score rows that it has not seen."
+            kept = {"split": None, "ignore": (*roles.reading.ignore, roles.reading.split)}
             raise UnclearColumnsError(
                 f"No row of {roles.table.source.name} is left to use ({reasons}).{advice * ('train' in left_out)}",
-                [Answer("If the model was not in fact trained on these rows", {"split": None})] * ("train" in left_out),
+                [Answer("If the model was not in fact trained on these rows", kept)] * ("train" in left_out),
             )
         return used, scored & ~used, left_out
 
@@ -197,9 +245,9 @@ class _Reader:
         if "split" not in self.roles.at:
             return None, 0
         levels = self.roles.levels("split")
-        codes = [_SIDES.get(folded(name)) for name in levels.names]
+        codes = [SIDES.get(folded(name)) for name in levels.names]
         side = self.roles.recode(levels, "split", codes, "is not test, train or calibration (also cal, val, valid)")
-        train = self.roles.columns.kept & (side == _TRAIN)
+        train = self.roles.columns.kept & (side == TRAIN)
         self.roles.columns.kept &= ~train
         return side, int(np.count_nonzero(train))
 
@@ -253,15 +301,3 @@ class _Reader:
         )
         times = np.where(self.roles.columns.kept, times, np.nan)
         return (periods.from_numbers if profile.numeric else periods.from_seconds)(profile.name, times)
-
-    def _unused_columns(self) -> list[str]:
-        """Columns whose names say that leaving them out changes the result."""
-        role_of = {"split": "split"} | dict.fromkeys(("weight", "weights", "sample_weight", "w"), "weight")
-        role_of |= dict.fromkeys(("count", "counts", "cnt", "n", "freq"), "count")
-        return [
-            f"The column {quoted(name)} is not used. To use it, add {option(role_of[folded(name)], name)}."
-            for index, name in enumerate(self.roles.table.names)
-            if folded(name) in role_of
-            and role_of[folded(name)] not in self.roles.at
-            and index not in self.roles.at.values()
-        ]

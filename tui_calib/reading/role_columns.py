@@ -13,6 +13,7 @@ from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import roles
+from tui_calib.reading.guessing.design import Wanted, want_clues
 from tui_calib.reading.query.cells import is_missing
 from tui_calib.reading.query.columns import FEW_LEVELS, MAX_LEVELS, Columns
 from tui_calib.reading.query.dates import are_local_dates, date_forms
@@ -52,7 +53,7 @@ class RoleColumns:
         self.score_keys = [columns.want_numbers(index, percent=percent) for index in self.scores]
         if shared is None:
             self.keys = {role: self._want(role, column) for role, column in self.at.items()}
-            self.features = self._want_features([self], types)
+            self.features, self.clues = self._want_others([self], types)
             columns.read()
             self._begin(columns)
 
@@ -68,18 +69,21 @@ class RoleColumns:
         for each in every:
             keys |= {held: each._want(*held) for held in each.at.items() if held not in keys}
             each.keys = {role: keys[role, column] for role, column in each.at.items()}
-        features = every[0]._want_features(every, types)
+        others = every[0]._want_others(every, types)
         shared.read()
         for each in every:
-            each.features = features
+            each.features, each.clues = others
             each._begin(shared.fork())
         return every
 
-    def _want_features(self, every: Sequence["RoleColumns"], types: FeatureTypes | None) -> FeatureColumns:
+    def _want_others(self, every: Sequence["RoleColumns"], types: FeatureTypes | None) -> tuple[FeatureColumns, Wanted]:
+        """The columns to find segments in, and those that may be weights, counts or groups."""
         outcomes = {each.at["label"] for each in every if "label" in each.at}
         taken = {column for each in every for column in each.scores} | outcomes
         taken |= {column for role, column in self.at.items() if role not in ("by", "time", "predicted")}
-        return FeatureColumns(self.columns, self.reading, types or {}, outcomes, taken)
+        features = FeatureColumns(self.columns, self.reading, types or {}, outcomes, taken)
+        named = {self.table.find(name, option("segments")) for name in (*self.reading.named_segments, *(types or ()))}
+        return features, want_clues(self.columns, self.reading, {*taken, *self.at.values(), *named})
 
     def _begin(self, columns: Columns) -> None:
         self.columns = columns

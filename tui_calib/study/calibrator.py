@@ -11,7 +11,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, NO_CLASSES, TWO_COLUMNS
+from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, IGNORED, NO_CLASSES, TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.dataset import Dataset
@@ -54,12 +54,12 @@ def rules_of(study: Study, method: str) -> tuple[Rule, ...]:
     return study.saved.rules if method == SAVED and study.saved else study.outcomes[method].fit.rules
 
 
-def sketch(study: Study, method: str) -> Calibrator:
-    """The mapping alone, without its origin."""
-    outcome = _exportable(study, method)
+def sketch(study: Study, method: str, fit: Fit | None = None) -> Calibrator:
+    """The mapping alone, without its origin: of the method as it was measured, or of this `fit` of it."""
+    fit = fit or _exportable(study, method).fit
     if method == SAVED and study.saved:
         return replace(study.saved, origin={})
-    return Calibrator(method, dict(outcome.fit.parameters), study.model, outcome.fit.chain, rules=outcome.fit.rules)
+    return Calibrator(method, dict(fit.parameters), study.model, fit.chain, rules=fit.rules)
 
 
 def _fitted_on(study: Study, *, refit: bool) -> str:
@@ -77,16 +77,17 @@ class FinalFit:
     refit: bool
 
 
-def final_fit(study: Study, method: str, *, refit: bool) -> FinalFit:
-    """With `refit`, the method is fitted again on every row. The metrics stay those of the split.
+@remembered
+def final_fit(study: Study, method: str, refit: bool) -> FinalFit:
+    """With `refit`, the method is fitted again on every row but those reserved for prediction sets.
 
-    Under folds it is fitted on every row already.
+    The metrics stay those of the split. Under folds it is fitted on every row already.
     """
     outcome, rows = _exportable(study, method), study.split
-    if not (refit and method not in (RAW.name, SAVED) and len(rows.test) > 0 and rows.folds is None):
+    if not (refit and method != SAVED and len(rows.test) and len(rows.fitting) and rows.folds is None):
         return FinalFit(outcome.fit, rows.fitting, refit=False)
     every = rows.for_refit()
-    return FinalFit(Fitter(every, study.settings.seed).fit(method), every, refit=True)
+    return FinalFit(outcome.fit if method == RAW.name else Fitter(every, study.settings.seed).fit(method), every, True)
 
 
 def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit) -> Calibrator:
@@ -118,6 +119,8 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
     }
     if dataset.source:
         origin |= {role: name for role in AMOUNTS if (name := getattr(dataset.reading, role))}
+    if dataset.reading.ignore:
+        origin[IGNORED] = list(dataset.reading.ignore)
     if dataset.reading.classes and len(study.model.columns) == 1:
         if not dataset.source:
             origin[TWO_COLUMNS] = True

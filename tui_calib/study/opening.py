@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, NO_CLASSES
+from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, IGNORED, NO_CLASSES
 from tui_calib.calibrators.saved import load
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
@@ -16,6 +16,7 @@ from tui_calib.data.predictions import MultipleChoice
 from tui_calib.data.source import Source
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
+from tui_calib.options.plan import Plan
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.families import further_classes
@@ -28,11 +29,12 @@ from tui_calib.reading.reader import read
 from tui_calib.text import listing, quoted
 
 
-def open_dataset(source: Source, reading: Reading, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
-    saved = load(calibrator) if calibrator else None
+def open_dataset(source: Source, plan: Plan, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
+    saved, reading, splits = load(calibrator) if calibrator else None, plan.reading, plan.leaves_split_open
     table = table_for(saved, source, reading)
-    dataset = read_for(saved, table, reading_for(saved, table, reading)) if saved else read(table, reading)
-    return dataset, saved
+    if saved is None:
+        return read(table, reading, splits=splits), None
+    return read_for(saved, table, reading_for(saved, table, reading), splits=splits), saved
 
 
 def table_for(saved: Calibrator | None, source: Source, reading: Reading) -> Table:
@@ -41,7 +43,8 @@ def table_for(saved: Calibrator | None, source: Source, reading: Reading) -> Tab
     roles: dict[str, Any] = {
         role: getattr(reading, role) or (saved and saved.origin.get(role)) for role in ("label", "predicted")
     }
-    return Table(source, replace(reading, score=own or reading.score, **roles))
+    ignore = (*reading.ignore, *((saved and saved.origin.get(IGNORED)) or ()))
+    return Table(source, replace(reading, score=own or reading.score, ignore=ignore, **roles))
 
 
 def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
@@ -54,20 +57,23 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
         reading = replace(reading, score=(), classes=classes, positive=reading.positive or model.classes[1])
     elif len(columns) > 1:
         pairs = tuple(f"{column}={label}" for column, label in zip(columns, model.classes, strict=True))
-        reading = replace(reading, score=(), classes=pairs)
+        reading = replace(reading, score=(), classes=pairs, positive=reading.positive or model.event)
     elif reading.positive is None and not model.top_label and tuple(map(folded, model.classes)) not in KNOWN_PAIRS:
         reading = replace(reading, positive=model.classes[1])
     label, predicted = _own_column(saved, "label", label_columns(table)), _own_column(saved, "predicted", table.names)
     if all(getattr(reading, role) is None for role in AMOUNTS):
-        weight, count = (_own_column(saved, role, table.names) for role in AMOUNTS)
+        free = [name for name in table.names if folded(name) not in table.ignored]
+        weight, count = (_own_column(saved, role, free) for role in AMOUNTS)
         reading = replace(reading, weight=weight, count=count)
     return replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
 
 
-def read_for(saved: Calibrator, table: Table, reading: Reading, *, needs_labels: bool = True) -> Dataset:
+def read_for(
+    saved: Calibrator, table: Table, reading: Reading, *, needs_labels: bool = True, splits: bool = False
+) -> Dataset:
     """The rows, if their outcome is the one that the calibrator predicts."""
-    dataset, model = read(table, reading, needs_labels=needs_labels, types=saved.rule_columns), saved.model
-    found = dataset.models[0].model
+    dataset = read(table, reading, needs_labels=needs_labels, types=saved.rule_columns, splits=splits)
+    model, found = saved.model, dataset.models[0].model
     if not dataset.labelled:
         return dataset
     if isinstance(found, MultipleChoice):
@@ -112,9 +118,8 @@ def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> lis
         # Rows below 1% are in doubt only where they are far more than were fitted.
         fitted = sum(reference.rows[: bisect_left(reference.edges, 0.01) + 1]) / sum(reference.rows)
         scores = Profile(columns[0], table.names[columns[0]], table.spread[columns[0]])
-        if "%" not in "".join(filter(None, scores.sample)) and (scores.numbers < 1).sum() > 2 * fitted * len(
-            scores.finite
-        ):
+        mixed = 2 * fitted * len(scores.finite) < (scores.finite < 1).sum() and (scores.finite > 1).any()
+        if mixed and "%" not in "".join(filter(None, scores.sample)):
             refuse_two_scales(scores.name, scores.finite, None)
     return columns
 

@@ -2,29 +2,42 @@
 
 import shlex
 from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.listing import without_folders
+from tui_calib.options.option import FILE, declarations, flag
 from tui_calib.options.plan import Plan
+from tui_calib.options.reading import Reading
 from tui_calib.options.settings import THRESHOLD_OPTIONS
 from tui_calib.study.study import Study
-from tui_calib.text import quoted
+from tui_calib.text import printable
 
 
 def fitting_command(dataset: Dataset, study: Study, method: str, *, refit: bool) -> str:
-    """What fits this calibrator again: a `tui-calib fit` that lacks only its `-o` or, for arrays, a Python call."""
+    """What fits this calibrator again: a `tui-calib fit` that lacks only its `-o` or, for arrays, a Python call.
+
+    Files are named without their folders.
+    """
     if dataset.source is None:
         return _python_call(dataset, study, method, refit=refit)
-    files, plan = dataset.source.arguments, Plan(dataset.reading, study.settings)
+    return shareable(_command(dataset, dataset.source.arguments, study, method, refit=refit), with_values=True)
+
+
+def _command(dataset: Dataset, files: tuple[str, ...], study: Study, method: str, *, refit: bool) -> str:
+    plan = Plan(dataset.reading, study.settings)
     if len(dataset.models) > 1 and study.split.every.rows < dataset.rows:
         # The split was drawn on rows that this model lacks, and `fit` would draw another.
         app = shlex.join(["tui-calib", *files, *plan.flags])
-        return f"{app} # then export {method} for {quoted(study.model.name)}{', refitted' if refit else ''}"
+        name = shlex.quote(printable(study.model.name))
+        return f"{app} # then export {method} for {name}{'' if refit else ' without the refit'}"
     if len(dataset.models) > 1:
         plan = replace(plan, reading=replace(plan.reading, score=study.model.columns))
     # The app has options that `fit` lacks. They do not bear on the fit.
     flags = plan.without("by", "methods", "bands", "current").flags
-    return shlex.join(["tui-calib", "fit", *files, *flags, "--method", method, *["--refit"] * refit])
+    either_way = len(study.split.test) > 0 and not study.settings.folds
+    return shlex.join(["tui-calib", "fit", *files, *flags, "--method", method, *[flag("refit", refit)] * either_way])
 
 
 def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) -> str:
@@ -62,3 +75,23 @@ def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) ->
     split = {"folds": f"folds={settings.folds}, ", "test": ""}.get(study.plan.way, f"holdout={settings.holdout}, ")
     report = f"tui_calib.evaluate(scores, labels, {split}{arguments})"
     return f"{report}.calibrator({method!r}, refit={refit}{acting})"
+
+
+def shareable(command: str, *, with_values: bool = False) -> str:
+    """A recorded command without the folders of its files and, unless `with_values`, without its row filter."""
+    try:
+        words = shlex.split(command)
+    except ValueError:  # It was edited by hand.
+        return ""
+    if words[:1] != ["tui-calib"]:
+        return command
+    of_files = {flag(name) for name, declared in declarations(Reading).items() if declared.values is FILE}
+    files = len(list(takewhile(lambda word: not word.startswith("--"), words)))
+    for at, (before, word) in enumerate(pairwise(words), 1):
+        if at < files or before in (*of_files, "--calibrator"):
+            words[at] = without_folders(word)
+        elif before == "--where" and not with_values:
+            words[at] = "..."
+    # An app's command ends in a comment, which must stay one.
+    end = words.index("#") if "#" in words else len(words)
+    return shlex.join(words[:end]) + (f" # {shlex.join(words[end + 1 :])}" if words[end:] else "")

@@ -9,7 +9,7 @@ import numpy as np
 
 from tui_calib.data.copies import is_copied
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.drawing import split_by_time, stratified_split
+from tui_calib.data.drawing import has_past_and_future, split_by_time, stratified_split
 from tui_calib.data.predictions import Model, Predictions, Selection
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
@@ -35,6 +35,7 @@ class Split:
     test        Those that the methods are measured on.
     reserved    Calibration rows that no fit sees, kept for the conformal threshold. `unreserved` are all the others.
     folds       If set, all rows test, each by a fit to the other folds, and the exported fit is to all rows.
+    assumed     A line on a way to split that nobody asked for, with the way to turn it off.
     has_score   Where models share a file and this one lacks some scores: which of the shared test rows it has.
     """
 
@@ -46,6 +47,7 @@ class Split:
     unreserved: Selection | None = None
     folds: Folds | None = None
     has_score: Mask | None = None
+    assumed: tuple[str, ...] = ()
 
     @property
     def calibration_rows(self) -> int:
@@ -78,6 +80,14 @@ def splits(dataset: Dataset, settings: Settings) -> list[Split]:
                 found += splits(alone, settings)
         return found
     plan, first = Plan(dataset.reading, settings), dataset.models[0]
+    for rows in dataset.models:
+        rows.model.require_event(*settings.one_sided)
+    if first.periods and settings.split_by_time is None and plan.leaves_split_open:
+        by_time = has_past_and_future(first, settings.holdout)
+        said = (f"The past calibrates and the future tests. For a random split, add {option('split_by_time', False)}.",)
+        return [
+            replace(each, assumed=said * by_time) for each in splits(dataset, replace(settings, split_by_time=by_time))
+        ]
     if settings.folds:
         membership = fold_membership(first, settings.folds, settings.seed)
         return [_in_folds(plan, *_usable(rows, dataset, settings), membership) for rows in dataset.models]

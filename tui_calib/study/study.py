@@ -109,6 +109,8 @@ class Study:
 
     def remeasured(self, settings: Settings) -> "Study":
         """Under settings that leave the split and the fits alone. New bins drop the evidence and what rests on it."""
+        self.model.require_event(*settings.one_sided)
+        settings = replace(settings, split_by_time=self.settings.split_by_time)
         split = replace(self.split, plan=Plan(self.plan.reading, settings))
         if (settings.bins, settings.binning) == (self.settings.bins, self.settings.binning):
             return replace(self, split=split)

@@ -13,7 +13,8 @@ from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.file import SQL
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.options.exporting import Exporting
-from tui_calib.study.calibrator import check_has_input, example_scores, rules_of, sketch
+from tui_calib.study.calibrator import check_has_input, example_scores, final_fit, rules_of, sketch
+from tui_calib.study.verdict.senseless import refuse_senseless
 from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
@@ -40,7 +41,7 @@ class Order:
     shown: Shown
     offer: Offer
     path: Path
-    refit: bool = False
+    refit: bool
 
 
 def offers(shown: Shown) -> list[Offer]:
@@ -66,8 +67,8 @@ def fitted_on(order: Order) -> str:
     if rows.folds is not None:
         return f"Fitted on all {rows.every.rows:,} rows."
     if order.refit:
-        return f"Refitted on all {rows.every.rows - (rows.reserved.rows if rows.reserved else 0):,} rows."
-    return f"Fitted on {rows.fitting.rows:,} rows."
+        return f"Fitted on all {rows.every.rows - (rows.reserved.rows if rows.reserved else 0):,} rows."
+    return f"Fitted on the {rows.fitting.rows:,} calibration rows."
 
 
 def usage(order: Order) -> str:
@@ -85,6 +86,16 @@ def check(order: Order) -> None:
         check_has_input(order.shown.loaded.dataset, order.shown.study.model)
     if not str(order.path).lower().endswith(order.offer.ending):
         raise CalibrationError("End the name as one of the formats above does.")
+
+
+def doubt(order: Order) -> str:
+    """Why this calibrator should not be made, unless the user insists."""
+    try:
+        if order.offer.calibrator:
+            refuse_senseless(order.shown.study, order.shown.method)
+    except CalibrationError as error:
+        return " ".join([error.message, *(each.sentence for each in error.answers if "force" not in each.options)])
+    return ""
 
 
 def would_replace(order: Order) -> str:
@@ -110,7 +121,8 @@ def preview(order: Order) -> str:
             else "The verdict, charts and tables, in one file that needs no network."
         )
     study, method, form = order.shown.study, order.shown.method, format_for(Path("x" + order.offer.ending))
-    calibrator = with_actions(sketch(study, method), study, method)
+    final = final_fit(study, method, order.refit)
+    calibrator = with_actions(sketch(study, method, final.fit), study, method, final.rows, final.fit)
     content = form.render(calibrator, Exporting(order.offer.dialect))
     if not form.text:
         return f"{len(content):,} bytes. Input `score`, output `probability`, both double."
@@ -133,7 +145,7 @@ def save(order: Order) -> str:
     elif order.offer == _BANDS:
         write_file(order.path, _bands(shown))
     else:
-        calibrator = acting_calibrator(loaded.dataset, study, shown.method, refit=order.refit)
+        calibrator = acting_calibrator(loaded.dataset, study, shown.method, refit=order.refit, force=True)
         (proof,) = write(calibrator, [order.path], Exporting(order.offer.dialect, force=True), example_scores(study))
         proof = "\n".join([*saved_lines(calibrator, study), proof])
     return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

@@ -41,7 +41,7 @@ def _prepare(loaded: Loaded) -> None:
 
 def _results(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
     assert request.source
-    settings = Plan(request.reading, request.settings).settings
+    plan = Plan(request.reading, settings := request.settings)
     if known and replace(known.request, settings=settings) == request:
         dataset, saved = known.dataset, known.saved
         if known.done and settings.fits_as(known.request.settings):
@@ -50,7 +50,7 @@ def _results(request: Request, known: Loaded | None, progress: Progress) -> Iter
             return
     else:
         progress(f"Reading {request.source.name}")
-        dataset, saved = open_dataset(request.source, request.reading, request.calibrator)
+        dataset, saved = open_dataset(request.source, plan, request.calibrator)
     check_options(dataset, settings)
     progress("Splitting the rows")
     studies: tuple[Study, ...] = ()

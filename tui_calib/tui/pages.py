@@ -77,7 +77,9 @@ def _verdict(shown: Shown) -> Section:
     blocks += [*(f"! {warning.text}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
     blocks += segments.rule_blocks(study)
     split = summary.split_line(dataset_of(loaded.dataset, study.model), study)
-    return Section("Verdict", [*blocks, split, f"To repeat this: {command}"])
+    return Section(
+        "Verdict", [*blocks, split, *summary.assumed_lines(loaded.dataset, study), f"To repeat this: {command}"]
+    )
 
 
 def _metrics(shown: Shown) -> Section:

@@ -39,6 +39,7 @@ def check_sections(check: Check) -> list[Section]:
         *check.insufficient,
         summary.reading_line(dataset, rows),
         f"{plural(rows.rows, 'row')}, {summary.left_out_line(dataset)}{weights}",
+        *dataset.assumed,
     ]
     values = {**(check.outcome.metrics if check.outcome else {}), **({"psi": check.shift.psi} if check.shift else {})}
     limits = {LIMITS[each.name]: each for each in check.limits}

@@ -41,14 +41,18 @@ def _summary_alone(results: Results) -> list[Section]:
     way = f"For one target in full, give {one} {option('label', worst.label)}. The JSON and the HTML hold them all."
     if len(warnings) > _MOST_WARNINGS:
         warnings = [*warnings[:_MOST_WARNINGS], f"The JSON holds {len(warnings) - _MOST_WARNINGS:,} more."]
-    return [Section(table.title, [*table.blocks, way]), *([Section("Warnings", warnings)] if warnings else [])]
+    return [
+        Section(table.title, [*table.blocks, *summary.assumed_lines(results.dataset, results.studies[0]), way]),
+        *([Section("Warnings", warnings)] if warnings else []),
+    ]
 
 
 def _model_sections(results: Results, findings: Findings, full: bool) -> list[Section]:
     study, method, dataset = findings.study, findings.method, dataset_of(results.dataset, findings.study.model)
     tested, style = len(study.split.test) > 0, Style(log_odds=is_rare(study))
     name = dataset.source.name if dataset.source else "Predictions"
-    sections = [Section(name, [summary.reading_line(dataset, study.split.every), summary.split_line(dataset, study)])]
+    lines = [summary.reading_line(dataset, study.split.every), summary.split_line(dataset, study)]
+    sections = [Section(name, [*lines, *summary.assumed_lines(results.dataset, study)])]
     if findings.verdict:
         sections.append(Section("Verdict", [*findings.verdict.sentences, *([Note(TERMS)] if study.evidence else [])]))
     chart, scored = diagram(study, method, style), study.outcomes[method].scored

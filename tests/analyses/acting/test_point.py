@@ -164,5 +164,5 @@ def test_fit_gives_a_cut_off_near_certainty_in_enough_digits(cli, unit):
 
 def test_fit_calls_a_weighted_promise_approximate(cli):
     flags = ("fit", table({"score": P, "label": Y, "w": 1 + Y}), "--method", "platt", "--recall", 0.8, "-o", "m.json")
-    assert "with 95% confidence" in cli(*flags).err
+    assert "with 95% confidence" in cli(*flags, "--ignore", "w").err
     assert "with about 95% confidence" in cli(*flags, "--weight", "w").err

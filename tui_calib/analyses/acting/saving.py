@@ -13,12 +13,17 @@ from tui_calib.mention import option
 from tui_calib.study.calibrator import calibrator_from, final_fit
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
+from tui_calib.study.verdict.senseless import refuse_senseless
 from tui_calib.text import plural
 
 
-def acting_calibrator(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Calibrator:
+def acting_calibrator(
+    dataset: Dataset, study: Study, method: str, *, refit: bool | None = None, force: bool = False
+) -> Calibrator:
     """A saved calibrator keeps its own threshold and grades, unless the settings have others."""
-    fitted = final_fit(study, method, refit=refit)
+    if not force:
+        refuse_senseless(study, method)
+    fitted = final_fit(study, method, study.plan.refits if refit is None else bool(refit))
     calibrator = calibrator_from(dataset, study, method, fitted)
     changed = with_actions(calibrator, study, method, fitted.rows, fitted.fit)
     if method == SAVED and changed != calibrator:

@@ -68,6 +68,7 @@ def refuse_misuse(
             )
     if "max_ratio" in limits and dataset.models[0].model.event is None:
         raise CalibrationError(f"{option('max_ratio')} is for one event, and this model has several classes.")
+    dataset.models[0].model.require_event(*limits.keys() & {"max_ratio"})
     compares = "max_psi" in limits or (fail_on_change and not dataset.models[0].periods)
     if compares and saved and not saved.reference:
         raise CalibrationError("The calibrator holds no reference to compare the batch with. Fit it again.")

@@ -20,7 +20,7 @@ def doubts_about_roles(roles: RoleColumns) -> list[str]:
 
 
 def _doubt(roles: RoleColumns, sample: Sample) -> str:
-    every = profiles(roles.table.names, sample)
+    every = profiles(roles.table, sample)
     label, scores = every[roles.at["label"]], [every[index] for index in roles.scores]
     taken = {*roles.scores, *roles.at.values()}
     free = [column for column in every if column.index not in taken and not column.bookkeeping]

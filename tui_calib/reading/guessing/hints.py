@@ -18,6 +18,11 @@ RANK = _vocabulary("rank percentile quantile")
 SCORE = PROBABILITY | LOGIT | LOGARITHM | PREDICTED | _vocabulary("score scores risk forecast points")
 TIME = _vocabulary("time timestamp date day week month quarter year season period")
 BOOKKEEPING = _vocabulary("id idx index unnamed fold weight weights count split")
+SPLIT = _vocabulary("split subset partition phase dataset set")
+ID = _vocabulary("id uid uuid guid key mrn hash")
+ENTITY = _vocabulary("customer client user account patient subject person member participant session device email")
+"""A column that is named for one of these and no more, or with `NUMBER`, tells them apart."""
+NUMBER = _vocabulary("no nr number name code")
 MODEL = _vocabulary("model output out estimate raw")
 """Too common to name a score, but enough to make a column its rival."""
 LABEL = _vocabulary("label labels")

@@ -125,9 +125,11 @@ def _kind_by_range(name: str, scores: Floats, outcomes: Outcomes | None) -> tupl
             f"column of those, name both with {option('classes')}.",
             [Answer("If they are log-odds", {"kind": "logit"}), Answer("If log-probabilities", {"kind": "score"})],
         )
-    # One or two negative whole numbers are codes for a missing score, and no sign of logits.
-    code = len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3)
-    if len(negative) and not code and not (named & hints.PROBABILITY and not named & hints.LOGARITHM):
+    if (
+        len(negative)
+        and not _negative_codes(values)
+        and not (named & hints.PROBABILITY and not named & hints.LOGARITHM)
+    ):
         return "logit", ""
     if named & hints.PROBABILITY and up_to_100 and _TOP_OVERSHOOT < values.max() <= _TOP_RATING:
         return _rating_or_percent(name, values, outcomes.rate() if outcomes else None)
@@ -135,12 +137,13 @@ def _kind_by_range(name: str, scores: Floats, outcomes: Outcomes | None) -> tupl
         return ("percent" if up_to_100 and values.max() > _TOP_OVERSHOOT else "probability"), ""
     if up_to_100 and values.max() > _TOP_RATING and "points" not in named and np.mean(values > 100) < _STRAY_PERCENT:
         return "percent", f"{quoted(name)} is read as percentages. {_IF_ANOTHER_SCALE}"
-    if code:
-        return (
-            "score",
-            f"{quoted(name)} holds {negative[0]:g}. If that means missing, filter it with {option('where')}.",
-        )
     return "score", ""
+
+
+def _negative_codes(values: Floats) -> bool:
+    """One or two negative whole numbers are codes for a missing score, and no sign of logits."""
+    negative = values[values < 0]
+    return bool(len(negative) and _few_values(negative, 2) and not (negative % 1).any() and not _few_values(values, 3))
 
 
 def guess_kind_of_part(name: str, part: Floats, whole: Floats, outcomes: Outcomes | None) -> tuple[str, str]:
@@ -186,26 +189,28 @@ def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tu
     return "percent", f"{reaches} and is read as percentages. {_IF_ANOTHER_SCALE}"
 
 
+def _telling(scores: Floats, kind: str) -> Floats | None:
+    """The finite scores, if they are enough to doubt their kind by. Probabilities have a rule of their own."""
+    values = None if kind == "probability" else scores[np.isfinite(scores)]
+    return None if values is None or len(values) < _LEAST_VALUES or _few_values(values, _MOST_GRADES) else values
+
+
 def doubt_about(name: str, scores: Floats, kind: str) -> str:
     """A warning if the values do not look like the kind that they are read as."""
-    if (
-        kind == "probability"
-        or len(values := scores[np.isfinite(scores)]) < _LEAST_VALUES
-        or _few_values(values, _MOST_GRADES)
-    ):
-        return ""
-    low, high = float(values.min()), float(values.max())
-    if kind != "score" and low >= 0 and high <= 1:
+    if kind != "score" and (values := _telling(scores, kind)) is not None and 0 <= values.min() <= values.max() <= 1:
         return f"Every value of {quoted(name)} lies within 0 to 1, but it is read as the kind `{kind}`."
+    return ""
+
+
+def likely_code(scores: Floats, kind: str) -> float | None:
+    """A value that may stand for a missing score: far from all others, or a lone negative one among points."""
+    if (values := _telling(scores, kind)) is None:
+        return None
+    low, high = float(values.min()), float(values.max())
     # An end is far if its gap to the next value is over twice the range of the rest. Halving avoids overflow.
     inner = [float(values.min(where=values > low, initial=high)), float(values.max(where=values < high, initial=low))]
-    for end, nearest in zip((low, high), inner, strict=True):
-        if abs(end / 2 - nearest / 2) > inner[1] - inner[0]:
-            return (
-                f"{quoted(name)} holds {end:g}, far from its other values. "
-                f"If that means missing, use {option('where')}."
-            )
-    return ""
+    far = (end for end, near in zip((low, high), inner, strict=True) if abs(end / 2 - near / 2) > inner[1] - inner[0])
+    return next(far, low if kind == "score" and _negative_codes(values) else None)
 
 
 def _sampled(scores: Floats) -> Floats:

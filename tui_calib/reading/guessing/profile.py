@@ -16,7 +16,7 @@ from tui_calib.reading.nested.harness import LABEL as HARNESS_LABEL
 from tui_calib.reading.nested.harness import SCORES as HARNESS_SCORES
 from tui_calib.reading.nested.names import can_hold, holder, list_of
 from tui_calib.reading.query import cells
-from tui_calib.reading.query.table import Sample
+from tui_calib.reading.query.table import Sample, Table
 
 _ROLE_WORDS = hints.SCORE | hints.TRUTH | hints.OBSERVED | {"is"}
 MOSTLY_UNIT = 0.75
@@ -133,9 +133,10 @@ class Profile:
         return not self.fractional and len(self.values) == len(self.sample) > 2
 
 
-def profiles(names: tuple[str, ...], sample: Sample) -> list[Profile]:
+def profiles(table: Table, sample: Sample) -> list[Profile]:
+    names, ignored = table.names, {name for name in table.names if folded(name) in table.ignored}
     every = [Profile(index, name, column) for index, (name, column) in enumerate(zip(names, sample, strict=True))]
-    aside, repeats = _set_aside(every), Counter(names)
+    aside, repeats = _set_aside([each for each in every if each.name not in ignored]) | ignored, Counter(names)
     first = {(column.name, column.sample): column for column in every[::-1] if repeats[column.name] > 1}
     return [
         replace(column, set_aside=True)

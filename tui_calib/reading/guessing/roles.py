@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from tui_calib.data.labels import name_classes, stems
+from tui_calib.data.labels import name_classes, settled_pair, stems
 from tui_calib.data.names import folded
 from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.memo import remembered
@@ -56,17 +56,17 @@ def complete(table: Table, reading: Reading) -> Reading:
 @remembered
 def _head_profiles(table: Table) -> list[Profile]:
     """Kept, since each of several targets is completed in turn."""
-    return profiles(table.names, table.head)
+    return profiles(table, table.head)
 
 
 @remembered
 def _spread_profiles(table: Table) -> list[Profile]:
-    return _head_profiles(table) if table.spread is table.head else profiles(table.names, table.spread)
+    return _head_profiles(table) if table.spread is table.head else profiles(table, table.spread)
 
 
 def likely_label(table: Table, reading: Reading) -> str | None:
     """The column that looks most like the outcome of the reading's scores, by its name or by a clear signal."""
-    every = profiles(table.names, table.spread)
+    every = profiles(table, table.spread)
     scores = _scores(table, every, reading)
     for column in choose_label(_free(table, every, reading), scores):
         named = column.words & (hints.TRUTH | hints.OUTCOME)
@@ -198,9 +198,10 @@ def _is_one_of_pairs(label: Profile, pairs: list[tuple[Profile, Profile]]) -> bo
 
 def _classes(table: Table, families: list[list[Profile]], label: Profile) -> tuple[str, ...]:
     """The entries of `classes` for the one family. Of two columns, the event's comes second."""
+    pair = label.pair or settled_pair(label.values)
     for family in families:
-        first = name_classes([column.name for column in family], label.pair or ())[0]
-        if len(family) == 2 and label.pair and first.casefold() == label.pair[1]:
+        first = name_classes([column.name for column in family], pair or ())[0]
+        if len(family) == 2 and pair and first.casefold() == pair[1]:
             family.reverse()
     if len(families) > 1:
         entries = [_abbreviated(family, table) for family in families]

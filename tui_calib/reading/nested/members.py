@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -88,7 +88,9 @@ class Wanted:
     """What a reading names: in an option that takes columns, or in its condition."""
 
     def __init__(self, reading: Reading) -> None:
-        self._given = [text.casefold() for text in _texts(astuple(reading)) if text != reading.where]
+        self._given = [
+            text.casefold() for text in _texts(astuple(replace(reading, ignore=()))) if text != reading.where
+        ]
         self._where = (reading.where or "").casefold()
 
     def names(self, name: str) -> bool:

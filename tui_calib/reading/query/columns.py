@@ -68,6 +68,11 @@ class Columns:
         text = self.table.text(column)
         return self._want(f"CASE WHEN {cells.missing_sql(text)} THEN 0 ELSE hash(trim({text})) END")
 
+    def want_short_hashes(self, column: int) -> int:
+        """As `want_identities`, in half the memory. Of ten million ids, one in 400 then shares its hash."""
+        text = self.table.text(column)
+        return self._want(f"CASE WHEN {cells.missing_sql(text)} THEN 0 ELSE (hash({text}) >> 32) END::UINTEGER")
+
     def want_levels(self, column: int, *, optional: bool = False) -> int:
         """A code for each cell, so that the column's text never has to reach Python."""
         key = self._want("")

@@ -53,6 +53,7 @@ class Table:
     """Queries and samples of the rows that a format's adapter gives. Column i is `__i` in SQL.
 
     `header` is `names` as the file spells them. `types` are the columns' SQL types, where the format has any.
+    `ignored` has the folded names of the columns from which nothing is to be guessed.
     `adapter` gives the rows, and knows which files they were put together from.
     """
 
@@ -62,6 +63,7 @@ class Table:
         self.adapter = adapter = assemble(source, reading)
         self.warnings, self._gaps_allowed = tuple(adapter.warnings), reading.drop_invalid
         self.names, self.header, self.types = adapter.names, adapter.header, adapter.types
+        self.ignored = frozenset(map(folded, reading.ignore))
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
 

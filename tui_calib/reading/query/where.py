@@ -1,8 +1,10 @@
 """A row filter: the user's SQL condition, over the columns that it names, each in the type that it needs."""
 
+import json
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -170,3 +172,14 @@ def _number_text(number: float) -> str:
     """SQL reads digits without an exponent as a decimal, which beyond 15 of them may become another double."""
     short = f"{number:.15g}"
     return short if float(short) == number else f"{number:.16e}"
+
+
+def tested_columns(where: str) -> list[str]:
+    """The columns that a condition reads, as DuckDB parses it: what may be said of it without its values."""
+    with connect() as database:
+        ((tree,),) = database.execute(
+            "SELECT json_serialize_sql(?)", [f"SELECT ({where}\n)".encode(errors="replace").decode()]
+        ).fetchall()
+    nodes: list[dict[str, Any]] = []
+    json.loads(tree, object_hook=nodes.append)
+    return list(dict.fromkeys(node["column_names"][-1] for node in nodes if node.get("class") == "COLUMN_REF"))

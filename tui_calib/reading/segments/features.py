@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tui_calib.data.features import Categories, Features, Numbers
+from tui_calib.data.names import folded
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
@@ -23,7 +24,6 @@ from tui_calib.text import quoted
 
 FeatureTypes = Mapping[str, bool]
 """The columns that a saved calibrator's rules need, each with whether it is numbers."""
-"""How the warning begins that lists what `all` left out."""
 _NOT_A_NUMBER = "is not a number, as segments of its column need it to be"
 _RULES = "The calibrator's rules"
 
@@ -62,7 +62,7 @@ class FeatureColumns:
             self._named.add(name)
             self._want(columns, name, column, is_numeric(table, profile))
         for column, name in enumerate(table.names if reading.all_segments else ()):
-            if column in taken or name in self._keys:
+            if column in taken or name in self._keys or folded(name) in table.ignored:
                 continue
             profile = telling_profile(table, column)
             if reason := reason_to_skip(table, profile):

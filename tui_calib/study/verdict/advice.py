@@ -95,7 +95,7 @@ def _on_the_choice(study: Study, finding: str, advice: str) -> str:
     """A remark if another method than the recommended one is worth a look."""
     tried, raw = study.tried, study.recommended == RAW.name
     if raw and study.cross_fitted and advice == "calibrate":
-        return f"The pick is still raw: choose {_challenger(study)}, and refit it."
+        return f"The pick is still raw: choose {_challenger(study)}."
     if not {AUTO, SEGMENTS} & {*tried} and finding in FAULTS and (raw or len(tried) == 1):
         return f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
     return ""
@@ -103,8 +103,7 @@ def _on_the_choice(study: Study, finding: str, advice: str) -> str:
 
 def _on_using(study: Study, evidence: Evidence, method: str, tied: tuple[str, ...], room: int) -> str:
     if study.cross_fitted:
-        whole = study.split.fitting.rows == study.split.every.rows
-        return "" if whole else "Refit it when you export, to gain that much."
+        return ""
     if study.outcomes[method].fit.rules and AUTO not in tied:
         return "Its rules repair faulty segments."
     return _rivals(evidence, method, study.tried, tied, room)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import descends
+from tui_calib.data.task import Task
 from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
@@ -20,7 +21,7 @@ LEVEL = 0.05
 # With fewer rows, or fewer of the rarer outcome, the tests have so little power that finding nothing says nothing.
 _FEW_ROWS, _FEW_EVENTS = 100, 10
 # Of an AUC below 0.5: on many rows, chance alone would let one of 0.499 count as reversed.
-_REVERSAL_MARGIN = 0.02
+REVERSAL_MARGIN = 0.02
 # In standard errors: the usual two name a fault, and it takes three to name a second one beside it.
 _CLEAR, _VERY_CLEAR = 2, 3
 # A calibration slope within a factor of 1.25 of 1 is mild, and yields to a stronger shift.
@@ -43,7 +44,7 @@ def reversal(study: Study) -> str:
     scored = study.raw.scored
     if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
         return ""
-    if 0.5 - auc <= _REVERSAL_MARGIN or not (found := signal(study.split.test)) or 0.5 - auc <= found.chance:
+    if 0.5 - auc <= REVERSAL_MARGIN or not (found := signal(study.split.test)) or 0.5 - auc <= found.chance:
         return ""
     return (
         f"The positive class is probably the other one: only {percent(auc)} of pairs are ranked right (the AUC). "
@@ -56,13 +57,16 @@ def _auc_and_chance(found: Signal) -> str:
     return f"{percent(found.auc, 1)} of pairs are ranked right, and chance gives {low} to {high}"
 
 
+def without_signal(task: Task, found: Signal | None) -> str:
+    """A sentence if the scores are constant, or even a weak signal is ruled out."""
+    if found and found.kind == "constant":
+        return f"No signal: every row has the same {task.scores}."
+    return f"No signal found: {task.no_signal}. {_auc_and_chance(found)}." if found and found.kind == "absent" else ""
+
+
 def no_signal(study: Study, found: Signal | None) -> Diagnosis | None:
-    if found is None or found.kind not in ("constant", "absent") or reversal(study):
-        return None
-    task = study.model.task
-    if found.kind == "constant":
-        return Diagnosis("no_signal", f"No signal: every row has the same {task.scores}.")
-    return Diagnosis("no_signal", f"No signal found: {task.no_signal}. {_auc_and_chance(found)}.")
+    sentence = without_signal(study.model.task, found)
+    return Diagnosis("no_signal", sentence) if sentence and not reversal(study) else None
 
 
 def unproven_signal(found: Signal | None) -> str:

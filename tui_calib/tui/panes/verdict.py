@@ -16,9 +16,13 @@ class VerdictPane(Pane):
     def draw(self, shown: Shown) -> Text:
         from tui_calib.analyses.notices import leading_notices
         from tui_calib.study.verdict.advice import verdict
+        from tui_calib.views.sections.overview.summary import assumed_lines
 
         (width, height), found, console = self.size, verdict(shown.study), self.app.console
-        warnings = leading_notices(shown.loaded.dataset, shown.loaded.studies, shown.study)
+        dataset = shown.loaded.dataset
+        notices = leading_notices(dataset, shown.loaded.studies, shown.study)
+        warnings = [Text.assemble(("! ", "bold red"), in_app(each.text)) for each in notices]
+        warnings += [Text(in_app(line), "dim") for line in assumed_lines(dataset, shown.study)]
         sentences = [Text(in_app(sentence)) for sentence in (found.sentences if found else ())]
         if sentences:
             sentences[0].stylize("bold", 0, sentences[0].plain.find(":") + 1)
@@ -28,7 +32,7 @@ class VerdictPane(Pane):
             lines = list(Text(" ").join(sentences).wrap(console, width))
         shown_warnings = warnings[: max(height - len(lines), 1)]
         cut = len(lines) > room or len(shown_warnings) < len(warnings)
-        lines = lines[:room] + [Text.assemble(("! ", "bold red"), in_app(warning.text)) for warning in shown_warnings]
+        lines = lines[:room] + shown_warnings
         for line in lines:
             line.rstrip()
             if line.cell_len > width or (cut and line is lines[-1]):

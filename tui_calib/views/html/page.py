@@ -1,6 +1,7 @@
 """The report as one HTML page that needs nothing else."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -10,11 +11,13 @@ from tui_calib import __version__
 from tui_calib.analyses.results import Results
 from tui_calib.mention import Face, as_argument
 from tui_calib.options.faces import as_flag
-from tui_calib.text import printable
+from tui_calib.reading.query.where import tested_columns
+from tui_calib.study.provenance import shareable
+from tui_calib.text import listing, printable
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
 from tui_calib.views.html.svg import svg
 from tui_calib.views.report import report_sections
-from tui_calib.views.sections.overview.summary import command_line, repeating_words
+from tui_calib.views.sections.overview.summary import repeating_words
 
 _METHOD = (
     "Calibrators are fitted, and chosen by cross-validated log loss, on the calibration rows alone. Every metric "
@@ -86,9 +89,14 @@ def page(results: Results, calibrator_path: Path | None = None) -> str:
     sections = page_sections(results, as_flag if source else as_argument)
     record = [f"<section><h2>Method and record</h2><p>{_METHOD}</p>"]
     if source:
-        words = ["report", *repeating_words(dataset, results.settings, calibrator_path)]
+        command = shareable(
+            shlex.join(["tui-calib", "report", *repeating_words(dataset, results.settings, calibrator_path)])
+        )
+        if dataset.reading.where:
+            tested = listing(tested_columns(dataset.reading.where))
+            record.append(f"<p>Only the rows that met a condition on {_safe(tested)} were used.</p>")
         record.append(f"<p>SHA-256 of the data: <code>{source.sha256}</code></p>")
-        record.append(f"<p>To repeat it with tui-calib {__version__}: <code>{_safe(command_line(words))}</code></p>")
+        record.append(f"<p>To repeat it with tui-calib {__version__}: <code>{_safe(command)}</code></p>")
     body = "\n".join([*map(_section, sections), *record, "</section>"])
     return f"""<!doctype html>
 <html lang="en">

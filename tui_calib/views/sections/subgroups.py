@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL, Subgroup
+from tui_calib.analyses.subgroups import LEAST_LISTED, MISCALIBRATED, POOLED, TOO_SMALL, Subgroup
 from tui_calib.data.task import Task
 from tui_calib.text import figure, percent, percent_column, plural, quoted, shorten
 from tui_calib.views.blocks import Chart, Section, Table
@@ -46,6 +46,12 @@ def _summary(groups: list[Subgroup], task: Task) -> str:
     return f"Miscalibrated: {named}{more}, of {plural(tested, 'subgroup')} tested."
 
 
+def _on_small_ones(groups: list[Subgroup], rows: int) -> str:
+    if hidden := rows - sum(each.rows for each in groups):
+        return f" Not shown: {plural(hidden, 'row')} in subgroups of under {LEAST_LISTED}."
+    return f" Those of under {LEAST_LISTED} rows are pooled." if any(each.name == POOLED for each in groups) else ""
+
+
 def _chart(group: Subgroup, context: Context) -> Chart:
     method, style = context.method, context.style
     line = Line(method, "raw", RAW_GLYPH) if method == "raw" else Line(method, "chosen", CHOSEN_GLYPH)
@@ -77,7 +83,7 @@ def breakdown(
     marked = frozenset(at for at, each in enumerate(groups) if each.status == MISCALIBRATED)
     return Breakdown(
         f"Subgroups under {context.method}",
-        _summary(groups, task),
+        _summary(groups, task) + _on_small_ones(groups, context.study.split.test.rows),
         Table(header, rows, marked, frozenset({header.index("finding", 1)})),
         [each.name for each in groups],
         [_chart(each, context) for each in groups[:charts]],

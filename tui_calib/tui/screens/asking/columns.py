@@ -34,6 +34,7 @@ _ROLES = {
     "x": "split",
     "b": "by",
     "t": "time",
+    "i": "ignore",
 }
 _EXCLUDES: dict[str, dict[str, Any]] = {"score": {"classes": ()}, "classes": {"score": (), "predicted": None}}
 
@@ -163,12 +164,15 @@ class ColumnPicker(Dialog[Reading]):
                 else None
             )
         if old != role:
-            changes[role] = (*getattr(reading, role), name) if role in ("score", "classes") else name
+            changes[role] = (*getattr(reading, role), name) if role in ("score", "classes", "ignore") else name
             if further and role == "label":
                 changes[role] = _as_label((*self._labels(), name))
             elif further:
                 changes[role] = (*reading.classes, NEXT_MODEL, name)
             changes |= _EXCLUDES.get(role, {})
+        elif role in ("weight", "count", "group", "split"):
+            # Or it would be guessed again.
+            changes["ignore"] = (*reading.ignore, name)
         if "classes" in changes:
             changes["classes"] = joined_groups(class_groups(changes["classes"]))
         return replace(reading, **changes, positive=None if "label" in changes else reading.positive)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,7 +15,19 @@ from textual.binding import Binding, BindingType
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 from tui_calib.tui import jobs
-from tui_calib.tui.exporting import Offer, Order, check, fitted_on, offers, preview, save, title, usage, would_replace
+from tui_calib.tui.exporting import (
+    Offer,
+    Order,
+    check,
+    doubt,
+    fitted_on,
+    offers,
+    preview,
+    save,
+    title,
+    usage,
+    would_replace,
+)
 from tui_calib.tui.screens.asking.dialog import Dialog, Question
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.paths import completed, typed_path
@@ -32,7 +45,9 @@ class ExportDialog(Dialog[str]):
         self._offers, self._busy = offers(shown), False
         source = shown.loaded.request.source
         stem = re.sub(r"[^\w.-]+", "_", source.path.name.split(".")[0]).strip("-") if source and source.path else ""
-        self._order = Order(shown, self._offers[0], Path(f"{stem or 'scores'}-{shown.method}.json"))
+        self._order = Order(
+            shown, self._offers[0], Path(f"{stem or 'scores'}-{shown.method}.json"), shown.study.plan.refits
+        )
 
     def compose(self) -> ComposeResult:
         with self.frame(title(self._order.shown), tall=True):
@@ -40,7 +55,7 @@ class ExportDialog(Dialog[str]):
             yield Menu([Text.assemble(f"{each.ending:12}", (each.description, "dim")) for each in self._offers])
             yield Words(id="status")
             yield Words(id="preview")
-            refit = [] if self._order.shown.study.settings.folds else [("ctrl+r", "refit")]
+            refit = [] if self._order.shown.study.settings.folds else [("ctrl+r", "rows")]
             yield Hints(("enter", "save"), ("↑↓", "format"), ("tab", "complete"), *refit, ("esc", "back"))
 
     def on_mount(self) -> None:
@@ -86,7 +101,7 @@ class ExportDialog(Dialog[str]):
 
     def action_refit(self) -> None:
         self._order = replace(self._order, refit=not self._order.refit)
-        self._update(self._order.offer)
+        self._update(self._order.offer, force=True)
 
     def action_close(self) -> None:
         if not self._busy:
@@ -95,18 +110,23 @@ class ExportDialog(Dialog[str]):
     def on_input_submitted(self) -> None:
         order = self._order
 
-        def work(_: jobs.Progress) -> Iterator[str]:
+        def work(_: jobs.Progress) -> Iterator[list[tuple[str, str, str]]]:
             check(order)
-            yield would_replace(order)
+            asked = [("Export anyway?", doubt(order), "export"), ("Overwrite?", would_replace(order), "overwrite")]
+            yield [each for each in asked if each[1]]
 
         if not self._busy:
             self._busy = True
-            jobs.start(self, work, lambda loss: self._confirm(order, loss) if loss else self._save(order), self._failed)
+            jobs.start(self, work, partial(self._confirm, order), self._failed)
 
-    def _confirm(self, order: Order, loss: str) -> None:
-        self._busy = False
-        question = Question("Overwrite?", loss, ("y", "overwrite"), ("n", "keep it"))
-        self.app.push_screen(question, lambda key: self._save(order) if key == "y" else None)
+    def _confirm(self, order: Order, questions: list[tuple[str, str, str]]) -> None:
+        """Each has its title, its text, and what a yes does."""
+        if not questions:
+            self._save(order)
+            return
+        self._busy, ((heading, text, doing), *rest) = False, questions
+        question = Question(heading, in_app(text), ("y", doing), ("n", "go back"))
+        self.app.push_screen(question, lambda key: self._confirm(order, rest) if key == "y" else None)
 
     def _save(self, order: Order) -> None:
         def work(_: jobs.Progress) -> Iterator[str]:

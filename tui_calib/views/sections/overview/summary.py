@@ -9,8 +9,10 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.registry import suits
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.listing import without_folders
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.targets import dataset_of
+from tui_calib.mention import option
 from tui_calib.options.plan import Plan
 from tui_calib.options.settings import Settings
 from tui_calib.study.outcome import SAVED
@@ -67,7 +69,7 @@ def split_line(dataset: Dataset, study: Study) -> str:
     rows, settings, reading = study.split, study.settings, dataset.reading
     how = f"seed {settings.seed}" + (f", by {shorten(reading.group, 12)}" if reading.group else "")
     if reading.test and dataset.source:
-        how = f"tested on {shorten(reading.test, 24)}"
+        how = f"tested on {shorten(without_folders(reading.test), 24)}"
     elif dataset.calibration is not None:
         how = "the file's split" if dataset.source else "given test rows"
     elif settings.split_by_time:
@@ -97,14 +99,34 @@ def describe(method: str, fitted: Mapping[str, float]) -> str:
     return ", ".join(f"{_SYMBOLS.get(key, printable(key))} = {_value(value)}" for key, value in fitted.items())
 
 
-def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator) -> list[str]:
-    """What `fit` read, what it fitted, and whether that helps."""
-    method, found = calibrator.method, verdict(study)
-    fitted = f"Fitted {method} on {plural(calibrator.origin['fitted_rows'], 'row')}"
-    lines = [reading_line(dataset, study.split.every), split_line(dataset, study), *(found.sentences if found else ())]
+def assumed_lines(dataset: Dataset, study: Study) -> list[str]:
+    """What was used although nobody asked for it, each with the way to turn it off."""
+    return [*dataset.assumed, *study.split.assumed]
+
+
+def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator, *, told: bool) -> list[str]:
+    """What `fit` read, what it fitted, and whether that helps. Unless it was `told` whether to refit, how to."""
+    method, found, rows, own = (
+        calibrator.method,
+        verdict(study),
+        calibrator.origin["fitted_rows"],
+        dataset_of(dataset, study.model),
+    )
+    lines = [reading_line(own, study.split.every), split_line(own, study), *assumed_lines(dataset, study)]
     details = describe(method, calibrator.parameters)
-    lines.append(f"{fitted}." + (f" Details: {details}." if details else ""))
-    return lines + [f"Warning: {notice.text}" for notice in fit_notices(dataset, study, method)]
+    lines += [
+        *(found.sentences if found else ()),
+        f"Fitted {method} on {plural(rows, 'row')}." + (f" Details: {details}." if details else ""),
+    ]
+    if not told and len(study.split.test) and not study.settings.folds:
+        refitted = rows > study.split.fitting.rows
+        other = option("refit", False if refitted else None)
+        lines.append(
+            f"Those include the test rows. To leave them out, add {other}."
+            if refitted
+            else f"Your test rows are left out. To fit on them too, add {other}."
+        )
+    return lines + [f"Warning: {notice.text}" for notice in fit_notices(own, study, method)]
 
 
 def parameters(study: Study, name: str) -> str:
