@@ -54,7 +54,7 @@ def want_clues(columns: Columns, reading: Reading, taken: Collection[int]) -> Wa
         for role, pattern in () if reading.weight or reading.count else _AMOUNTS.items():
             if (found := re.fullmatch(pattern, re.sub(r"[\W_]", "", name.casefold()))) and column.numeric:
                 amounts.append((role, name, bool(found["sure"]), columns.want_numbers(at)))
-        if reading.label and not (reading.group or reading.count) and _is_id(column):
+        if reading.label and not (reading.group or reading.count) and (name == reading.on or _is_id(column)):
             ids.append(column)
     named_first = sorted(ids, key=lambda each: not words(each.name) & (hints.ID | hints.ENTITY))[:_MOST_IDS]
     return amounts + [("group", each.name, False, columns.want_short_hashes(each.index)) for each in named_first]
