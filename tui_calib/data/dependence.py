@@ -45,9 +45,10 @@ def shared_errors(rows: Predictions, hashes: Ints) -> Sharing | None:
     """The design effect of taking these ids for groups, if it matters and is beyond chance. A hash of 0 is no id.
 
     With residuals r around a line in each slot of like scores, it is Σ (a group's Σ r)² / Σ r². Its null distribution
-    comes from shuffling r within the slots. Of a large file, whole groups are sampled if they are many.
+    comes from shuffling r within the slots. Of a large file, the groups with the lowest of the 32-bit hashes
+    are sampled or, if groups are few, rows.
     """
-    places: Ints = np.flatnonzero(hashes % -(-len(hashes) // _MOST_ROWS) == 0)
+    places: Ints = np.flatnonzero(hashes <= min(_MOST_ROWS * 2**32 // len(hashes), 2**32 - 1))
     if len(np.unique(hashes[places])) < 2 * _LEAST_GROUPS:
         places = _spread(len(hashes))
     places = places[hashes[places] != 0]

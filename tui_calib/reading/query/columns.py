@@ -71,7 +71,11 @@ class Columns:
     def want_short_hashes(self, column: int) -> int:
         """As `want_identities`, in half the memory. Of ten million ids, one in 400 then shares its hash."""
         text = self.table.text(column)
-        return self._want(f"CASE WHEN {cells.missing_sql(text)} THEN 0 ELSE (hash({text}) >> 32) END::UINTEGER")
+        # Most ids are longer than any word for a missing value, and skipping that test saves a third of the read.
+        long, hashed = f"strlen({text}) > {max(map(len, cells.MISSING))}", f"(hash({text}) >> 32)::UINTEGER"
+        return self._want(
+            f"CASE WHEN {long} THEN {hashed} WHEN {cells.missing_sql(text)} THEN 0::UINTEGER ELSE {hashed} END"
+        )
 
     def want_levels(self, column: int, *, optional: bool = False) -> int:
         """A code for each cell, so that the column's text never has to reach Python."""
