@@ -1,6 +1,8 @@
 """What the file shows is used or asked about, nonsense is not shipped, and exports hold no more than they must."""
 
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +75,7 @@ def with_training(sides, name="part", trained=6000):
     return table(columns | {name: [*["Train"] * trained, *np.resize(sides, 2000)]})
 
 
-@pytest.mark.parametrize("sides", [["test"], ["validation"], ["val", "test", "oot"]])
+@pytest.mark.parametrize("sides", [["test"], ["validation"], ["val", "test", "oot"], ["test", ""]])
 def test_training_rows_are_left_out_and_the_rest_is_split(plain, sides):
     found = plain(with_training(sides))
     assert found["models"][0]["methods"] == plain(table(CLEAN))["models"][0]["methods"]
@@ -90,6 +92,30 @@ def test_a_filter_that_leaves_one_side_gets_a_holdout(plain):
     assert plain(file, "--label", "label", "--where", "odd = 1")["data"]["calibration_rows"] == 500
 
 
+@pytest.mark.parametrize("flag", ["--by", "--segments"])
+def test_looking_at_the_sides_does_not_bring_them_back(plain, flag):
+    assert plain(with_training(["val_set", "test_set"]), flag, "part")["data"]["rows"] == 2000
+
+
+@pytest.mark.parametrize("marks", [(1, 0), (True, False), ("yes", "no")])
+def test_a_flag_marks_them_too(plain, marks):
+    assert plain(table(CLEAN | {"is_train": np.repeat(marks, [1500, 500])}))["data"]["rows"] == 500
+
+
+@pytest.mark.parametrize("more", [{"split": ["train", "val"] * 1000}, {"sample_weight": 1 + 9 * (1 - Y)}])
+def test_a_column_that_one_of_two_files_lacks_is_asked_about(cli, more):
+    files = table(CLEAN | more, "a.csv"), scores_file("b.csv", seed=1)
+    for first, second in (files, files[::-1]):
+        (answer,) = cli("report", first, "--test", second, *QUICK).suggested
+        assert cli(*answer).json["data"]["rows"] == 4000
+
+
+async def test_the_app_brings_them_back_on_request():
+    async with opened(with_training(["test"], trained=100)) as user:
+        await user.press("c", "pagedown", "i", "enter")
+        assert user.app.main.session.loaded.dataset.rows == 2100
+
+
 def test_the_gate_does_not_judge_training_rows(cli):
     assert cli("check", with_training(["val", "test"]), "--json").json["data"]["rows"] == 2000
 
@@ -98,7 +124,9 @@ def test_training_rows_alone_are_asked_about(answered):
     assert answered(table(CLEAN | {"split": ["train"] * 2000}))["data"]["rows"] == 2000
 
 
-@pytest.mark.parametrize("values", [["train", "bus", "car"], ["test", "control"], ["valid", "invalid"]])
+@pytest.mark.parametrize(
+    "values", [["train", "bus", "car"], ["test", "control"], ["valid", "invalid"], ["dev", "training", "sales", "hr"]]
+)
 def test_other_uses_of_those_words_are_no_split(plain, values):
     found = plain(table(CLEAN | {"arm": np.resize(values, 2000)}))
     assert (found["data"]["rows"], found["assumed"]) == (2000, [])
@@ -123,7 +151,7 @@ def test_weights_that_undo_a_sampling_are_used(report):
 def test_a_tally_is_counted(report):
     scores = np.arange(1, 100).repeat(2) / 100
     counts = np.where(np.resize([0, 1], 198), 100 * scores, 100 - 100 * scores).round()
-    for name in ("count", "count_star()", "n"):
+    for name in ("count", "count_star()", "n", "size"):
         assert report(table({"score": scores, "label": np.resize([0, 1], 198), name: counts}))["data"]["rows"] == 9900
 
 
@@ -171,6 +199,14 @@ def test_snapshots_of_many_customers_are_seen_though_no_id_repeats_in_the_first_
 def test_a_group_with_gaps_is_asked_about(answered):
     rows, ids = customers()
     assert answered(table(rows | {"user_id": ["", *ids[1:]]}))["data"]["rows"] == 1999
+
+
+def test_a_few_faulty_shops_are_not_hidden_as_groups(cli):
+    (p, y), shop = binary(12_000, stretch=1), np.arange(12_000) % 40
+    file = table({"score": expit(logit(p) - 1.5 * (shop < 3)), "label": y, "shop_id": [f"S{each}" for each in shop]})
+    searched, grouped = (cli(*each).json for each in cli("report", file, "--segments", "all", *QUICK).suggested)
+    assert searched["models"][0]["segments"]["found"][0]["where"] == "shop_id in ('S0', 'S1', 'S2')"
+    assert grouped["models"][0]["segments"]["columns"] == []
 
 
 def test_several_targets_and_several_classes_find_their_group(plain, report):
@@ -264,6 +300,26 @@ def test_senseless_scores_are_not_exported(cli, labels, answers, split):
         fit(P, labels)
 
 
+@pytest.mark.parametrize(("rows", "centre"), [(300, 0), (5000, -5)])
+def test_noise_is_refused_on_few_events_too(rows, centre):
+    exported = 0
+    for seed in range(20):
+        p, y = binary(rows, seed, centre=centre)
+        with suppress(CalibrationError):
+            exported += bool(fit(p, np.roll(y, 1), "platt"))
+    assert exported <= 2
+
+
+def test_apply_takes_a_slice_that_has_no_rule_but_not_new_spellings(cli):
+    (p, y), country = binary(6000, stretch=1), np.resize(["BR", "US", "FR"], 6000)
+    file = table({"score": expit(logit(p) - 1.5 * (country == "BR")), "label": y, "country": country})
+    cli("fit", file, "--segments", "country", "--no-intervals", "-o", "m.json")
+    (named,) = load("m.json").rule_values.values()
+    unnamed = next(each for each in ("US", "BR") if each not in named)
+    for values, status in (([unnamed] * 200, 0), (["Brazil", "France"] * 30, 2), ([named[0].lower()] * 3, 2)):
+        assert cli("apply", "m.json", table({"score": p[: len(values)], "country": values})).status == status
+
+
 SCALES = {"probability": P, "percent": 100 * P, "logit": 2 * logit(P), "score": 600 - 50 * logit(P)}
 
 
@@ -317,6 +373,21 @@ def test_converting_an_earlier_calibrator_drops_them_too(cli):
     assert "= 77" not in Path("m.py").read_text()
 
 
+def test_files_of_one_name_keep_the_folders_that_tell_them_apart(cli):
+    for seed, side in enumerate(("val", "test")):
+        Path("acme", side).mkdir(parents=True)
+        scores_file(f"acme/{side}/a.csv", seed=seed)
+    cli("fit", "acme/val/a.csv", "--test", "acme/test/a.csv", "--method", "platt", "-o", "m.json")
+    assert re.match(r"tui-calib fit val/a.csv .* --test test/a.csv", load("m.json").origin["command"])
+
+
+def test_a_period_of_a_few_rows_shows_no_outcome(report):
+    last = report(table(CLEAN | {"week": np.arange(2000) // 999}), "--time", "week")["models"][0]["drift"]["periods"][
+        -1
+    ]
+    assert (last["rows"], last["base_rate"], last["calibration"]) == (2, None, None)
+
+
 def test_small_subgroups_are_pooled(report):
     def listed(names):
         found = report(table(CLEAN | {"who": names}), "--by", "who")["models"][0]["subgroups"]["groups"]
@@ -333,7 +404,7 @@ def test_small_subgroups_are_pooled(report):
 async def test_the_app_says_what_it_used_and_lets_go_of_it():
     rows, ids = customers()
     async with opened(table({"user_id": ids} | rows)) as user:
-        assert "Rows of one 'user_id'" in user.text
+        assert "Grouped by 'user_id'" in user.text
         await user.press("c", "pageup", "g")
         assert "--ignore user_id" in user.text
         assert "user_id" not in await user.press("enter")

@@ -141,7 +141,7 @@ def test_file_names_are_safe_and_distinct():
 def test_a_pattern_with_one_label_compares_the_models(cli, report):
     flags = (targets_file(), "--score", "p_*", "--label", "y_a")
     assert report(*flags)["comparison"]["best"] == "p_a"
-    cli("fit", *flags, "--method", "platt", "-o", "m-{model}.json")
+    cli("fit", *flags, "--method", "platt", "--force", "-o", "m-{model}.json")
     assert sorted(path.name for path in Path().glob("m-*")) == ["m-p_a.json", "m-p_b.json"]
 
 

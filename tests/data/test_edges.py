@@ -61,4 +61,4 @@ def test_the_top_of_several_classes_too():
 
 def test_a_chosen_threshold_parts_the_rows_that_it_was_chosen_between():
     scores = np.repeat([0.1, 0.3 - 1e-9, 0.3 + 1e-9], [50, 30, 20])
-    assert fit(scores, np.arange(100) % 2, "raw", top=0.2).decide(scores).sum() == 20
+    assert fit(scores, np.arange(100) % 2, "raw", top=0.2, force=True).decide(scores).sum() == 20

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, entries
-from tui_calib.analyses.subgroups import Subgroup, examine, subgroup_document
+from tui_calib.analyses.subgroups import LEAST_LISTED, Subgroup, examine, subgroup_document
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.raw import RAW, raw_chain
 from tui_calib.data.predictions import Predictions
@@ -85,15 +85,15 @@ def drift(
         events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
         events = rows.as_events(saved.for_rows(rows)) if saved and saved.rules else events
         examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
-    unit = ranked.model.scale.unit
+    unit, listed = ranked.model.scale.unit, {name for name, each in known.items() if each.rows >= LEAST_LISTED}
     periods = [
         Period(
             name,
             subset.rows,
             known[name].rows if name in known else 0,
-            float(known[name].class_shares[1]) if name in known else None,
+            float(known[name].class_shares[1]) if name in listed else None,
             float(np.average(subset.scores, weights=subset.mass)) * unit,
-            examined.get(name),
+            examined.get(name) if name in listed else None,
             tuple(aspect for aspect in aspects if name in marked[aspect]),
         )
         for name, subset in subsets.items()

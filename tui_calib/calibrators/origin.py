@@ -16,6 +16,8 @@ CLASS_COLUMNS = "class_columns"
 """For one class against the rest, the columns of all classes."""
 NO_CLASSES = "no_classes"
 """The columns of the fitted file that are named like those of the classes, and were none."""
+RULE_SHARES = "rule_shares"
+"""For each column of text in the rules, the share of the fitted rows that hold a value which they name."""
 IGNORED = "ignored"
 """The columns that the fit was told to guess nothing from, so that `check` does not ask about them again."""
 _TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
@@ -34,7 +36,7 @@ def _entry(key: str, value: Any) -> Any:
         return value if isinstance(value, str) else None
     if key in _COUNTS:
         return value if type(value) is int and value >= 0 else None
-    if key in _METRICS:
+    if key in (*_METRICS, RULE_SHARES):
         metrics = value if isinstance(value, dict) else {}
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
     if key in (CLASS_COLUMNS, NO_CLASSES, IGNORED):

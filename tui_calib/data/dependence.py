@@ -108,4 +108,5 @@ def balances_classes(rows: Predictions, weights: Floats) -> bool:
     rarest = int(np.argmin(np.where(plain > 0, plain, np.inf)))
     weighted = rows.design.per_class(np.nan_to_num(weights) * rows.copies)
     lifted = weighted[rarest] * plain.sum() > _LEAST_RATIO * plain[rarest] * weighted.sum()
-    return bool(lifted and weighted[rarest] < _LEAST_RATIO * weighted.sum() / np.count_nonzero(plain))
+    # A sample may have fewer controls than cases. Weighted back, the controls are then most of the rows.
+    return bool(lifted and (rarest or weighted[0] < _LEAST_RATIO * weighted.sum() / np.count_nonzero(plain)))

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
@@ -122,9 +122,17 @@ def _unescaped(text: str) -> str:
     )
 
 
-def without_folders(argument: str) -> str:
-    """A file's or a folder's own name, or a pattern from its first wildcard on. Folders name clients and people."""
+def without_folders(argument: str, others: Collection[str] = ()) -> str:
+    """A file's or a folder's own name, or a pattern from its first wildcard on: folders name clients and people.
+
+    It keeps as many of them as tell it from `others` of the same name, as in val/scores.csv and test/scores.csv.
+    """
     parts = Path(argument).parts
-    start = next((at for at, part in enumerate(parts) if any(char in part for char in "*?[")), len(parts) - 1)
-    name = "/".join(parts[start if is_pattern(Path(argument)) else -1 :]) or argument
+    wild = (at for at, part in enumerate(parts) if is_pattern(Path(argument)) and any(char in part for char in "*?["))
+    start = next(wild, len(parts) - 1)
+    while start > 0 and any(
+        other.endswith("/".join(["", *parts[start:]])) for other in (f"/{each}" for each in others)
+    ):
+        start -= 1
+    name = str(Path(*parts[start:]))
     return f"./{name}" if name.startswith("-") and name != "-" else name

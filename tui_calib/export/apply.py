@@ -23,7 +23,6 @@ from tui_calib.reading.nested.names import check_whole_list
 from tui_calib.reading.query.arrow import floats, texts
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.segments.features import FeatureBatches
-from tui_calib.study.calibrator import outside_warning
 from tui_calib.text import plural, printable, quoted
 
 _BATCH_BYTES = 4_000_000
@@ -123,9 +122,9 @@ class Scoring:
             )
         if (invalid or ragged or unreadable) and not drop_invalid:
             raise InvalidRowsError(first, invalid + ragged + unreadable)
-        if (warnings := fit.faults()) and not force:
-            raise CalibrationError(" ".join(warnings), [Answer("To apply it all the same", {"force": True})])
-        warnings.append(outside_warning(calibrator, fit.outside, seen))
+        if (faults := fit.faults()) and not force:
+            raise CalibrationError(" ".join(faults), [Answer("To apply it all the same", {"force": True})])
+        warnings = faults or fit.warnings
         fates = {"with no score": missing, "with an invalid score": invalid, "with an invalid number": unreadable}
         for fate, count in fates.items():
             warnings.append(f"{plural(count, 'row')} {fate}: {quoted(self._added[0])} is empty there." if count else "")

@@ -3,16 +3,19 @@
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator, Reference
+from tui_calib.calibrators.origin import RULE_SHARES
 from tui_calib.data.features import Categories, Features
 from tui_calib.data.names import folded
 from tui_calib.mention import option
 from tui_calib.numerics import Floats
-from tui_calib.study.calibrator import count_outside, unmet_warning
+from tui_calib.study.calibrator import count_outside, outside_warning, unmet_warning
 from tui_calib.text import listing, quoted
 
 _LEAST_ROWS = 10
 """Fewer scores say little of their scale."""
-_CHANCE = 1e-4
+_CHANCE, _NEARLY_ALL, _MOST_VALUES = 1e-4, 0.98, 1000
+_USUAL_SHARE = 0.09
+"""For a calibrator that does not say how many rows its rules name. It then takes 100 rows to miss them."""
 _OTHER_WIDTH = 5
 """Percentages span eight times what logits do, and points more. A shifted population keeps about its spread."""
 
@@ -21,9 +24,9 @@ class Misfit:
     """`add` each batch's valid scores, as the file holds them, and then ask for the `faults`."""
 
     def __init__(self, calibrator: Calibrator) -> None:
-        self._calibrator, self._rows, self.outside = calibrator, 0, 0
+        self._calibrator, self._rows, self._in_unit, self.outside = calibrator, 0, 0, 0
         self._lowest, self._highest = np.inf, -np.inf
-        self._met, self._respelled = set[str](), dict[str, str]()
+        self._met, self._held = set[str](), {name: set[str]() for name in calibrator.rule_values}
 
     def add(self, scores: Floats, features: Features) -> None:
         calibrator = self._calibrator
@@ -31,21 +34,37 @@ class Misfit:
         self.outside += count_outside(calibrator, calibrator.model.scores_of(scores))
         self._lowest, self._highest = scores.min(initial=self._lowest), scores.max(initial=self._highest)
         self._met |= calibrator.columns_met(features)
-        for name, values in calibrator.rule_values.items():
+        self._in_unit += int(np.count_nonzero(((scores >= 0) & (scores <= 1)).all(axis=tuple(range(1, scores.ndim)))))
+        for name, held in self._held.items():
             if name not in self._met and isinstance(column := features[name], Categories):
-                named = {*map(folded, values)}
-                for value in (each for each in column.names if folded(each) in named):
-                    self._respelled[name] = value
+                held.update(column.names[:_MOST_VALUES] if len(held) < _MOST_VALUES else ())
+
+    def _is_respelled(self, name: str) -> bool:
+        """For a column that meets no rule: in another case alone, or on more rows than chance explains.
+
+        Rows of one value are a slice of the population, such as a country that has no rule.
+        """
+        calibrator, held = self._calibrator, self._held[name]
+        if {*map(folded, held)} & {*map(folded, calibrator.rule_values[name])}:
+            return True
+        share = (calibrator.origin.get(RULE_SHARES) or {}).get(name, _USUAL_SHARE)
+        return len(held) != 1 and self._rows >= _LEAST_ROWS and max(1 - share, 0) ** self._rows < _CHANCE
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            outside_warning(self._calibrator, self.outside, self._rows),
+            unmet_warning(self._calibrator, self._met, self._rows),
+        ]
 
     def faults(self) -> list[str]:
         calibrator, reference = self._calibrator, self._calibrator.reference
         found = [
-            f"{quoted(name)} holds {quoted(value)}, where the rules name {listing(calibrator.rule_values[name], 6)}, "
-            "so they would do nothing. Spell it as it was fitted."
-            for name, value in self._respelled.items()
-            if name not in self._met
+            f"{quoted(name)} holds {listing(sorted(held), 3) or 'nothing'}, where the rules name "
+            f"{listing(calibrator.rule_values[name], 6)}, so they would do nothing. Spell it as it was fitted."
+            for name, held in self._held.items()
+            if name not in self._met and self._is_respelled(name)
         ]
-        found += filter(None, [unmet_warning(calibrator, self._met | self._respelled.keys(), self._rows)])
         if reference and self._on_another_scale(reference):
             unit = calibrator.model.scale.unit
             found.append(
@@ -56,14 +75,14 @@ class Misfit:
         return found
 
     def _on_another_scale(self, reference: Reference) -> bool:
-        """All within 0 to 1 beyond chance, or mostly outside the fitted range and far off or of another spread."""
+        """Nearly all within 0 to 1 beyond chance, or mostly out of range and far off or of another spread."""
         model, width = self._calibrator.model, self._highest - self._lowest
         if model.kind == "probability" or self._rows < _LEAST_ROWS or not width > 0:
             return False
-        if self._lowest >= 0 and self._highest <= 1:
+        if self._in_unit >= _NEARLY_ALL * self._rows:
             if not (reference.lowest < -1 or reference.highest > 2 or model.scale.in_percent):
                 return False
-            return bool(model.row_shape) or self._share_in_unit(reference) ** self._rows < _CHANCE
+            return bool(model.row_shape) or self._share_in_unit(reference) ** self._in_unit < _CHANCE
         low, high = (each * model.scale.unit for each in (reference.lowest, reference.highest))
         apart = max(low - self._highest, self._lowest - high) > width
         return 2 * self.outside > self._rows and (apart or not 1 / _OTHER_WIDTH < (high - low) / width < _OTHER_WIDTH)

@@ -21,7 +21,7 @@ from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading import periods
 from tui_calib.reading.guessing.design import Clue, shown_roles
-from tui_calib.reading.guessing.sides import CALIBRATION, SIDES, TRAIN, SideColumn, side_column
+from tui_calib.reading.guessing.sides import CALIBRATION, TRAIN, SideColumn, side_column, side_of
 from tui_calib.reading.joins import complete_joined, label_columns, unmatched
 from tui_calib.reading.models import Models
 from tui_calib.reading.query.cells import to_number
@@ -36,11 +36,11 @@ _LARGEST = {"weight": 1e100, "count": 1e13}
 """Squares of such weights still sum in a double, and hundreds of such counts still sum exactly."""
 _INVALID_FOR_ALL = "A row that is invalid for one model is left out for all. Open a model alone to keep its rows."
 _USED = {
-    "split": "{} is the split, and any training rows are left out. If not, add {}.",
-    "train": "The rows that {} marks for training are left out. To keep them, add {}.",
-    "weight": "{} weights the rows. If it should not, add {}.",
-    "count": "Each row stands for {} cases. If not, add {}.",
-    "group": "Rows of one {} share their errors, so they stay together. If not, add {}.",
+    "split": "{} is the split, with no training rows. To undo: {}.",
+    "train": "Training rows by {} are left out. To undo: {}.",
+    "weight": "{} weights the rows. To undo: {}.",
+    "count": "Each row stands for {} cases. To undo: {}.",
+    "group": "Grouped by {}, whose rows share errors. To undo: {}.",
 }
 _MOST_DOUBTED = 8
 """To ask whether other columns fit better, each target looks at them all: half a second for eight, 16 for forty."""
@@ -66,7 +66,7 @@ def read(
         )
     if not len(table.head[0]) and not table.ragged_rows()[0]:
         raise CalibrationError(f"{table.source.name} has a header but no rows.")
-    for name in reading.ignore:
+    for name in (each for each in reading.ignore if folded(each) not in map(folded, table.names)):
         table.find(name, option("ignore"))
     table.source.begin_hashing()
     dataset = _as_shown(partial(_dataset, table, needs_labels, types), reading, side_column(table, reading), splits)
@@ -81,18 +81,32 @@ def _as_shown(
 ) -> Dataset:
     """The rows, with the roles that the file shows. They are read again only if they show one that was not foreseen."""
     unsplit = sides.without_training(given) if sides else given
-    as_split = sides and (sides.only_trains or (splits and sides.splits))
-    dataset, shown = read_as(reading := replace(given, split=sides.name) if sides and as_split else unsplit)
-    first = dataset.alone[0] if isinstance(dataset, Targets) else dataset
-    if as_split and first.calibration is not None and not np.ptp(first.calibration.view(np.int8)):
+    if sides and {*sides.sides.values()} == {TRAIN}:
+        raise sides.refusal(given, "there are no others. Score rows that it has not seen")
+    dataset, shown = read_as(
+        reading := replace(given, split=sides.name) if sides and splits and sides.splits else unsplit
+    )
+    calibration = _each(dataset)[0].calibration
+    if sides and reading != given and calibration is not None and not np.ptp(calibration.view(np.int8)):
+        if given.test:
+            raise sides.refusal(given, "one of the two files has no others")
         dataset, shown = read_as(reading := unsplit)
     if shown:
-        del dataset, first
+        del dataset
         dataset, _ = read_as(replace(reading, **cast(dict[str, Any], shown)))
     if sides and reading != given:
         shown = {"split" if reading.split else "train": sides.name} | shown
-    said = (_USED[role].format(quoted(name), option("ignore", name)) for role, name in shown.items())
-    return replace(dataset, assumed=tuple(said))
+    said = tuple(_USED[role].format(quoted(name), option("ignore", name)) for role, name in shown.items())
+    # The filter stays the user's own, so that setting the column aside brings its rows back.
+    own = [
+        replace(each, reading=replace(each.reading, where=given.where), assumed=said)
+        for each in (dataset, *_each(dataset))
+    ]
+    return replace(own[0], alone=tuple(own[1:])) if isinstance(own[0], Targets) else own[0]
+
+
+def _each(dataset: Dataset) -> tuple[Dataset, ...]:
+    return dataset.alone if isinstance(dataset, Targets) else (dataset,)
 
 
 def _dataset(
@@ -144,8 +158,8 @@ class _Reader:
         groups, subgroups, times = self._groups(), self._subgroups(), self._periods()
         features, skipped = roles.features.take(columns)
         used, waiting, left_out = self._fates({"filtered": filtered, "train": train}, [weights, counts])
-        for role, name, sure, key in roles.clues:
-            self.clues.append(Clue(role, name, sure, columns.take(key) if used.all() else columns.take(key)[used]))
+        for role, name, naming, key in roles.clues:
+            self.clues.append(Clue(role, name, naming, columns.take(key) if used.all() else columns.take(key)[used]))
         whole = None if counts is None else np.nan_to_num(_known(counts)).astype(np.int64)
         # Each model brings its own scores, so none are copied here.
         bare, first = np.empty((len(used), 0)), found.labels[0]
@@ -245,7 +259,7 @@ class _Reader:
         if "split" not in self.roles.at:
             return None, 0
         levels = self.roles.levels("split")
-        codes = [SIDES.get(folded(name)) for name in levels.names]
+        codes = [side_of(name) for name in levels.names]
         side = self.roles.recode(levels, "split", codes, "is not test, train or calibration (also cal, val, valid)")
         train = self.roles.columns.kept & (side == TRAIN)
         self.roles.columns.kept &= ~train

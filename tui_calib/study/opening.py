@@ -18,6 +18,7 @@ from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.plan import Plan
 from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.families import further_classes
 from tui_calib.reading.guessing.kinds import refuse_two_scales
@@ -30,7 +31,8 @@ from tui_calib.text import listing, quoted
 
 
 def open_dataset(source: Source, plan: Plan, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
-    saved, reading, splits = load(calibrator) if calibrator else None, plan.reading, plan.leaves_split_open
+    saved, reading = load(calibrator) if calibrator else None, plan.reading
+    splits = plan.leaves_split_open and plan.settings.holdout == Settings.holdout
     table = table_for(saved, source, reading)
     if saved is None:
         return read(table, reading, splits=splits), None

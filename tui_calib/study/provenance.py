@@ -85,13 +85,15 @@ def shareable(command: str, *, with_values: bool = False) -> str:
         return ""
     if words[:1] != ["tui-calib"]:
         return command
-    of_files = {flag(name) for name, declared in declarations(Reading).items() if declared.values is FILE}
+    of_files = {flag(name) for name, declared in declarations(Reading).items() if declared.values is FILE} | {
+        "--calibrator"
+    }
     files = len(list(takewhile(lambda word: not word.startswith("--"), words)))
-    for at, (before, word) in enumerate(pairwise(words), 1):
-        if at < files or before in (*of_files, "--calibrator"):
-            words[at] = without_folders(word)
-        elif before == "--where" and not with_values:
-            words[at] = "..."
+    paths = {at: word for at, (before, word) in enumerate(pairwise(words), 1) if at < files or before in of_files}
+    for at, path in paths.items():
+        words[at] = without_folders(path, {*paths.values()} - {path})
+    if "--where" in words[:-1] and not with_values:
+        words[words.index("--where") + 1] = "..."
     # An app's command ends in a comment, which must stay one.
     end = words.index("#") if "#" in words else len(words)
     return shlex.join(words[:end]) + (f" # {shlex.join(words[end + 1 :])}" if words[end:] else "")

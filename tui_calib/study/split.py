@@ -84,7 +84,7 @@ def splits(dataset: Dataset, settings: Settings) -> list[Split]:
         rows.model.require_event(*settings.one_sided)
     if first.periods and settings.split_by_time is None and plan.leaves_split_open:
         by_time = has_past_and_future(first, settings.holdout)
-        said = (f"The past calibrates and the future tests. For a random split, add {option('split_by_time', False)}.",)
+        said = (f"The past calibrates and the future tests. To undo: {option('split_by_time', False)}.",)
         return [
             replace(each, assumed=said * by_time) for each in splits(dataset, replace(settings, split_by_time=by_time))
         ]

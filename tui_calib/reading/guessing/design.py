@@ -17,30 +17,38 @@ from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.profile import GLANCE, Profile
 from tui_calib.reading.query.columns import Columns
-from tui_calib.text import quoted
+from tui_calib.text import plural, quoted
 
 _AMOUNTS = {
     "weight": r"(?P<sure>(sampl(e|ing)|survey|case|row|importance|design)(weights?|wt|wgt)|ipw)|weights?|w|wt|wgt",
-    "count": r"(?P<sure>(row)?counts?|countstar|cnt|n(um)?rows)|n|freq",
+    "count": r"(?P<sure>(row)?counts?|countstar|cnt|n(um)?rows)|n|freq|(?P<tally>frequency|size|cases|total)",
 }
-"""By their letters alone. A `sure` name is never passed over. Any other may as well be a feature of the model."""
+"""By their letters alone. A `sure` name is never passed over. Any other may as well be a feature of the model, and
+a `tally` name is so often one that only the shape of the rows can make it a count."""
+_MOST_TALLIED = 1_000_000
+"""A longer table is not sorted to see whether it is a tally."""
 _MOST_IDS = 4
 """Each takes four bytes a row."""
+_SEGMENT_ROWS = 60
+"""Groups this large could be segments themselves, with 30 rows on each side. A group is not searched."""
 _COARSER = 1.5
 """Customers within shops make the shops seem to share errors too. Fewer groups must add this factor to be chosen."""
 
 
 @dataclass(frozen=True, eq=False)
 class Clue:
-    """A column that may have a `role`, and its `values` in the rows that are used: numbers, or the hashes of ids."""
+    """A column that may have a `role`, and its `values` in the rows that are used: numbers, or the hashes of ids.
+
+    `naming` is the group of `_AMOUNTS` that its name is in, if any.
+    """
 
     role: str
     name: str
-    sure: bool
+    naming: str | None
     values: NDArray[Any]
 
 
-Wanted = list[tuple[str, str, bool, int]]
+Wanted = list[tuple[str, str, str | None, int]]
 """Each is a `Clue`, with its key among the columns in place of its values."""
 
 
@@ -52,12 +60,25 @@ def want_clues(columns: Columns, reading: Reading, taken: Collection[int]) -> Wa
             continue
         column = Profile(at, name, table.head[at][:GLANCE])
         for role, pattern in () if reading.weight or reading.count else _AMOUNTS.items():
-            if (found := re.fullmatch(pattern, re.sub(r"[\W_]", "", name.casefold()))) and column.numeric:
-                amounts.append((role, name, bool(found["sure"]), columns.want_numbers(at)))
-        if reading.label and not (reading.group or reading.count) and (name == reading.on or _is_id(column)):
+            if (found := re.fullmatch(pattern, re.sub(r"[\W_]", "", name.casefold()))) and (
+                column.numeric or not column.values
+            ):
+                if not table.lacks(at):
+                    amounts.append((role, name, found.lastgroup, columns.want_numbers(at)))
+                elif found["sure"]:
+                    raise UnclearColumnsError(
+                        f"Only some of the files have the column {quoted(name)}. Add it to the others.",
+                        [Answer("If each row counts once", {"ignore": (*reading.ignore, name)})],
+                    )
+        if (
+            reading.label
+            and not (reading.group or reading.count)
+            and (name == reading.on or _is_id(column))
+            and not table.lacks(at)
+        ):
             ids.append(column)
     named_first = sorted(ids, key=lambda each: not words(each.name) & (hints.ID | hints.ENTITY))[:_MOST_IDS]
-    return amounts + [("group", each.name, False, columns.want_short_hashes(each.index)) for each in named_first]
+    return amounts + [("group", each.name, None, columns.want_short_hashes(each.index)) for each in named_first]
 
 
 def _is_id(column: Profile) -> bool:
@@ -69,15 +90,16 @@ def _is_id(column: Profile) -> bool:
         return not column.fractional
     if named & hints.ENTITY and named <= hints.ENTITY | hints.NUMBER:
         return not column.fractional
-    coded = all(re.fullmatch(r"(?!\d{4}-[QW\d]\d?\b)(?=.*\d)(?=.*[^\W\d])[\w#-]{3,64}", cell) for cell in cells)
+    coded = all(re.fullmatch(r"(?!\d{4}-[QW\d]\d?\b)(?=.*\d)(?=.*[^\W\d])[\w#-]{3,64}|\S+@\S+", cell) for cell in cells)
     return coded and not column.numeric
 
 
 def shown_roles(dataset: Dataset, clues: list[Clue]) -> dict[str, str]:
     """The roles that the clues settle, with their columns. One that is in doubt and would matter is asked about."""
     rows, found = dataset.models[0], dict[str, str]()
-    for clue in sorted(_amounts(clues), key=lambda each: not each.sure):
-        if found or not (clue.sure or weighting_matters(rows, clue.values)):
+    for clue in sorted(_amounts(clues), key=lambda each: each.naming != "sure"):
+        plain = clue.naming == "sure" or (clue.role == "count" and _is_tally(rows))
+        if found or not (plain or (clue.naming is None and weighting_matters(rows, clue.values))):
             continue
         if doubt := _doubt(dataset, rows, clue):
             use = "it weights the rows" if clue.role == "weight" else "a row stands for that many cases"
@@ -87,11 +109,15 @@ def shown_roles(dataset: Dataset, clues: list[Clue]) -> dict[str, str]:
     if sharing := {clue: shared for clue in ids if (shared := shared_errors(rows, clue.values))}:
         largest = max(each.effect for each in sharing.values())
         clue = max(sharing, key=lambda each: (sharing[each].effect * _COARSER > largest, sharing[each].groups))
-        if gaps := np.count_nonzero(clue.values == 0):
-            doubt = f"has rows that share their errors, but {gaps:,} have no value in it"
-            raise _question(
-                dataset, clue, doubt, "To keep each group whole, without those", "To take all rows as independent"
-            )
+        if gaps := int(np.count_nonzero(clue.values == 0)):
+            doubt = f"has rows that share their errors, but is empty in {plural(gaps, 'row')}"
+            raise _question(dataset, clue, doubt, "To group the others", "To take all rows as independent")
+        if clue.name in (rows.features or ()) and len(rows) >= _SEGMENT_ROWS * len(np.unique(clue.values)):
+            answers = [
+                Answer("To look for faulty ones among them", {"segments": tuple(rows.features or ())}),
+                Answer("To keep each whole, and search the other columns", {"group": clue.name}),
+            ]
+            raise UnclearColumnsError(f"The model's errors differ between the values of {quoted(clue.name)}.", answers)
         found["group"] = clue.name
     return found
 
@@ -106,11 +132,11 @@ def _amounts(clues: list[Clue]) -> Iterator[Clue]:
 
 
 def _doubt(dataset: Dataset, rows: Predictions, clue: Clue) -> str:
-    if gaps := np.count_nonzero(np.isnan(clue.values)):
-        return f"may be the rows' {clue.role}s, but {gaps:,} have no value in it and would be left out"
+    if gaps := int(np.isnan(clue.values).sum()):
+        return f"may be the rows' {clue.role}s, but is empty in {plural(gaps, 'row')}, which would be left out"
     if clue.role == "count":
         return "" if _is_tally(rows) else "may count the cases that each row stands for, or be a feature of the model"
-    if not clue.sure:
+    if clue.naming != "sure":
         return "may weight the rows, or be a feature of the model. Weighting by it would change the results"
     if dataset.labelled and balances_classes(rows, clue.values):
         return "lifts the rarest class, as weights for training do. Those would calibrate to the wrong base rate"
@@ -120,6 +146,8 @@ def _doubt(dataset: Dataset, rows: Predictions, clue: Clue) -> str:
 def _is_tally(rows: Predictions) -> bool:
     """Whether the rows are as GROUP BY leaves them: no score twice with one label, and many with more than one."""
     scores = rows.scores.reshape(len(rows), -1)[:, 0]
+    if len(rows) > _MOST_TALLIED:
+        return False
     return len(np.unique(scores)) < 0.75 * len(rows) and len(np.unique(scores + 1j * rows.labels)) == len(rows)
 
 

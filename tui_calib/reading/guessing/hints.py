@@ -20,7 +20,10 @@ TIME = _vocabulary("time timestamp date day week month quarter year season perio
 BOOKKEEPING = _vocabulary("id idx index unnamed fold weight weights count split")
 SPLIT = _vocabulary("split subset partition phase dataset set")
 ID = _vocabulary("id uid uuid guid key mrn hash")
-ENTITY = _vocabulary("customer client user account patient subject person member participant session device email")
+ENTITY = _vocabulary(
+    "customer cust client user login account patient subject person member participant respondent student employee "
+    "borrower applicant household visitor player driver session device email"
+)
 """A column that is named for one of these and no more, or with `NUMBER`, tells them apart."""
 NUMBER = _vocabulary("no nr number name code")
 MODEL = _vocabulary("model output out estimate raw")

@@ -203,14 +203,14 @@ def doubt_about(name: str, scores: Floats, kind: str) -> str:
 
 
 def likely_code(scores: Floats, kind: str) -> float | None:
-    """A value that may stand for a missing score: far from all others, or a lone negative one among points."""
+    """A whole number that may stand for a missing score: far from all others, or a lone negative one among points."""
     if (values := _telling(scores, kind)) is None:
         return None
     low, high = float(values.min()), float(values.max())
     # An end is far if its gap to the next value is over twice the range of the rest. Halving avoids overflow.
     inner = [float(values.min(where=values > low, initial=high)), float(values.max(where=values < high, initial=low))]
     far = (end for end, near in zip((low, high), inner, strict=True) if abs(end / 2 - near / 2) > inner[1] - inner[0])
-    return next(far, low if kind == "score" and _negative_codes(values) else None)
+    return next((end for end in far if end.is_integer()), low if kind == "score" and _negative_codes(values) else None)
 
 
 def _sampled(scores: Floats) -> Floats:

@@ -3,21 +3,30 @@
 import re
 from dataclasses import dataclass, replace
 
+from tui_calib.data.labels import settled_pair
 from tui_calib.data.names import folded, words
+from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.options.reading import SIDE, Reading
-from tui_calib.reading.guessing import hints, roles
+from tui_calib.reading.guessing import hints
 from tui_calib.reading.query.cells import is_missing, literal
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.query.where import column_name
+from tui_calib.text import quoted
 
 TEST, CALIBRATION, TRAIN = range(3)
-SIDES = {
+_WORDS = {
     **dict.fromkeys(("test", "testing", "holdout"), TEST),
     **dict.fromkeys(("train", "training"), TRAIN),
-    **dict.fromkeys(("calibration", "calib", "cal", "val", "valid", "validation", "dev"), CALIBRATION),
+    **dict.fromkeys(("calibration", "calib", "cal", "val", "valid", "validate", "validation", "dev"), CALIBRATION),
 }
 _GLANCE, _MOST_VALUES = 200, 8
 """The first cells that are looked at for a side's name, and the most values that a column of sides has."""
+_MARKS_TRAINING = re.compile(r"(is|in)[ _-]?train(ing)?([ _-]?set)?", re.IGNORECASE)
+
+
+def side_of(value: str) -> int | None:
+    """The side that a value such as `Test` or `val_set` names by its first word."""
+    return _WORDS.get(re.split(r"[\W_\d]", value.strip().casefold())[0])
 
 
 @dataclass(frozen=True)
@@ -26,38 +35,50 @@ class SideColumn:
 
     name: str
     sides: dict[str, int | None]
+    may_split: bool
 
     @property
     def splits(self) -> bool:
         """Whether it has rows both to fit on and to test, and no others of unknown use."""
-        return {*self.sides.values()} - {TRAIN} == {CALIBRATION, TEST}
-
-    @property
-    def only_trains(self) -> bool:
-        return {*self.sides.values()} == {TRAIN}
+        return self.may_split and {*self.sides.values()} - {TRAIN} == {CALIBRATION, TEST}
 
     def without_training(self, reading: Reading) -> Reading:
+        """A row with an empty cell is kept."""
         trained = sorted(literal(value) for value, side in self.sides.items() if side == TRAIN)
-        test = f"<> {trained[0]}" if len(trained) == 1 else f"not in ({', '.join(trained)})"
-        return replace(reading, where=reading.filtered(f"{column_name(self.name)} {test}")) if trained else reading
+        tests = " and ".join(f"{column_name(self.name)} is distinct from {value}" for value in trained)
+        return replace(reading, where=reading.filtered(tests)) if trained else reading
+
+    def refusal(self, reading: Reading, cause: str) -> UnclearColumnsError:
+        kept = Answer("If the model was not in fact trained on them", {"ignore": (*reading.ignore, self.name)})
+        return UnclearColumnsError(
+            f"{quoted(self.name)} marks rows for training, whose scores flatter a model, and {cause}.", [kept]
+        )
 
 
 def side_column(table: Table, reading: Reading) -> SideColumn | None:
-    """One with two sides among its values or, if it is named like a split, with one.
+    """One whose values mostly name sides: two of them or, if the column is named like a split, one.
 
-    A column that has a role, or that the filter reads, is in the user's own hands.
+    A score, a label, or a column that the filter reads is in the user's own hands.
     """
-    named = [*reading.score, *reading.segments, *(reading.column(role) or "" for role in roles.SINGLE), SIDE]
-    taken = {*map(folded, named), *table.ignored}
+    taken = {*map(folded, (*reading.score, reading.label or "", reading.predicted or "", SIDE)), *table.ignored}
+    shown = {*map(folded, (*reading.segments, reading.by or "", reading.time or "", reading.group or ""))}
     for at, name in enumerate(() if reading.split else table.names):
-        called_so = bool(words(name) & hints.SPLIT)
-        seen = any(cell and cell.strip().casefold() in SIDES for cell in table.head[at][:_GLANCE])
-        if not (seen or called_so) or folded(name) in taken or table.holds_numbers(at):
-            continue
-        if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", reading.where or "", re.IGNORECASE):
+        flag, called_so = _MARKS_TRAINING.fullmatch(name), bool(words(name) & hints.SPLIT)
+        seen = not table.holds_numbers(at) and any(
+            side_of(cell) is not None for cell in {*table.head[at][:_GLANCE]} if cell
+        )
+        filtered = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", reading.where or "", re.IGNORECASE)
+        if not (seen or called_so or flag) or folded(name) in taken or filtered:
             continue
         values = {text.strip() for text in table.distinct(at, _MOST_VALUES) or () if not is_missing(text)}
-        found = SideColumn(name, {value: SIDES.get(folded(value)) for value in values})
-        if len({*found.sides.values()} - {None}) >= 2 - called_so:
-            return found
+        sides = {value: side_of(value) for value in values}
+        if flag and (pair := settled_pair(values)):
+            sides, called_so = {value: TRAIN if folded(value) == pair[1] else TEST for value in values}, True
+        known, unknown = len({*sides.values()} - {None}), [*sides.values()].count(None)
+        if known >= 2 - called_so and (unknown < known or "split" in words(name)):
+            found = SideColumn(name, sides, folded(name) not in shown)
+            if not table.lacks(at):
+                return found
+            if TRAIN in sides.values():
+                raise found.refusal(reading, "some files lack the column. Leave those rows out, or add it to all")
     return None

@@ -4,8 +4,12 @@ from tui_calib.errors import Answer, CalibrationError
 from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
-from tui_calib.study.verdict.diagnosis import REVERSAL_MARGIN, without_signal
+from tui_calib.study.verdict.diagnosis import REVERSAL_MARGIN, unproven_signal, without_signal
 from tui_calib.text import percent, quoted
+
+_LEAST_ROWS, _FLAT_AUC = 30, 0.57
+"""Few rows cannot rule a signal out. But if they show none and rank no better than this, the fit is all but flat.
+Noise on 300 rows stays below it 98 times in 100."""
 
 
 def refuse_senseless(study: Study, method: str) -> None:
@@ -22,12 +26,14 @@ def refuse_senseless(study: Study, method: str) -> None:
                 Answer(f"If low scores mean {quoted(model.classes[1])}", {"kind": "score"}),
             ]
         raise CalibrationError(
-            f"No calibrator is made: the scores run the wrong way, and rank only {percent(found.auc)} of pairs right.",
+            f"The scores run the wrong way, and rank only {percent(found.auc)} of pairs right.",
             answers,
         )
-    if (sentence := without_signal(study.model.task, found)) and not study.outcomes[method].fit.rules:
+    flat = found.rows >= _LEAST_ROWS and found.auc < _FLAT_AUC
+    sentence = without_signal(model.task, found) or (unproven_signal(found) if flat else "")
+    if sentence and not study.outcomes[method].fit.rules:
         raise CalibrationError(
-            f"{sentence} No calibrator is made, as it would give every row {model.task.constant_forecast}. "
+            f"{sentence} A calibrator would give every row about {model.task.constant_forecast}. "
             "Check the columns, and that each score is beside its own label.",
             answers,
         )
