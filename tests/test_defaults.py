@@ -168,7 +168,7 @@ def test_a_tally_is_counted(report):
 def test_amounts_in_doubt_are_asked_about(cli, answered, name, values):
     p, y = binary(2000, stretch=1, centre=-2)
     file = table({"score": p, "label": y, name: values(p, y)})
-    assert [each[-2][2:] for each in cli("report", file).suggested] in (["weight", "ignore"], ["count", "ignore"])
+    assert {each[-2][2:] for each in cli("report", file).suggested} in ({"weight", "ignore"}, {"count", "ignore"})
     assert answered(file)["assumed"] == []
 
 
@@ -316,7 +316,12 @@ def test_apply_takes_a_slice_that_has_no_rule_but_not_new_spellings(cli):
     cli("fit", file, "--segments", "country", "--no-intervals", "-o", "m.json")
     (named,) = load("m.json").rule_values.values()
     unnamed = next(each for each in ("US", "BR") if each not in named)
-    for values, status in (([unnamed] * 200, 0), (["Brazil", "France"] * 30, 2), ([named[0].lower()] * 3, 2)):
+    for values, status in (
+        ([unnamed] * 200, 0),
+        (["Brazil", "France"] * 30, 2),
+        (["Brazil"] * 10, 2),
+        ([named[0].lower()] * 3, 2),
+    ):
         assert cli("apply", "m.json", table({"score": p[: len(values)], "country": values})).status == status
 
 

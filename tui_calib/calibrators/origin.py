@@ -5,6 +5,7 @@ unknown, and the calibrator still opens.
 """
 
 import math
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,8 +17,8 @@ CLASS_COLUMNS = "class_columns"
 """For one class against the rest, the columns of all classes."""
 NO_CLASSES = "no_classes"
 """The columns of the fitted file that are named like those of the classes, and were none."""
-RULE_SHARES = "rule_shares"
-"""For each column of text in the rules, the share of the fitted rows that hold a value which they name."""
+SEEN = "seen"
+"""The `mark` of each value that the fit saw in the rules' columns of text, so that a new spelling can be told."""
 IGNORED = "ignored"
 """The columns that the fit was told to guess nothing from, so that `check` does not ask about them again."""
 _TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
@@ -25,6 +26,11 @@ _COUNTS = ("fitted_rows", "test_rows", "seed")
 _METRICS = ("test_metrics", "raw_test_metrics")
 _MAX_DEPTH = 20
 """Of a user's own entry: ample for notes, and far below the depth at which writing JSON overflows the stack."""
+
+
+def mark(column: str, value: str) -> str:
+    """A hash of 16 bits: too short to name anybody, as the value itself might."""
+    return f"{zlib.crc32(f'{column}={value}'.encode(errors='replace')) & 0xFFFF:04x}"
 
 
 def normalised(origin: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,10 +42,10 @@ def _entry(key: str, value: Any) -> Any:
         return value if isinstance(value, str) else None
     if key in _COUNTS:
         return value if type(value) is int and value >= 0 else None
-    if key in (*_METRICS, RULE_SHARES):
+    if key in _METRICS:
         metrics = value if isinstance(value, dict) else {}
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
-    if key in (CLASS_COLUMNS, NO_CLASSES, IGNORED):
+    if key in (CLASS_COLUMNS, NO_CLASSES, IGNORED, SEEN):
         return value if isinstance(value, list) and all(isinstance(each, str) for each in value) else None
     if key == "prevalence":
         return value if isinstance(value, float) and 0 < value < 1 else None

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator, Reference
-from tui_calib.calibrators.origin import RULE_SHARES
+from tui_calib.calibrators.origin import SEEN, mark
 from tui_calib.data.features import Categories, Features
 from tui_calib.data.names import folded
 from tui_calib.mention import option
@@ -14,8 +14,6 @@ from tui_calib.text import listing, quoted
 _LEAST_ROWS = 10
 """Fewer scores say little of their scale."""
 _CHANCE, _NEARLY_ALL, _MOST_VALUES = 1e-4, 0.98, 1000
-_USUAL_SHARE = 0.09
-"""For a calibrator that does not say how many rows its rules name. It then takes 100 rows to miss them."""
 _OTHER_WIDTH = 5
 """Percentages span eight times what logits do, and points more. A shifted population keeps about its spread."""
 
@@ -40,15 +38,13 @@ class Misfit:
                 held.update(column.names[:_MOST_VALUES] if len(held) < _MOST_VALUES else ())
 
     def _is_respelled(self, name: str) -> bool:
-        """For a column that meets no rule: in another case alone, or on more rows than chance explains.
-
-        Rows of one value are a slice of the population, such as a country that has no rule.
-        """
+        """For a column that meets no rule. Values that the fit saw are a slice, such as a country that has no rule."""
         calibrator, held = self._calibrator, self._held[name]
         if {*map(folded, held)} & {*map(folded, calibrator.rule_values[name])}:
             return True
-        share = (calibrator.origin.get(RULE_SHARES) or {}).get(name, _USUAL_SHARE)
-        return len(held) != 1 and self._rows >= _LEAST_ROWS and max(1 - share, 0) ** self._rows < _CHANCE
+        if not (seen := calibrator.origin.get(SEEN)):
+            return bool(unmet_warning(calibrator, self._met, self._rows))
+        return self._rows >= _LEAST_ROWS and 2 * sum(mark(name, value) in seen for value in held) <= len(held)
 
     @property
     def warnings(self) -> list[str]:

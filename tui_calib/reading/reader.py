@@ -36,11 +36,11 @@ _LARGEST = {"weight": 1e100, "count": 1e13}
 """Squares of such weights still sum in a double, and hundreds of such counts still sum exactly."""
 _INVALID_FOR_ALL = "A row that is invalid for one model is left out for all. Open a model alone to keep its rows."
 _USED = {
-    "split": "{} is the split, with no training rows. To undo: {}.",
+    "split": "Split by {}, leaving out any training rows. To undo: {}.",
     "train": "Training rows by {} are left out. To undo: {}.",
     "weight": "{} weights the rows. To undo: {}.",
     "count": "Each row stands for {} cases. To undo: {}.",
-    "group": "Grouped by {}, whose rows share errors. To undo: {}.",
+    "group": "Grouped by {} (shared errors). To undo: {}.",
 }
 _MOST_DOUBTED = 8
 """To ask whether other columns fit better, each target looks at them all: half a second for eight, 16 for forty."""

@@ -11,11 +11,11 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, IGNORED, NO_CLASSES, RULE_SHARES, TWO_COLUMNS
+from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, IGNORED, NO_CLASSES, SEEN, TWO_COLUMNS, mark
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.features import Features, OneOf
+from tui_calib.data.features import Categories, Features
 from tui_calib.data.predictions import Model, MultipleChoice, Predictions
 from tui_calib.data.targets import dataset_of
 from tui_calib.errors import Answer, CalibrationError
@@ -134,9 +134,9 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
     made = Calibrator(
         method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets, fit.rules
     )
-    met = {name: OneOf(name, values).holds(fitted.features or {}) for name, values in made.rule_values.items()}
-    shares = {name: round(float(np.average(each, weights=fitted.copies)), 4) for name, each in met.items()}
-    return replace(made, origin={**origin, RULE_SHARES: shares}) if shares else made
+    texts = {name: each for name, each in (fitted.features or {}).items() if isinstance(each, Categories)}
+    seen = {mark(name, value) for name in made.rule_values for value in texts[name].names}
+    return replace(made, origin={**origin, SEEN: sorted(seen)}) if seen else made
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,7 @@ _AMOUNTS = {
 a `tally` name is so often one that only the shape of the rows can make it a count."""
 _MOST_TALLIED = 1_000_000
 """A longer table is not sorted to see whether it is a tally."""
+_BALANCING = "lifts the rarest class, as weights for training do. Those would calibrate to the wrong base rate"
 _MOST_IDS = 4
 """Each takes four bytes a row."""
 _SEGMENT_ROWS = 60
@@ -139,7 +140,7 @@ def _doubt(dataset: Dataset, rows: Predictions, clue: Clue) -> str:
     if clue.naming != "sure":
         return "may weight the rows, or be a feature of the model. Weighting by it would change the results"
     if dataset.labelled and balances_classes(rows, clue.values):
-        return "lifts the rarest class, as weights for training do. Those would calibrate to the wrong base rate"
+        return _BALANCING
     return ""
 
 
@@ -156,4 +157,4 @@ def _question(dataset: Dataset, clue: Clue, doubt: str, if_used: str, if_not: st
         Answer(if_used, {clue.role: clue.name}),
         Answer(if_not, {"ignore": (*dataset.reading.ignore, clue.name)}),
     ]
-    return UnclearColumnsError(f"The column {quoted(clue.name)} {doubt}.", answers)
+    return UnclearColumnsError(f"The column {quoted(clue.name)} {doubt}.", answers[:: -1 if doubt == _BALANCING else 1])
