@@ -75,7 +75,7 @@ def with_training(sides, name="part", trained=6000):
     return table(columns | {name: [*["Train"] * trained, *np.resize(sides, 2000)]})
 
 
-@pytest.mark.parametrize("sides", [["test"], ["validation"], ["val", "test", "oot"], ["test", ""]])
+@pytest.mark.parametrize("sides", [["ｔｅｓｔ"], ["validation"], ["val", "test", "oot"], ["test", ""]])
 def test_training_rows_are_left_out_and_the_rest_is_split(plain, sides):
     found = plain(with_training(sides))
     assert found["models"][0]["methods"] == plain(table(CLEAN))["models"][0]["methods"]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from tui_calib.data.labels import settled_pair
 from tui_calib.data.names import folded, words
@@ -26,7 +27,7 @@ _MARKS_TRAINING = re.compile(r"(is|in)[ _-]?train(ing)?([ _-]?set)?", re.IGNOREC
 
 def side_of(value: str) -> int | None:
     """The side that a value such as `Test` or `val_set` names by its first word."""
-    return _WORDS.get(re.split(r"[\W_\d]", value.strip().casefold())[0])
+    return _WORDS.get(re.split(r"[\W_\d]", normalize("NFKC", value).strip().casefold())[0])
 
 
 @dataclass(frozen=True)
