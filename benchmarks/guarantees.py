@@ -128,7 +128,7 @@ def conformal(pool):
 
 def covered_from_few(seed):
     p, y = overconfident(2060, seed=seed)
-    calibrator = tui_calib.fit(p[:60], y[:60], method="isotonic", coverage=0.8, seed=seed)
+    calibrator = tui_calib.fit(p[:60], y[:60], method="isotonic", coverage=0.8, seed=seed, force=True)
     return calibrator.predict_sets(p[60:])[np.arange(2000), y[60:].astype(int)].mean()
 
 

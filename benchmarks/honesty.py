@@ -37,7 +37,10 @@ def run(job):
     calibrated = tui_calib.evaluate(sigmoid(z), y, methods=["raw"], **options).to_dict()["models"][0]
     report = tui_calib.evaluate(sigmoid(STRETCH * z), y, methods=["platt"], **options)
     model, raw = report.to_dict()["models"][0], sigmoid(STRETCH * population)
-    fitted, changes = report.calibrator("platt").predict(raw), model["methods"]["platt"]["changes"]
+    fitted, changes = (
+        report.calibrator("platt", refit=False, force=True).predict(raw),
+        model["methods"]["platt"]["changes"],
+    )
     true_change = {
         "log_loss": np.mean(truth * np.log(raw / fitted) + (1 - truth) * np.log((1 - raw) / (1 - fitted))),
         "brier": np.mean((fitted - truth) ** 2 - (raw - truth) ** 2),

@@ -31,7 +31,8 @@ def settings(predictions, seed):
 def losses(setting):
     _, size, p_fit, p_test, y_fit, y_test = setting
     ours = {
-        name: log_loss(y_test, tui_calib.fit(p_fit, y_fit, method=name).predict(p_test)) for name in ("auto", *SINGLE)
+        name: log_loss(y_test, tui_calib.fit(p_fit, y_fit, method=name, force=True).predict(p_test))
+        for name in ("auto", *SINGLE)
     }
     with warnings.catch_warnings(action="ignore"):
         peer = log_loss(y_test, CalibratorSelector().fit(p_fit, y_fit).predict_proba(p_test))
