@@ -186,6 +186,7 @@ WAYS = {
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 async def test_the_faces_make_one_plan_and_the_recorded_command_and_call_fit_it_again(cli, way):
     settings, reading = WAYS[way]
     columns, test = columns_of("binary"), binary(300, seed=5)

@@ -46,6 +46,7 @@ def in_python(scores):
 
 
 @pytest.mark.parametrize("case", CASES, ids="-".join)
+@pytest.mark.slow
 def test_every_format_gives_what_apply_gives(case):
     calibrator, scores = calibrated(*case)
     expected = pytest.approx(calibrator.predict(scores), abs=1e-9)

@@ -15,6 +15,7 @@ ASKS = ("azure_ml_text", "transformers_top_k")
 
 
 @pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.slow
 def test_a_tools_output_gives_its_own_numbers(report, answered, refusal, name):
     expected = EXPECTED[name]
     for word, cause in REFUSED.items():

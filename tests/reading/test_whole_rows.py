@@ -53,6 +53,7 @@ def sorted_files(tmp_path_factory):
 
 
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.slow
 def test_any_mix_of_row_options_keeps_rows_whole_and_in_order(sorted_files, seed):
     rng, where = np.random.default_rng(seed), list(FILTERS)[seed % 5]
     roles = {"group": "customer", "by": "region", "count": "n", "weight": "w", "time": "year", "split": "side"}

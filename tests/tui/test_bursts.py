@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.made import COMMAND, scores_file
 from tests.terminal import DOWN, Terminal
+
+pytestmark = pytest.mark.slow
 
 READY = "e export"
 BACKSPACE, CTRL_U, ESCAPE = b"\x7f", b"\x15", b"\x1b"

@@ -10,6 +10,8 @@ import pytest
 from tests.made import COMMAND, scores_file
 from tests.terminal import DOWN, Terminal
 
+pytestmark = pytest.mark.slow
+
 READY = "e export"
 
 
