@@ -12,6 +12,7 @@ from tui_calib.analyses.bands import band_document, bands
 from tui_calib.analyses.document import check_document, report_document, strict
 from tui_calib.analyses.drift import drift, drift_document
 from tui_calib.analyses.gate.check import Check
+from tui_calib.analyses.notices import assumed_lines
 from tui_calib.analyses.results import Results
 from tui_calib.analyses.sets import conformal, conformal_document
 from tui_calib.analyses.subgroups import subgroup_document, subgroups
@@ -181,7 +182,7 @@ class Report:
     def __repr__(self) -> str:
         dataset, study = self._results.dataset, self._study
         lines = [f"Report: {summary.reading_line(dataset, study.split.every)}", summary.split_line(dataset, study)]
-        lines += worded(summary.assumed_lines(dataset, study), as_argument)
+        lines += worded(assumed_lines(dataset, study.split), as_argument)
         lines += [*filter(None, [self.verdict]), *(f"Warning: {each}" for each in self.warnings)]
         return "\n".join(map(printable, lines))
 

@@ -7,6 +7,7 @@ from tui_calib.analyses.drift import drift_document
 from tui_calib.analyses.gate.check import Check
 from tui_calib.analyses.models.comparison import comparison_document
 from tui_calib.analyses.models.targets import targets_document
+from tui_calib.analyses.notices import assumed_lines
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.data.dataset import Dataset
@@ -45,7 +46,7 @@ def report_document(results: Results) -> Json:
         "models": [_model(each, dataset_of(results.dataset, each.study.model)) for each in results.models],
         **({"targets": targets_document(results.targets)} if results.targets else {}),
         **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
-        "assumed": [*results.dataset.assumed, *rows.assumed],
+        "assumed": assumed_lines(results.dataset, rows),
         "warnings": results.warnings,
     }
     return strict(document)

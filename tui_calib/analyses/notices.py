@@ -15,6 +15,7 @@ from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.mention import option
 from tui_calib.notice import Notice, noted
 from tui_calib.study.calibrator import range_warning
+from tui_calib.study.split import Split
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.warnings import cautions, method_cautions
 from tui_calib.text import listing, percent, quoted
@@ -32,6 +33,11 @@ def all_notices(dataset: Dataset, studies: Sequence[Study], shown: Mapping[Study
         own = _study_notices(study, method, study.outcomes)
         found += [_about(quoted(study.model.name), each) for each in own] if len(shown) > 1 else own
     return found
+
+
+def assumed_lines(dataset: Dataset, split: Split) -> list[str]:
+    """What was used although nobody asked for it, each with the way to turn it off."""
+    return [*dataset.assumed, *split.assumed]
 
 
 def _about(subject: str, notice: Notice) -> Notice:

@@ -48,6 +48,11 @@ def settled_pair(values: Collection[str]) -> tuple[str, str] | None:
     return known_pair(counts) or (negated_pair(counts) if len(counts) == 2 else None)
 
 
+def event_is_last(classes: Sequence[str]) -> bool:
+    """Whether two labels say by themselves that the second is the event."""
+    return settled_pair(classes) == tuple(map(folded, classes))
+
+
 def binary_classes(
     column: str,
     found: Counter[str],

@@ -13,7 +13,12 @@ from tui_calib.text import listing, quoted
 
 _LEAST_ROWS = 10
 """Fewer scores say little of their scale."""
-_CHANCE, _NEARLY_ALL, _MOST_VALUES = 1e-4, 0.98, 1000
+_CHANCE = 1e-4
+"""So rarely may a sound batch lie within 0 to 1 by luck, since a refusal stops a scheduled job."""
+_NEARLY_ALL = 0.98
+"""A few codes for a missing score, such as -999, must not hide that the rest are probabilities."""
+_MOST_VALUES = 1000
+"""Enough of a column's values to tell its spelling, while memory stays flat."""
 _OTHER_WIDTH = 5
 """Percentages span eight times what logits do, and points more. A shifted population keeps about its spread."""
 
@@ -22,14 +27,14 @@ class Misfit:
     """`add` each batch's valid scores, as the file holds them, and then ask for the `faults`."""
 
     def __init__(self, calibrator: Calibrator) -> None:
-        self._calibrator, self._rows, self._in_unit, self.outside = calibrator, 0, 0, 0
+        self._calibrator, self._rows, self._in_unit, self._outside = calibrator, 0, 0, 0
         self._lowest, self._highest = np.inf, -np.inf
         self._met, self._held = set[str](), {name: set[str]() for name in calibrator.rule_values}
 
     def add(self, scores: Floats, features: Features) -> None:
         calibrator = self._calibrator
         self._rows += len(scores)
-        self.outside += count_outside(calibrator, calibrator.model.scores_of(scores))
+        self._outside += count_outside(calibrator, calibrator.model.scores_of(scores))
         self._lowest, self._highest = scores.min(initial=self._lowest), scores.max(initial=self._highest)
         self._met |= calibrator.columns_met(features)
         self._in_unit += int(np.count_nonzero(((scores >= 0) & (scores <= 1)).all(axis=tuple(range(1, scores.ndim)))))
@@ -49,7 +54,7 @@ class Misfit:
     @property
     def warnings(self) -> list[str]:
         return [
-            outside_warning(self._calibrator, self.outside, self._rows),
+            outside_warning(self._calibrator, self._outside, self._rows),
             unmet_warning(self._calibrator, self._met, self._rows),
         ]
 
@@ -81,7 +86,7 @@ class Misfit:
             return bool(model.row_shape) or self._share_in_unit(reference) ** self._in_unit < _CHANCE
         low, high = (each * model.scale.unit for each in (reference.lowest, reference.highest))
         apart = max(low - self._highest, self._lowest - high) > width
-        return 2 * self.outside > self._rows and (apart or not 1 / _OTHER_WIDTH < (high - low) / width < _OTHER_WIDTH)
+        return 2 * self._outside > self._rows and (apart or not 1 / _OTHER_WIDTH < (high - low) / width < _OTHER_WIDTH)
 
     def _share_in_unit(self, reference: Reference) -> float:
         """At most this share of the fitted rows lay within 0 to 1: that of the bands which reach into it."""

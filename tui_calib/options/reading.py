@@ -82,6 +82,10 @@ class Reading(Options):
         """A value of `where` that keeps, of its own rows, those that meet this too."""
         return f"({self.where}) and {condition}" if self.where else condition
 
+    def ignoring(self, name: str) -> dict[str, tuple[str, ...]]:
+        """The options of an answer that sets this column aside too."""
+        return {"ignore": (*self.ignore, name)}
+
     @property
     def all_segments(self) -> bool:
         return self.segments == (ALL_COLUMNS,)

@@ -11,10 +11,10 @@ from tui_calib.data.labels import (
     KNOWN_PAIRS,
     binary_classes,
     class_index,
+    event_is_last,
     known_pair,
     match_predictions,
     name_classes,
-    settled_pair,
     stems,
 )
 from tui_calib.data.names import folded, spelling, words
@@ -36,6 +36,7 @@ from tui_calib.reading.guessing.kinds import (
     guess_kind_of_part,
     likely_code,
     refuse_two_scales,
+    telling_values,
 )
 from tui_calib.reading.guessing.profile import profiles
 from tui_calib.reading.query.cells import is_missing
@@ -76,12 +77,13 @@ class Models:
                 kind, warning = guess_kind_of_part(name, kept, values, outcomes)
             elif kind is None:
                 kind, warning = guess_kind(name, kept, outcomes)
-            self.warnings += filter(None, [warning or doubt_about(name, kept, kind)])
+            telling = telling_values(kept, kind)
+            self.warnings += filter(None, [warning or doubt_about(name, telling, kind)])
             self.warnings += scale_warnings(self.roles, name, values, kind)
             if kind == "percent" and self.roles.reading.kind is None:
                 refuse_two_scales(name, kept, outcomes)
             _check_scores(self.roles.columns, [index], values, kind, "" if self.roles.reading.kind else _KIND_HINT)
-            if (code := likely_code(kept, kind)) is not None and not SCALES[kind].invalid_rows(np.array([code]))[0]:
+            if (code := likely_code(telling, kind)) is not None and not SCALES[kind].invalid_rows(np.array([code]))[0]:
                 self._doubt_code(name, code, kind)
             scored.append((Model(name, kind, (name,), classes, self._is_confidence(name, classes)), values))
         return scored, [labels] * len(scored)
@@ -224,7 +226,7 @@ class Models:
             model, p = _against_rest(classes[event], names[event], values, event, kind)
             model = replace(model, name=f"{title} {model.name}") if several else model
             return (model, p), (labels == event).view(np.int8)
-        by_place = event is None and len(classes) == 2 and settled_pair(classes) != tuple(map(folded, classes))
+        by_place = event is None and len(classes) == 2 and not event_is_last(classes)
         model = model_type(title, kind, tuple(names), tuple(classes), event_by_place="file" if by_place else "")
         if len(names) == 2 and SCALES[kind].bounded:
             return (replace(model, name=names[1], columns=(names[1],)), values[:, 1].copy()), labels

@@ -84,7 +84,7 @@ def final_fit(study: Study, method: str, refit: bool) -> FinalFit:
     The metrics stay those of the split. Under folds it is fitted on every row already.
     """
     outcome, rows = _exportable(study, method), study.split
-    if not (refit and method != SAVED and len(rows.test) and len(rows.fitting) and rows.folds is None):
+    if not (refit and method != SAVED and rows.has_holdout and len(rows.fitting)):
         return FinalFit(outcome.fit, rows.fitting, refit=False)
     every = rows.for_refit()
     return FinalFit(outcome.fit if method == RAW.name else Fitter(every, study.settings.seed).fit(method), every, True)

@@ -36,8 +36,8 @@ def _command(dataset: Dataset, files: tuple[str, ...], study: Study, method: str
         plan = replace(plan, reading=replace(plan.reading, score=study.model.columns))
     # The app has options that `fit` lacks. They do not bear on the fit.
     flags = plan.without("by", "methods", "bands", "current").flags
-    either_way = len(study.split.test) > 0 and not study.settings.folds
-    return shlex.join(["tui-calib", "fit", *files, *flags, "--method", method, *[flag("refit", refit)] * either_way])
+    flags += ["--method", method, *[flag("refit", refit)] * study.split.has_holdout]
+    return shlex.join(["tui-calib", "fit", *files, *flags])
 
 
 def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) -> str:

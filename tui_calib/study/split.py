@@ -53,6 +53,11 @@ class Split:
     def calibration_rows(self) -> int:
         return self.fitting.rows + (self.reserved.rows if self.reserved else 0)
 
+    @property
+    def has_holdout(self) -> bool:
+        """Whether some rows test and no fit saw them, so that a refit would have more."""
+        return len(self.test) > 0 and self.folds is None
+
     def for_refit(self) -> Predictions:
         return self.every if self.unreserved is None else self.every.take(self.unreserved)
 

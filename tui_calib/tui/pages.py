@@ -8,7 +8,7 @@ from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
 from tui_calib.analyses.narrowing import narrowed_options
-from tui_calib.analyses.notices import all_notices
+from tui_calib.analyses.notices import all_notices, assumed_lines
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
@@ -78,7 +78,7 @@ def _verdict(shown: Shown) -> Section:
     blocks += segments.rule_blocks(study)
     split = summary.split_line(dataset_of(loaded.dataset, study.model), study)
     return Section(
-        "Verdict", [*blocks, split, *summary.assumed_lines(loaded.dataset, study), f"To repeat this: {command}"]
+        "Verdict", [*blocks, split, *assumed_lines(loaded.dataset, study.split), f"To repeat this: {command}"]
     )
 
 

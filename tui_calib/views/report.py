@@ -1,6 +1,6 @@
 """The whole of `report`, as sections."""
 
-from tui_calib.analyses.notices import target_notices
+from tui_calib.analyses.notices import assumed_lines, target_notices
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.data.targets import dataset_of
 from tui_calib.mention import option
@@ -42,7 +42,7 @@ def _summary_alone(results: Results) -> list[Section]:
     if len(warnings) > _MOST_WARNINGS:
         warnings = [*warnings[:_MOST_WARNINGS], f"The JSON holds {len(warnings) - _MOST_WARNINGS:,} more."]
     return [
-        Section(table.title, [*table.blocks, *summary.assumed_lines(results.dataset, results.studies[0]), way]),
+        Section(table.title, [*table.blocks, *assumed_lines(results.dataset, results.studies[0].split), way]),
         *([Section("Warnings", warnings)] if warnings else []),
     ]
 
@@ -52,7 +52,7 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     tested, style = len(study.split.test) > 0, Style(log_odds=is_rare(study))
     name = dataset.source.name if dataset.source else "Predictions"
     lines = [summary.reading_line(dataset, study.split.every), summary.split_line(dataset, study)]
-    sections = [Section(name, [*lines, *summary.assumed_lines(results.dataset, study)])]
+    sections = [Section(name, [*lines, *assumed_lines(results.dataset, study.split)])]
     if findings.verdict:
         sections.append(Section("Verdict", [*findings.verdict.sentences, *([Note(TERMS)] if study.evidence else [])]))
     chart, scored = diagram(study, method, style), study.outcomes[method].scored

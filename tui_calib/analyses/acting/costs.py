@@ -68,8 +68,8 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
     counts |= {ALWAYS: (tally.events, tally.non_events, 0, 0), NEVER: (0, 0, tally.events, tally.non_events)}
     scale = study.split.test.rows / tally.total
     policies = {name: Counts(*(cell * scale for cell in cells)) for name, cells in counts.items()}
-    before, after = (PER * policies[name].cost(cost_fp, cost_fn) for name in (next(iter(forecasts)), method))
-    saving = before - after if len(forecasts) == 2 else None
+    costs = {name: PER * policies[name].cost(cost_fp, cost_fn) for name in forecasts}
+    saving = costs[baseline.name] - costs[method] if len(forecasts) == 2 else None
     bounds = None
     if saving is not None and not study.settings.no_intervals:
         bounds = _saving_interval(study, (baseline, outcome), saving, (cost_fp, cost_fn))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,6 @@ _AMOUNTS = {
 a `tally` name is so often one that only the shape of the rows can make it a count."""
 _MOST_TALLIED = 1_000_000
 """A longer table is not sorted to see whether it is a tally."""
-_BALANCING = "lifts the rarest class, as weights for training do. Those would calibrate to the wrong base rate"
 _MOST_IDS = 4
 """Each takes four bytes a row."""
 _SEGMENT_ROWS = 60
@@ -55,31 +55,37 @@ Wanted = list[tuple[str, str, str | None, int]]
 
 def want_clues(columns: Columns, reading: Reading, taken: Collection[int]) -> Wanted:
     """Ask for such columns, so that they are read in the same pass as the others."""
-    table, amounts, ids = columns.table, [], []
-    for at, name in enumerate(table.names):
-        if at in taken or folded(name) in table.ignored or table.names.count(name) > 1:
+    table = columns.table
+    free = [
+        Profile(at, name, table.head[at][:GLANCE])
+        for at, name in enumerate(table.names)
+        if at not in taken and folded(name) not in table.ignored and table.names.count(name) == 1
+    ]
+    amounts = [] if reading.weight or reading.count else _want_amounts(columns, reading, free)
+    grouping = reading.label and not (reading.group or reading.count)
+    return amounts + (_want_ids(columns, reading, free) if grouping else [])
+
+
+def _want_amounts(columns: Columns, reading: Reading, free: list[Profile]) -> Wanted:
+    wanted: Wanted = []
+    for column, (role, pattern) in product(free, _AMOUNTS.items()):
+        found = re.fullmatch(pattern, re.sub(r"[\W_]", "", column.name.casefold()))
+        if not found or (column.values and not column.numeric):
             continue
-        column = Profile(at, name, table.head[at][:GLANCE])
-        for role, pattern in () if reading.weight or reading.count else _AMOUNTS.items():
-            if (found := re.fullmatch(pattern, re.sub(r"[\W_]", "", name.casefold()))) and (
-                column.numeric or not column.values
-            ):
-                if not table.lacks(at):
-                    amounts.append((role, name, found.lastgroup, columns.want_numbers(at)))
-                elif found["sure"]:
-                    raise UnclearColumnsError(
-                        f"Only some of the files have the column {quoted(name)}. Add it to the others.",
-                        [Answer("If each row counts once", {"ignore": (*reading.ignore, name)})],
-                    )
-        if (
-            reading.label
-            and not (reading.group or reading.count)
-            and (name == reading.on or _is_id(column))
-            and not table.lacks(at)
-        ):
-            ids.append(column)
+        if not columns.table.lacks(column.index):
+            wanted.append((role, column.name, found.lastgroup, columns.want_numbers(column.index)))
+        elif found["sure"]:
+            raise UnclearColumnsError(
+                f"Only some of the files have the column {quoted(column.name)}. Add it to the others.",
+                [Answer("If each row counts once", reading.ignoring(column.name))],
+            )
+    return wanted
+
+
+def _want_ids(columns: Columns, reading: Reading, free: list[Profile]) -> Wanted:
+    ids = [each for each in free if (each.name == reading.on or _is_id(each)) and not columns.table.lacks(each.index)]
     named_first = sorted(ids, key=lambda each: not words(each.name) & (hints.ID | hints.ENTITY))[:_MOST_IDS]
-    return amounts + [("group", each.name, None, columns.want_short_hashes(each.index)) for each in named_first]
+    return [("group", each.name, None, columns.want_short_hashes(each.index)) for each in named_first]
 
 
 def _is_id(column: Profile) -> bool:
@@ -97,30 +103,55 @@ def _is_id(column: Profile) -> bool:
 
 def shown_roles(dataset: Dataset, clues: list[Clue]) -> dict[str, str]:
     """The roles that the clues settle, with their columns. One that is in doubt and would matter is asked about."""
-    rows, found = dataset.models[0], dict[str, str]()
-    for clue in sorted(_amounts(clues), key=lambda each: each.naming != "sure"):
-        plain = clue.naming == "sure" or (clue.role == "count" and _is_tally(rows))
-        if found or not (plain or (clue.naming is None and weighting_matters(rows, clue.values))):
-            continue
-        if doubt := _doubt(dataset, rows, clue):
-            use = "it weights the rows" if clue.role == "weight" else "a row stands for that many cases"
-            raise _question(dataset, clue, doubt, f"If {use}", "If each row counts once")
-        found[clue.role] = clue.name
-    ids = [each for each in clues if each.role == "group" and dataset.labelled and "count" not in found]
-    if sharing := {clue: shared for clue in ids if (shared := shared_errors(rows, clue.values))}:
-        largest = max(each.effect for each in sharing.values())
-        clue = max(sharing, key=lambda each: (sharing[each].effect * _COARSER > largest, sharing[each].groups))
-        if gaps := int(np.count_nonzero(clue.values == 0)):
-            doubt = f"has rows that share their errors, but is empty in {plural(gaps, 'row')}"
-            raise _question(dataset, clue, doubt, "To group the others", "To take all rows as independent")
-        if clue.name in (rows.features or ()) and len(rows) >= _SEGMENT_ROWS * len(np.unique(clue.values)):
-            answers = [
-                Answer("To look for faulty ones among them", {"segments": tuple(rows.features or ())}),
-                Answer("To keep each whole, and search the other columns", {"group": clue.name}),
-            ]
-            raise UnclearColumnsError(f"The model's errors differ between the values of {quoted(clue.name)}.", answers)
-        found["group"] = clue.name
+    found = _shown_amount(dataset, clues)
+    if dataset.labelled and "count" not in found and (group := _shown_group(dataset, clues)):
+        found["group"] = group
     return found
+
+
+def _shown_amount(dataset: Dataset, clues: list[Clue]) -> dict[str, str]:
+    """The first weight or count that matters, with the sure names first."""
+    rows = dataset.models[0]
+    for clue in sorted(_amounts(clues), key=lambda each: each.naming != "sure"):
+        sure, tally = clue.naming == "sure", clue.role == "count" and _is_tally(rows)
+        if not (sure or tally or (clue.naming is None and weighting_matters(rows, clue.values))):
+            continue
+        use = "If it weights the rows" if clue.role == "weight" else "If a row stands for that many cases"
+        answers = _answers(dataset, clue, use, "If each row counts once")
+        if gaps := int(np.isnan(clue.values).sum()):
+            doubt = f"may be the rows' {clue.role}s, but is empty in {plural(gaps, 'row')}, which would be left out"
+        elif clue.role == "count" and not tally:
+            doubt = "may count the cases that each row stands for, or be a feature of the model"
+        elif clue.role == "weight" and not sure:
+            doubt = "may weight the rows, or be a feature of the model. Weighting by it would change the results"
+        elif clue.role == "weight" and dataset.labelled and balances_classes(rows, clue.values):
+            doubt = "lifts the rarest class, as weights for training do. Those would calibrate to the wrong base rate"
+            answers.reverse()
+        else:
+            return {clue.role: clue.name}
+        raise UnclearColumnsError(f"The column {quoted(clue.name)} {doubt}.", answers)
+    return {}
+
+
+def _shown_group(dataset: Dataset, clues: list[Clue]) -> str | None:
+    rows, ids = dataset.models[0], [each for each in clues if each.role == "group"]
+    sharing = {clue: shared for clue in ids if (shared := shared_errors(rows, clue.values))}
+    if not sharing:
+        return None
+    largest = max(each.effect for each in sharing.values())
+    clue = max(sharing, key=lambda each: (sharing[each].effect * _COARSER > largest, sharing[each].groups))
+    if gaps := int(np.count_nonzero(clue.values == 0)):
+        raise UnclearColumnsError(
+            f"The column {quoted(clue.name)} has rows that share their errors, but is empty in {plural(gaps, 'row')}.",
+            _answers(dataset, clue, "To group the others", "To take all rows as independent"),
+        )
+    if clue.name in (rows.features or ()) and len(rows) >= _SEGMENT_ROWS * len(np.unique(clue.values)):
+        answers = [
+            Answer("To look for faulty ones among them", {"segments": tuple(rows.features or ())}),
+            Answer("To keep each whole, and search the other columns", {"group": clue.name}),
+        ]
+        raise UnclearColumnsError(f"The model's errors differ between the values of {quoted(clue.name)}.", answers)
+    return clue.name
 
 
 def _amounts(clues: list[Clue]) -> Iterator[Clue]:
@@ -132,18 +163,6 @@ def _amounts(clues: list[Clue]) -> Iterator[Clue]:
             yield clue
 
 
-def _doubt(dataset: Dataset, rows: Predictions, clue: Clue) -> str:
-    if gaps := int(np.isnan(clue.values).sum()):
-        return f"may be the rows' {clue.role}s, but is empty in {plural(gaps, 'row')}, which would be left out"
-    if clue.role == "count":
-        return "" if _is_tally(rows) else "may count the cases that each row stands for, or be a feature of the model"
-    if clue.naming != "sure":
-        return "may weight the rows, or be a feature of the model. Weighting by it would change the results"
-    if dataset.labelled and balances_classes(rows, clue.values):
-        return _BALANCING
-    return ""
-
-
 def _is_tally(rows: Predictions) -> bool:
     """Whether the rows are as GROUP BY leaves them: no score twice with one label, and many with more than one."""
     scores = rows.scores.reshape(len(rows), -1)[:, 0]
@@ -152,9 +171,5 @@ def _is_tally(rows: Predictions) -> bool:
     return len(np.unique(scores)) < 0.75 * len(rows) and len(np.unique(scores + 1j * rows.labels)) == len(rows)
 
 
-def _question(dataset: Dataset, clue: Clue, doubt: str, if_used: str, if_not: str) -> UnclearColumnsError:
-    answers = [
-        Answer(if_used, {clue.role: clue.name}),
-        Answer(if_not, {"ignore": (*dataset.reading.ignore, clue.name)}),
-    ]
-    return UnclearColumnsError(f"The column {quoted(clue.name)} {doubt}.", answers[:: -1 if doubt == _BALANCING else 1])
+def _answers(dataset: Dataset, clue: Clue, if_used: str, if_not: str) -> list[Answer]:
+    return [Answer(if_used, {clue.role: clue.name}), Answer(if_not, dataset.reading.ignoring(clue.name))]

@@ -189,22 +189,22 @@ def _rating_or_percent(name: str, values: Floats, base_rate: float | None) -> tu
     return "percent", f"{reaches} and is read as percentages. {_IF_ANOTHER_SCALE}"
 
 
-def _telling(scores: Floats, kind: str) -> Floats | None:
+def telling_values(scores: Floats, kind: str) -> Floats | None:
     """The finite scores, if they are enough to doubt their kind by. Probabilities have a rule of their own."""
     values = None if kind == "probability" else scores[np.isfinite(scores)]
     return None if values is None or len(values) < _LEAST_VALUES or _few_values(values, _MOST_GRADES) else values
 
 
-def doubt_about(name: str, scores: Floats, kind: str) -> str:
-    """A warning if the values do not look like the kind that they are read as."""
-    if kind != "score" and (values := _telling(scores, kind)) is not None and 0 <= values.min() <= values.max() <= 1:
+def doubt_about(name: str, values: Floats | None, kind: str) -> str:
+    """A warning if the `telling_values` do not look like the kind that they are read as."""
+    if kind != "score" and values is not None and 0 <= values.min() <= values.max() <= 1:
         return f"Every value of {quoted(name)} lies within 0 to 1, but it is read as the kind `{kind}`."
     return ""
 
 
-def likely_code(scores: Floats, kind: str) -> float | None:
+def likely_code(values: Floats | None, kind: str) -> float | None:
     """A whole number that may stand for a missing score: far from all others, or a lone negative one among points."""
-    if (values := _telling(scores, kind)) is None:
+    if values is None:
         return None
     low, high = float(values.min()), float(values.max())
     # An end is far if its gap to the next value is over twice the range of the rest. Halving avoids overflow.

@@ -9,9 +9,10 @@ from tui_calib.data.names import folded, words
 from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.options.reading import SIDE, Reading
 from tui_calib.reading.guessing import hints
+from tui_calib.reading.guessing.profile import GLANCE
 from tui_calib.reading.query.cells import is_missing, literal
 from tui_calib.reading.query.table import Table
-from tui_calib.reading.query.where import column_name
+from tui_calib.reading.query.where import column_name, mention_of
 from tui_calib.text import quoted
 
 TEST, CALIBRATION, TRAIN = range(3)
@@ -20,8 +21,8 @@ _WORDS = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("calibration", "calib", "cal", "val", "valid", "validate", "validation", "dev"), CALIBRATION),
 }
-_GLANCE, _MOST_VALUES = 200, 8
-"""The first cells that are looked at for a side's name, and the most values that a column of sides has."""
+_MOST_VALUES = 8
+"""A column of sides has no more."""
 _MARKS_TRAINING = re.compile(r"(is|in)[ _-]?train(ing)?([ _-]?set)?", re.IGNORECASE)
 
 
@@ -50,7 +51,7 @@ class SideColumn:
         return replace(reading, where=reading.filtered(tests)) if trained else reading
 
     def refusal(self, reading: Reading, cause: str) -> UnclearColumnsError:
-        kept = Answer("If the model was not in fact trained on them", {"ignore": (*reading.ignore, self.name)})
+        kept = Answer("If the model was not in fact trained on them", reading.ignoring(self.name))
         return UnclearColumnsError(
             f"{quoted(self.name)} marks rows for training, whose scores flatter a model, and {cause}.", [kept]
         )
@@ -66,9 +67,9 @@ def side_column(table: Table, reading: Reading) -> SideColumn | None:
     for at, name in enumerate(() if reading.split else table.names):
         flag, called_so = _MARKS_TRAINING.fullmatch(name), bool(words(name) & hints.SPLIT)
         seen = not table.holds_numbers(at) and any(
-            side_of(cell) is not None for cell in {*table.head[at][:_GLANCE]} if cell
+            side_of(cell) is not None for cell in {*table.head[at][:GLANCE]} if cell
         )
-        filtered = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", reading.where or "", re.IGNORECASE)
+        filtered = re.search(mention_of(name), reading.where or "", re.IGNORECASE)
         if not (seen or called_so or flag) or folded(name) in taken or filtered:
             continue
         values = {text.strip() for text in table.distinct(at, _MOST_VALUES) or () if not is_missing(text)}

@@ -11,8 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 from tui_calib.data.dataset import Dataset, fates_of
 from tui_calib.data.drawing import sorted_out
 from tui_calib.data.features import Features
-from tui_calib.data.labels import binary_classes, class_index, in_sorted_order, name_classes, settled_pair, which_column
-from tui_calib.data.names import folded, spelling
+from tui_calib.data.labels import (
+    binary_classes,
+    class_index,
+    event_is_last,
+    in_sorted_order,
+    name_classes,
+    which_column,
+)
+from tui_calib.data.names import spelling
 from tui_calib.data.predictions import Levels, Model, Predictions
 from tui_calib.data.scales import SCALES, as_floats, check_column_order
 from tui_calib.errors import CalibrationError
@@ -163,7 +170,7 @@ def _model(scores: ArrayLike, values: Floats, kind: str, classes: tuple[str, ...
         raise CalibrationError("use_names=True needs scores in a Series with a name, or a frame with distinct names.")
     name = ",".join(own) if len(own) <= 4 else f"{own[0]}..{own[-1]}"
     columns = own if use_names else ("score",) if single else tuple(f"score_{each}" for each in classes)
-    by_place = values.shape[1:] == (2,) and settled_pair(classes) != tuple(map(folded, classes))
+    by_place = values.shape[1:] == (2,) and not event_is_last(classes)
     return Model(name or "score", kind, columns, classes, event_by_place="array" if by_place else "")
 
 

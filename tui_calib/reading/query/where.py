@@ -40,12 +40,17 @@ def telling_profile(table: Table, column: int) -> Profile:
     return profile if profile.values else Profile(column, profile.name, table.spread[column])
 
 
+def mention_of(name: str) -> str:
+    """A pattern for this column's name in a condition."""
+    return rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)"
+
+
 def condition(table: Table, where: str) -> Condition:
     definitions, numeric, text, dates = [], [], [], dict[int, str | None]()
     # DuckDB trims every kind of space. A condition that spells out a no-break space means it.
     spaces = ", ' '" if re.search(r"[^\S\x00-\x7f]'|'[^\S\x00-\x7f]", where) else ""
     for column, name in enumerate(table.names):
-        mention = rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)"
+        mention = mention_of(name)
         if not re.search(mention, where, re.IGNORECASE):
             continue
         profile, value = telling_profile(table, column), f"trim({table.text(column)}{spaces})"

@@ -14,15 +14,14 @@ class VerdictPane(Pane):
         return shown.study, len(shown.loaded.studies)
 
     def draw(self, shown: Shown) -> Text:
-        from tui_calib.analyses.notices import leading_notices
+        from tui_calib.analyses.notices import assumed_lines, leading_notices
         from tui_calib.study.verdict.advice import verdict
-        from tui_calib.views.sections.overview.summary import assumed_lines
 
         (width, height), found, console = self.size, verdict(shown.study), self.app.console
         dataset = shown.loaded.dataset
         notices = leading_notices(dataset, shown.loaded.studies, shown.study)
         warnings = [Text.assemble(("! ", "bold red"), in_app(each.text)) for each in notices]
-        warnings += [Text(in_app(line), "dim") for line in assumed_lines(dataset, shown.study)]
+        warnings += [Text(in_app(line), "dim") for line in assumed_lines(dataset, shown.study.split)]
         sentences = [Text(in_app(sentence)) for sentence in (found.sentences if found else ())]
         if sentences:
             sentences[0].stylize("bold", 0, sentences[0].plain.find(":") + 1)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tui_calib.analyses.notices import fit_notices
+from tui_calib.analyses.notices import assumed_lines, fit_notices
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.registry import suits
@@ -99,34 +99,23 @@ def describe(method: str, fitted: Mapping[str, float]) -> str:
     return ", ".join(f"{_SYMBOLS.get(key, printable(key))} = {_value(value)}" for key, value in fitted.items())
 
 
-def assumed_lines(dataset: Dataset, study: Study) -> list[str]:
-    """What was used although nobody asked for it, each with the way to turn it off."""
-    return [*dataset.assumed, *study.split.assumed]
-
-
 def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator, *, told: bool) -> list[str]:
     """What `fit` read, what it fitted, and whether that helps. Unless it was `told` whether to refit, how to."""
-    method, found, rows, own = (
-        calibrator.method,
-        verdict(study),
-        calibrator.origin["fitted_rows"],
-        dataset_of(dataset, study.model),
-    )
-    lines = [reading_line(own, study.split.every), split_line(own, study), *assumed_lines(dataset, study)]
+    own, found = dataset_of(dataset, study.model), verdict(study)
+    method, rows = calibrator.method, calibrator.origin["fitted_rows"]
+    lines = [reading_line(own, study.split.every), split_line(own, study), *assumed_lines(dataset, study.split)]
+    lines += found.sentences if found else ()
     details = describe(method, calibrator.parameters)
-    lines += [
-        *(found.sentences if found else ()),
-        f"Fitted {method} on {plural(rows, 'row')}." + (f" Details: {details}." if details else ""),
-    ]
-    if not told and len(study.split.test) and not study.settings.folds:
-        refitted = rows > study.split.fitting.rows
-        other = option("refit", False if refitted else None)
-        lines.append(
-            f"Those include the test rows. To leave them out, add {other}."
-            if refitted
-            else f"Your test rows are left out. To fit on them too, add {other}."
-        )
+    lines.append(f"Fitted {method} on {plural(rows, 'row')}." + (f" Details: {details}." if details else ""))
+    if not told and study.split.has_holdout:
+        lines.append(_on_refitting(refitted=rows > study.split.fitting.rows))
     return lines + [f"Warning: {notice.text}" for notice in fit_notices(own, study, method)]
+
+
+def _on_refitting(*, refitted: bool) -> str:
+    if refitted:
+        return f"Those include the test rows. To leave them out, add {option('refit', False)}."
+    return f"Your test rows are left out. To fit on them too, add {option('refit')}."
 
 
 def parameters(study: Study, name: str) -> str:
