@@ -6,10 +6,18 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Notice:
-    """Code tells notices apart by `kind`, never by their words. `text` holds mentions, for a face to word."""
+    """Code tells notices apart by `kind`, never by their words. `text` holds mentions, for a face to word.
+
+    One about some of the rows has the `command` that looks closer. It is of a segment, with its condition `where` and
+    its `rate` of events, or of some periods of a `column`.
+    """
 
     kind: str
     text: str
+    command: str = ""
+    where: str = ""
+    rate: float = 0.0
+    column: str = ""
 
 
 def noted(kind: str, texts: Iterable[str | None]) -> list[Notice]:

@@ -127,7 +127,7 @@ class Report:
         return strict(drift_document(drift(self._study.split.every, self._study.settings)))
 
     def bins(self, method: str | None = None, *, log_odds: bool | None = None) -> list[dict[str, Any]]:
-        """The bins of `plot` that hold any test row. `interval` is the 95% interval of `observed`, or None."""
+        """The bins of the diagram that hold any test row. `interval` is the 95% interval of `observed`, or None."""
         method = self._method(method)
         found = bins_of(self._study, method, Style(log_odds=self._log_odds(log_odds)))
         if found is None:

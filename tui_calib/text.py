@@ -68,8 +68,8 @@ def percent_column(shares: Iterable[float | None]) -> Callable[[float | None], s
 
 
 def percents_apart(first: float, second: float) -> tuple[str, str]:
-    """Two shares that a sentence contrasts, with a decimal more if they would read the same."""
-    least = int(percent(first) == percent(second))
+    """Two shares that a sentence contrasts, with the decimals that it takes for them to read differently."""
+    least = next((places for places in range(7) if percent(first, places) != percent(second, places)), 1)
     return percent(first, least), percent(second, least)
 
 

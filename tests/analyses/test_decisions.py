@@ -11,9 +11,6 @@ from sklearn.metrics import confusion_matrix
 
 from tests.made import binary, classes_file, multiclass, scores_file, table
 from tui_calib import evaluate, fit, load
-from tui_calib.data.tally import Tally
-from tui_calib.measures.forecast import Forecast
-from tui_calib.measures.uncertainty.noise_floor import p_value_bound
 
 
 def test_costs_of_one_and_four(cli):
@@ -165,14 +162,6 @@ def test_among_hundreds_of_subgroups_the_faulty_ones_are_found_and_the_rest_spar
     p = expit(logit(p) + np.select([by == 7, by == 8], [2.5, 0.75]))
     groups = evaluate(p, y, by=by, holdout=0, intervals=False, metrics=["ece"]).subgroups()
     assert [each["name"] for each in groups if each["status"] == "miscalibrated"] == ["7", "8"]
-
-
-def test_the_bound_that_spares_draws_is_a_p_value():
-    bounds = []
-    for seed in range(300):
-        p, y = binary(200, seed, stretch=1, centre=-3)
-        bounds.append(p_value_bound(Forecast.of(Tally.from_arrays(p, y == 1, None), ())))
-    assert all(np.mean(np.array(bounds) <= level) <= level for level in (0.02, 0.1, 0.5))
 
 
 @pytest.mark.parametrize(("kind", "unit"), [("probability", 1), ("percent", 100)])

@@ -39,6 +39,7 @@ class Analysis(Generic[T]):
     """Those settings or that column, in a few words."""
     by_method: bool = True
     """Whether it depends on the method."""
+    comes_unasked: bool = False
     shows_warnings: bool = False
     """Whether its page in the app lists the report's warnings: for one whose settings change the rows of the fit."""
 
@@ -55,6 +56,10 @@ class Analysis(Generic[T]):
 
     def is_wanted(self, study: Study, method: str) -> bool:
         return self.applies(study.model) and bool(self.asked(study, method))
+
+    def is_requested(self, study: Study) -> bool:
+        """Whether it is wanted for the sake of an option, and not only for a full report."""
+        return not self.comes_unasked or self.is_set(study.settings)
 
     def run(self, study: Study, method: str) -> T:
         self.check(study.model)

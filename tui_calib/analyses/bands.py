@@ -129,4 +129,5 @@ BANDS: Analysis[list[Band]] = Analysis(
     refusal=needs_one_score("Score bands need one score"),
     settings={"bands": ()},
     needs="edges",
+    comes_unasked=True,
 )

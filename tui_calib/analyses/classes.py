@@ -62,4 +62,5 @@ CLASSES = Analysis(
     asked=lambda study, _: len(study.split.test),
     method_document=_method_document,
     refusal=_refusal,
+    comes_unasked=True,
 )

@@ -13,7 +13,9 @@ from tui_calib.analyses.results import Findings, Results
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import dataset_of
 from tui_calib.measures.bins import Bins
+from tui_calib.measures.uncertainty.calibration_test import calibration_test
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
+from tui_calib.study.outcome import Outcome
 from tui_calib.study.study import Study
 
 SCHEMA = 1
@@ -46,6 +48,9 @@ def report_document(results: Results) -> Json:
         "models": [_model(each, dataset_of(results.dataset, each.study.model)) for each in results.models],
         **({"targets": targets_document(results.targets)} if results.targets else {}),
         **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
+        "notices": [
+            entries(each, "kind", "text", "command", *["where"] * bool(each.where)) for each in results.noticed
+        ],
         "assumed": assumed_lines(results.dataset, rows),
         "warnings": results.warnings,
     }
@@ -68,6 +73,7 @@ def _model(findings: Findings, dataset: Dataset) -> Json:
         "test_rows": rows.test.rows,
         "recommended": study.recommended,
         "verdict": verdict and entries(verdict, "finding", "advice", "text", "tied"),
+        "raw_on_all_rows": study.overall and _overall(study.overall),
         "baseline": {"name": study.baseline.name, "metrics": dict(study.baseline.metrics)},
         "methods": {name: _method(study, name) for name in study.outcomes},
         "methods_off": dict(study.off),
@@ -75,6 +81,11 @@ def _model(findings: Findings, dataset: Dataset) -> Json:
     for name, found in findings.analyses.items():
         document |= ANALYSES[name].document(found, findings.method)
     return document
+
+
+def _overall(study: Study) -> Json:
+    intervals = {name: study.evidence and study.evidence.interval(study.raw.name, name) for name in study.metrics}
+    return {"metrics": dict(study.raw.metrics), "intervals": intervals}
 
 
 def _method(study: Study, name: str) -> Json:
@@ -85,7 +96,7 @@ def _method(study: Study, name: str) -> Json:
         "metrics": dict(outcome.metrics),
         "intervals": {},
         "changes": {},
-        "noise_floor": _noise(evidence and evidence.noise.get(name)),
+        "noise_floor": _noise(evidence and evidence.noise.get(name), outcome),
         "cross_validated_log_loss": study.selection.losses.get(name)
         if study.selection and outcome.probabilities
         else None,
@@ -103,13 +114,11 @@ def _method(study: Study, name: str) -> Json:
     return document
 
 
-def _noise(noise: NoiseFloor | None) -> Json | None:
-    return noise and {
-        "ece": noise.floor,
-        "ece_95": noise.ceiling,
-        "p_value": noise.p_ece,
-        "joint_p_value": noise.p_value,
-    }
+def _noise(noise: NoiseFloor | None, outcome: Outcome | None) -> Json | None:
+    if not (noise and outcome and outcome.forecast):
+        return None
+    joint = calibration_test(outcome.forecast).p_value
+    return {"ece": noise.floor, "ece_95": noise.ceiling, "p_value": noise.p_ece, "joint_p_value": joint}
 
 
 def _bins(bins: Bins) -> list[Json]:
@@ -128,7 +137,7 @@ def check_document(check: Check) -> Json:
         "data": _data(check.dataset) | {"scored_rows": check.scored_rows},
         "method": check.outcome and check.outcome.name,
         "metrics": dict(check.outcome.metrics) if check.outcome else {},
-        "noise_floor": _noise(check.noise),
+        "noise_floor": _noise(check.noise, check.outcome),
         "limits": {each.name: entries(each, "limit", "value", "broken") for each in check.limits},
         "reference": check.shift and entries(check.shift, "psi", "p_values", "changes"),
         "drift": check.drift and drift_document(check.drift),

@@ -24,13 +24,18 @@ from tui_calib.text import listing, percent, quoted
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.75, 1.33
 
 
-def all_notices(dataset: Dataset, studies: Sequence[Study], shown: Mapping[Study, str]) -> list[Notice]:
-    """For the report, the JSON, the HTML and the app. `shown` holds the studies in view, each with its method."""
+def all_notices(
+    dataset: Dataset, studies: Sequence[Study], shown: Mapping[Study, str], *, brief: bool = False
+) -> list[Notice]:
+    """For the report, the JSON, the HTML and the app. `shown` holds the studies in view, each with its method.
+
+    `brief` leaves out those about methods other than raw and the one shown.
+    """
     if isinstance(dataset, Targets):
-        return target_notices(dataset, shown)
+        return target_notices(dataset, shown, brief=brief)
     found = file_notices(dataset, studies)
     for study, method in shown.items():
-        own = _study_notices(study, method, study.outcomes)
+        own = _study_notices(study, method, dict.fromkeys([study.raw.name, method]) if brief else study.outcomes)
         found += [_about(quoted(study.model.name), each) for each in own] if len(shown) > 1 else own
     return found
 

@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 from tui_calib.analyses.models.comparison import Comparison, compare
 from tui_calib.analyses.models.targets import Target, summarise
 from tui_calib.analyses.notices import all_notices
 from tui_calib.analyses.registry import ANALYSES
+from tui_calib.analyses.survey.survey import MOST_NOTICES, SURVEYING, with_notices
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
+from tui_calib.notice import Notice
 from tui_calib.options.settings import Settings
 from tui_calib.study.split import naming, splits
 from tui_calib.study.stages import Progress, run
@@ -28,14 +31,24 @@ class Findings:
     study: Study
     method: str
     verdict: Verdict | None
-    analyses: Mapping[str, Any]
-    """By name, what each analysis that was asked for found."""
+    requested: Mapping[str, Any]
+    """By name, what each analysis that an option asked for found."""
 
     @classmethod
     def of(cls, study: Study, method: str | None = None) -> "Findings":
+        """An analysis that the user asked for is run at once, so that it can refuse before anything is written."""
         method = method or study.featured
-        found = {name: each.run(study, method) for name, each in ANALYSES.items() if each.is_wanted(study, method)}
-        return cls(study, method, verdict(study), found)
+        wanted = (each for each in ANALYSES.values() if each.is_wanted(study, method) and each.is_requested(study))
+        return cls(study, method, verdict(study), {each.name: each.run(study, method) for each in wanted})
+
+    @cached_property
+    def analyses(self) -> Mapping[str, Any]:
+        """With those that a full report holds unasked."""
+        return {
+            name: self.requested[name] if name in self.requested else each.run(self.study, self.method)
+            for name, each in ANALYSES.items()
+            if each.is_wanted(self.study, self.method)
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +74,12 @@ class Results:
         return summarise(self.dataset, self.studies) if isinstance(self.dataset, Targets) else []
 
     @property
+    def noticed(self) -> list[Notice]:
+        """Each model's most important first."""
+        ranked = zip_longest(*(study.noticed for study in self.studies))
+        return [notice for rank in ranked for notice in rank if notice][:MOST_NOTICES]
+
+    @property
     def warnings(self) -> list[str]:
         notices = all_notices(self.dataset, self.studies, {each.study: each.method for each in self.models})
         return [notice.text for notice in notices]
@@ -74,6 +93,11 @@ def check_options(dataset: Dataset, settings: Settings) -> None:
                 analysis.check(rows.model)
 
 
+def _surveyed(dataset: Dataset, study: Study, progress: Progress) -> Study:
+    progress(SURVEYING)
+    return with_notices(dataset, study)
+
+
 def analyse(
     dataset: Dataset, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
 ) -> Results:
@@ -82,7 +106,7 @@ def analyse(
     models = []
     for rows in splits(dataset, settings):
         with naming(dataset, rows.every.model):
-            models.append(Findings.of(run(rows, saved, progress)))
+            models.append(Findings.of(_surveyed(dataset, run(rows, saved, progress), progress)))
     return Results(dataset, models)
 
 
@@ -105,5 +129,5 @@ def fit_each(dataset: Dataset, settings: Settings, progress: Progress = lambda _
                     "There are no calibration rows to fit on. "
                     f"Raise {option('holdout')}, or mark some in {option('split')}."
                 )
-            studies.append(run(rows, None, progress))
+            studies.append(_surveyed(dataset, run(rows, None, progress), progress))
     return studies

@@ -12,8 +12,11 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures import line
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast
+from tui_calib.measures.uncertainty.calibration_test import CalibrationTest, calibration_test
+from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.measures.uncertainty.multiplicity import holm
-from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor, p_value_bound
+from tui_calib.measures.uncertainty.noise_floor import NoiseFloor, noise_floor
+from tui_calib.measures.uncertainty.rates import rate_intervals
 from tui_calib.mention import option
 from tui_calib.numerics import in_parallel
 from tui_calib.options.settings import Settings
@@ -28,16 +31,10 @@ LEAST_LISTED, POOLED = 10, "(small ones)"
 MISCALIBRATED, CONSISTENT, TOO_SMALL = "miscalibrated", "within noise", "too small"
 # Five expected or seen is the usual least count for a test of counts; under 50 rows only a gross fault could show.
 _LEAST_ROWS, _LEAST_EVENTS = 50, 5
-# A subgroup that is not tested needs only its floor, which is a mean and settles quickly.
-_UNTESTED_DRAWS = 199
-# A band that is only drawn: ten draws lie beyond each of its edges.
-_BAND_DRAWS = 399
-# Enough that the least p-value, 1 / draws, is half of the level once it is multiplied by the number of subsets.
-_DRAWS_PER_SUBSET = 40
-# Up to this many subsets each get the full simulation. Beyond, most are screened out on fewer draws and cells.
-_FEW_SUBSETS, _SCREENING_CELLS = 24, 16
-# Besag and Clifford's (1991) sequential rule: a p-value is settled once this many draws were as extreme.
-_SETTLING_DRAWS = 10
+# A floor is a mean, and its band is only drawn: ten draws lie beyond each of the band's edges.
+_DRAWS = 399
+# Beyond this many subsets, the floors are simulated on fewer draws and cells.
+_FEW_SUBSETS, _QUICK = 24, (199, 16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +51,20 @@ class Subgroup:
     forecast: Forecast
     p_value: float | None = None
 
+    @property
+    def test(self) -> CalibrationTest:
+        return calibration_test(self.forecast)
+
+    @property
+    def oe_ratio(self) -> float | None:
+        return self.base_rate / self.predicted if self.predicted > 1e-300 else None
+
+    @cached_property
+    def oe_interval(self) -> Interval | None:
+        """Wilson's 95% interval of the rate, over the mean prediction."""
+        low, high = rate_intervals(self.forecast.cells(np.zeros(1, np.intp)))
+        return None if self.oe_ratio is None else (float(low[0]) / self.predicted, float(high[0]) / self.predicted)
+
     @cached_property
     def slope(self) -> float | None:
         return line.slope(self.forecast)
@@ -66,23 +77,11 @@ class Subgroup:
         """Bins that are equally wide in the log-odds of its own predictions, and their chance band."""
         bins = Bins.between(self.forecast, log_odds_edges(self.forecast, settings.bins))
         rng = np.random.default_rng([settings.seed, 6])
-        return bins, noise_floor(self.forecast, bins, rng, _BAND_DRAWS)
-
-
-def _sequential_floor(forecast: Forecast, bins: Bins, rng: np.random.Generator, subsets: int) -> NoiseFloor:
-    """One of many subsets' tests. More is drawn only where the p-value is small, and no bound shows it small enough."""
-    bound = p_value_bound(forecast) if forecast.tally.effect == 1 and not forecast.tally.weighted else 1.0
-    for draws in (_UNTESTED_DRAWS, DRAWS, max(DRAWS, _DRAWS_PER_SUBSET * subsets)):
-        floor = noise_floor(forecast, bins, rng, draws, _SCREENING_CELLS)
-        if bound * subsets <= LEVEL:
-            return replace(floor, p_value=min(floor.p_value, bound))
-        if floor.p_value * (draws + 1) >= _SETTLING_DRAWS:
-            break
-    return floor
+        return bins, noise_floor(self.forecast, bins, rng, _DRAWS)
 
 
 def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[Subgroup]:
-    """For named sets of rows whose scores are probabilities: each one's noise-floor test, adjusted by Holm (1979)."""
+    """For named sets of rows whose scores are probabilities: each one's test, adjusted by Holm (1979)."""
 
     def one(subset: tuple[str, Predictions]) -> Subgroup:
         name, rows = subset
@@ -91,17 +90,14 @@ def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[
         predicted = float(np.average(bins.predicted, weights=bins.mass))
         expected, copies = rows.rows * np.array([1 - predicted, predicted]), round(rows.clustering.redundancy)
         small = rows.rows < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
-        if small or len(subsets) <= _FEW_SUBSETS:
-            floor = noise_floor(forecast, bins, rng, _UNTESTED_DRAWS if small else DRAWS)
-        else:
-            floor = _sequential_floor(forecast, bins, rng, len(subsets))
+        floor = noise_floor(forecast, bins, rng, *((_DRAWS,) if len(subsets) <= _FEW_SUBSETS else _QUICK))
         status = TOO_SMALL if small else CONSISTENT
         return Subgroup(name, rows.rows, forecast.tally.base_rate, predicted, bins, floor, status, forecast)
 
     # Many small simulations are mostly Python, which threads only slow down.
     found = in_parallel(one, subsets) if len(subsets) <= _FEW_SUBSETS else [*map(one, subsets)]
     tested = [at for at, each in enumerate(found) if each.status != TOO_SMALL]
-    for at, p_value in zip(tested, holm([found[at].noise.p_value for at in tested]), strict=True):
+    for at, p_value in zip(tested, holm([found[at].test.p_value for at in tested]), strict=True):
         found[at] = replace(found[at], p_value=p_value, status=MISCALIBRATED if p_value <= LEVEL else CONSISTENT)
     return found
 
@@ -132,7 +128,8 @@ def subgroups(study: Study, method: str) -> list[Subgroup]:
 
 def subgroup_document(group: Subgroup) -> Json:
     own = entries(group, "name", "rows", "base_rate", "predicted", "slope", "intercept", "status", "p_value")
-    return own | {"ece": group.bins.ece, "noise_floor": group.noise.floor}
+    ratio = {"oe_ratio": group.oe_ratio, "oe_interval": group.oe_interval and list(group.oe_interval)}
+    return own | {"ece": group.bins.ece, "noise_floor": group.noise.floor} | ratio
 
 
 def _document(groups: list[Subgroup], method: str) -> Json:

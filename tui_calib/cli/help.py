@@ -1,5 +1,6 @@
-"""`--help`: the options by task, each task with an example. A new option joins by its flag in `TASKS`."""
+"""`--help` and `--help-all`: the options by task, with examples. A new option joins by its flag in `TASKS`."""
 
+from textwrap import fill, indent
 from typing import NamedTuple
 
 import click
@@ -45,8 +46,11 @@ TASKS = (
         ("--methods platt,isotonic", "--method isotonic", "--calibrator model.json"),
     ),
     Task("Measure", "--metrics --bins --binning --no-intervals", ("--bins 20 --binning quantile",)),
-    Task("Look at subgroups and periods", "--by --time", ("--by region --time day", "--time day")),
-    Task("Find where the model is wrong", "--segments", ("--segments region",)),
+    Task(
+        "Find where and when the model is wrong",
+        "--segments --by --time",
+        ("--segments region --by region --time day", "--segments region --time day", "--time day"),
+    ),
     Task(
         "Turn probabilities into decisions",
         "--top --precision --recall --accuracy --cost-fp --cost-fn --current --grades --bands --coverage --per-class",
@@ -54,11 +58,12 @@ TASKS = (
     ),
     Task(
         "Choose the output",
-        "--json --markdown --html --figure --bands-csv --ascii",
+        "--full --json --markdown --html --figure --bands-csv --ascii",
         ("--html report.html", "--json", "--ascii"),
     ),
 )
 OTHER = "Other options"
+_MOST_LINES, _ALL = 45, "tui_calib.help_all"
 
 _STARTS = {
     "app": "scores.csv",
@@ -89,22 +94,63 @@ def _folded(example: str, width: int) -> str:
     return f"{example[:cut]} \\\n     {example[cut:]}"
 
 
+def _show_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked and not ctx.resilient_parsing:
+        ctx.meta[_ALL] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
+
+
+HELP_ALL = click.Option(
+    ["--help-all"], is_flag=True, is_eager=True, expose_value=False, callback=_show_all, help="Explain every option."
+)
+
+
 def write_tasks(name: str, options: list[click.Parameter], ctx: click.Context, formatter: click.HelpFormatter) -> None:
-    """The options of the command of this name, under their tasks."""
+    """The options of the command of this name, under their tasks: explained if that fits a screen or was asked for.
+
+    Otherwise each task has an example and the names of its other flags, for as long as there is room for those.
+    """
     options = [each for each in options if isinstance(each, click.Option)]
     records = {max(each.opts, key=len): record for each in options if (record := each.get_help_record(ctx))}
-    flags = set(records)
+    before, room = [*formatter.buffer], _MOST_LINES - (3 if ctx.command.epilog else 0)
+    _explained(name, records, formatter)
+    for listed in (True, False):
+        if ctx.meta.get(_ALL) or formatter.getvalue().count("\n") <= room:
+            return
+        formatter.buffer[:] = before
+        _examples(name, set(records), formatter, listed=listed)
+
+
+def _explained(name: str, records: dict[str, tuple[str, str]], formatter: click.HelpFormatter) -> None:
+    left = dict(records)
     for task in TASKS:
-        if rows := [records.pop(flag) for flag in task.flags.split() if flag in records]:
+        if rows := [left.pop(flag) for flag in task.flags.split() if flag in left]:
             with formatter.section(task.title):
                 formatter.write_dl(rows, col_max=20)
-                if example := _example(task, name, flags):
+                if example := _example(task, name, set(records)):
                     formatter.write(f"  $ {_folded(example, formatter.width - 4)}\n")
-    if records:
-        with formatter.section(OTHER):
-            formatter.write_dl(list(records.values()), col_max=20)
+    with formatter.section(OTHER):
+        formatter.write_dl(list(left.values()), col_max=20)
+
+
+def _examples(name: str, flags: set[str], formatter: click.HelpFormatter, *, listed: bool) -> None:
+    formatter.write_paragraph()
+    for task in TASKS:
+        example = _example(task, name, flags)
+        others = [flag for flag in task.flags.split() if flag in flags and flag not in example.split()]
+        if example or others:
+            formatter.write_text(f"{task.title}:")
+            formatter.write(f"  $ {_folded(example, formatter.width - 4)}\n" * bool(example))
+            if others and (listed or not example):
+                also = fill(" ".join(["also"] * bool(example) + others), formatter.width - 4, break_on_hyphens=False)
+                formatter.write(f"{indent(also, '    ')}\n")
+    formatter.write("\n--help-all explains every option.\n")
 
 
 class Command(click.Command):
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*super().get_params(ctx), HELP_ALL]
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         write_tasks(ctx.info_name or "", self.get_params(ctx), ctx, formatter)

@@ -18,14 +18,14 @@ from tui_calib.cli.check import check
 from tui_calib.cli.convert import convert
 from tui_calib.cli.explore import explore
 from tui_calib.cli.fit import fit
-from tui_calib.cli.help import write_tasks
+from tui_calib.cli.help import HELP_ALL, write_tasks
 from tui_calib.cli.output import say
 from tui_calib.cli.report import report
 from tui_calib.crash import CRASHED, crash_message
 from tui_calib.errors import CalibrationError, out_of_memory
 from tui_calib.files import leave
 
-_OWN_FLAGS = ("--help", "-h", "--version")
+_OWN_FLAGS = ("--help", "--help-all", "-h", "--version")
 _ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 
 
@@ -39,6 +39,9 @@ class _Commands(click.Group):
         with suppress(BrokenPipeError):
             return super().parse_args(ctx, args)
         raise click.exceptions.Exit(0)
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*super().get_params(ctx), HELP_ALL]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """With no command the app runs, so its options are listed here."""
@@ -71,6 +74,7 @@ def commands() -> None:
     \b
       tui-calib --demo                        try it on a sample
       tui-calib scores.csv                    diagram, methods and verdict
+      tui-calib report scores.csv             the same, printed
       tui-calib fit scores.csv -o model.json  save a calibrator
       tui-calib apply model.json new.csv      calibrate new scores
     """

@@ -13,9 +13,11 @@ from tui_calib.options.faces import as_flag
 
 if TYPE_CHECKING:
     from tui_calib.views.blocks import Section
+    from tui_calib.views.brief import Brief
 
 ASCII_ONLY = "tui_calib.ascii_only"
 """The key, in the context's `meta`, that `--ascii` sets."""
+_CHART_LINES = (10, 20)
 
 
 def say(message: str) -> None:
@@ -64,7 +66,7 @@ def print_markdown(sections: "list[Section]", *, ascii_only: bool) -> None:
     sys.stdout.write(markdown([section.worded(as_flag) for section in sections], spell))
 
 
-def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
+def _drawn(sections: "list[Section]", chart_height: int, ascii_only: bool) -> list[str]:
     from rich.console import Console
 
     from tui_calib.views.terminal.render import prepare_charts, render
@@ -73,8 +75,23 @@ def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
     console, ascii_only = Console(highlight=False), ascii_only or needs_ascii()
     prepare_charts()
     with console.capture() as captured:
-        for index, section in enumerate(sections):
-            console.line(index > 0)
-            console.print(render(section.worded(as_flag), console.width, 20, ascii_only=ascii_only))
-    text = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
-    sys.stdout.write(to_ascii(text) if ascii_only else text)
+        for section in sections:
+            console.line()
+            console.print(
+                render(section.worded(as_flag), console.width, chart_height, ascii_only=ascii_only), crop=False
+            )
+    lines = [line.rstrip() + "\n" for line in captured.get().splitlines()]
+    return [*map(to_ascii, lines)] if ascii_only else lines
+
+
+def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
+    sys.stdout.writelines(_drawn(sections, _CHART_LINES[1], ascii_only)[1:])
+
+
+def print_brief(found: "Brief", most: int, *, ascii_only: bool) -> None:
+    """The diagram takes the lines that the words leave of `most`."""
+    least, tallest = _CHART_LINES
+    screen, last = (_drawn(each, tallest, ascii_only) for each in (found.screen, found.last))
+    if (excess := len(screen) + len(last) - 1 - most) > 0:
+        screen = _drawn(found.screen, max(tallest - excess, least), ascii_only)
+    sys.stdout.writelines([*screen[1:], *_drawn(found.added, tallest, ascii_only), *last])

@@ -7,7 +7,7 @@ import click
 
 from tui_calib.cli.flags import EXPLORING, PATH, flags, plan_of, source_of
 from tui_calib.cli.help import Command
-from tui_calib.cli.output import check_one_form, print_json, print_markdown, print_sections, progress, say
+from tui_calib.cli.output import check_one_form, print_brief, print_json, print_markdown, print_sections, progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_ending, check_not_piped_in, check_outputs, write_file
 from tui_calib.options.faces import as_flag
@@ -17,6 +17,7 @@ from tui_calib.text import printable
 
 @click.command(cls=Command)
 @flags(f"{EXPLORING} as_json as_markdown")
+@click.option("--full", is_flag=True, help="Print every method and metric, with intervals.")
 @click.option("--html", metavar="PATH", type=PATH, help="Also write one self-contained page.")
 @click.option("--figure", metavar="PATH", type=PATH, help="Also write the diagram as .svg, .png or .pdf.")
 @click.option("--bands-csv", metavar="PATH", type=PATH, help="Also write the score bands as CSV.")
@@ -26,9 +27,10 @@ def report(
     bands_csv: Path | None = None,
     as_json: bool = False,
     as_markdown: bool = False,
+    full: bool = False,
     **given: Any,
 ) -> None:
-    """Print the diagram, the metrics and the verdict."""
+    """Say on one screen what is wrong, and what to type next."""
     from tui_calib.analyses.bands import BANDS
     from tui_calib.analyses.document import report_document
     from tui_calib.analyses.results import analyse
@@ -77,7 +79,11 @@ def report(
         from tui_calib.views.html.page import page_sections
 
         print_markdown(page_sections(results, as_flag), ascii_only=given["ascii_only"])
-    else:
+    elif full:
         from tui_calib.views.report import report_sections
 
         print_sections(report_sections(results), ascii_only=given["ascii_only"])
+    else:
+        from tui_calib.views.brief import LINES, brief
+
+        print_brief(brief(results), LINES, ascii_only=given["ascii_only"])

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
+from tui_calib.data.features import Features
 from tui_calib.data.losses import Loss
-from tui_calib.data.predictions import Predictions
+from tui_calib.data.predictions import Levels, Predictions
 from tui_calib.data.source import Source
 from tui_calib.notice import Notice, noted
 from tui_calib.numerics import Ints, Mask
@@ -33,6 +36,13 @@ class Unmatched:
     paired: int = 0
 
 
+class OtherColumns(Protocol):
+    """A table's columns that have no role. They are read only when asked for."""
+
+    def at(self, places: Ints, rows: int) -> tuple[Features, list[Levels]]:
+        """Those that could make a segment, and those that are plainly times, in these of the table's `rows`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Models that share their rows. Where there are several, one that lacks a row's score has NaN there.
@@ -45,6 +55,7 @@ class Dataset:
     Without `labelled`, every label is 0 and means nothing. `columns` are all that the table has.
     `assumed` has a line for each column that was given a part in the design unasked, with the way to turn that off.
     A row that is `unmatched` lacks its label like any other, so `left_out` counts it as missing.
+    `given` is the reading as the user gave it, and `calibrator` the path of the saved one that it was read for.
     """
 
     models: tuple[Predictions, ...]
@@ -60,6 +71,9 @@ class Dataset:
     fates: Ints | None = None
     loss: Loss = field(default_factory=Loss)
     assumed: tuple[str, ...] = ()
+    others: OtherColumns | None = None
+    given: Reading = field(default_factory=Reading)
+    calibrator: Path | None = None
 
     def scored(self, model: int = 0) -> Predictions:
         """All of a model's rows that have a score, in the table's order: for where labels do not matter."""

@@ -113,8 +113,16 @@ class Design:
     @property
     def within_class(self) -> Floats:
         """Each weight over its class's mean. That moves all log-odds alike, and undoes any sampling by outcome."""
-        means = self.per_class(self.mass) / np.maximum(self.class_rows, 1)
-        return np.asarray(self.importance / means[self.labels])
+        return np.asarray(self.importance / self._class_weights[self.labels])
+
+    @property
+    def _class_weights(self) -> Floats:
+        return self.per_class(self.mass) / np.maximum(self.class_rows, 1)
+
+    @property
+    def sampled_log_odds(self) -> float:
+        """What `within_class` adds to the log-odds of the second of two classes, both of which have rows."""
+        return float(np.log(self._class_weights[0] / self._class_weights[1]))
 
     def dispersion(self, residuals: Floats) -> float:
         """Σ w² r² / Σ w r²: the variance of a weighted log likelihood's score, over its curvature."""

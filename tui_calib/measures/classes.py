@@ -101,7 +101,7 @@ def _block(
         sign = np.sign(hits - expected)[slot]
         by_ece -= sign * column
         by_ece[members] += sign[members]
-        auc = _add_auc(rows.scores[:, label] if as_given else column, members, mass, by_auc, exact=as_given)
+        auc = add_auc(rows.scores[:, label] if as_given else column, members, mass, by_auc, exact=as_given)
         shares = float(hits.sum()) / total, float(expected.sum()) / total, float(np.sqrt(variance.sum())) / total
         floor = float(np.sqrt(2 / np.pi * variance).sum()) / total
         name = rows.model.classes[label]
@@ -109,7 +109,7 @@ def _block(
     return classes, by_ece, by_auc
 
 
-def _add_auc(column: Floats, members: Ints, mass: Floats, influence: Floats, *, exact: bool) -> float | None:
+def add_auc(column: Floats, members: Ints, mass: Floats, influence: Floats, *, exact: bool) -> float | None:
     """The AUC from each row's place among the class's own rows. Adds each row's influence (DeLong 1988).
 
     Unless `exact`, values that differ only by rounding tie.

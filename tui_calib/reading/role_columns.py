@@ -31,13 +31,14 @@ class RoleColumns:
 
     `at` and `keys` give each single role's place in the table and in `columns`; `scores` and `score_keys` do so for
     the scores. `missing` gathers the rows that lack a value in any role that has been taken. `classes` has
-    each multiclass model's columns, with their labels where those are given.
+    each multiclass model's columns, with their labels where those are given. No search may use the `taken` columns.
     """
 
     def __init__(
         self, table: Table, reading: Reading, shared: Columns | None = None, types: FeatureTypes | None = None
     ) -> None:
         self.table, self.reading = table, reading
+        self.taken: Collection[int] = ()
         self.columns = columns = shared or Columns(table, reading.where)
         self.classes = [roles.class_columns(table, group) for group in roles.class_groups(reading.classes)]
         self.scores = [index for group in self.classes for index, _ in group] or [
@@ -81,6 +82,8 @@ class RoleColumns:
         outcomes = {each.at["label"] for each in every if "label" in each.at}
         taken = {column for each in every for column in each.scores} | outcomes
         taken |= {column for role, column in self.at.items() if role not in ("by", "time", "predicted")}
+        for each in every:
+            each.taken = taken
         features = FeatureColumns(self.columns, self.reading, types or {}, outcomes, taken)
         named = {self.table.find(name, option("segments")) for name in (*self.reading.named_segments, *(types or ()))}
         return features, want_clues(self.columns, self.reading, {*taken, *self.at.values(), *named})

@@ -22,6 +22,7 @@ from tui_calib.reading.joins import unmatched
 from tui_calib.reading.models import Models
 from tui_calib.reading.query.cells import to_number
 from tui_calib.reading.role_columns import RoleColumns
+from tui_calib.reading.segments.others import other_columns
 from tui_calib.reading.unlike_parts import spelling_warnings
 
 _LARGEST = {"weight": 1e100, "count": 1e13}
@@ -94,6 +95,7 @@ class RowReader:
             waits if waiting.any() else (),
             fates_of(used, waiting),
             self._loss(weights, counts, times) if left_out else Loss(),
+            others=other_columns(roles.table, roles.taken, roles.at["label"]) if labelled else None,
         )
 
     def _fates(self, asked: dict[str, int], amounts: list[Floats | None]) -> tuple[Mask, Mask, dict[str, int]]:

@@ -35,8 +35,10 @@ def open_dataset(source: Source, plan: Plan, calibrator: Path | None = None) -> 
     splits = plan.leaves_split_open and plan.settings.holdout == Settings.holdout
     table = table_for(saved, source, reading)
     if saved is None:
-        return read(table, reading, splits=splits), None
-    return read_for(saved, table, reading_for(saved, table, reading), splits=splits), saved
+        dataset = read(table, reading, splits=splits)
+    else:
+        dataset = read_for(saved, table, reading_for(saved, table, reading), splits=splits)
+    return replace(dataset, given=reading, calibrator=calibrator), saved
 
 
 def table_for(saved: Calibrator | None, source: Source, reading: Reading) -> Table:

@@ -1,14 +1,21 @@
 """What is known of one model: its methods, fitted and measured. stages.py makes it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Selection
+from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.methods.isotonic import ISOTONIC
+from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.methods.segments import SEGMENTS
+from tui_calib.calibrators.methods.structured import VECTOR
+from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.data.predictions import Model
 from tui_calib.measures.metrics import METRICS
 from tui_calib.memo import remembered
+from tui_calib.notice import Notice
 from tui_calib.numerics import dot, in_parallel
 from tui_calib.options.plan import Plan
 from tui_calib.options.settings import Settings
@@ -23,6 +30,8 @@ class Study:
     """`outcomes` begins with raw. `pending` methods are still to come, and `off` says why others will not.
 
     `all_rows` and `cross_fitted` are what the verdict rests on beside the test rows: see verdict/grounds.py.
+    `overall` has the raw scores alone, on all rows. `noticed` is what the file's other columns show, and
+    `unseen` warns if they could not be read: see analyses/survey/.
     """
 
     split: Split
@@ -37,6 +46,9 @@ class Study:
     evidence: Evidence | None = None
     all_rows: "Study | None" = None
     cross_fitted: Gain | None = None
+    overall: "Study | None" = None
+    noticed: tuple[Notice, ...] = ()
+    unseen: tuple[Notice, ...] = ()
     done: bool = False
 
     @property
@@ -80,6 +92,18 @@ class Study:
         """The method to show when the user has named none."""
         fitted = [name for name in self.outcomes if name != RAW.name]
         return self.recommended or (SAVED if self.saved else fitted[0] if fitted else RAW.name)
+
+    def headline(self, names: Iterable[str]) -> list[str]:
+        """Of these methods, those to show first: the classic ones and the pick, or all that the user named."""
+        if self.settings.methods:
+            return list(names)
+        linear = PLATT if PLATT.exists_for(self.model) else VECTOR
+        classic = (RAW.name, SAVED, TEMPERATURE.name, linear.name, ISOTONIC.name, AUTO, SEGMENTS)
+        return [name for name in names if name in (*classic, self.recommended)]
+
+    def only(self, names: Collection[str]) -> "Study":
+        """With just these methods, for a table whose marks must be of what it shows."""
+        return replace(self, outcomes={name: each for name, each in self.outcomes.items() if name in names})
 
     def best(self, metric: str) -> list[str]:
         """The methods nearest to the metric's ideal on the test rows, unless all are."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tui_calib.analyses.acting.saving import acting_calibrator, with_actions
 from tui_calib.analyses.bands import BANDS
+from tui_calib.analyses.commands import command_line
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.errors import CalibrationError
 from tui_calib.export.formats import FORMATS, format_for, is_foreign, write
@@ -19,7 +20,6 @@ from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page
-from tui_calib.views.sections.overview.summary import command_line
 from tui_calib.views.sections.saved_actions import saved_lines
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tui_calib.analyses.analysis import Analysis
+from tui_calib.analyses.commands import command_line
 from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
 from tui_calib.analyses.narrowing import narrowed_options
@@ -72,7 +73,7 @@ def _help(_: Shown | None) -> Section:
 def _verdict(shown: Shown) -> Section:
     study, loaded, found = shown.study, shown.loaded, verdict(shown.study)
     warnings = all_notices(loaded.dataset, loaded.studies, {study: shown.method})
-    command = summary.command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
+    command = command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
     blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note(TERMS)]
     blocks += [*(f"! {warning.text}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
     blocks += segments.rule_blocks(study)

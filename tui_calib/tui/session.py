@@ -62,7 +62,8 @@ class Session:
         """What was written, and the command that opens what is on screen again."""
         if self.loaded is None:
             return self.written
-        from tui_calib.views.sections.overview.summary import command_line, repeating_words
+        from tui_calib.analyses.commands import command_line
+        from tui_calib.views.sections.overview.summary import repeating_words
 
         words = repeating_words(self.loaded.dataset, self.loaded.request.settings, self.loaded.request.calibrator)
         return [*self.written, f"To open this again: {command_line(words)}"]

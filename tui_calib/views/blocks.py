@@ -86,7 +86,14 @@ class Note:
     text: str
 
 
-Block = str | Note | Table | Chart
+@dataclass(frozen=True)
+class Command:
+    """For a shell. It is never wrapped, so that it can be copied."""
+
+    text: str
+
+
+Block = str | Note | Command | Table | Chart
 
 
 @dataclass(frozen=True)

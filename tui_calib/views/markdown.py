@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from tui_calib.study.provenance import shareable
 from tui_calib.text import printable
-from tui_calib.views.blocks import Chart, Note, Section, Table
+from tui_calib.views.blocks import Chart, Command, Note, Section, Table
 
 _WORD_OR_BREAKER = re.compile(r"[^\s|`\\]+|[|`\\]")
 """A pipe, a backtick or a backslash could end a code span or its cell, so each stands outside the words."""
@@ -42,17 +43,19 @@ def _table(table: Table, spell: Spelling) -> str:
     return "\n".join([row(table.header), rule, *(row(each, at in table.marked) for at, each in enumerate(table.rows))])
 
 
+def _block(block: str | Note | Command | Table, spell: Spelling) -> str:
+    if isinstance(block, Table):
+        return _table(block, spell)
+    if isinstance(block, Command):
+        return f"    {printable(spell(shareable(block.text)))}"
+    return _paragraph(spell(block.text if isinstance(block, Note) else block))
+
+
 def markdown(sections: Iterable[Section], spell: Spelling = str) -> str:
     """`spell` may replace characters. It comes before the escaping, since what it writes could be markup."""
     pieces: list[str] = []
     for section in sections:
-        blocks = [
-            _table(block, spell)
-            if isinstance(block, Table)
-            else _paragraph(spell(block.text if isinstance(block, Note) else block))
-            for block in section.blocks
-            if not isinstance(block, Chart)
-        ]
+        blocks = [_block(block, spell) for block in section.blocks if not isinstance(block, Chart)]
         if blocks:
             pieces += [f"{'###' if pieces else '##'} {escaped(spell(section.title))}", *filter(None, blocks)]
     return "\n\n".join(pieces) + "\n"

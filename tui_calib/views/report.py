@@ -1,12 +1,16 @@
-"""The whole of `report`, as sections."""
+"""The whole of `report --full`, as sections. views/brief.py has the plain report."""
+
+from collections.abc import Iterable
 
 from tui_calib.analyses.notices import assumed_lines, target_notices
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.data.targets import dataset_of
 from tui_calib.mention import option
+from tui_calib.notice import Notice
 from tui_calib.study.curves import is_rare
+from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import TERMS
-from tui_calib.views.blocks import Block, Note, Section
+from tui_calib.views.blocks import Block, Command, Note, Section
 from tui_calib.views.diagram import diagram
 from tui_calib.views.sections.context import Context, view_of
 from tui_calib.views.sections.models import comparison, targets
@@ -20,20 +24,26 @@ _MOST_IN_FULL, _MOST_WARNINGS = 3, 10
 
 def report_sections(results: Results, *, full: bool = False) -> list[Section]:
     """`full` adds what only a page has room for."""
-    if len(results.targets) > _MOST_IN_FULL and not full:
-        return _summary_alone(results)
-    sections = []
-    if results.targets:
-        sections.append(targets.section(results.targets, full=full))
-    elif len(results.models) > 1:
-        sections.append(comparison.section(results.studies, results.comparison))
+    if is_summary(results) and not full:
+        return summary_alone(results)
+    sections = between_models(results, full=full)
     for findings in results.models:
         sections += _model_sections(results, findings, full)
     warnings = results.warnings
     return [*sections, Section("Warnings", warnings)] if warnings else sections
 
 
-def _summary_alone(results: Results) -> list[Section]:
+def is_summary(results: Results) -> bool:
+    return len(results.targets) > _MOST_IN_FULL
+
+
+def between_models(results: Results, *, full: bool = False) -> list[Section]:
+    if results.targets:
+        return [targets.section(results.targets, full=full)]
+    return [comparison.section(results.studies, results.comparison)] if len(results.models) > 1 else []
+
+
+def summary_alone(results: Results) -> list[Section]:
     table, worst = targets.section(results.targets), results.targets[0]
     shown = {each.study: each.method for each in results.models}
     warnings = [notice.text for notice in target_notices(results.dataset, shown, brief=True)]
@@ -47,14 +57,24 @@ def _summary_alone(results: Results) -> list[Section]:
     ]
 
 
+def reading_section(results: Results, study: Study) -> Section:
+    dataset = dataset_of(results.dataset, study.model)
+    lines = [summary.reading_line(dataset, study.split.every), summary.split_line(dataset, study)]
+    name = dataset.source.name if dataset.source else "Predictions"
+    return Section(name, [*lines, *assumed_lines(results.dataset, study.split)])
+
+
+def noticed_blocks(notices: Iterable[Notice]) -> list[Block]:
+    return [block for each in notices for block in (f"! {each.text}", Command(each.command))]
+
+
 def _model_sections(results: Results, findings: Findings, full: bool) -> list[Section]:
     study, method, dataset = findings.study, findings.method, dataset_of(results.dataset, findings.study.model)
     tested, style = len(study.split.test) > 0, Style(log_odds=is_rare(study))
-    name = dataset.source.name if dataset.source else "Predictions"
-    lines = [summary.reading_line(dataset, study.split.every), summary.split_line(dataset, study)]
-    sections = [Section(name, [*lines, *assumed_lines(results.dataset, study.split)])]
+    sections = [reading_section(results, study)]
     if findings.verdict:
-        sections.append(Section("Verdict", [*findings.verdict.sentences, *([Note(TERMS)] if study.evidence else [])]))
+        terms = [Note(TERMS)] if study.evidence else []
+        sections.append(Section("Verdict", [*findings.verdict.sentences, *terms, *noticed_blocks(study.noticed)]))
     chart, scored = diagram(study, method, style), study.outcomes[method].scored
     blocks: list[Block] = [chart]
     if full and scored and not isinstance(chart, str):

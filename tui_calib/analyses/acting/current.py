@@ -12,7 +12,7 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.mention import option
-from tui_calib.numerics import Mask
+from tui_calib.numerics import Mask, dot
 from tui_calib.study.study import Study
 
 
@@ -20,7 +20,8 @@ from tui_calib.study.study import Study
 class Switch:
     """The test rows that the new threshold adds to those acted on, and drops from them.
 
-    With costs, `saving` is per 1,000 cases, and its interval is paired.
+    With costs, `saving` is per 1,000 cases, and its interval is paired. The new threshold `beats_one_rule` if
+    it costs less than both acting on all rows and acting on none.
     """
 
     added: float
@@ -29,6 +30,7 @@ class Switch:
     dropped_events: float
     saving: float | None
     saving_interval: Interval | None
+    beats_one_rule: bool
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,11 @@ def compare(study: Study, method: str, events: Predictions, before: Mask, after:
 
 def _switch(study: Study, events: Predictions, before: Mask, after: Mask) -> Switch:
     added, dropped = Counts.of(events, after & ~before), Counts.of(events, before & ~after)
-    settings, saving, bounds = study.settings, None, None
+    settings, saving, bounds, useful = study.settings, None, None, True
     if settings.cost_fp and settings.cost_fn:
-        saved = PER * (1.0 * after - before) * np.where(events.labels == 1, settings.cost_fn, -settings.cost_fp)
+        worth = PER * np.where(events.labels == 1, settings.cost_fn, -settings.cost_fp)
+        saved = (1.0 * after - before) * worth
+        useful = dot(events.mass, after * worth) > max(dot(events.mass, worth), 0)
         saving = float(np.average(saved, weights=events.mass))
         bounds = None if settings.no_intervals else events.design.mean_interval(saved)
-    return Switch(added.acted, added.true_positives, dropped.acted, dropped.true_positives, saving, bounds)
+    return Switch(added.acted, added.true_positives, dropped.acted, dropped.true_positives, saving, bounds, useful)

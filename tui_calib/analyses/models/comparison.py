@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 
 from tui_calib.analyses.analysis import Json
+from tui_calib.measures.classes import add_auc
 from tui_calib.measures.forecast import log_losses
 from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.mention import option
@@ -22,7 +23,7 @@ LOSSES = ("log_loss", "brier")
 
 @dataclass(frozen=True)
 class Difference:
-    """A model's mean `loss`, and by what `value` that exceeds the best model's."""
+    """A model's mean `loss` or its AUC, and by what `value` that exceeds the best model's."""
 
     loss: float
     value: float
@@ -43,6 +44,8 @@ class Standing:
     method: str
     calibrated: Mapping[str, Difference]
     raw: Mapping[str, Difference]
+    auc: Difference | None
+    """Of the raw scores, less that of the best model. None where the shared rows have one class."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,23 @@ def _row_losses(outcome: Outcome, shared: Mask) -> dict[str, Floats]:
     return {"log_loss": log_losses(np.where(y == 1, p, 1 - p)), "brier": (p - y) ** 2}
 
 
+def _row_aucs(study: Study, shared: Mask, mass: Floats) -> Floats | None:
+    """Values whose weighted mean is the raw AUC, and varies as it does (DeLong 1988). Multiclass: the macro mean."""
+    rows, scored = study.split.test.take(shared), study.raw.scored
+    assert scored
+    if scored.classes:
+        columns = dict(enumerate(scored.row_probabilities()[shared].T))
+    else:
+        columns = {1: -rows.scores if scored.forecast.descending else rows.scores}
+    influence = np.zeros(len(rows))
+    found = (
+        add_auc(column, np.flatnonzero(rows.labels == label), mass, influence, exact=not scored.classes)
+        for label, column in columns.items()
+    )
+    areas = [area for area in found if area is not None]
+    return (influence + sum(areas)) / len(areas) if areas else None
+
+
 def compare(studies: Sequence[Study]) -> Comparison | None:
     """Each model under its recommended method, against the one of least log loss. None if there is an `obstacle`.
 
@@ -142,11 +162,14 @@ def compare(studies: Sequence[Study]) -> Comparison | None:
         ours, best = losses[at], losses[order[0]]
         return {name: difference(ours[name], best[name]) for name in LOSSES} if ours and best else {}
 
-    standings = [
-        Standing(studies[at].model.name, studies[at].featured, differences(calibrated, at), differences(raw, at))
-        for at in order
-    ]
-    return Comparison(rows.rows, standings, not settings.no_intervals)
+    aucs = [_row_aucs(each, mask, rows.mass) for each, mask in zip(studies, shared, strict=True)]
+
+    def standing(at: int) -> Standing:
+        study, ours, best = studies[at], aucs[at], aucs[order[0]]
+        auc = None if ours is None or best is None else difference(ours, best)
+        return Standing(study.model.name, study.featured, differences(calibrated, at), differences(raw, at), auc)
+
+    return Comparison(rows.rows, [*map(standing, order)], not settings.no_intervals)
 
 
 def comparison_document(found: Comparison) -> Json:
@@ -166,6 +189,7 @@ def comparison_document(found: Comparison) -> Json:
         ],
         "differences": [
             {"name": each.name, "calibrated": differences(each.calibrated), "raw": differences(each.raw)}
+            | {"auc": each.auc and {"value": each.auc.value, "interval": each.auc.interval}}
             for each in found.standings[1:]
         ],
     }

@@ -3,24 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
-import numpy as np
-
 from tui_calib.analyses.analysis import Json
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import dataset_of
 from tui_calib.measures.metrics.ratios import expected_rate
 from tui_calib.measures.uncertainty.multiplicity import holm
-from tui_calib.measures.uncertainty.noise_floor import DRAWS, noise_floor
-from tui_calib.memo import remembered
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import verdict
-from tui_calib.study.verdict.crossfit import SEED
-from tui_calib.study.verdict.diagnosis import LEVEL
+from tui_calib.study.verdict.diagnosis import LEVEL, joint_p_value
 
-_DRAWS_PER_TARGET = 100
-"""The least p-value of D draws is 1/D, so Holm's can then fall to 0.01 however many targets there are."""
-_COARSE = 0.005
-"""Below this, a p-value rests on ten or fewer of the usual draws."""
 _ORDER = ("off", "ok", "too_few", "untested")
 
 
@@ -53,7 +44,7 @@ class Target:
 
 def summarise(dataset: Dataset, studies: Sequence[Study]) -> list[Target]:
     """Worst first: those that are off, then the others, each in order of `severity`."""
-    found = [_target(study, dataset_of(dataset, study.model).reading.label or "", len(studies)) for study in studies]
+    found = [_target(study, dataset_of(dataset, study.model).reading.label or "") for study in studies]
     tested = {at: each.p_value for at, each in enumerate(found) if each.p_value is not None}
     for at, p_value in zip(tested, holm(list(tested.values())) if tested else [], strict=True):
         status = "off" if p_value <= LEVEL else "too_few" if found[at].finding == "too_few" else "ok"
@@ -61,7 +52,7 @@ def summarise(dataset: Dataset, studies: Sequence[Study]) -> list[Target]:
     return sorted(found, key=lambda each: (_ORDER.index(each.status), -each.severity))
 
 
-def _target(study: Study, label: str, count: int) -> Target:
+def _target(study: Study, label: str) -> Target:
     """With its p-value not yet adjusted."""
     judged, own = study.judged, verdict(study)
     rows, scored = judged.split.test, judged.raw.scored
@@ -73,16 +64,8 @@ def _target(study: Study, label: str, count: int) -> Target:
         target = replace(target, observed=rows.base_rate, predicted=expected_rate(scored.forecast))
     if judged.evidence is None:
         return target
-    noise, draws = judged.evidence.noise[judged.raw.name], _DRAWS_PER_TARGET * count - 1
-    p_value = _finer_p_value(judged, draws) if noise.p_value < _COARSE and draws > DRAWS else noise.p_value
-    return replace(target, noise_floor=noise.floor, p_value=p_value)
-
-
-@remembered
-def _finer_p_value(judged: Study, draws: int) -> float:
-    scored = judged.raw.scored
-    assert scored
-    return noise_floor(scored.forecast, scored.bins, np.random.default_rng(SEED), draws).p_value
+    floor = judged.evidence.noise[judged.raw.name].floor
+    return replace(target, noise_floor=floor, p_value=joint_p_value(scored))
 
 
 def targets_document(found: Sequence[Target]) -> list[Json]:

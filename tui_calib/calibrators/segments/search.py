@@ -57,8 +57,8 @@ class Found:
 class Search:
     """Finds the best condition of each family. Rows without copies take no part, and must have no residual."""
 
-    def __init__(self, columns: list[Binned], copies: Floats) -> None:
-        self._columns, self._copies, self._rows = columns, copies, float(copies.sum())
+    def __init__(self, columns: list[Binned], copies: Floats, price: float = _PRICE) -> None:
+        self._columns, self._copies, self._rows, self._price = columns, copies, float(copies.sum()), price
         self._counts: dict[Family, Floats] = {}
 
     def aim(self, residuals: Floats, curvature: Floats, dispersion: float) -> None:
@@ -77,14 +77,14 @@ class Search:
         """On two columns: the best test on one beside any simple test on the other, then each improved in turn."""
         columns, sums = tuple(self._columns[at] for at in family), self._histogram(family)
         if len(columns) == 1:
-            score, piece = columns[0].best(sums[:, None], self._statistic, _PRICE)
+            score, piece = columns[0].best(sums[:, None], self._statistic, self._price)
             return Found(score, columns, (piece,))
         turned = len(columns[0].starts) > len(columns[1].starts)
         (first, second), sums = (columns[::-1], sums.swapaxes(1, 2)) if turned else (columns, sums)
-        _, right = second.best(first.starts @ sums, self._statistic, _PRICE)
-        _, left = first.best((sums @ right.bins)[:, None], self._statistic, _PRICE)
-        score, right = second.best((left.bins @ sums)[:, None], self._statistic, _PRICE)
-        score -= _PRICE * (left.cost + float(np.log(len(self._columns))))
+        _, right = second.best(first.starts @ sums, self._statistic, self._price)
+        _, left = first.best((sums @ right.bins)[:, None], self._statistic, self._price)
+        score, right = second.best((left.bins @ sums)[:, None], self._statistic, self._price)
+        score -= self._price * (left.cost + float(np.log(len(self._columns))))
         return Found(score, columns, (right, left) if turned else (left, right))
 
     def _histogram(self, family: Family) -> Floats:
@@ -113,6 +113,10 @@ def sample_of(rows: int, most: int) -> Mask:
     return np.ones(rows, np.bool_) if rows <= most else np.random.default_rng(0).random(rows) < most / rows
 
 
+def dispersion_of(residuals: Floats, curvature: Floats, copies: Floats) -> float:
+    return max(float(np.sum(residuals**2 / copies)), 1e-12) / max(float(curvature.sum()), 1e-12)
+
+
 def candidates(features: Features, residuals: Floats, curvature: Floats, copies: Floats, most: int) -> list[Condition]:
     """At most `most` conditions, the strongest first, no two of which hold nearly the same rows.
 
@@ -126,7 +130,7 @@ def candidates(features: Features, residuals: Floats, curvature: Floats, copies:
     search = Search(
         [binned(name, column.picked(itemgetter(some)), copies) for name, column in features.items()], copies
     )
-    dispersion = max(float(np.sum(residuals**2 / copies)), 1e-12) / max(float(curvature.sum()), 1e-12)
+    dispersion = dispersion_of(residuals, curvature, copies)
     found: list[Found] = []
     for _ in range(_ROUNDS):
         residuals = residuals - curvature * (residuals.sum() / (curvature.sum() + 1e-12))

@@ -5,13 +5,13 @@ known segments. It is fitted to the very rows that are tested. So neither the ov
 base rate that has moved, nor the pull of a real segment on everyone else's calibration, counts as a fault.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Floats, Mask, logit, sigmoid
+from tui_calib.measures.uncertainty.saddlepoint import deviate, two_sided
+from tui_calib.numerics import EPSILON, Floats, Mask, logit, sigmoid
 
 _KNOTS = (0, 0.05, 0.275, 0.5, 0.725, 0.95, 1)
 """Quantiles of the log-odds: the ends, and Harrell's usual five."""
@@ -25,7 +25,10 @@ _NORMAL_BELOW = 2.0
 
 
 class ShiftTest:
-    """For rows whose scores are probabilities. `residuals` and `curvature` are those of the null model."""
+    """For rows whose scores are probabilities. `residuals` and `curvature` are those of the null model.
+
+    `shifts` are its coefficients of the `known` segments.
+    """
 
     def __init__(self, rows: Predictions, known: Sequence[Mask] = ()) -> None:
         self._rows, self._weights = rows, rows.design.within_class
@@ -34,7 +37,7 @@ class ShiftTest:
         self._design = np.array([*(np.interp(offset, knots, unit) for unit in np.eye(len(knots))), *known])
         mass, coefficients = rows.copies * self._weights, np.zeros(len(self._design))
         for _ in range(_NEWTON_STEPS):
-            self._p: Floats = sigmoid(offset + coefficients @ self._design)
+            self._p: Floats = np.clip(sigmoid(offset + coefficients @ self._design), EPSILON, 1 - EPSILON)
             self.residuals: Floats = mass * (rows.labels - self._p)
             self.curvature: Floats = mass * self._p * (1 - self._p)
             self._hessian = (self._design * self.curvature) @ self._design.T + _RIDGE * np.eye(len(coefficients))
@@ -42,6 +45,12 @@ class ShiftTest:
             if (length := np.abs(step).max()) < _SETTLED:
                 break
             coefficients += step * min(1, _LONGEST_STEP / length)
+        self.shifts: Floats = coefficients[len(knots) :]
+
+    def without(self, known: int) -> Floats:
+        """Each row's probability under the null model, but for the shift of this one of the known segments."""
+        shift = self.shifts[known] * self._design[known - len(self.shifts)]
+        return sigmoid(logit(self._p) - shift - self._rows.design.sampled_log_odds)
 
     @property
     def information(self) -> float:
@@ -61,8 +70,8 @@ class ShiftTest:
             return 0.0, 1.0
         total = float(self.residuals @ x) / np.sqrt(self._effect(x))
         z = float(total / np.sqrt(variance))
-        deviate = abs(z) if abs(z) < _NORMAL_BELOW else self._saddlepoint(np.sign(z) * self._weights * x, abs(total))
-        return z, math.erfc(min(deviate, abs(z)) / math.sqrt(2))
+        tail = abs(z) if abs(z) < _NORMAL_BELOW else deviate(total, self._weights * x, self._rows.copies, self._p)
+        return z, two_sided(min(tail, abs(z)))
 
     def _effect(self, x: Floats) -> float:
         """By groups; and, where weights vary within a class and so may follow the outcome, by what the rows show."""
@@ -72,25 +81,3 @@ class ShiftTest:
             seen, expected = rows.copies @ (self._weights * terms) ** 2, (self.curvature * self._weights) @ x**2
             effect *= max(float(seen / expected), 1.0)
         return effect
-
-    def _saddlepoint(self, a: Floats, total: float) -> float:
-        """The normal deviate with the tail of Σ a (y - p) beyond `total` (Barndorff-Nielsen's r*).
-
-        With few events the sum is skewed, and the normal tail is many times too small.
-        """
-        from scipy.optimize import brentq
-
-        copies, p, odds = self._rows.copies, self._p, logit(self._p)
-
-        def excess(t: float) -> float:
-            return float((copies * a) @ (sigmoid(odds + t * a) - p)) - total
-
-        furthest = 50 / float(np.abs(a).max())
-        if excess(furthest) <= 0:
-            return np.inf
-        t = brentq(excess, 0, furthest, rtol=1e-4)
-        cumulant = float(copies @ (np.logaddexp(0, odds + t * a) - np.logaddexp(0, odds) - t * a * p))
-        tilted = sigmoid(odds + t * a)
-        root = np.sqrt(2 * (t * total - cumulant))
-        wald = t * np.sqrt((copies * a**2) @ (tilted * (1 - tilted)))
-        return float(root + np.log(wald / root) / root)

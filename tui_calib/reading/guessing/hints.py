@@ -17,6 +17,11 @@ PERCENT = _vocabulary("percent percentage pct %")
 RANK = _vocabulary("rank percentile quantile")
 SCORE = PROBABILITY | LOGIT | LOGARITHM | PREDICTED | _vocabulary("score scores risk forecast points")
 TIME = _vocabulary("time timestamp date day week month quarter year season period")
+NOT_SCORING_TIME = _vocabulary("birth born dob end last closed close resolved death exit until expiry updated")
+"""Words of a date that is not when the row was scored."""
+AFTERWARDS = _vocabulary("outcome result residual loss refund refunded recovery recovered chargeback")
+DURATION = _vocabulary("days duration survival surv followup follow fu tte until los lifelength")
+"""Words that may name a time to the event, as does any that ends in `time`."""
 BOOKKEEPING = _vocabulary("id idx index unnamed fold weight weights count split")
 SPLIT = _vocabulary("split subset partition phase dataset set")
 ID = _vocabulary("id uid uuid guid key mrn hash")

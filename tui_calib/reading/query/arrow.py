@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from tui_calib.numerics import Floats
+from tui_calib.numerics import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,20 @@ def record_batches(relation: duckdb.DuckDBPyRelation, size: int) -> Iterator[Any
         yield from relation.to_arrow_reader(size)
     except OSError as error:  # What Arrow makes of a query that fails midway.
         raise duckdb.Error(str(error)) from error
+
+
+def picked(batches: Iterator[Any], places: Ints) -> tuple[list[Any], int]:
+    """Each column's values at these rising places, and the number of all rows."""
+    import pyarrow
+
+    kept, seen = [], 0
+    for batch in batches:
+        own = places[slice(*np.searchsorted(places, [seen, seen + len(batch)]))].astype(np.int64) - seen
+        # From its buffer, as in `floats`.
+        index = pyarrow.Array.from_buffers(pyarrow.int64(), len(own), [None, pyarrow.py_buffer(own)])
+        kept.append((batch if len(own) == len(batch) else batch.take(index)).columns)
+        seen += len(batch)
+    return [pyarrow.concat_arrays(list(pieces)) for pieces in zip(*kept, strict=True)], seen
 
 
 def floats(column: Any) -> Floats:

@@ -16,6 +16,7 @@ from tui_calib.data.names import folded
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
+from tui_calib.numerics import Ints
 from tui_calib.options.reading import Reading
 from tui_calib.reading.assembly import assemble
 from tui_calib.reading.combined.parts import some_files
@@ -29,6 +30,7 @@ _SAMPLE_ROWS = 3000
 """With balanced classes, this many rows give an AUC to about 0.01, which is ample for guessing the columns."""
 _SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 200_000, 50
 """A sample's cells are looked at in Python, so that of a wide file has fewer rows."""
+_PICKING_BATCH = 1 << 16
 _NUMERIC_TYPES = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL.*")
 
 Sample = list[tuple[str | None, ...]]
@@ -131,6 +133,10 @@ class Table:
         query = self._ordered(expressions)
         with self.adapter.explained():
             yield from arrow.record_batches(self.adapter.database.sql(query), size)
+
+    def picked(self, expressions: Sequence[str], places: Ints) -> tuple[list[Any], int]:
+        """An Arrow array for each expression, at these rising places; and how many rows there are. One pass."""
+        return arrow.picked(self.batches(expressions, _PICKING_BATCH), places)
 
     def arrow_schema(self, expressions: Sequence[str]) -> Any:
         """That of `batches`, even of a table with no rows."""

@@ -160,5 +160,5 @@ class FeatureBatches:
 
 def categories(texts: Sequence[str | None]) -> Categories:
     index = {"": -1}
-    codes = [index.setdefault(_trimmed(text), len(index) - 1) for text in texts]
-    return Categories(tuple(index)[1:], np.array(codes, dtype=np.int64))
+    code_of = {text: index.setdefault(_trimmed(text), len(index) - 1) for text in dict.fromkeys(texts)}
+    return Categories(tuple(index)[1:], np.fromiter(map(code_of.__getitem__, texts), np.int64, len(texts)))

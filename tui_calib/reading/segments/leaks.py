@@ -1,6 +1,7 @@
 """Columns that give the outcome away: alone, as a refund does, or in twos, as both teams' points do.
 
-The event rate of each of a column's bins comes from one half of a sample, and is judged on the other half.
+A column such as `was_right` does so together with the score. The event rate of each of a column's bins comes from one
+half of a sample, and is judged on the other half.
 """
 
 from itertools import combinations
@@ -8,9 +9,12 @@ from itertools import combinations
 import numpy as np
 
 from tui_calib.data.features import Categories, Features, Numbers
+from tui_calib.data.names import words
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Ints, Mask
+from tui_calib.numerics import Ints, Mask, logit, sigmoid
+from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.evidence import signal
+from tui_calib.reading.guessing.profile import Profile
 
 _ROWS = 20_000
 """Rows enough to give an AUC to about 0.01, even with 2% of events."""
@@ -21,6 +25,10 @@ _MOST_PAIRED = 6
 """Each column of such a pair ranks well alone, so only the best are paired."""
 _LEAST_EVENTS = 20
 """With fewer rows of a class in a half of the sample, a column can rank them perfectly by luck."""
+_PURE_NATS = 12.0
+"""Rows that all have one outcome, which had a chance of e^-12. Were their odds merely halved, it would be 1 in 400."""
+_LONGEST = 1e8
+"""A larger time is a timestamp."""
 
 
 def leaking(features: Features, rows: Predictions) -> list[str]:
@@ -31,20 +39,62 @@ def leaking(features: Features, rows: Predictions) -> list[str]:
     if min(event[:half].sum(), event[half:].sum()) < _LEAST_EVENTS:
         return []
     model_errors = 0.5 - abs(signal(rows.scores[picked], event).lift)
-    found, honest = [], {}
+    found, honest, scores = [], {}, _binned(Numbers(rows.scores), picked, _BINS_ALONE)
     for name, column in features.items():
         errors, names_half = _judged(_binned(column, picked, _BINS_ALONE), event)
-        if errors < min(_ERRORS_ALONE, model_errors / 2) or (names_half and model_errors > _ERRORS_ALONE):
+        with_score = _judged(_crossed(_binned(column, picked, _BINS_PAIRED), scores), event)[0]
+        alone = errors < min(_ERRORS_ALONE, model_errors / 2) or (names_half and model_errors > _ERRORS_ALONE)
+        if alone or with_score < min(_ERRORS_PAIRED, model_errors / 4):
             found.append(name)
         else:
             honest[name] = errors
     best = sorted(honest, key=honest.__getitem__)[:_MOST_PAIRED]
     codes = {name: _binned(features[name], picked, _BINS_PAIRED) for name in best}
     for one, other in combinations(best, 2):
-        cells = np.unique(codes[one] * (codes[other].max() + 1) + codes[other], return_inverse=True)[1]
-        if _judged(cells, event)[0] < min(_ERRORS_PAIRED, model_errors / 2):
+        if _judged(_crossed(codes[one], codes[other]), event)[0] < min(_ERRORS_PAIRED, model_errors / 2):
             found += [one, other]
     return [name for name in features if name in found]
+
+
+def settles_outcome(column: Numbers | Categories, rows: Predictions) -> bool:
+    """Whether some of its values, alone or in a range of the probability, leave no doubt where the probability does.
+
+    A refund above 0 is always an event, and a follow-up beyond the horizon never. An honest column only moves the odds.
+    """
+    everyone, event = np.arange(len(rows)), rows.labels == 1
+    p = np.clip(sigmoid(logit(rows.scores) + rows.design.sampled_log_odds), 1e-6, 1 - 1e-6)
+    surprise = -rows.copies * np.log(np.where(event, p, 1 - p))
+    own = _binned(column, everyone, _BINS_ALONE)
+    for cells in (own, _crossed(_binned(column, everyone, _BINS_PAIRED), _binned(Numbers(p), everyone, _BINS_PAIRED))):
+        events, seen = np.bincount(cells, rows.copies * event), np.bincount(cells, rows.copies)
+        for pure, side in ((events >= seen, event), (events <= 0, ~event)):
+            if (np.bincount(cells, surprise * side)[pure] > _PURE_NATS).any():
+                return True
+    return False
+
+
+def named_for_outcome(column: Profile, label: str) -> bool:
+    """Whether its name says that it is known only afterwards. A time to the event seldom shows that in its values."""
+    stems = {word[:5] for word in words(label) - hints.TRUTH - hints.OUTCOME.difference({"default", "defaulted"})}
+    if any(len(stem) > 3 and word.startswith(stem) for stem in stems for word in column.words):
+        return True
+    lasts = column.words & hints.DURATION or any(word.endswith("time") for word in column.words)
+    if lasts and column.numeric and "since" not in column.words and column.finite.min() < _LONGEST:
+        return True
+    return bool(column.words & (hints.TRUTH | hints.CORRECT | hints.AFTERWARDS))
+
+
+def repeats_classes(column: Numbers | Categories, classes: Categories) -> bool:
+    """Whether it is the true class by another name, where the outcome in hand is only whether a prediction is right."""
+    if len(classes.names) < 3:
+        return False
+    own = column.codes if isinstance(column, Categories) else np.unique(column.values, return_inverse=True)[1]
+    values, pairs = (len(np.unique(each)) for each in (own, _crossed(own + 1, classes.codes + 1)))
+    return values > 1 and pairs == max(values, len(classes.names)) <= len(own) / 4
+
+
+def _crossed(one: Ints, other: Ints) -> Ints:
+    return np.unique(one * (other.max() + 1) + other, return_inverse=True)[1]
 
 
 def _judged(codes: Ints, event: Mask) -> tuple[float, bool]:

@@ -9,11 +9,20 @@ from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.memo import remembered
 from tui_calib.mention import option
-from tui_calib.study.evidence import WORTHWHILE, Evidence, Gain
+from tui_calib.study.evidence import Evidence, Gain
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
-from tui_calib.study.verdict.diagnosis import FAULTS, LEVEL, Diagnosis, diagnose, no_signal, unproven_signal
+from tui_calib.study.verdict.diagnosis import (
+    FAULTS,
+    LEVEL,
+    Diagnosis,
+    diagnose,
+    joint_p_value,
+    no_signal,
+    unproven_signal,
+)
 from tui_calib.study.verdict.gain import RULED_OUT, gain_ceiling, gain_on_test_rows, recommended_gain, rows_to_settle
+from tui_calib.study.verdict.grounds import warrants_calibrating
 
 _LINE = 80
 TERMS = (
@@ -51,7 +60,7 @@ def verdict(study: Study) -> Verdict | None:
         lacking = "No intervals were asked for" if len(study.split.test) else "No rows are left to test on"
         favours = "leaving it as it is" if method == RAW.name else method
         return Verdict(None, "unclear", (f"The calibration rows favour {favours}. {lacking}, so that is not tested.",))
-    diagnosis = diagnose(judged, judged.evidence or evidence, found)
+    diagnosis = diagnose(judged, judged.evidence or evidence, found, noticed=bool(study.noticed))
     tested = _tested(study, evidence, diagnosis)
     if diagnosis.finding not in ("too_few", "reversed") and (doubt := unproven_signal(found)):
         if tested.advice == "calibrate":
@@ -80,10 +89,10 @@ def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
         advice, sentence = _split_advice(study, finding, method, gain)
     basis = _basis(study, gain_held_out=not study.cross_fitted and bool(gain or study.saved))
     tied = tuple(name for name in study.tried if name != method and evidence.tied(name, method, "log_loss"))
-    remark = _on_the_choice(study, finding, advice)
+    remark = _on_the_choice(study, finding)
     if study.saved:
         sentence = "The raw scores need no calibration." if advice == "leave" else sentence
-        advice, remark = _against_saved(evidence, method)
+        advice, remark = _against_saved(study, method)
     elif advice == "calibrate":
         remark = remark or _on_using(study, evidence, method, tied, _LINE - len(basis) - 1)
     elif advice == "unclear" and (not gain or study.cross_fitted or gain.high >= 0):
@@ -91,11 +100,9 @@ def _tested(study: Study, evidence: Evidence, diagnosis: Diagnosis) -> Verdict:
     return Verdict(finding, advice, (diagnosis.sentence, sentence, f"{remark} {basis}".strip()), tied)
 
 
-def _on_the_choice(study: Study, finding: str, advice: str) -> str:
+def _on_the_choice(study: Study, finding: str) -> str:
     """A remark if another method than the recommended one is worth a look."""
     tried, raw = study.tried, study.recommended == RAW.name
-    if raw and study.cross_fitted and advice == "calibrate":
-        return f"The pick is still raw: choose {_challenger(study)}."
     if not {AUTO, SEGMENTS} & {*tried} and finding in FAULTS and (raw or len(tried) == 1):
         return f"Only {', '.join(tried)} {'was' if len(tried) == 1 else 'were'} tried; auto may do better."
     return ""
@@ -121,18 +128,18 @@ def _unfitted(study: Study, diagnosis: Diagnosis) -> Verdict:
     elif finding == "none" and advice == "unclear":
         sentences.append(f"A gain is not ruled out. {_more_rows(study.judged, None)}")
     if study.saved and study.evidence:
-        advice, about_saved = _saved_alone(study, study.evidence, advice)
+        advice, about_saved = _saved_alone(study, advice)
         sentences.append(f"That is of the raw scores. {about_saved}")
     if study.split.calibration_rows:
         sentences.append(_basis(study, gain_held_out=False))
     return Verdict(finding, advice, tuple(sentences))
 
 
-def _saved_alone(study: Study, evidence: Evidence, advice: str) -> tuple[str, str]:
+def _saved_alone(study: Study, advice: str) -> tuple[str, str]:
     """The advice, and a sentence on the saved calibrator, where there is no fresh fit to set against it."""
-    if study.raw.probabilities and (against_raw := _against_saved(evidence, RAW.name))[0] == "refit":
+    if study.raw.probabilities and (against_raw := _against_saved(study, RAW.name))[0] == "refit":
         return against_raw
-    if evidence.noise[SAVED].p_value <= LEVEL:
+    if (scored := study.outcomes[SAVED].scored) and joint_p_value(scored) <= LEVEL:
         return "unclear", "The saved calibrator is off beyond chance."
     return advice, "The saved calibrator shows no fault."
 
@@ -161,30 +168,27 @@ def _more_rows(judged: Study, gain: Gain | None) -> str:
     return f"About {rows:,} {'' if judged.split.test is judged.split.every else 'test '}rows would settle it."
 
 
-def _challenger(study: Study) -> str:
-    """The fitted method that came nearest to being recommended over raw."""
-    assert study.selection
-    return AUTO if AUTO in study.tried else min(study.tried, key=study.selection.losses.__getitem__)
+def _leave(study: Study) -> str:
+    return "No overall fix is needed" if study.noticed else "Leave it as it is"
 
 
 def _use(study: Study, gain: Gain) -> str:
-    opening = "Calibrate" if study.recommended == RAW.name else f"Use {study.recommended}"
     against = ", against giving every row the overall rate" if study.base_rate else ""
     if study.saved:
         # Whether to use it is said next, against the saved calibrator.
         return f"Fitted anew, {study.recommended} cuts the prediction error by {gain}{against}."
-    return f"{opening}: it cuts the prediction error by {gain}{against}."
+    return f"Use {study.recommended}: it cuts the prediction error by {gain}{against}."
 
 
 def _cross_fitted_advice(study: Study, finding: str, gain: Gain) -> tuple[str, str]:
-    """Calibrate if the gain is worthwhile, and either the finding or the gain's own interval rules out chance.
-
-    The interval alone would ask for a fault of about four standard errors, where the test of raw needs about 2.5.
-    """
-    if gain.proven or (finding in FAULTS and gain.value >= WORTHWHILE):
+    if warrants_calibrating(gain, finding):
         return "calibrate", _use(study, gain)
     if finding != "too_few" and _ruled_out(study.judged, gain):
-        return "leave", f"Leave it as it is: calibrating gains {gain}."
+        return "leave", f"{_leave(study)}: calibrating gains {gain}."
+    if gain.high < 0:
+        return "unclear", f"Hold off: on this many rows, a fit does harm. It gains {gain}."
+    if gain.low > 0:
+        return "unclear", f"Hardly worth it: calibrating gains {gain}."
     return "unclear", f"Not settled: on this many rows, calibrating gains {gain}."
 
 
@@ -195,7 +199,7 @@ def _split_advice(study: Study, finding: str, method: str, gain: Gain | None) ->
         if finding in FAULTS:
             return "unclear", "Yet no method clearly improves on it."
         if little:
-            return "leave", "Leave it as it is: calibrating would gain little or nothing."
+            return "leave", f"{_leave(study)}: calibrating would gain little or nothing."
         return "unclear", "No method clearly improves on it, but a gain is not ruled out."
     if gain is None:
         return "unclear", f"{method} looks best, but the test rows hold too few groups to check that."
@@ -204,7 +208,9 @@ def _split_advice(study: Study, finding: str, method: str, gain: Gain | None) ->
     if gain.high < 0:
         return "unclear", f"Hold off: {method} looked best, but on the test rows it loses. The gain is {gain}."
     if little:
-        return "leave", f"Leave it as it is: the gain with {method} is {gain}."
+        return "leave", f"{_leave(study)}: the gain with {method} is {gain}."
+    if gain.low > 0:
+        return "unclear", f"Hardly worth it: the gain with {method} is {gain}."
     return "unclear", f"Not proven: the gain with {method} is {gain}."
 
 
@@ -223,8 +229,8 @@ def _rivals(evidence: Evidence, method: str, tried: tuple[str, ...], tied: tuple
     return f"{opening}{names}."
 
 
-def _against_saved(evidence: Evidence, method: str) -> tuple[str, str]:
-    gain = gain_on_test_rows(evidence, method, SAVED)
+def _against_saved(study: Study, method: str) -> tuple[str, str]:
+    gain = gain_on_test_rows(study, method, SAVED)
     if gain and gain.proven:
         return "refit", f"Time to replace the saved calibrator: {method} gains {gain}."
     return "keep", f"Keep the saved calibrator: {method} is not clearly better."

@@ -12,8 +12,9 @@ from tui_calib.calibrators.methods.registry import METHODS
 from tui_calib.calibrators.steps import Chain, evaluate
 from tui_calib.data.predictions import Predictions
 from tui_calib.memo import remembered
-from tui_calib.numerics import EPSILON, Floats, Ints
+from tui_calib.numerics import EPSILON, Floats
 from tui_calib.study.evidence import Gain
+from tui_calib.study.verdict.gain import gain_of_losses, likelihoods
 
 SEED = 0
 """Of the simulations and the folds on all rows. It is fixed, so that the user's seed cannot move the verdict."""
@@ -25,11 +26,10 @@ _QUICK = ("raw", "temperature", "shift", "platt", "isotonic-smooth", "vector")
 
 
 @remembered
-def cross_fitted_gain(rows: Predictions, names: tuple[str, ...]) -> Gain | None:
+def cross_fitted_gain(rows: Predictions, names: tuple[str, ...], least: float = EPSILON) -> Gain | None:
     """The gain of auto if it is among `names`, else of the best of them. None if the rows are too few to fold.
 
-    Each row's losses are averaged over the repeats. With b its loss before and a after, the gain is 1 - R for
-    R = mean(a) / mean(b). Its interval is that of mean(a - R b) / mean(b), the ratio's linearisation.
+    Each row's losses are averaged over the repeats. No outcome counts as less likely than `least`.
     """
     sample, blended = sample_of(rows), auto.AUTO in names
     quick = [method for method in auto.candidates(rows.model) if method.name in _QUICK]
@@ -40,14 +40,13 @@ def cross_fitted_gain(rows: Predictions, names: tuple[str, ...]) -> Gain | None:
         held = np.array([rows.design.per_class(each) for each in folds.selections])
         if len(folds) < 3 or np.count_nonzero(held.sum(axis=0) - held, axis=1).min() < 2:
             return None
-        losses += _losses(rows, folds, sample.head, methods, blended=blended) / repeats
-    before, after = (max(float(each), EPSILON) for each in np.average(losses, axis=1, weights=rows.mass))
-    ratio = after / before
-    bounds = rows.design.mean_interval((losses[1] - ratio * losses[0]) / before)
-    return bounds and Gain(1 - ratio, 1 - ratio + bounds[0], min(1 - ratio + bounds[1], 1.0))
+        losses += _losses(rows, folds, sample.head, methods, least, blended=blended) / repeats
+    return gain_of_losses(rows, losses)
 
 
-def _losses(rows: Predictions, folds: PooledFolds, head: Chain, methods: Sequence[Method], *, blended: bool) -> Floats:
+def _losses(
+    rows: Predictions, folds: PooledFolds, head: Chain, methods: Sequence[Method], least: float, *, blended: bool
+) -> Floats:
     """(2, rows): each row's log loss, before and after calibration, for one set of folds.
 
     The selection for fold i cross-validates over the other folds. The fit without folds i and j serves both
@@ -70,12 +69,7 @@ def _losses(rows: Predictions, folds: PooledFolds, head: Chain, methods: Sequenc
     for outer, selection in enumerate(folds.selections):
         at = np.flatnonzero(selection)
         scores, labels = evaluate(head, rows.scores[at]), rows.labels[at]
-        baseline, *likelihoods = (_of_outcome(evaluate(chain, scores), labels) for chain in fitted(outer))
+        baseline, *given = (likelihoods(evaluate(chain, scores), labels) for chain in fitted(outer))
         share = rows.mass_in(selection)[at] / rows.mass[at]
-        losses[:, at] -= share * np.log(np.maximum([baseline, shares(outer) @ likelihoods], EPSILON))
+        losses[:, at] -= share * np.log(np.maximum([baseline, shares(outer) @ given], least))
     return losses
-
-
-def _of_outcome(p: Floats, labels: Ints) -> Floats:
-    """The probability given to what happened in each row."""
-    return np.where(labels == 1, p, 1 - p) if p.ndim == 1 else p[np.arange(len(labels)), labels]

@@ -1,6 +1,6 @@
 """What is wrong with a model's probabilities, and where, in one sentence."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,14 @@ import numpy as np
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.task import Task
-from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
+from tui_calib.measures.uncertainty.calibration_test import CalibrationTest, Place, calibration_test
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.mention import option
 from tui_calib.study.evidence import Evidence
 from tui_calib.study.study import Study
+from tui_calib.study.verdict.classes import biased_class, class_tests, faulty_classes
 from tui_calib.text import percent, percents_apart, plural, quoted
 
 LEVEL = 0.05
@@ -26,8 +27,8 @@ REVERSAL_MARGIN = 0.02
 _CLEAR, _VERY_CLEAR = 2, 3
 # A calibration slope within a factor of 1.25 of 1 is mild, and yields to a stronger shift.
 _MILD_SLOPES = (0.8, 1.25)
-# The rows that a class must have, or be predicted to have, for the normal approximation to its count.
-_TESTABLE_CLASS_ROWS = 20
+# A fault is of the whole unless one place shows it far more clearly than all the rows together do.
+_MOSTLY = 0.75
 FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
 
 
@@ -41,13 +42,20 @@ class Diagnosis:
 
 def reversal(study: Study) -> str:
     """A warning if the AUC is below 0.5 by more than chance, and by a visible margin."""
-    scored = study.raw.scored
-    if scored is None or scored.classes or not study.raw.probabilities or (auc := scored.forecast.tally.auc) is None:
+    scored, found = study.raw.scored, signal(study.split.test) if len(study.split.test) else None
+    if scored is None or found is None or not study.raw.probabilities:
         return ""
-    if 0.5 - auc <= REVERSAL_MARGIN or not (found := signal(study.split.test)) or 0.5 - auc <= found.chance:
+    auc = scored.classes.auc if scored.classes else scored.forecast.tally.auc
+    if auc is None or 0.5 - auc <= max(REVERSAL_MARGIN, found.chance):
         return ""
+    ranked = f"only {percent(auc)} of pairs are ranked right (the AUC)"
+    if scored.classes:
+        return (
+            f"The columns probably belong to other classes, or hold losses: {ranked}. "
+            f"Match them with {option('classes', ['COL=LABEL'])}, or change their sign."
+        )
     return (
-        f"The positive class is probably the other one: only {percent(auc)} of pairs are ranked right (the AUC). "
+        f"The positive class is probably the other one: {ranked}. "
         f"Try {option('positive', study.model.classes[0])}, or {option('kind', 'score')} if high scores mean low risk."
     )
 
@@ -85,49 +93,106 @@ def _unscaled(study: Study, found: Signal | None) -> str:
     return "Not probabilities yet."
 
 
-def diagnose(study: Study, evidence: Evidence, found: Signal | None) -> Diagnosis:
+def diagnose(study: Study, evidence: Evidence, found: Signal | None, *, noticed: bool = False) -> Diagnosis:
+    """`noticed` says that some segment or period is known to be off."""
     raw = study.raw
     assert raw.scored
     if not raw.probabilities:
         return Diagnosis("unscaled", _unscaled(study, found))
     if reversal(study):
-        return Diagnosis("reversed", "The scores run the wrong way: rows with higher scores are less often positive.")
-    noise, level = evidence.noise[raw.name], LEVEL / study.model.task.tests
-    fault = _fault(study, evidence, noise) if noise.p_value <= level else None
-    bias = _class_bias(study, level)
-    if bias and (fault is None or bias[1] > raw.scored.bins.ece / 2):
-        shown = next(each for each in raw.classes if each.name == bias[0].name)
+        hit = "of that class" if raw.classes else study.model.task.hit
+        return Diagnosis("reversed", f"The scores run the wrong way: rows with higher scores are less often {hit}.")
+    scored, level = raw.scored, LEVEL / study.model.task.tests
+    test = calibration_test(scored.forecast)
+    faulty = [] if test.p_value <= level else faulty_classes(scored, level)
+    if test.p_value > level and not faulty:
+        return _nothing_found(study, scored, evidence.noise[raw.name], noticed=noticed)
+    # A fault that temperature repairs also moves the classes' shares, and is no bias between them.
+    tempered = study.outcomes.get(TEMPERATURE.name, raw).classes
+    biased = biased_class(tempered, level)
+    misplaced = sum(abs(each.true_share - each.predicted_share) for each in tempered) / 2
+    gap = sum(each.share * abs(each.observed - each.predicted) for each in test.places[:-1])
+    if biased is not None and (faulty or misplaced > gap / 2):
+        shown = raw.classes[biased]
         predicted, true = percents_apart(shown.predicted_share, shown.true_share)
         shares = f"is predicted at {predicted}, but is {true} of the rows"
         return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} {shares}.")
-    if fault is None:
-        return _nothing_found(study, raw.scored, noise)
-    side = "low" if noise.level > 0 else "high"
-    title = {"shifted": f"Too {side} on the whole", "uneven": "Miscalibrated in places"}
-    if (
-        fault.endswith("confident")
-        and not study.model.of_top_label
-        and abs(noise.level) > max(_VERY_CLEAR, abs(noise.slope))
-    ):
-        title |= {fault: f"{fault.capitalize()} and too {side}", "shifted": f"Too {side}, and {fault}"}
-        fault = fault if _temperature_repairs(evidence, raw.name) else "shifted"
-    sentence = f"{title.get(fault, fault.capitalize())}: {_example(study, raw.scored, fault, noise)}"
-    return Diagnosis(fault, sentence + (f"; {quoted(bias[0].name)} is off too." if bias else "."))
+    if faulty:
+        name = quoted(study.model.classes[faulty[0]])
+        example = _example(_surest(class_tests(scored)[faulty[0]].places), "of it")
+        return Diagnosis("uneven", f"Miscalibrated in class {name}: {example}.")
+    fault, sentence = _fault(study, evidence, test)
+    return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is off too."))
 
 
-def _fault(study: Study, evidence: Evidence, noise: NoiseFloor) -> str:
-    """Name a proven miscalibration by the slope and the level of Cox's (1958) logistic recalibration."""
+def joint_p_value(scored: Scored) -> float:
+    """That of the finding. The top label and the classes share the level equally."""
+    tests = class_tests(scored).values()
+    of_classes = min((each.p_value * len(tests) for each in tests), default=1.0)
+    return min(scored.rows.model.task.tests * min(calibration_test(scored.forecast).p_value, of_classes), 1.0)
+
+
+def _fault(study: Study, evidence: Evidence, test: CalibrationTest) -> tuple[str, str]:
+    """Name a proven miscalibration, with the rows that show it. A name that no rows bear out is not used."""
+    hit, side, ranges = study.model.task.hit, "low" if test.level > 0 else "high", test.places[:-1]
+    mean, rate = (sum(each.share * getattr(each, name) for each in ranges) for name in ("predicted", "observed"))
+    tilt = _tilt(study, evidence, test)
+    if tilt and (showing := _showing(test.places, tilt, 0.0 if study.model.of_top_label else mean)):
+        fault = title = "overconfident" if tilt < 0 else "underconfident"
+        if not study.model.of_top_label and abs(test.level) > max(_VERY_CLEAR, abs(test.slope)):
+            if not _temperature_repairs(evidence, study.raw.name):
+                return "shifted", f"Too {side}, and {fault}: {_on_average(mean, rate, hit)}"
+            title = f"{fault} and too {side}"
+        return fault, f"{title.capitalize()}: {_example(showing, hit)}"
+    if abs(test.level) >= _CLEAR and abs(test.level) >= _MOSTLY * abs(_surest(test.places).z):
+        return "shifted", f"Too {side} on the whole: {_on_average(mean, rate, hit)}"
+    return "uneven", f"Miscalibrated in places: {_example(_surest(test.places), hit)}"
+
+
+def _tilt(study: Study, evidence: Evidence, test: CalibrationTest) -> int:
+    """-1 if the model is too sure, 1 if too timid, or 0: by the slope of Cox's (1958) logistic recalibration.
+
+    A top label's confidence is judged by its level.
+    """
     if study.model.of_top_label:
-        return "uneven" if abs(noise.level) < _CLEAR else "underconfident" if noise.level > 0 else "overconfident"
+        return int(np.sign(test.level)) * (abs(test.level) >= _CLEAR)
     slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
     if slope is None or bounds is None:
-        slope, tilted = (2.0 if noise.slope > 0 else 0.5), abs(noise.slope) > max(_CLEAR, abs(noise.level))
-    else:
-        mild = _MILD_SLOPES[0] < slope < _MILD_SLOPES[1]
-        tilted = not bounds[0] <= 1 <= bounds[1] and (abs(noise.slope) > abs(noise.level) or not mild)
-    if tilted:
-        return "overconfident" if slope < 1 else "underconfident"
-    return "shifted" if abs(noise.level) >= _CLEAR else "uneven"
+        return int(np.sign(test.slope)) * (abs(test.slope) > max(_CLEAR, abs(test.level)))
+    mild = _MILD_SLOPES[0] < slope < _MILD_SLOPES[1]
+    if bounds[0] <= 1 <= bounds[1] or (mild and abs(test.slope) <= abs(test.level)):
+        return 0
+    return 1 if slope > 1 else -1
+
+
+def _showing(places: Sequence[Place], tilt: int, mean: float) -> Place | None:
+    """The place that shows a tilt most, among those that a reader would call too sure or too timid.
+
+    Above the mean a prediction is confidence in the event. Below both it and one half, it is confidence against.
+    """
+
+    def outward(place: Place) -> float:
+        return place.predicted - mean if place.predicted > mean or place.predicted < min(mean, 0.5) else 0.0
+
+    def weight(place: Place) -> float:
+        gap = place.observed - place.predicted
+        return place.share * gap * abs(gap) * outward(place) * tilt
+
+    return max((each for each in places if weight(each) > 0 and abs(each.z) >= 1), key=weight, default=None)
+
+
+def _surest(places: Sequence[Place]) -> Place:
+    return max(places, key=lambda each: abs(each.z) * (each.observed != each.predicted))
+
+
+def _example(place: Place, hit: str) -> str:
+    predicted, observed = percents_apart(place.predicted, place.observed)
+    return f"rows predicted at {predicted} are {hit} {observed} of the time"
+
+
+def _on_average(mean: float, rate: float, hit: str) -> str:
+    predicted, observed = percents_apart(mean, rate)
+    return f"it predicts {predicted} on average, but {observed} are {hit}"
 
 
 def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
@@ -136,53 +201,7 @@ def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
     return losses.get(TEMPERATURE.name, 0.0) <= 0.25 * losses[raw] + 0.75 * min(losses.values())
 
 
-def _example(study: Study, scored: Scored, fault: str, noise: NoiseFloor) -> str:
-    """For a shift, the means. Else the bin that adds most to the ECE, among those that err in the fault's direction."""
-    hit = study.model.task.hit
-    if fault == "shifted":
-        means = (
-            float(np.average(each, weights=scored.bins.mass)) for each in (scored.bins.predicted, scored.bins.observed)
-        )
-        predicted, observed = percents_apart(*means)
-        return f"it predicts {predicted} on average, but {observed} are {hit}"
-    crowded = scored.bins.mass.max() > 0.8 * scored.bins.mass.sum()
-    bins = scored.equal_bins if crowded else scored.bins
-    if study.model.of_top_label and fault != "uneven":
-        direction = np.full(len(bins.gaps), noise.level)
-    else:
-        outward = bins.predicted - np.average(bins.predicted, weights=bins.mass)
-        direction = {"overconfident": -outward, "underconfident": outward}.get(fault, bins.gaps)
-    # Too much or too little confidence shows in the bins that are far from the middle.
-    weight = bins.mass * np.abs(bins.gaps * (direction if fault.endswith("confident") else 1))
-    at = int(np.argmax(weight * np.where(direction * bins.gaps > 0, 1, 1e-6)))
-    predicted, observed = percents_apart(float(bins.predicted[at]), float(bins.observed[at]))
-    return f"rows predicted at {predicted} are {hit} {observed} of the time"
-
-
-def _class_bias(study: Study, level: float) -> tuple[OneClass, float] | None:
-    """The class whose share is furthest off once temperature has done its part, and the total share misplaced."""
-    classes = study.outcomes.get(TEMPERATURE.name, study.raw).classes
-    rows = study.split.test.rows
-    testable = [
-        each
-        for each in classes
-        if each.share_error and max(each.predicted_share, each.true_share) * rows >= _TESTABLE_CLASS_ROWS
-    ]
-    if not testable:
-        return None
-
-    def distance(each: OneClass) -> float:
-        # On the square-root scale a count's tail is near normal, even where the count is small.
-        gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
-        return gap / each.share_error
-
-    # A two-sided normal test of each class, with Bonferroni's correction.
-    biased = [each for each in testable if math.erfc(distance(each) / 2**0.5) * len(testable) <= level]
-    worst = max(biased, key=lambda each: abs(each.true_share - each.predicted_share), default=None)
-    return worst and (worst, sum(abs(each.true_share - each.predicted_share) for each in classes) / 2)
-
-
-def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor) -> Diagnosis:
+def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor, *, noticed: bool) -> Diagnosis:
     rows, rarer = study.split.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
     floor = percent(noise.floor)
     copies = round(study.split.test.clustering.redundancy)
@@ -191,4 +210,8 @@ def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor) -> Diagnosis
         held += f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS * copies else ""
         return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model looks {floor} off.")
     gap = percent(scored.bins.ece)
+    if noticed:
+        return Diagnosis("none", f"Right on average, but not everywhere: {gap} off overall; chance gives {floor}.")
+    if scored.bins.ece > noise.ceiling:
+        return Diagnosis("none", f"No fault proven, though predictions are {gap} off on average; chance gives {floor}.")
     return Diagnosis("none", f"No fault found: predictions are {gap} off on average; chance alone gives {floor}.")

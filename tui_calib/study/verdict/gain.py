@@ -4,8 +4,11 @@ import math
 
 import numpy as np
 
+from tui_calib.data.predictions import Predictions
+from tui_calib.measures.uncertainty.calibration_test import calibration_test
 from tui_calib.measures.uncertainty.intervals import interval
-from tui_calib.numerics import EPSILON
+from tui_calib.memo import remembered
+from tui_calib.numerics import EPSILON, Floats, Ints
 from tui_calib.study.evidence import Evidence, Gain
 from tui_calib.study.study import Study
 
@@ -13,14 +16,47 @@ RULED_OUT = 0.005
 """To leave a model alone, the rows must rule out this gain. Ruling out `WORTHWHILE` itself would take some 50,000
 rows of a 2% event, for a loss that hardly anyone would notice."""
 _ONE_SIDED = 1.645
+_LEAST_ROWS = 100
+"""However few the rows, a certainty that was wrong costs as much as a miss at 1%."""
 _TELLING_NATS = 5.0
 """A gain in log likelihood that a test of level and slope finds four times in five: half its noncentrality, 9.6."""
 
 
-def gain_on_test_rows(evidence: Evidence, method: str, since: str) -> Gain | None:
+def least_likelihood(rows: Predictions, *, floored: bool) -> float:
+    """What a row's outcome is taken to have been given at least, for the verdict's gain.
+
+    Once a score of exactly 0 or 1 is wrong, the log loss rests on its arbitrary floor: one such row costs as much as
+    a hundred others. n rows cannot tell a chance of 1 / n from 0, so that is then the floor.
+    """
+    return 1 / max(rows.independent_rows, _LEAST_ROWS) if floored else EPSILON
+
+
+def gain_of_losses(rows: Predictions, losses: Floats) -> Gain | None:
+    """From each row's loss b before and a after: 1 - R, for R = mean(a) / mean(b).
+
+    Its interval is that of mean(a - R b) / mean(b), the ratio's linearisation. None on fewer than two units.
+    """
+    before, after = (max(float(each), EPSILON) for each in np.average(losses, axis=1, weights=rows.mass))
+    ratio = after / before
+    bounds = rows.design.mean_interval((losses[1] - ratio * losses[0]) / before)
+    return bounds and Gain(1 - ratio, 1 - ratio + bounds[0], min(1 - ratio + bounds[1], 1.0))
+
+
+def likelihoods(p: Floats, labels: Ints) -> Floats:
+    """The probability given to what happened in each row."""
+    return np.where(labels == 1, p, 1 - p) if p.ndim == 1 else p[np.arange(len(labels)), labels]
+
+
+@remembered
+def gain_on_test_rows(study: Study, method: str, since: str) -> Gain | None:
     """Of `method` over `since`, from paired draws. None if the groups are too few to resample."""
-    if evidence.change(method, since, "log_loss") is None:
+    evidence, rows = study.evidence, study.split.test
+    if evidence is None or evidence.change(method, since, "log_loss") is None:
         return None
+    pair = [scored for name in (since, method) if (scored := study.outcomes.get(name, study.baseline).scored)]
+    if any(each.floored_rows for each in pair):
+        given = np.array([likelihoods(each.row_probabilities(), rows.labels) for each in pair])
+        return gain_of_losses(rows, -np.log(np.maximum(given, least_likelihood(rows, floored=True))))
     ours, theirs = (max(evidence.values[name]["log_loss"] or 0.0, EPSILON) for name in (method, since))
     our_draws, their_draws = (np.maximum(evidence.draws[name]["log_loss"], EPSILON) for name in (method, since))
     bounds = interval(1 - our_draws / their_draws)
@@ -29,10 +65,8 @@ def gain_on_test_rows(evidence: Evidence, method: str, since: str) -> Gain | Non
 
 def recommended_gain(study: Study) -> Gain | None:
     """On the test rows, unless it is raw that is recommended."""
-    method, evidence = study.recommended, study.evidence
-    if method is None or method == study.raw.name or evidence is None:
-        return None
-    return gain_on_test_rows(evidence, method, study.baseline.name)
+    method = study.recommended
+    return gain_on_test_rows(study, method, study.baseline.name) if method and method != study.raw.name else None
 
 
 def _nat(study: Study, evidence: Evidence) -> float:
@@ -42,7 +76,10 @@ def _nat(study: Study, evidence: Evidence) -> float:
     """
     rows, events = study.split.test, study.evaluator.as_events(study.raw) if study.split.test.design.weighted else None
     dispersion = rows.design.dispersion(events.labels - events.scores) if events else 1.0
-    loss = max(evidence.values[study.raw.name]["log_loss"] or 0.0, EPSILON)
+    floored = study.raw.scored.floored_rows / rows.rows if study.raw.scored else 0.0
+    excess = floored * math.log(least_likelihood(rows, floored=True) / EPSILON)
+    measured = evidence.values[study.raw.name]["log_loss"] or 0.0
+    loss = max(measured - excess, measured / 10, EPSILON)
     return dispersion * rows.clustering.effect / (loss * float(rows.mass.sum()))
 
 
@@ -53,8 +90,9 @@ def gain_ceiling(study: Study, evidence: Evidence) -> float:
     standard errors costs d² / 2 of log likelihood. Here d² is estimated by level² + slope² - 1, since the second
     direction adds 1 by chance, and d is then raised by 1.645.
     """
-    noise = evidence.noise[study.raw.name]
-    distance = math.sqrt(max(noise.level**2 + noise.slope**2 - 1, 0))
+    assert study.raw.forecast
+    test = calibration_test(study.raw.forecast)
+    distance = math.sqrt(max(test.level**2 + test.slope**2 - 1, 0))
     return (distance + _ONE_SIDED) ** 2 / 2 * _nat(study, evidence)
 
 

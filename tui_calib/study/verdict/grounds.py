@@ -5,59 +5,85 @@ from dataclasses import replace
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.platt import PLATT
+from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
+from tui_calib.measures.metrics import metric_names
 from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.study.evaluator import evaluator_for
-from tui_calib.study.evidence import Gain, measure_uncertainty
+from tui_calib.study.evidence import WORTHWHILE, Gain, measure_uncertainty
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.crossfit import SEED, cross_fitted_gain
 from tui_calib.study.verdict.diagnosis import FAULTS, diagnose, no_signal
-from tui_calib.study.verdict.gain import recommended_gain
+from tui_calib.study.verdict.gain import least_likelihood, recommended_gain
 
 _MOST_SCORES = 200_000
-"""A larger file is judged on its test rows: they nearly always settle it, and another pass would be felt."""
+"""A larger file is judged on its test rows: they nearly always settle it, and the fits to all rows would be felt."""
+OVERALL = ("oe_ratio", "intercept", "slope", "auc", "brier")
+"""What a validation of a published model reports."""
 
 
 def with_grounds(study: Study) -> Study:
     """Test rows that the user chose may differ from the others, so then they alone are judged."""
     rows = study.split.every
-    by_design = study.plan.by_design and study.split.test.rows < rows.rows
-    if study.evidence is None or rows.scores.size > _MOST_SCORES or by_design:
+    by_design, large = study.plan.by_design and study.split.test.rows < rows.rows, rows.scores.size > _MOST_SCORES
+    if study.evidence is None or (large and rows.model.event is None):
         return study
-    judged = _on_all_rows(study)
-    return replace(study, all_rows=judged, cross_fitted=_cross_fitted(study, judged))
+    overall = _on_all_rows(study)
+    if large or by_design:
+        return replace(study, overall=overall)
+    judged = _with_fits_to_name_a_fault(study, overall)
+    assert judged.evidence
+    finding = diagnose(judged, judged.evidence, signal(rows)).finding
+    gain = _cross_fitted(study, judged, finding)
+    study = replace(study, overall=overall, all_rows=judged, cross_fitted=gain)
+    if study.selection and study.recommended == RAW.name and gain and warrants_calibrating(gain, finding):
+        # The calibration rows alone fell short of showing what all rows show.
+        nearest = AUTO if AUTO in study.tried else min(study.tried, key=study.selection.losses.__getitem__)
+        return replace(study, selection=replace(study.selection, recommended=nearest))
+    return study
+
+
+def warrants_calibrating(gain: Gain, finding: str) -> bool:
+    """Whether a cross-fitted gain is worthwhile, and either the finding or its own interval rules out chance.
+
+    The interval alone would ask for a fault of about four standard errors, where the test of raw needs about 2.5.
+    """
+    return gain.proven or (finding in FAULTS and gain.value >= WORTHWHILE)
 
 
 def _on_all_rows(study: Study) -> Study:
-    """The raw scores were fitted on nothing, so every row can test them.
-
-    Only raw has intervals. Temperature and Platt are fitted to these same rows, and serve only to name the fault.
-    """
-    rows, settings, evaluator = study.split.every, study.settings, evaluator_for(study.split.every)
+    """The raw scores were fitted on nothing, so every row can test them."""
+    rows, settings = study.split.every, study.settings
+    evaluator = study.evaluator if study.evaluator.rows is rows else evaluator_for(rows)
+    metrics = [name for name in OVERALL if name in metric_names(rows.model, ())]
     if study.raw.probabilities:
-        raw = evaluator.outcome(study.raw.name, study.raw.fit, settings, ())
+        raw = evaluator.outcome(RAW.name, study.raw.fit, settings, metrics)
     else:
-        raw = evaluator.ranking(study.raw.name, (), settings, ())
-    evidence, outcomes = measure_uncertainty(evaluator, [raw], SEED), {raw.name: raw}
-    if TEMPERATURE.name in study.outcomes:
-        fitter = Fitter(rows, SEED)
-        for name in [method.name for method in (TEMPERATURE, PLATT) if method.exists_for(rows.model)]:
-            outcomes[name] = evaluator.outcome(name, fitter.fit(name), settings, ["log_loss"])
-        evidence = replace(
-            evidence, values={name: each.metrics for name, each in outcomes.items()} | {**evidence.values}
-        )
-    split = replace(study.split, test=rows)
-    return replace(study, split=split, evaluator=evaluator, outcomes=outcomes, evidence=evidence, base_rate=None)
+        raw = evaluator.ranking(RAW.name, (), settings, metrics)
+    evidence, split = measure_uncertainty(evaluator, [raw], SEED), replace(study.split, test=rows)
+    return Study(split, evaluator, tuple(metrics), {RAW.name: raw}, evidence=evidence)
 
 
-def _cross_fitted(study: Study, judged: Study) -> Gain | None:
+def _with_fits_to_name_a_fault(study: Study, overall: Study) -> Study:
+    """Temperature and Platt are fitted to the very rows that measure them, and have no intervals."""
+    if TEMPERATURE.name not in study.outcomes or overall.evidence is None:
+        return overall
+    fitter, outcomes = Fitter(overall.split.test, SEED), dict(overall.outcomes)
+    for name in [method.name for method in (TEMPERATURE, PLATT) if method.exists_for(study.model)]:
+        outcomes[name] = overall.evaluator.outcome(name, fitter.fit(name), study.settings, ["log_loss"])
+    values = {name: each.metrics for name, each in outcomes.items()} | {**overall.evidence.values}
+    return replace(overall, outcomes=outcomes, evidence=replace(overall.evidence, values=values))
+
+
+def _cross_fitted(study: Study, judged: Study, finding: str) -> Gain | None:
     """None where it could not change the advice. It knows only the score, so it cannot judge rules."""
-    method, found = study.recommended, signal(study.split.every)
-    assert judged.evidence
-    if not (method and study.tried) or study.saved or study.outcomes[method].fit.rules or no_signal(judged, found):
+    method, rows, gain = study.recommended, study.split.every, recommended_gain(study)
+    if not (method and study.tried) or study.saved or study.outcomes[method].fit.rules:
         return None
-    finding, gain = diagnose(judged, judged.evidence, found).finding, recommended_gain(study)
-    if finding == "reversed" or (gain and gain.beyond_doubt and finding in (*FAULTS, "unscaled")):
+    settled = gain and gain.beyond_doubt and finding in (*FAULTS, "unscaled")
+    if settled or finding == "reversed" or no_signal(judged, signal(rows)):
         return None
-    return cross_fitted_gain(study.split.every, tuple(AUTO if name == SEGMENTS else name for name in study.tried))
+    floored = bool(judged.raw.probabilities and judged.raw.scored and judged.raw.scored.floored_rows)
+    names = tuple(AUTO if name == SEGMENTS else name for name in study.tried)
+    return cross_fitted_gain(rows, names, least_likelihood(rows, floored=floored))

@@ -26,6 +26,7 @@ def cautions(study: Study) -> tuple[Notice, ...]:
         *noted("reversed", [reversal(study.judged)]),
         *noted("shared_groups", _shared_groups(study)),
         *noted("few_rows", _size(study)),
+        *study.unseen,
     )
 
 

@@ -12,20 +12,20 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from tui_calib.numerics import Floats
 from tui_calib.views.figure.panel import Layer, Panel, Span
 
 # Vermilion and blue stay apart in colour blindness. In grey print, dashes and hollow marks tell the two apart.
 _COLOURS = {"raw": "#c2410c", "chosen": "#0b5cad"}
-_GREY, _LIGHT = "#57606a", "#e4e7eb"
+_GREY = "#57606a"
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 """For all text: it may hold a user's dollar signs, and has percent signs of its own."""
 
 _MARGIN, _STRIP, _GAP = 0.025, 0.13, 0.05
 """In shares of the axes' range: the room around the diagram, the distribution's height, and the space above that."""
-_PANEL_INCHES = (4.0, 4.9)
+_PANEL_INCHES = (3.5, 4.3)
+"""Two panels are as wide as a journal's page."""
 _STYLE = {
     "font.size": 9,
     "savefig.dpi": 300,
@@ -42,14 +42,14 @@ def draw(ax: Axes, panel: Panel, span: Span, *, smooth: bool = True, distributio
     """The diagram and, below its lowest tick, the distribution of the probabilities."""
     _frame(ax, panel, span, distribution)
     ends = span.at([0, 1])
-    (diagonal,) = ax.plot(ends, ends, color=_GREY, linewidth=0.8, linestyle=(0, (1, 2)))
+    ax.plot(ends, ends, color=_GREY, linewidth=0.8, linestyle=(0, (1, 2)))
     for layer in panel.layers:
         _bins(ax, layer, span)
         if smooth:
-            _curve(ax, layer, span)
+            _curve(ax, layer, span, banded=len(panel.layers) == 1)
     if distribution:
         _distribution(ax, panel.layers, span)
-    _legend(ax, panel, span, diagonal, smooth)
+    _legend(ax, panel, span, smooth)
 
 
 def new_axes() -> Axes:
@@ -60,7 +60,9 @@ def new_axes() -> Axes:
 
 
 def picture(panels: Sequence[Panel], span: Span, kind: str) -> bytes:
-    """A file of this kind with a panel for each model. It needs no display, and heeds no matplotlibrc."""
+    """A panel for each model or, of one model, for each method. It needs no display, and heeds no matplotlibrc."""
+    if len(panels) == 1:
+        panels = panels[0].apart()
     columns = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
     rows, (width, height) = math.ceil(len(panels) / columns), _PANEL_INCHES
     with matplotlib.style.context(["default", _STYLE]), io.BytesIO() as file:
@@ -83,8 +85,6 @@ def _frame(ax: Axes, panel: Panel, span: Span, distribution: bool) -> None:
     ax.set(xlim=span.at([-_MARGIN, 1 + _MARGIN]), ylim=span.at([-below, 1 + _MARGIN]))
     ax.set_box_aspect((1 + _MARGIN + below) / (1 + 2 * _MARGIN))
     ax.grid(False)
-    for lines in (ax.hlines, ax.vlines):
-        lines(ticks, low, high, color=_LIGHT, linewidth=0.6, zorder=0)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines["left"].set_bounds(low, high)
     ax.spines["bottom"].set_bounds(low, high)
@@ -113,7 +113,7 @@ def _bins(ax: Axes, layer: Layer, span: Span) -> None:
             ax.plot(x[chosen], np.clip(y[chosen], low, high), marker, zorder=4, **_marks(layer))
 
 
-def _curve(ax: Axes, layer: Layer, span: Span) -> None:
+def _curve(ax: Axes, layer: Layer, span: Span, *, banded: bool) -> None:
     """The curve is straight between its knots in probability, so on other axes it needs points between them."""
     (low, high), knots, colour = span.at([0, 1]), layer.curve[0], _COLOURS[layer.role]
     x = np.union1d(knots, span.at(np.linspace(0, 1, 201)))
@@ -124,9 +124,9 @@ def _curve(ax: Axes, layer: Layer, span: Span) -> None:
 
     y = along(layer.curve[1])
     ax.plot(x, np.where((y < low) | (y > high), np.nan, y), color=colour, linewidth=1.3, linestyle=_dashes(layer))
-    if layer.band:
+    if layer.band and banded:
         lower, upper = (np.clip(along(each), low, high) for each in layer.band)
-        ax.fill_between(x, lower, upper, color=colour, alpha=0.13, linewidth=0)
+        ax.fill_between(x, lower, upper, color=colour, alpha=0.09, linewidth=0)
 
 
 def _distribution(ax: Axes, layers: Sequence[Layer], span: Span) -> None:
@@ -141,18 +141,18 @@ def _distribution(ax: Axes, layers: Sequence[Layer], span: Span) -> None:
     ax.text(-0.015, middle, "Rows", transform=ax.get_yaxis_transform(), ha="right", va="center", color=_GREY, **_PLAIN)
 
 
-def _legend(ax: Axes, panel: Panel, span: Span, diagonal: Artist, smooth: bool) -> None:
+def _legend(ax: Axes, panel: Panel, span: Span, smooth: bool) -> None:
     """Below the axes: a badly calibrated model may put its marks in any corner."""
+    last, (low, high) = panel.layers[-1], span.at([0, 1])
     entries: dict[str, Artist] = {
         layer.label: Line2D([], [], marker="o", linestyle=_dashes(layer) if smooth else "none", **_marks(layer))
         for layer in panel.layers
     }
-    entries["Perfect"] = diagonal
-    last, (low, high) = panel.layers[-1], span.at([0, 1])
-    if last.intervals:
-        entries["Bin's 95% interval"] = Line2D([], [], color=_GREY, marker="|", markersize=9, linestyle="none")
-    if smooth and last.band:
-        entries["Loess, 95% band"] = Patch(color=_GREY, alpha=0.2, linewidth=0)
+    if len(panel.layers) == 1:
+        interval = ", 95% CI" * bool(last.intervals)
+        entries = {f"Grouped{interval}": Line2D([], [], marker="o", linestyle="none", **_marks(last))}
+        if smooth:
+            entries[f"Loess{interval}"] = Line2D([], [], color=_COLOURS[last.role], linestyle=_dashes(last))
     rates = np.concatenate([layer.bins.observed for layer in panel.layers])
     for marker, meaning, shown in (("v", "Rate of 0", rates < low), ("^", "Rate of 100%", rates > high)):
         if shown.any():

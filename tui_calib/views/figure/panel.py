@@ -1,7 +1,7 @@
 """What a figure shows of one model, in probabilities, before anything is drawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from tui_calib.views.style import Style
 Bounds = tuple[Floats, Floats]
 _BARS = 40
 """Of the distribution. At the figure's size each is about 2 mm wide."""
+_GROUP_ROWS, _LEAST_GROUPS = 40, 4
+"""On fewer rows, a group's interval spans over a third of the axis."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,10 @@ class Panel:
     rows: str
     axes: tuple[str, str]
     layers: list[Layer]
+
+    def apart(self) -> list["Panel"]:
+        """A panel for each layer."""
+        return [replace(self, title=f"{self.title}: {each.label.lower()}", layers=[each]) for each in self.layers]
 
 
 @dataclass(frozen=True)
@@ -77,7 +83,7 @@ def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
     model, test = study.model, study.split.test
     if not len(test):
         raise CalibrationError(f"A figure shows the test rows, and there are none. Lower {option('holdout')}.")
-    layers = [_layer(study, line, Style(log_odds=log_odds)) for line in lines(study, method)]
+    layers = [_layer(study, line, log_odds=log_odds) for line in lines(study, method)]
     if not layers:
         raise CalibrationError("These scores are not probabilities, so a figure needs a fitted method.")
     rows = plural(test.rows, "test row" if study.split.calibration_rows and not study.settings.folds else "row")
@@ -89,17 +95,30 @@ def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
     return Panel(shorten(model.name, 36), rows, axes, layers)
 
 
-def _layer(study: Study, line: Line, style: Style) -> Layer:
-    forecast, bins = study.outcomes[line.name].forecast, bins_of(study, line.name, style)
+def figure_bins(study: Study, method: str, *, log_odds: bool) -> Bins | None:
+    """Groups of equal weight, as journals print them: as many as the diagram has bins, unless the rows are few."""
+    forecast = study.outcomes[method].forecast
+    if forecast is None or log_odds:
+        return bins_of(study, method, Style(log_odds=log_odds))
+    count = min(study.settings.bins, max(int(study.split.test.rows / _GROUP_ROWS), _LEAST_GROUPS))
+    return Bins.of(forecast, count, "quantile")
+
+
+def _layer(study: Study, line: Line, *, log_odds: bool) -> Layer:
+    """The curve ends where the outermost 2% of the rows, or of a rare event's the outermost 20 rows, begin."""
+    forecast, bins = study.outcomes[line.name].forecast, figure_bins(study, line.name, log_odds=log_odds)
     assert forecast and bins
-    smooth = smooth_curve(forecast)
+    smooth, tail = smooth_curve(forecast), min(0.02, 20 / study.split.test.rows)
+    low, high = forecast.p[forecast.tally.quantile_entries(np.array([tail, 1 - tail]))]
+    x = np.unique(smooth.x.clip(low, high))
+    lower, upper = (np.interp(x, smooth.x, each) for each in smooth.band())
     return Layer(
         "Raw" if line.name == RAW.name else f"Calibrated ({line.name})",
         line.role,
         bins,
         intervals_of(study, line.name, bins),
-        (smooth.x, smooth.y.clip(0, 1)),
-        smooth.band() if study.evidence else None,
+        (x, np.interp(x, smooth.x, smooth.y).clip(0, 1)),
+        (lower, upper) if study.evidence else None,
         forecast.p,
         forecast.tally.mass,
     )

@@ -1,7 +1,9 @@
 """Each class against the rest."""
 
 from tui_calib.analyses.classes import class_bins
-from tui_calib.text import figure, percent_column, plural, shorten
+from tui_calib.study.verdict.classes import faulty_classes
+from tui_calib.study.verdict.diagnosis import LEVEL
+from tui_calib.text import figure, listing, percent_column, plural, shorten
 from tui_calib.views.blocks import Chart, Section, Table
 from tui_calib.views.diagram import lines, reliability
 from tui_calib.views.sections.breakdowns import GAP_COLUMNS, GAP_KEY, Breakdown
@@ -37,12 +39,17 @@ def breakdown(order: list[int], context: Context, charts: int | None = None) -> 
         for each in classes
     ]
     summary = "Each class against the rest, worst calibrated first."
+    scored = study.outcomes[method].scored
+    faulty = faulty_classes(scored, LEVEL) if scored and study.evidence else []
+    if faulty:
+        summary += f" Off beyond chance: {listing((study.model.classes[at] for at in faulty), 4)}."
     if changed := study.changed_rows(method):
         summary += f" With {method}, the top class changes in {plural(changed, 'row')}."
+    marked = frozenset(place for place, at in enumerate(order) if at in faulty)
     return Breakdown(
         f"Classes under {method}",
         summary,
-        Table(["class", "predicted", "happened", *GAP_COLUMNS, "rows", "AUC"], rows),
+        Table(["class", "predicted", "happened", *GAP_COLUMNS, "rows", "AUC"], rows, marked),
         [each.name for each in classes],
         _charts(order[:charts], context),
         GAP_KEY,

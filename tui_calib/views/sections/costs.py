@@ -4,6 +4,7 @@ import math
 from dataclasses import astuple, replace
 
 from tui_calib.analyses.acting.costs import ALWAYS, NEVER, PER, Decision
+from tui_calib.study.evidence import NEGLIGIBLE
 from tui_calib.text import figure, places_for
 from tui_calib.views.axes import linear_axis
 from tui_calib.views.blocks import Block, Chart, Note, Role, Section, Series, Table
@@ -54,18 +55,31 @@ def _net_benefits(decision: Decision) -> list[Block]:
     ]
 
 
+def _saving(decision: Decision, digits: int) -> str:
+    """A saving over the raw scores means nothing where one rule for everybody would do as well."""
+    own, blind = decision.cost(decision.method), min((NEVER, ALWAYS), key=decision.cost)
+    if own >= decision.cost(blind) * (1 - NEGLIGIBLE):
+        return (
+            f"At these costs the scores do not help: {decision.method} costs {figure(own, digits)} per {PER:,} cases, "
+            f"and acting on {'nobody' if blind == NEVER else 'everybody'} {figure(decision.cost(blind), digits)}."
+        )
+    if decision.saving is None:
+        return ""
+    bounds, over_blind = decision.saving_interval, decision.cost(blind) - own
+    interval = f" (95% interval {figure(bounds.low, digits)} to {figure(bounds.high, digits)})" if bounds else ""
+    doubt = ", which may be chance" if bounds and not bounds.clear and decision.saving else ""
+    words = f"Saving over {decision.baseline}: {figure(decision.saving, digits)} per {PER:,} cases{interval}{doubt}."
+    if over_blind < decision.saving:
+        return f"Saving over {blind}, which beats {decision.baseline}: {figure(over_blind, digits)}. {words}"
+    return words
+
+
 def section(decision: Decision, context: Context) -> Section:
     words = rule(context.study, decision.method, decision.threshold, decision.raw_score, acts_below=decision.acts_below)
     # Three significant digits of the least cost.
     digits = places_for(min(filter(None, map(decision.cost, decision.policies)), default=0) / 10, 0)
     blocks: list[Block] = [words]
-    if decision.saving is not None:
-        bounds = decision.saving_interval
-        interval = f" (95% interval {figure(bounds.low, digits)} to {figure(bounds.high, digits)})" if bounds else ""
-        doubt = ", which may be chance" if bounds and not bounds.clear and decision.saving else ""
-        blocks.append(
-            f"Saving over {decision.baseline}: {figure(decision.saving, digits)} per {PER:,} cases{interval}{doubt}."
-        )
+    blocks += filter(None, [_saving(decision, digits)])
     rows = [
         [name, *(f"{count:,.0f}" for count in astuple(each)), figure(decision.cost(name), digits)]
         for name, each in decision.policies.items()

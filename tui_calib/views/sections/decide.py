@@ -127,6 +127,8 @@ def _today(current: Current, *, acts_below: bool) -> list[str]:
         interval = f" (95% interval {figure(bounds[0], places)} to {figure(bounds[1], places)})" if bounds else ""
         doubt = ", which may be chance" if bounds and bounds[0] <= 0 <= bounds[1] else ""
         lines.append(f"Saving over today: {figure(switch.saving, places)} per {PER:,} cases{interval}{doubt}.")
+        if switch.saving > 0 and not switch.beats_one_rule:
+            lines[-1] = "It costs less than today, but no less than acting on nobody or on everybody."
     return lines
 
 

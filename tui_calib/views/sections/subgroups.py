@@ -13,10 +13,11 @@ from tui_calib.views.sections.context import Context
 # In standard errors: the usual two, beyond which the mean prediction is called too low or too high.
 _CLEAR = 2
 _NAMED = 2
+_OE_KEY = "O/E: events observed over events predicted."
 
 
 def _shifted(group: Subgroup) -> bool:
-    return abs(group.noise.level) >= _CLEAR
+    return abs(group.test.level) >= _CLEAR
 
 
 def _finding(group: Subgroup) -> str:
@@ -52,6 +53,13 @@ def _on_small_ones(groups: list[Subgroup], rows: int) -> str:
     return f" Those of under {LEAST_LISTED} rows are pooled." if any(each.name == POOLED for each in groups) else ""
 
 
+def _oe_ratio(group: Subgroup) -> str:
+    if group.oe_interval is None:
+        return "-"
+    low, high = (figure(bound, 2) for bound in group.oe_interval)
+    return f"{figure(group.oe_ratio, 2)} ({low}-{high})"
+
+
 def _chart(group: Subgroup, context: Context) -> Chart:
     method, style = context.method, context.style
     line = Line(method, "raw", RAW_GLYPH) if method == "raw" else Line(method, "chosen", CHOSEN_GLYPH)
@@ -73,13 +81,24 @@ def breakdown(
             rate(each.base_rate),
             f"{each.rows:,}",
             _finding(each),
+            _oe_ratio(each),
             gap(each.bins.ece),
             gap(each.noise.floor),
             *(figure(None if each.status == TOO_SMALL else value, 2) for value in (each.slope, each.intercept)),
         ]
         for each in groups[:listed]
     ]
-    header = [shorten(column, 16), "predicted", task.rate, "rows", "finding", *GAP_COLUMNS, "slope", "intercept"]
+    header = [
+        shorten(column, 16),
+        "predicted",
+        task.rate,
+        "rows",
+        "finding",
+        "O/E (95%)",
+        *GAP_COLUMNS,
+        "slope",
+        "intercept",
+    ]
     marked = frozenset(at for at, each in enumerate(groups) if each.status == MISCALIBRATED)
     return Breakdown(
         f"Subgroups under {context.method}",
@@ -87,7 +106,7 @@ def breakdown(
         Table(header, rows, marked, frozenset({header.index("finding", 1)})),
         [each.name for each in groups],
         [_chart(each, context) for each in groups[:charts]],
-        GAP_KEY,
+        f"{_OE_KEY} {GAP_KEY}",
     )
 
 
@@ -95,6 +114,7 @@ def section(groups: list[Subgroup], context: Context) -> Section:
     if context.full:
         return breakdown(groups, context, charts=12).section(rows=500)
     found = breakdown(groups, context, charts=1, listed=30)
-    # Without the intercept, which says what predicted and happened do, the table fits 80 columns.
-    table = replace(found.table, header=found.table.header[:-1], rows=[row[:-1] for row in found.table.rows])
-    return replace(found, table=table).section(rows=30)
+    # The columns that fit 80 characters.
+    kept = found.table.header.index(GAP_COLUMNS[1])
+    table = replace(found.table, header=found.table.header[:kept], rows=[row[:kept] for row in found.table.rows])
+    return replace(found, table=table, key=f"{_OE_KEY} {GAP_KEY.split(' By')[0]}").section(rows=30)

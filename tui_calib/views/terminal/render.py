@@ -7,10 +7,12 @@ from types import ModuleType
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.text import Text
 
 from tui_calib.text import printable
-from tui_calib.views.blocks import Block, Chart, Note, Section, Table
+from tui_calib.views.blocks import Block, Chart, Command, Note, Section, Table
 
 
 def prepare_charts() -> None:
@@ -62,6 +64,8 @@ def render_block(block: Block, width: int, chart_height: int, *, ascii_only: boo
         return draw(block, min(width, 110), chart_height, ascii_only=ascii_only)
     if isinstance(block, Table):
         return Group(*_tables(block, width))
+    if isinstance(block, Command):
+        return Segments([Segment(f"  {printable(block.text)}", Style(color="cyan")), Segment.line()])
     return Text(printable(block.text), "dim") if isinstance(block, Note) else Text(printable(block))
 
 
@@ -71,7 +75,7 @@ def render(section: Section, width: int, chart_height: int, *, ascii_only: bool,
         if isinstance(block, Chart) and block.title.lower() not in (section.title.lower(), block.y.title.lower()):
             pieces.append(Text(printable(block.title), "bold"))
         pieces.append(render_block(block, width, chart_height, ascii_only=ascii_only))
-        words = isinstance(block, str) and isinstance(following, str)
+        words = isinstance(block, str | Command) and isinstance(following, str | Command)
         if following is not None and not (words or isinstance(following, Note)):
             pieces.append(Text())
     return Group(*pieces)

@@ -9,6 +9,7 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
+from tui_calib.analyses.commands import command_line
 from tui_calib.mention import worded
 from tui_calib.options.faces import as_key
 from tui_calib.options.option import NAMES, as_flags
@@ -21,7 +22,6 @@ from tui_calib.tui import jobs
 from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import Hints, Menu, Words, in_app
-from tui_calib.views.sections.overview.summary import command_line
 
 _ROLES = {
     "s": "score",

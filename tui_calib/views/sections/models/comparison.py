@@ -56,6 +56,11 @@ def _differences(found: Comparison) -> Table:
     return Table(["model", "log loss", "more than the best", "the same gap, raw"], rows, frozenset({0}))
 
 
+def _ranking(found: Comparison) -> list[str]:
+    gaps = [f"{quoted(each.name)} {_gap(each.auc, 3)}" for each in found.standings[1:] if each.auc]
+    return [f"AUC, less that of {quoted(found.best.name)}: {'; '.join(gaps)}."] if gaps else []
+
+
 def _side_by_side(studies: Sequence[Study]) -> Table:
     metrics = [name for name in ("auc", "ece", "log_loss") if name in studies[0].metrics]
     shown = [outcome for study in studies for outcome in (study.raw, study.outcomes[study.featured])]
@@ -82,8 +87,12 @@ def section(studies: Sequence[Study], found: Comparison | None) -> Section:
         blocks = [obstacle(studies)]
     else:
         fitted = any(name != RAW.name for study in studies for name in study.outcomes)
-        blocks = [_answer(found, fitted=fitted) + _reversal(found), _differences(found)]
+        blocks = [_answer(found, fitted=fitted) + _reversal(found), _differences(found), *_ranking(found)]
         if found.tested:
-            blocks.append(Note("Lower is better. In brackets: 95% intervals that allow for the number of models."))
+            blocks.append(
+                Note(
+                    "A lower log loss is better. In brackets: paired 95% intervals that allow for the number of models."
+                )
+            )
     own = "The models side by side, each on its own test rows: raw, then calibrated."
     return Section("Which model is better?", [*blocks, Note(""), own, _side_by_side(studies)])

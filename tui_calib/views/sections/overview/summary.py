@@ -1,7 +1,6 @@
 """How a file was read and split, and what each method is, in words."""
 
-import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from tui_calib.analyses.notices import assumed_lines, fit_notices
@@ -23,10 +22,6 @@ from tui_calib.text import percent, plural, printable, probability, shorten
 _KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
 _LEFT_OUT = {"missing": "missing", "invalid": "invalid", "weightless": "of weight 0", "unmatched": "unmatched"}
 _SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
-
-
-def command_line(words: Iterable[str]) -> str:
-    return printable(shlex.join(["tui-calib", *words]))
 
 
 def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | None) -> list[str]:
@@ -104,7 +99,7 @@ def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator, *, told: b
     own, found = dataset_of(dataset, study.model), verdict(study)
     method, rows = calibrator.method, calibrator.origin["fitted_rows"]
     lines = [reading_line(own, study.split.every), split_line(own, study), *assumed_lines(dataset, study.split)]
-    lines += found.sentences if found else ()
+    lines += [*(found.sentences if found else ()), *(f"! {each.text}" for each in study.noticed)]
     details = describe(method, calibrator.parameters)
     lines.append(f"Fitted {method} on {plural(rows, 'row')}." + (f" Details: {details}." if details else ""))
     if not told and study.split.has_holdout:

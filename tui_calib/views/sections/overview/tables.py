@@ -5,11 +5,11 @@ from statistics import median
 
 from tui_calib.measures.metrics import METRICS
 from tui_calib.study.study import Study
-from tui_calib.text import figure, p_value, places_for
+from tui_calib.text import figure, p_value, places_for, plural
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.sections.overview import summary
 
-BEST, TIED = "*", "="
+BEST, TIED, _LINE = "*", "=", 80
 MARKS = f"{BEST} best on the test rows   {TIED} tied with it"
 _KEY = (
     "ECE is the average gap between predicted and happened: 0.05 is 5%. Log loss and Brier measure the whole "
@@ -58,6 +58,31 @@ def metrics_table(study: Study, metrics: Sequence[str], marked: str | None) -> T
         rows.append([base.name, *(figure(base.metrics[metric], places(study, metric)) + " " for metric in metrics)])
     header = ["method", *(METRICS[metric].title + " " for metric in metrics)]
     return Table(header, rows, frozenset(at for at, row in enumerate(rows) if row[0] == marked))
+
+
+def overall_figures(study: Study) -> tuple[str, list[list[str]]]:
+    """A heading, and the title, value and interval of each of the raw scores' metrics on all rows."""
+    overall = study.overall
+    if overall is None or overall.evidence is None:
+        return "", []
+    rows = []
+    for metric, value in overall.raw.metrics.items():
+        digits = places(overall, metric) if metric in _LOSSES else 2 + (metric == "auc")
+        if value is not None:
+            bounds = _span(overall.evidence.interval(overall.raw.name, metric), digits)
+            rows.append([METRICS[metric].title, figure(value, digits), bounds])
+    return f"Raw, all {plural(overall.split.test.rows, 'row')}", rows
+
+
+def overall_lines(study: Study) -> list[str]:
+    """What a validation of the model itself reports, in lines that break only between two metrics."""
+    heading, rows = overall_figures(study)
+    lines = [f"{heading}:"] if rows else []
+    for at, (title, value, bounds) in enumerate(rows, 1):
+        span = bounds if "-" in bounds else bounds.replace(" to ", "-")
+        words = f"{title} {value}" + f" ({span})" * (bounds != "-") + ",."[at == len(rows)]
+        lines[-1:] = [f"{lines[-1]} {words}"] if len(lines[-1]) + len(words) < _LINE else [lines[-1], words]
+    return lines
 
 
 def noise_line(study: Study, name: str) -> str:
@@ -121,13 +146,14 @@ def metrics_section(study: Study, method: str) -> Section:
         metrics_table(study, study.metrics, method),
         Note(MARKS if study.evidence else MARKS.split("   ")[0]),
     ]
-    blocks.append(Note(_KEY))
+    blocks += [Note(_KEY)]
     if study.model.of_top_label:
         blocks.append(Note("ECE and MCE are of the top label: the confidence in the predicted class."))
     blocks += [Note(line) for line in [certain_line(study)] if line]
     if study.evidence:
         floor = "Even a perfect model shows some ECE by chance (the noise floor); p is how often it shows this much."
         blocks += [gains_table(study), Note(floor), intervals_table(study, method, study.metrics)]
+        blocks += overall_lines(study)
     return Section(f"Metrics on {study.split.test.rows:,} test rows", blocks)
 
 

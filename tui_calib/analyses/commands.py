@@ -1,0 +1,37 @@
+"""The command to type next: the user's own, with other options."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.predictions import Model
+from tui_calib.data.targets import Targets, dataset_of
+from tui_calib.options.option import as_flags, declarations, flag
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
+from tui_calib.reading.guessing.roles import class_groups
+from tui_calib.text import printable
+
+
+def command_line(words: Iterable[str]) -> str:
+    return printable(shlex.join(["tui-calib", *words]))
+
+
+def command(dataset: Dataset, model: Model, verb: str, *more: str, **options: Any) -> str:
+    """It reads the rows as the user did, for this one model. `options` are of a `Reading` or of `Settings`."""
+    reading = replace(dataset.given, by=None, segments=())
+    if isinstance(dataset, Targets):
+        own = dataset_of(dataset, model).reading
+        reading = replace(reading, score=own.score, classes=own.classes, label=own.label)
+    elif len(dataset.models) > 1:
+        groups = class_groups(dataset.reading.classes)
+        at = [rows.model for rows in dataset.models].index(model)
+        reading = replace(reading, classes=groups[at]) if groups else replace(reading, score=model.columns)
+    reading = replace(reading, **{name: options[name] for name in declarations(Reading) if name in options})
+    saved = [flag("calibrator"), str(dataset.calibrator)] if dataset.calibrator and verb != "fit" else []
+    files = dataset.source.arguments if dataset.source else ()
+    return command_line(
+        [*filter(None, [verb]), *files, *as_flags(reading), *as_flags(Settings.of(options)), *saved, *more]
+    )

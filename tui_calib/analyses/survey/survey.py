@@ -1,0 +1,166 @@
+"""From the other columns to at most three notices, each with the command that looks closer."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tui_calib.analyses.commands import command
+from tui_calib.analyses.survey.faults import Fault, faults
+from tui_calib.calibrators.fitter import Fitter
+from tui_calib.calibrators.methods.raw import raw_chain
+from tui_calib.calibrators.methods.spline import SPLINE
+from tui_calib.calibrators.segments.search import LEAST_ROWS
+from tui_calib.data.dataset import USED, Dataset
+from tui_calib.data.features import Between, Numbers
+from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.data.targets import dataset_of
+from tui_calib.errors import CalibrationError
+from tui_calib.measures import ties
+from tui_calib.memo import remembered
+from tui_calib.notice import Notice
+from tui_calib.numerics import Floats, Ints, Mask, logit
+from tui_calib.reading.query.where import condition_text
+from tui_calib.study.study import Study
+from tui_calib.text import percents_apart, plural, printable, quoted, shorten
+
+MOST_NOTICES = 3
+SURVEYING = "Looking at the other columns"
+UNSEEN = "unseen_columns"
+"""The kind of the warning that the columns could not be looked at."""
+_SEGMENT_LEVEL, _DRIFT_LEVEL = 0.03, 0.01
+"""The bounds are loose, so fewer files than these get a notice by chance: see docs/benchmarks.md."""
+_MOST_ROWS = 100_000
+"""Half of them have the rarer outcome, if there are that many. They show doubled odds in 0.3% of the rows."""
+_MOST_MODELS = 3
+"""Each takes a pass over the file. With more, the report is about which of them is off."""
+_LEAST_EVENTS = 20
+_LIKE_RAW = 0.1
+"""In log-odds. Within this of what the same scores give elsewhere, a segment's rate is set against its raw scores."""
+
+
+def with_notices(dataset: Dataset, study: Study) -> Study:
+    """Nothing is read or searched where point values alone were asked for."""
+    if study.settings.no_intervals or len(dataset.models) > _MOST_MODELS:
+        return study
+    at = next(at for at, rows in enumerate(dataset.models) if rows.model == study.model)
+    found = _survey(dataset, at, study.settings.prevalence)
+    warned = tuple(each for each in found if each.kind == UNSEEN)
+    return replace(study, noticed=() if warned else found, unseen=warned)
+
+
+@remembered
+def _survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Notice, ...]:
+    """It rests on the raw scores of all rows, so no split and no method can change it."""
+    rows = dataset.models[model]
+    own = dataset_of(dataset, rows.model)
+    if own.others is None or (sample := _sample(rows, prevalence)) is None:
+        return ()
+    events, places, sizes = sample
+    used = None if own.fates is None else np.flatnonzero(own.fates == USED)
+    try:
+        features, times = own.others.at(
+            places if used is None else used[places], len(rows) if own.fates is None else len(own.fates)
+        )
+    except CalibrationError as error:
+        return (Notice(UNSEEN, f"The other columns were not searched for faults. {error.message}"),)
+    if not (features or times):
+        return ()
+    calibrated = events.as_events(Fitter(events, 0).fit(SPLINE.name).probabilities(events).clip(1e-6, 1 - 1e-6))
+    words, known = _Words(dataset, rows.model, events, sizes, prevalence), list[Mask]()
+    found = [(each[0].harm, words.drift(*each)) for each in [_change(calibrated, times, known)] if each]
+    segments = faults(calibrated, features, known, _SEGMENT_LEVEL, MOST_NOTICES)
+    found += [(each.harm, words.segment(each)) for each in segments]
+    return tuple(notice for _, notice in sorted(found, key=lambda each: -each[0]))[:MOST_NOTICES]
+
+
+def _sample(rows: Predictions, prevalence: float | None) -> tuple[Predictions, Ints, Floats] | None:
+    """Rows with one score and a yes-or-no outcome, their places, and how many rows each stands for.
+
+    Weights undo the sampling of each outcome.
+    """
+    bare = replace(rows, subgroups=None, periods=None, features=None)
+    places = np.flatnonzero(~np.isnan(rows.scores.reshape(len(rows), -1)[:, 0]))
+    ranked = ties.as_ranked(bare if len(places) == len(rows) else bare.at(places))
+    if ranked.class_rows.min() < _LEAST_EVENTS or ranked.rows < 2 * LEAST_ROWS or not np.ptp(ranked.scores):
+        return None
+    shares = ranked.class_shares if prevalence is None else np.array([1 - prevalence, prevalence])
+    every = ranked.class_rows
+    if len(ranked) > _MOST_ROWS:
+        lines = np.bincount(ranked.labels)
+        wanted = np.maximum(_MOST_ROWS / 2, _MOST_ROWS - lines[::-1])
+        kept = np.flatnonzero(
+            np.random.default_rng(0).random(len(ranked), np.float32) < (wanted / lines)[ranked.labels]
+        )
+        ranked, places = ranked.at(kept), places[kept]
+    elif prevalence is None:
+        return ranked, places, ranked.copies
+    weights = ranked.design.importance * (shares / ranked.class_shares)[ranked.labels]
+    return replace(ranked, weights=weights), places, ranked.copies * (every / ranked.class_rows)[ranked.labels]
+
+
+def _change(rows: Predictions, times: list[Levels], known: list[Mask]) -> tuple[Fault, Levels] | None:
+    """The run of periods that differs most from the others, in the first column of times that has one."""
+    for levels in times:
+        order = Numbers(np.where(levels.codes < 0, np.nan, levels.codes))
+        for fault in faults(rows, {levels.column: order}, known, _DRIFT_LEVEL / len(times), 1):
+            (span,) = fault.condition
+            if isinstance(span, Between):
+                return fault, levels
+    return None
+
+
+@dataclass(frozen=True)
+class _Words:
+    """`events` are the sample, with its raw scores, and `sizes` how many rows each of them stands for."""
+
+    dataset: Dataset
+    model: Model
+    events: Predictions
+    sizes: Floats
+    prevalence: float | None
+
+    @property
+    def _about(self) -> str:
+        return f"{quoted(self.model.name)}: " if len(self.dataset.models) > 1 else ""
+
+    def _command(self, **closer: object) -> str:
+        return command(self.dataset, self.model, "report", prevalence=self.prevalence, **closer)
+
+    def _size(self, inside: Mask) -> str:
+        count = round(float(self.sizes @ inside))
+        exact = count == round(float(self.events.copies @ inside))
+        return plural(count, "row") if exact else f"about {round(count, 2 - len(str(count))):,} rows"
+
+    def segment(self, fault: Fault) -> Notice:
+        where, model, events = condition_text(fault.condition), self.model, self.events
+        raw = ties.as_events(events, raw_chain(events.model)).scores if model.kind != "score" else None
+        predicted = raw is not None and float(np.average(raw, weights=events.mass * fault.inside))
+        if predicted and predicted < 1 and np.ptp(logit(np.array([predicted, fault.expected]))) < _LIKE_RAW:
+            before, after = percents_apart(predicted, fault.observed)
+            rates = f"predicted {before}, {self.model.task.rate} {after}"
+        else:
+            before, after = percents_apart(fault.expected, fault.observed)
+            rates = f"{self.model.task.rate} {after}, against {before} for like scores elsewhere"
+        text = f"Off where {shorten(where, 64)} ({self._size(fault.inside)}), if this is known when you score: {rates}."
+        columns = tuple(test.column for test in fault.condition)
+        if model.task.takes_rules:
+            closer = self._command(segments=columns)
+        else:
+            closer = self._command(where=self.dataset.given.filtered(where))
+        return Notice("segment", self._about + text, closer, where, fault.observed)
+
+    def drift(self, fault: Fault, levels: Levels) -> Notice:
+        inside = levels.codes[fault.inside]
+        first, last = (printable(levels.names[code]).removeprefix("from ") for code in (inside.min(), inside.max()))
+        if inside.max() == len(levels.names) - 1:
+            when, others = f"From {first} on", "before"
+        elif inside.min() == 0:
+            when, others = f"Up to {last}", "later"
+        else:
+            when, others = f"In {first}" if first == last else f"From {first} to {last}", "at other times"
+        before, after = percents_apart(fault.expected, fault.observed)
+        text = (
+            f"{when} ({quoted(shorten(levels.column, 20))}, {self._size(fault.inside)}): "
+            f"{self.model.task.rate} {after}, against {before} for like scores {others}."
+        )
+        return Notice("drift", self._about + text, self._command(time=levels.column), column=levels.column)
