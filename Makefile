@@ -67,6 +67,7 @@ bench: .venv/.installed-bench
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.false_rates
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.design
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.defaults
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.notices
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segment_finding
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segments
 

@@ -1,6 +1,6 @@
 """How often the verdict says what, by simulation from a known truth.
 
-python -m benchmarks.verdict [RUNS [PART]], where PART is stretched, alarms, calibrated or seeds
+python -m benchmarks.verdict [RUNS [PART]], where PART is stretched, shapes, alarms, calibrated or seeds
 """
 
 import sys
@@ -64,6 +64,46 @@ def stretched(pool, runs):
     show("300 stretched rows: leave, worst shape", table[:, 2].max(), most=5, unit="%")
 
 
+def wave(u):
+    return sigmoid(-4.2 + 0.8 * u + 0.32 * np.sin(2.5 * u))
+
+
+def top_halved(u):
+    return sigmoid(-4.2 + 0.8 * u) * np.where(u > np.quantile(u, 0.98), 0.5, 1)
+
+
+def is_found(scores, labels):
+    report = tui_calib.evaluate(scores, labels, holdout=0, metrics=["log_loss"])
+    return report.to_dict()["models"][0]["verdict"]["finding"] in FAULTS
+
+
+def among_small_risks(truth, file):
+    """30,000 rows with 2% events."""
+    rng = np.random.default_rng([2, file])
+    u = rng.normal(size=30_000)
+    return is_found(sigmoid(-4.2 + 0.8 * u), rng.random(len(u)) < truth(u))
+
+
+def in_one_class(truth, file):
+    """The same small risks are the third class of a model, and so never its top label."""
+    rng = np.random.default_rng([3, file])
+    u, first = rng.normal(size=30_000), sigmoid(rng.normal(0, 1.5, 30_000))
+    said, true = (np.column_stack([first * (1 - p), (1 - first) * (1 - p), p]) for p in (flawless(u), truth(u)))
+    return is_found(said, (rng.random(len(u))[:, None] > true.cumsum(axis=1)[:, :2]).sum(axis=1))
+
+
+def flawless(u):
+    return sigmoid(-4.2 + 0.8 * u)
+
+
+def shapes(pool, runs):
+    for draw in (among_small_risks, in_one_class):
+        for truth in (wave, top_halved, flawless):
+            found = 100 * np.mean(list(pool.map(partial(draw, truth), range(2 * runs))))
+            target = {"most": 7} if truth is flawless else {"least": 90} if draw is among_small_risks else {}
+            show(f"{truth.__name__}, {draw.__name__}: fault".replace("_", " "), found, unit="%", **target)
+
+
 def calibrated_table(pool, runs, method):
     table = []
     for rows, design in CALIBRATED:
@@ -94,6 +134,6 @@ def seeds(pool, _):
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as workers:
-        for part in (stretched, alarms, calibrated, seeds):
+        for part in (stretched, shapes, alarms, calibrated, seeds):
             if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 part(workers, int(sys.argv[1]) if sys.argv[1:] else 200)

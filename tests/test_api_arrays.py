@@ -121,7 +121,7 @@ def test_a_report_shows_itself_and_styles_nothing_else():
 @pytest.mark.parametrize("log_odds", [False, True])
 def test_plot_draws_the_bins_in_probabilities(log_odds):
     ax = pytest.importorskip("matplotlib.figure").Figure().add_subplot()
-    report = evaluate(P, Y, holdout=0, metrics=["ece"])
+    report = evaluate(P, Y, holdout=0, metrics=["ece"], binning="quantile")
     assert report.plot(ax, log_odds=log_odds) is ax
     (marks,) = (line for line in ax.lines if line.get_marker() == "o")
     bins = [each for each in report.bins(log_odds=log_odds) if 0 < each["observed"] < 1 or not log_odds]

@@ -70,7 +70,7 @@ def test_every_face_gives_the_same_warnings(cli):
     flags = (scores_file(rows=100), "--coverage", "0.99", "--no-intervals")
     warnings = cli("report", *flags, "--methods", "platt", "--json").json["warnings"]
     assert [each.split()[0] for each in warnings] == ["Only", "Too"]
-    text = cli("report", *flags, "--methods", "platt", "--html", "r.html").out
+    text = cli("report", *flags, "--methods", "platt", "--full", "--html", "r.html").out
     for face in (text, unescape(Path("r.html").read_text())):
         assert " ".join(warnings) in words(face.replace("<p>", "").replace("</p>", ""))
     fitted = cli("fit", *flags, "--method", "platt", "-o", "m.json").err.splitlines()

@@ -14,9 +14,9 @@ EVERY = [[], *([name] for name in commands.commands)]
 
 @pytest.mark.parametrize("command", EVERY, ids=str)
 def test_every_option_is_under_a_task_within_80_columns(cli, command):
-    text = cli(*command, "--help").out
+    text = cli(*command, "--help-all").out
     assert max(map(len, text.splitlines())) <= 80
-    unplaced = set(re.findall(r"--[a-z-]+", text.partition(OTHER)[2])) - {"--help", "--version"}
+    unplaced = set(re.findall(r"--[a-z-]+", text.partition(OTHER)[2])) - {"--help", "--help-all", "--version"}
     assert not unplaced, "Add these to TASKS."
     assert text.count("\n  $ tui-calib") == sum(f"\n{task.title}:\n" in text for task in TASKS) > 0
 

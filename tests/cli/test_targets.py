@@ -77,7 +77,8 @@ def test_many_targets_make_a_short_report_that_still_finds_the_fault(cli):
     assert max(map(len, lines)) <= 80
     first = next(line for line in lines if " y_" in line).split()
     assert first[:2] == ["p_21", "y_21"]
-    assert "0.010" in first
+    assert "0.000" not in first
+    assert "<0.001" in first
 
 
 @pytest.mark.parametrize(

@@ -30,10 +30,7 @@ def test_the_seed_decides_nothing_and_the_text_follows_the_pick():
     assert {(each["verdict"]["finding"], each["verdict"]["advice"]) for each in models} == {
         ("overconfident", "calibrate")
     }
-    assert {each["recommended"] for each in models} == {"raw", "platt"}
-    for each in models:
-        wanted = "still raw: choose platt" if each["recommended"] == "raw" else "Use platt"
-        assert wanted in each["verdict"]["text"]
+    assert all(each["recommended"] == "platt" and "Use platt" in each["verdict"]["text"] for each in models)
 
 
 def test_few_calibrated_rows_are_unclear_and_the_rows_named_settle_it():

@@ -35,7 +35,8 @@ async def test_diagram_keys():
         text = await user.press("down", "down")
         assert all(words in text for words in (">temperature", "● temperature", "T = ", "Output"))
         for key, words in {
-            "a": "isotonic       beta",
+            "a": "[temperature]",
+            "M": "platt-prob",
             "b": "raw says",
             "w": "zoomed",
             "f": "Fitted mapping",
@@ -181,24 +182,24 @@ async def test_a_missing_file_ends_it_with_a_message():
 
 async def test_the_decision_pages():
     async with opened(SAMPLES / "credit.csv", settings=Settings(methods=("platt",))) as user:
-        assert "above 20%" in await user.press("1", "enter")
-        await user.press("e")
+        assert "top 10%" in await user.press("1")
+        await user.press("e", "down", "down", "down", "4", "down")
         assert "above 50%" in await user.type("4", "enter")
         await user.press("escape", "2", "e")
         assert "0.2 to 0.5" in await user.type("0.2, 0.5", "enter")
         assert "under raw" in await user.press("left")
-        await user.press("right", "escape", "3")
+        await user.press("right", "escape", "3", "e")
         assert "Miscalibrated: 'broker'" in await user.type("chan", "enter")
-        await user.press("escape", "4")
+        await user.press("escape", "4", "e")
         assert "17.6% happened, 8.9% before" in await user.type("month", "enter")
-        assert "holds the true class" in await user.press("escape", "5", "enter")
-        assert "three or more" in await user.press("escape", "6")
+        assert "holds the true class" in await user.press("escape", "5")
 
 
 async def test_a_hundred_and_one_classes():
     async with opened(classes_file(rows=1500, classes=101), settings=Settings(no_intervals=True)) as user:
+        await user.press("M")
         assert all(words in user.text for words in ("Top label", "matrix (off)", "off above 100 classes"))
-        assert "happened" in await user.press("6", "pagedown", "slash")
+        assert "happened" in await user.press("2", "pagedown", "slash")
         assert "77: predicted" in await user.type("77", "enter")
 
 

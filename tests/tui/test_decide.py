@@ -10,7 +10,7 @@ from tui_calib.options.settings import Settings
 
 async def test_a_target_then_the_arrows_then_costs():
     async with opened(scores_file(), settings=Settings(methods=("platt",), no_intervals=True)) as user:
-        await user.press("1", "tab")
+        await user.press("1", "e", "tab")
         assert "precision is at least 80%" in await user.type("0.8", "enter")
         chosen, study = user.row("chosen  "), user.app.main.session.shown.study
         with patch.object(Cuts, "of", side_effect=AssertionError("A key must not run the analysis again.")):
@@ -27,6 +27,6 @@ async def test_a_target_then_the_arrows_then_costs():
 
 async def test_several_classes_are_offered_an_accuracy():
     async with opened(classes_file(), settings=Settings(methods=("temperature",), no_intervals=True)) as user:
-        assert "Cost of" not in await user.press("1")
+        assert "Cost of" not in await user.press("1", "e")
         assert "cannot be promised" in await user.type("0.999", "enter")
         assert "moved" in await user.press("left")

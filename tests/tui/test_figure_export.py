@@ -11,4 +11,4 @@ async def test_the_figure_is_of_the_method_and_the_axes_on_the_screen():
         assert "the diagram, for a paper" in screen and "esc back" in screen
         assert "Wrote f.svg" in await user.type("f.svg", "enter")
     drawing = Path("f.svg").read_text()
-    assert all(words in drawing for words in ("Calibrated (platt)", "log-odds scale", "95% band"))
+    assert all(words in drawing for words in ("calibrated (platt)", "log-odds scale", "Loess, 95% CI"))

@@ -32,12 +32,12 @@ def reopening(user):
 async def test_the_tabs_stay_in_sight_and_lead_from_page_to_page():
     async with opened(regions(), settings=QUICK, by="region") as user:
         first = user.text.splitlines()[0]
-        assert first.split() == "[0 overview] 1 decide 2 bands 3 subgroups 4 drift 5 sets 7 segments".split()  # noqa: SIM905
+        assert first.split() == "[0 overview] 1 decide 2 bands 3 subgroups 4 drift 5 sets 6 segments".split()  # noqa: SIM905
         assert "[2 bands]" in (await user.press("2")).splitlines()[0]
         assert "[3 subgroups]" in (await user.press("3")).splitlines()[0]
         assert (await user.press("0")).splitlines()[0] == first
     async with opened(classes_file(rows=200), settings=Settings(no_intervals=True, methods=("raw",))) as user:
-        assert ("6 classes" in user.text, "2 bands" in user.text) == (True, False)
+        assert user.text.splitlines()[0].split()[2::2] == list("12345")
 
 
 async def test_a_filter_narrows_the_rows_and_a_bad_one_leaves_them():
@@ -63,7 +63,7 @@ async def test_a_subgroup_opens_as_the_overview_and_escape_comes_back(cli):
 async def test_a_class_opens_against_the_rest(report):
     logits, y = multiclass(300)
     async with opened(classes_file(rows=300), settings=Settings(no_intervals=True, methods=("raw",))) as user:
-        await user.press("6", "slash")
+        await user.press("2", "slash")
         assert "P(2) (probability)" in await user.type("2", "enter", "enter")
         found = raw_metrics(report(*reopening(user), "--holdout", "0"))["brier"]
     assert found == pytest.approx(brier_score_loss(y == 2, softmax(logits, axis=1)[:, 2]))
@@ -110,7 +110,7 @@ async def test_leaving_a_form_returns_to_its_page():
 
 async def test_a_class_opens_without_the_accuracy_of_the_whole():
     async with opened(classes_file(rows=400)) as user:
-        await user.press("1", "enter", "6", "enter")
+        await user.press("1", "e", "enter", "2", "enter")
         assert user.app.main.session.request.reading.positive is not None
         assert user.app.main.session.request.settings.accuracy is None
 

@@ -68,7 +68,7 @@ def test_a_curve_has_its_name_beside_it_and_no_marks(ascii_only):
 
 def test_every_legend_explains_the_marks_in_use():
     chart = reliability("", [(RAW, one_bin(0.8, 0.3, rows=4)), (CHOSEN, one_bin(0.6, 0.5, rows=4))], None, Style())
-    assert "∘• few rows" in draw_panels(chart, "platt", 80, 20, ascii_only=False).plain
+    assert "∘• few rows" in draw_panels(chart, "platt", {}, 80, 20, ascii_only=False).plain
     assert "none did" not in svg(chart)
     assert "none did" in svg(reliability("", [(CHOSEN, one_bin(0.1, 0))], None, Style(log_odds=True)))
 

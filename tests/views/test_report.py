@@ -28,7 +28,7 @@ def hostile():
 
 def test_the_text_fits_80_columns_and_gives_the_jsons_verdict(cli, hostile):
     text, model = (
-        cli("report", hostile, *EVERYTHING).out,
+        cli("report", hostile, *EVERYTHING, "--full").out,
         cli("report", hostile, *EVERYTHING, "--json").json["models"][0],
     )
     assert model["verdict"]["text"] in " ".join(text.split())
@@ -110,7 +110,7 @@ def test_the_demo_shows_the_textbook_result(cli):
 
 def test_the_rows_that_the_slope_leaves_out_are_counted(cli):
     p, y = binary(400)
-    words = ["report", table({"score": p.round(1), "label": y}), "--holdout", 0, "--no-intervals"]
+    words = ["report", table({"score": p.round(1), "label": y}), "--holdout", 0, "--no-intervals", "--full"]
     certain = int(np.isin(p.round(1), [0, 1]).sum())
     assert f"leave out the rows at exactly 0 or 1: {certain} for raw" in cli(*words).out
     assert "leave out" not in cli(*words, "--metrics", "ece").out

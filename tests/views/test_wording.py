@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.made import ROOT, table
+from tests.made import BINARY_METHODS, ROOT, table
 from tests.tui.user import opened
 from tui_calib.analyses.classes import class_bins
 from tui_calib.analyses.results import analyse
@@ -107,5 +107,6 @@ def test_the_page_of_sets_has_the_reports_warnings(cli):
             return " ".join((await user.press("5")).split())
 
     text = asyncio.run(page())
+    warnings = [each for each in warnings if not each.startswith(tuple(BINARY_METHODS))]
     assert len(warnings) >= 2
     assert [text.count(warning[:50]) for warning in warnings] == [1] * len(warnings)

@@ -12,6 +12,7 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import matches
 from tui_calib.data.predictions import Levels
 from tui_calib.data.targets import dataset_of
+from tui_calib.notice import Notice
 from tui_calib.numerics import Mask
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
@@ -29,20 +30,31 @@ def narrowed_options(dataset: Dataset, study: Study, analysis: Analysis[Any], na
     if not analysis.column:
         return replace(reading, positive=name), replace(settings, methods=(), metrics=(), accuracy=None)
     where, inside = _rows_of_subset(study, analysis, name)
-    # A subset's own values could suggest another scale than the whole's.
-    kind = study.model.kind if len({each.model.kind for each in dataset.models}) == 1 else None
-    reading = replace(reading, where=reading.filtered(where), kind=kind)
+    share = float(rows.take(inside).class_shares[1]) if settings.prevalence else 0.0
+    reading, settings = _within(dataset, study, where, share)
     if dataset.calibration is not None and len(dataset.calibration) == len(inside):
         reading = _split_anew(reading, dataset, dataset.calibration[inside])
-    if settings.prevalence is not None and 0 < (share := float(rows.take(inside).class_shares[1])) < 1:
-        # The subset's prevalence in production is its share of events under the whole's weights.
-        settings = replace(settings, prevalence=float(f"{share:.6g}"))
     if analysis.column == "by":
         return replace(reading, by=None), settings
     if analysis is SEGMENTS:
         methods = tuple(each for each in settings.methods if each != SEGMENTS.name)
         return replace(reading, segments=()), replace(settings, methods=methods)
     return replace(reading, time=None), replace(settings, split_by_time=None)
+
+
+def options_for_notice(dataset: Dataset, study: Study, notice: Notice) -> tuple[Reading, Settings]:
+    """For a segment that was noticed."""
+    return _within(dataset_of(dataset, study.model), study, notice.where, notice.rate)
+
+
+def _within(dataset: Dataset, study: Study, where: str, share: float) -> tuple[Reading, Settings]:
+    """The subset's prevalence in production is its `share` of events under the whole's weights."""
+    reading, settings = dataset.reading, study.settings
+    # A subset's own values could suggest another scale than the whole's.
+    kind = study.model.kind if len({each.model.kind for each in dataset.models}) == 1 else None
+    if settings.prevalence is not None and 0 < share < 1:
+        settings = replace(settings, prevalence=float(f"{share:.6g}"))
+    return replace(reading, where=reading.filtered(where), kind=kind), settings
 
 
 def _split_anew(reading: Reading, dataset: Dataset, calibrating: Mask) -> Reading:

@@ -42,6 +42,9 @@ class OtherColumns(Protocol):
     def at(self, places: Ints, rows: int) -> tuple[Features, list[Levels]]:
         """Those that could make a segment, and those that are plainly times, in these of the table's `rows`."""
 
+    def fit_for(self, role: str) -> list[str]:
+        """By a glance at their cells, those that could be `by` or `time`."""
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

@@ -99,7 +99,7 @@ class Study:
             return list(names)
         linear = PLATT if PLATT.exists_for(self.model) else VECTOR
         classic = (RAW.name, SAVED, TEMPERATURE.name, linear.name, ISOTONIC.name, AUTO, SEGMENTS)
-        return [name for name in names if name in (*classic, self.recommended)]
+        return [name for name in names if name in (*classic, self.featured)]
 
     def only(self, names: Collection[str]) -> "Study":
         """With just these methods, for a table whose marks must be of what it shows."""

@@ -20,13 +20,14 @@ TABS = (
     _tab("0", OVERVIEW, "The overview"),
     _tab("1", DECIDE, "Decide: a threshold from a target or from two costs"),
     _tab("2", "bands", "Score bands"),
+    _tab("2", "classes", "Classes, worst calibrated first"),
     _tab("3", "subgroups", "Subgroups"),
     _tab("4", "drift", "Drift over time"),
     _tab("5", "sets", "Conformal prediction sets"),
-    _tab("6", "classes", "Classes, worst calibrated first"),
-    _tab("7", SEGMENTS, "Segments where the model is wrong"),
+    _tab("6", SEGMENTS, "Segments where the model is wrong"),
     _tab("x", "models", "Models side by side"),
 )
+"""A model has bands or classes, and those of several classes have no segments: so the numbers leave no gap."""
 AXES = (
     Action("r", "r", "view('gaps')", "Any diagram: happened minus predicted"),
     Action("l", "l", "flip('log_odds')", "Any diagram: log-odds axes, for rare events"),
@@ -38,6 +39,8 @@ AXES = (
 ACTIONS = (
     Action("down,j", "down", "move(1)", "Next method"),
     Action("up,k", "up", "move(-1)", "Previous method"),
+    Action("M", "M", "flip('more_methods')", "List every method, or the main ones"),
+    Action("enter", "enter", "closer", "Look closer at what was noticed"),
     Action("right", "right", "cursor(1)", "Read out the next bin"),
     Action("left", "left", "cursor(-1)", "Read out the previous bin"),
     Action("e", "e", "export", "Export the calibrator, a report or the bands"),

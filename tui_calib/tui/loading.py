@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tui_calib.analyses.notices import leading_notices
 from tui_calib.analyses.results import check_options
+from tui_calib.analyses.survey.survey import SURVEYING, with_notices
 from tui_calib.options.plan import Plan
 from tui_calib.study.curves import is_rare
 from tui_calib.study.opening import open_dataset
@@ -20,9 +21,14 @@ from tui_calib.views.terminal.render import prepare_charts
 
 def load(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
     """Whatever `known` holds that the request leaves unchanged is not worked out again."""
-    for loaded in _results(request, known, progress):
+    for loaded in results(request, known, progress):
         _prepare(loaded)
         yield loaded
+    progress(SURVEYING)
+    surveyed = replace(loaded, studies=tuple(with_notices(loaded.dataset, study) for study in loaded.studies))
+    if surveyed.studies != loaded.studies:
+        _prepare(surveyed)
+        yield surveyed
 
 
 def _prepare(loaded: Loaded) -> None:
@@ -39,7 +45,7 @@ def _prepare(loaded: Loaded) -> None:
             study.changed_rows(method)
 
 
-def _results(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
+def results(request: Request, known: Loaded | None, progress: Progress) -> Iterator[Loaded]:
     assert request.source
     plan = Plan(request.reading, settings := request.settings)
     if known and replace(known.request, settings=settings) == request:

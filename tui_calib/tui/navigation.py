@@ -6,12 +6,15 @@ from typing import Any
 
 from textual.screen import Screen
 
+from tui_calib.analyses.registry import ANALYSES
+from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.tui import jobs
-from tui_calib.tui.actions import DECIDE, SEGMENTS
+from tui_calib.tui.actions import DECIDE, OVERVIEW, SEGMENTS, TABS
 from tui_calib.tui.dialogs import Dialogs
 from tui_calib.tui.page_forms import PageForms
-from tui_calib.tui.pages import TOPICS, request_for_part
+from tui_calib.tui.pages import TOPICS, request_for_notice, request_for_part
+from tui_calib.tui.screens.asking.choice import Choice
 from tui_calib.tui.screens.breakdown import BreakdownPage
 from tui_calib.tui.screens.decide import DecidePage
 from tui_calib.tui.screens.page import Leaving, MethodPage, Page
@@ -30,23 +33,48 @@ def _page_and_form(name: str) -> _Views:
     return own.get(name, usual)
 
 
+def _in_its_place(name: str, model: Model) -> str:
+    """Of the tabs that share a key, the one that applies."""
+    keys = [tab.keys for tab in TABS if tab.tab == name]
+    return next(
+        (tab.tab for tab in TABS if tab.keys in keys and tab.tab in ANALYSES and ANALYSES[tab.tab].applies(model)), name
+    )
+
+
 class Navigation:
     def __init__(self, screen: Screen[None], session: Session, dialogs: Dialogs, *, ascii_only: bool) -> None:
         self._screen, self._session, self._dialogs, self._ascii_only = screen, session, dialogs, ascii_only
 
     def show(self, name: str, row: str = "") -> None:
-        topic, session = TOPICS[name], self._session
+        session = self._session
         try:
             if session.shown:
-                topic.check(session.shown.study.model)
+                name = _in_its_place(name, session.shown.study.model)
+                TOPICS[name].check(session.shown.study.model)
         except CalibrationError as error:
             self._dialogs.tell("Not for this model", in_app(error.message))
             return
-        if topic.is_ready(session.request):
+        if TOPICS[name].opens(session.request):
             page, _ = _page_and_form(name)
             self._dialogs.ask(page(session, name, row, ascii_only=self._ascii_only), partial(self._left, name))
         else:
             self._edit(name)
+
+    def look_closer(self) -> None:
+        """A segment opens as the overview, and a change over time as its tab. Of several, the user picks one."""
+        shown = self._session.shown
+        notices = shown.study.noticed if shown else ()
+
+        def go(at: int) -> None:
+            if shown and notices[at].where:
+                self._session.go_into(request_for_notice(shown, notices[at]), OVERVIEW, "")
+            else:
+                self.show(notices[at].kind)
+
+        if len(notices) > 1:
+            self._dialogs.ask(Choice("Look closer", [(each.text, "") for each in notices]), go)
+        elif notices:
+            go(0)
 
     def _left(self, name: str, leaving: Leaving) -> None:
         if leaving.reason == "edit":
@@ -64,8 +92,8 @@ class Navigation:
         session, whole = self._session, self._session.shown
         assert whole
 
-        def work(_: jobs.Progress) -> Iterator[Request]:
-            yield request_for_part(whole, name, part)
+        def work(progress: jobs.Progress) -> Iterator[Request]:
+            yield request_for_part(TOPICS[name].told(whole, progress), name, part)
 
         def found(request: Request) -> None:
             if session.request == whole.loaded.request:

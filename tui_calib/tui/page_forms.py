@@ -1,4 +1,4 @@
-"""What a page asks for before it opens, and again on `e`."""
+"""What a page asks for on `e`."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class PageForms:
-    """Each public method is one form. `reopen` shows the page: after an answer, or without one if it needs none."""
+    """Each public method is one form. `reopen` shows the page again."""
 
     def __init__(self, session: Session, dialogs: Dialogs, topic: Topic, reopen: Callable[[], None]) -> None:
         assert session.loaded
@@ -60,11 +60,7 @@ class PageForms:
             self._ask(Form("Find segments", offered, ["segments"], note), chosen)
 
     def _ask(self, form: Dialog[T], then: Callable[[T], None]) -> None:
-        def left() -> None:
-            if self._topic.is_ready(self._request):
-                self._reopen()
-
-        self._dialogs.ask(form, then, left)
+        self._dialogs.ask(form, then, self._reopen if self._topic.opens(self._request) else str)
 
     def _columns(self) -> list[str]:
         """Those that could have the topic's role. If there is none, the user is told."""

@@ -8,16 +8,19 @@ from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.commands import command_line
 from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
-from tui_calib.analyses.narrowing import narrowed_options
+from tui_calib.analyses.narrowing import narrowed_options, options_for_notice
 from tui_calib.analyses.notices import all_notices, assumed_lines
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.measures.metrics import METRICS
+from tui_calib.notice import Notice
 from tui_calib.options.settings import Settings
+from tui_calib.study.stages import Progress
 from tui_calib.study.verdict.advice import TERMS, verdict
 from tui_calib.tui.actions import ACTIONS, DECIDE
 from tui_calib.tui.state import Request, Shown
+from tui_calib.tui.suggestions import as_if, with_column, with_settings
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.diagram import bins_of
 from tui_calib.views.sections import segments
@@ -49,10 +52,31 @@ class Topic:
         given = all(getattr(request.settings, each) is not None for each in self.settings)
         return bool(named and given and self.suffice(request.settings))
 
+    def opens(self, request: Request) -> bool:
+        """Whether it has something to show. Grades alone have no first value to suggest."""
+        return self.is_ready(request) or None not in self.settings.values()
+
+    def told(self, shown: Shown, progress: Progress) -> Shown:
+        """With a suggestion for whatever it has not been told."""
+        if self.is_ready(shown.loaded.request):
+            return shown
+        if self.role:
+            return as_if(shown, with_column(shown, self.role), progress)
+        return as_if(shown, with_settings(shown, self.settings or first_goal(shown.study.model)), progress)
+
+
+def first_goal(model: Model) -> dict[str, Any]:
+    return {"accuracy": 0.95} if model.of_top_label else {"top": 0.1}
+
 
 def request_for_part(shown: Shown, page: str, name: str) -> Request:
     """What opens one row of a list as the overview."""
     reading, settings = narrowed_options(shown.loaded.dataset, shown.study, ANALYSES[page], name)
+    return replace(shown.loaded.request, reading=reading, settings=settings)
+
+
+def request_for_notice(shown: Shown, notice: Notice) -> Request:
+    reading, settings = options_for_notice(shown.loaded.dataset, shown.study, notice)
     return replace(shown.loaded.request, reading=reading, settings=settings)
 
 
@@ -75,7 +99,8 @@ def _verdict(shown: Shown) -> Section:
     warnings = all_notices(loaded.dataset, loaded.studies, {study: shown.method})
     command = command_line(summary.repeating_words(loaded.dataset, study.settings, loaded.request.calibrator))
     blocks: list[Block] = [*(found.sentences if found else ["There is no verdict without intervals."]), Note(TERMS)]
-    blocks += [*(f"! {warning.text}" for warning in warnings), *tables.methods_section(study).blocks, Note("")]
+    blocks += [f"! {each.text}" for each in (*study.noticed, *warnings)]
+    blocks += [*tables.overall_lines(study), *tables.methods_section(study).blocks, Note("")]
     blocks += segments.rule_blocks(study)
     split = summary.split_line(dataset_of(loaded.dataset, study.model), study)
     return Section(
@@ -93,7 +118,7 @@ def _metrics(shown: Shown) -> Section:
 def _rules(shown: Shown) -> Section:
     none = (
         "No rule was fitted. The method segments makes rules only of columns that you name, not of all, "
-        "and only where cross-validation shows a gain. Press 7, then e, to name columns."
+        "and only where cross-validation shows a gain. Press 6, then e, to name columns."
     )
     return Section("Rules", segments.rule_blocks(shown.study) or [none])
 
@@ -117,7 +142,7 @@ def topic_of(analysis: Analysis[Any]) -> Topic:
         page = draw(analysis.run(study, method), _context(shown))
         if not (analysis.shows_warnings and isinstance(page, Section)):
             return page
-        notices = all_notices(loaded.dataset, loaded.studies, {study: method})
+        notices = all_notices(loaded.dataset, loaded.studies, {study: method}, brief=True)
         return Section(
             page.title, [*(f"! {each.text}" for each in notices if each.kind != analysis.name), *page.blocks]
         )

@@ -47,7 +47,8 @@ class Session:
         if self.loaded is None:
             return None
         study = self.loaded.studies[min(self._model, len(self.loaded.studies) - 1)]
-        return Shown(self.loaded, study, self._method if self._method in study.outcomes else study.featured, self.style)
+        shown = Shown(self.loaded, study, self._method, self.style)
+        return shown if self._method in shown.methods else replace(shown, method=study.featured)
 
     @property
     def screen_is_due(self) -> bool:

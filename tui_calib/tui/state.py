@@ -46,7 +46,17 @@ class Shown:
     method: str
     style: Style
 
+    @property
+    def listed(self) -> list[str]:
+        """The methods in the list, those that are still to come or are off among them."""
+        names = [*self.study.outcomes, *self.study.pending, *self.study.off]
+        return names if self.style.more_methods else self.study.headline(names)
+
+    @property
+    def methods(self) -> list[str]:
+        return [name for name in self.listed if name in self.study.outcomes]
+
     def neighbour(self, by: int) -> str:
         """The method this many places further on, going round at the ends."""
-        names = list(self.study.outcomes)
+        names = self.methods
         return names[(names.index(self.method) + by) % len(names)]

@@ -30,9 +30,11 @@ class Line:
     glyph: str
 
 
-def lines(study: Study, method: str, *, all_methods: bool = False) -> list[Line]:
-    """What to draw: raw and then the method, or every method in the order of the list."""
-    names = study.outcomes if all_methods else dict.fromkeys([RAW.name, method])
+def lines(study: Study, method: str, style: Style | None = None) -> list[Line]:
+    """What to draw: raw and then the method or, if the style says so, every method of the list."""
+    names = list(dict.fromkeys([RAW.name, method]))
+    if style and style.all_methods:
+        names = list(study.outcomes) if style.more_methods else study.headline(study.outcomes)
     return [
         Line(name, "raw", RAW_GLYPH) if name == RAW.name else Line(name, "chosen", CHOSEN_GLYPH)
         for name in names
@@ -46,7 +48,7 @@ def is_binned(study: Study, style: Style) -> bool:
 
 def diagram(study: Study, method: str, style: Style, cursor: int | None = None) -> Chart | str:
     """The chart, or why there is none. `cursor` counts among the method's bins."""
-    shown = lines(study, method, all_methods=style.all_methods)
+    shown = lines(study, method, style)
     if not shown:
         return "These scores are not probabilities, so they have no diagram of their own. Choose a fitted method."
     if style.view == "mapping" or not len(study.split.test):

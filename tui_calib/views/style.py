@@ -7,10 +7,12 @@ from dataclasses import dataclass
 class Style:
     """How to draw the diagram. `view` is reliability, gaps, mapping, bin-free, smooth or table.
 
-    `zoomed` narrows the axes, and the bins, to the range where the scores lie.
+    `zoomed` narrows the axes, and the bins, to the range where the scores lie. `all_methods` draws a panel for
+    each method of the list, and `more_methods` adds to that list those beyond the main ones.
     """
 
     view: str = "reliability"
     log_odds: bool = False
     all_methods: bool = False
+    more_methods: bool = False
     zoomed: bool = False

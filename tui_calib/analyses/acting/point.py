@@ -121,7 +121,8 @@ def _measured(counts: Counts | None) -> Json:
 def point_document(point: OperatingPoint) -> Json:
     nearest, current = point.nearest, point.current
     name, value = point.goal or (None, None)
-    switch = {"switch": current and current.switch and asdict(current.switch)}
+    keys = ("added", "added_events", "dropped", "dropped_events", "saving", "saving_interval")
+    switch = {"switch": current and current.switch and entries(current.switch, *keys)}
     return {
         "method": point.method,
         "target": name,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.calibrators.segments.columns import binned
+from tui_calib.calibrators.segments.columns import Binned
 from tui_calib.calibrators.segments.search import Found, Search, dispersion_of
 from tui_calib.data.features import Condition, Features
 from tui_calib.data.predictions import Predictions
@@ -38,22 +38,23 @@ class Fault:
     harm: float
 
 
-def faults(rows: Predictions, features: Features, known: list[Mask], level: float, most: int) -> list[Fault]:
+def faults(
+    rows: Predictions, features: Features, columns: list[Binned], known: list[Mask], level: float, most: int
+) -> list[Fault]:
     """For rows whose scores are calibrated on the whole. Each part that is certain joins `known`, matter it or not."""
     found: list[Fault] = []
-    columns = {name: binned(name, column, rows.copies) for name, column in features.items()}
     leaks: list[str] | None = None
     for _ in range(_ROUNDS):
         if not columns or len(found) >= most:
             break
-        test, search = ShiftTest(rows, known), Search(list(columns.values()), rows.copies, _PRICE)
+        test, search = ShiftTest(rows, known), Search(columns, rows.copies, _PRICE)
         search.aim(test.residuals, test.curvature, dispersion_of(test.residuals, test.curvature, rows.copies))
         lead = max(map(search.best, search.families()), key=lambda each: each.score)
         if not np.isfinite(lead.score) or test.statistic(lead.holds())[1] > level / _rivals(lead, len(columns)):
             break
         leaks = leaking(features, rows) if leaks is None else leaks
         if made := _made_from_outcome(lead, rows, features, leaks):
-            columns = {name: column for name, column in columns.items() if name not in (*made, *leaks)}
+            columns = [column for column in columns if column.name not in (*made, *leaks)]
             continue
         known.append(lead.holds())
         found += filter(None, [_measured(lead.condition, rows, known)])

@@ -9,6 +9,7 @@ from tui_calib.analyses.survey.faults import Fault, faults
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.methods.spline import SPLINE
+from tui_calib.calibrators.segments.columns import Ranges, binned
 from tui_calib.calibrators.segments.search import LEAST_ROWS
 from tui_calib.data.dataset import USED, Dataset
 from tui_calib.data.features import Between, Numbers
@@ -27,7 +28,7 @@ MOST_NOTICES = 3
 SURVEYING = "Looking at the other columns"
 UNSEEN = "unseen_columns"
 """The kind of the warning that the columns could not be looked at."""
-_SEGMENT_LEVEL, _DRIFT_LEVEL = 0.03, 0.01
+_SEGMENT_LEVEL, _DRIFT_LEVEL = 0.06, 0.015
 """The bounds are loose, so fewer files than these get a notice by chance: see docs/benchmarks.md."""
 _MOST_ROWS = 100_000
 """Half of them have the rarer outcome, if there are that many. They show doubled odds in 0.3% of the rows."""
@@ -43,13 +44,15 @@ def with_notices(dataset: Dataset, study: Study) -> Study:
     if study.settings.no_intervals or len(dataset.models) > _MOST_MODELS:
         return study
     at = next(at for at, rows in enumerate(dataset.models) if rows.model == study.model)
-    found = _survey(dataset, at, study.settings.prevalence)
-    warned = tuple(each for each in found if each.kind == UNSEEN)
-    return replace(study, noticed=() if warned else found, unseen=warned)
+    found = survey(dataset, at, study.settings.prevalence)
+    noticed, unseen = ((), found) if any(each.kind == UNSEEN for each in found) else (found, ())
+    return (
+        study if (noticed, unseen) == (study.noticed, study.unseen) else replace(study, noticed=noticed, unseen=unseen)
+    )
 
 
 @remembered
-def _survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Notice, ...]:
+def survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Notice, ...]:
     """It rests on the raw scores of all rows, so no split and no method can change it."""
     rows = dataset.models[model]
     own = dataset_of(dataset, rows.model)
@@ -68,7 +71,8 @@ def _survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Not
     calibrated = events.as_events(Fitter(events, 0).fit(SPLINE.name).probabilities(events).clip(1e-6, 1 - 1e-6))
     words, known = _Words(dataset, rows.model, events, sizes, prevalence), list[Mask]()
     found = [(each[0].harm, words.drift(*each)) for each in [_change(calibrated, times, known)] if each]
-    segments = faults(calibrated, features, known, _SEGMENT_LEVEL, MOST_NOTICES)
+    columns = [binned(name, column, events.copies) for name, column in features.items()]
+    segments = faults(calibrated, features, columns, known, _SEGMENT_LEVEL, MOST_NOTICES)
     found += [(each.harm, words.segment(each)) for each in segments]
     return tuple(notice for _, notice in sorted(found, key=lambda each: -each[0]))[:MOST_NOTICES]
 
@@ -100,9 +104,10 @@ def _sample(rows: Predictions, prevalence: float | None) -> tuple[Predictions, I
 
 def _change(rows: Predictions, times: list[Levels], known: list[Mask]) -> tuple[Fault, Levels] | None:
     """The run of periods that differs most from the others, in the first column of times that has one."""
-    for levels in times:
+    for levels in (each for each in times if len(each.names) > 1):
         order = Numbers(np.where(levels.codes < 0, np.nan, levels.codes))
-        for fault in faults(rows, {levels.column: order}, known, _DRIFT_LEVEL / len(times), 1):
+        each_period = Ranges(levels.column, order, [at + 0.5 for at in range(len(levels.names) - 1)])
+        for fault in faults(rows, {levels.column: order}, [each_period], known, _DRIFT_LEVEL / len(times), 1):
             (span,) = fault.condition
             if isinstance(span, Between):
                 return fault, levels
@@ -147,7 +152,7 @@ class _Words:
             closer = self._command(segments=columns)
         else:
             closer = self._command(where=self.dataset.given.filtered(where))
-        return Notice("segment", self._about + text, closer, where, fault.observed)
+        return Notice("segment", self._about + text, closer, where, fault.observed, columns)
 
     def drift(self, fault: Fault, levels: Levels) -> Notice:
         inside = levels.codes[fault.inside]
@@ -163,4 +168,4 @@ class _Words:
             f"{when} ({quoted(shorten(levels.column, 20))}, {self._size(fault.inside)}): "
             f"{self.model.task.rate} {after}, against {before} for like scores {others}."
         )
-        return Notice("drift", self._about + text, self._command(time=levels.column), column=levels.column)
+        return Notice("drift", self._about + text, self._command(time=levels.column), columns=(levels.column,))

@@ -53,8 +53,8 @@ class Binned(ABC):
 class Ranges(Binned):
     """Bin i holds edges[i - 1] < value <= edges[i]."""
 
-    def __init__(self, name: str, column: Numbers) -> None:
-        self._edges = round_edges(column.values)
+    def __init__(self, name: str, column: Numbers, edges: list[float] | None = None) -> None:
+        self._edges = round_edges(column.values) if edges is None else edges
         count = len(self._edges) + 1
         codes = np.searchsorted(self._edges, column.values)
         codes[column.missing] = count

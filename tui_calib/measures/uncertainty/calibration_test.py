@@ -10,7 +10,7 @@ from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.rates import as_sampled
 from tui_calib.measures.uncertainty.saddlepoint import deviate, two_sided
 from tui_calib.memo import remembered
-from tui_calib.numerics import Floats, dot, logit
+from tui_calib.numerics import EPSILON, Floats, dot, logit
 
 _SHARES = {"level": 0.25, "slope": 0.4, "shape": 0.25, "tail": 0.1}
 """Each part's share of the level of significance. The slope has the most, as a few hundred rows show little else."""
@@ -66,7 +66,7 @@ def _binomials(cells: Tally) -> tuple[Floats, Floats, Floats]:
     ratio, plain, rows = as_sampled(cells)
     p, rows = np.clip(cells.scores, _SUREST, 1 - _SUREST), rows / cells.effect
     scale = p + ratio * (1 - p)
-    return rows, p / scale, plain * scale / rows
+    return rows, np.clip(p / scale, EPSILON, 1 - EPSILON), plain * scale / rows
 
 
 def _places(cells: Tally, total: float) -> list[Place]:

@@ -20,9 +20,9 @@ def deviate(total: float, a: Floats, copies: Floats, p: Floats) -> float:
     Like a mid-p value, it counts half the chance of the total itself.
     """
     a, total, odds = a * math.copysign(1, total), abs(total), logit(p)
-    variance = dot(copies * a**2, p * (1 - p))
+    variance = dot(copies * a**2, p * (1 - p)) + 1e-300
     if total <= _NORMAL_BELOW * math.sqrt(variance):
-        return total / math.sqrt(variance) if total else 0.0
+        return total / math.sqrt(variance)
     extreme = np.where(a > 0, 1 - p, -p)
     if total >= dot(copies * a, extreme) * (1 - _SETTLED):
         # The sum can be no larger, so its chance is a plain product.

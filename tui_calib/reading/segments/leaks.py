@@ -25,8 +25,8 @@ _MOST_PAIRED = 6
 """Each column of such a pair ranks well alone, so only the best are paired."""
 _LEAST_EVENTS = 20
 """With fewer rows of a class in a half of the sample, a column can rank them perfectly by luck."""
-_PURE_NATS = 12.0
-"""Rows that all have one outcome, which had a chance of e^-12. Were their odds merely halved, it would be 1 in 400."""
+_PURE_NATS, _PRICE_OF_A_CELL = 7.0, 4.0
+"""Rows that all have one outcome, which had a chance of e^-11. Were their odds merely halved, it would be 1 in 250."""
 _LONGEST = 1e8
 """A larger time is a timestamp."""
 
@@ -64,13 +64,22 @@ def settles_outcome(column: Numbers | Categories, rows: Predictions) -> bool:
     everyone, event = np.arange(len(rows)), rows.labels == 1
     p = np.clip(sigmoid(logit(rows.scores) + rows.design.sampled_log_odds), 1e-6, 1 - 1e-6)
     surprise = -rows.copies * np.log(np.where(event, p, 1 - p))
-    own = _binned(column, everyone, _BINS_ALONE)
-    for cells in (own, _crossed(_binned(column, everyone, _BINS_PAIRED), _binned(Numbers(p), everyone, _BINS_PAIRED))):
-        events, seen = np.bincount(cells, rows.copies * event), np.bincount(cells, rows.copies)
-        for pure, side in ((events >= seen, event), (events <= 0, ~event)):
-            if (np.bincount(cells, surprise * side)[pure] > _PURE_NATS).any():
-                return True
+    crossed = _crossed(_binned(column, everyone, _BINS_PAIRED), _binned(Numbers(p), everyone, _BINS_PAIRED))
+    for cells in (_runs(column, event), crossed):
+        events, seen, nats = np.bincount(cells, event), np.bincount(cells), np.bincount(cells, surprise)
+        if np.maximum(nats - _PRICE_OF_A_CELL, 0)[(events == 0) | (events == seen)].sum() > _PURE_NATS:
+            return True
     return False
+
+
+def _runs(column: Numbers | Categories, event: Mask) -> Ints:
+    """Its categories; or the missing, and the numbers below, within and above the range where both outcomes occur."""
+    if isinstance(column, Categories):
+        return column.codes.astype(np.int64) + 1
+    values, known = column.values, ~column.missing
+    low = max(values[known & side].min(initial=np.inf) for side in (event, ~event))
+    high = min(values[known & side].max(initial=-np.inf) for side in (event, ~event))
+    return np.select([~known, values < low, values > high], [0, 1, 2], 3)
 
 
 def named_for_outcome(column: Profile, label: str) -> bool:

@@ -30,6 +30,7 @@ _MOST_COLUMNS, _MOST_TIMES, _MOST_GLANCED = 24, 2, 200
 """Their pairs take a tenth of a second or two. Of more columns, the categories are taken before the numbers."""
 _GLANCE = 500
 """Cells enough to tell a category of up to 250 values from an id."""
+_MOST_SUBGROUPS = 30
 _PERIOD = re.compile(r"(19|20)\d\d[-/_ ]?(0[1-9]|1[0-2]|[qhwm]\d\d?)", re.IGNORECASE)
 _STAMP_WORDS = frozenset({"time", "timestamp", "ts", "date", "at"})
 _EPOCH = (6e8, 4e9)
@@ -76,6 +77,14 @@ class TableColumns:
             column = column if column.values else telling_profile(table, at)
             if table.names.count(column.name) == 1 and not named_for_outcome(column, table.names[self._label]):
                 yield column
+
+    def fit_for(self, role: str) -> list[str]:
+        with self._lock:
+            timed = {column: bool(time_expression(self._table, column)) for column in self._profiles()}
+        if role == "time":
+            return [column.name for column in timed if timed[column]]
+        few = [each for each in timed if 1 < len(each.values) <= min(_MOST_SUBGROUPS, each.values.total() / 4)]
+        return [each.name for each in sorted(few, key=lambda each: (timed[each], each.numeric)) if not each.fractional]
 
     def at(self, places: Ints, rows: int) -> tuple[Features, list[Levels]]:
         with self._lock:

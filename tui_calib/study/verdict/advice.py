@@ -186,7 +186,7 @@ def _cross_fitted_advice(study: Study, finding: str, gain: Gain) -> tuple[str, s
     if finding != "too_few" and _ruled_out(study.judged, gain):
         return "leave", f"{_leave(study)}: calibrating gains {gain}."
     if gain.high < 0:
-        return "unclear", f"Hold off: on this many rows, a fit does harm. It gains {gain}."
+        return "unclear", f"Hold off: on this many rows a fit does harm, with a gain of {gain}."
     if gain.low > 0:
         return "unclear", f"Hardly worth it: calibrating gains {gain}."
     return "unclear", f"Not settled: on this many rows, calibrating gains {gain}."

@@ -27,8 +27,6 @@ REVERSAL_MARGIN = 0.02
 _CLEAR, _VERY_CLEAR = 2, 3
 # A calibration slope within a factor of 1.25 of 1 is mild, and yields to a stronger shift.
 _MILD_SLOPES = (0.8, 1.25)
-# A fault is of the whole unless one place shows it far more clearly than all the rows together do.
-_MOSTLY = 0.75
 FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
 
 
@@ -122,7 +120,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None, *, noticed:
         example = _example(_surest(class_tests(scored)[faulty[0]].places), "of it")
         return Diagnosis("uneven", f"Miscalibrated in class {name}: {example}.")
     fault, sentence = _fault(study, evidence, test)
-    return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is off too."))
+    return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is off."))
 
 
 def joint_p_value(scored: Scored) -> float:
@@ -144,7 +142,10 @@ def _fault(study: Study, evidence: Evidence, test: CalibrationTest) -> tuple[str
                 return "shifted", f"Too {side}, and {fault}: {_on_average(mean, rate, hit)}"
             title = f"{fault} and too {side}"
         return fault, f"{title.capitalize()}: {_example(showing, hit)}"
-    if abs(test.level) >= _CLEAR and abs(test.level) >= _MOSTLY * abs(_surest(test.places).z):
+    # The ranges' squared deviates sum to about their number by chance. A shift must make half of the rest.
+    unexplained = sum(each.z**2 for each in ranges) - len(ranges)
+    one_way = all(each.z * test.level > 0 for each in ranges)
+    if abs(test.level) >= _CLEAR and (one_way or 2 * test.level**2 >= unexplained):
         return "shifted", f"Too {side} on the whole: {_on_average(mean, rate, hit)}"
     return "uneven", f"Miscalibrated in places: {_example(_surest(test.places), hit)}"
 

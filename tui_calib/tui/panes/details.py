@@ -1,4 +1,4 @@
-"""The chosen method: its parameters, its range, when it suits and, given room, its intervals."""
+"""The chosen method: its parameters, its range, when it suits and, given room, its intervals and raw's on all rows."""
 
 import re
 
@@ -17,6 +17,11 @@ class DetailsPane(Pane):
         from tui_calib.views.terminal.render import column_widths, render_block
 
         study, name, (width, height) = shown.study, shown.method, self.size
+        heading, figures = tables.overall_figures(study)
+        # The method's own facts keep two lines.
+        overall = [Text(f"{title:<10}{value:>6}  {bounds}") for title, value, bounds in figures[: max(height - 3, 0)]]
+        overall = [Text(heading, "bold"), *overall] if overall else []
+        height -= len(overall)
         span, changed = summary.output_range(study, name), study.changed_rows(name)
         facts = [Text(summary.parameters(study, name), "bold"), Text(span and f"Output {span}")]
         if facts[0] and sum(each.cell_len for each in facts) + 2 <= width:
@@ -34,12 +39,13 @@ class DetailsPane(Pane):
         for text in filter(None, facts + notes):
             wrapped = text.wrap(self.app.console, width)
             lines += wrapped if len(lines) + len(wrapped) <= height else []
-        room = height - len(lines) - 2
-        if room < 4 or not study.evidence:
-            return Group(*lines)
-        table = tables.intervals_table(study, name, study.metrics[:room])
-        fits = sum(column_widths(table)) + 2 * len(table.header) - 2 <= width
-        return Group(*lines, *([Text(), render_block(table, width, 0, ascii_only=False)] if fits else []))
+        blocks: list[RenderableType] = [*lines, *[Text()] * (0 < len(lines) < height and bool(overall)), *overall]
+        room = height + len(overall) - len(blocks) - 2
+        if room >= 4 and study.evidence:
+            table = tables.intervals_table(study, name, study.metrics[:room])
+            if sum(column_widths(table)) + 2 * len(table.header) - 2 <= width:
+                blocks += [Text(), render_block(table, width, 0, ascii_only=False)]
+        return Group(*blocks)
 
     def _in_two_lines(self, parameters: Text) -> Text:
         """The last terms give way whole, so that no name or number is cut."""

@@ -9,6 +9,7 @@ from rich.console import RenderableType
 from rich.text import Text
 from textual.message import Message
 
+from tui_calib.text import percent
 from tui_calib.tui import jobs
 from tui_calib.tui.panes.pane import Pane
 from tui_calib.tui.state import Shown
@@ -49,7 +50,9 @@ def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii
     if isinstance(chart, str):
         return Drawing(name, Text(chart))
     if style.all_methods:
-        return Drawing(name, draw_panels(chart, method, width, height, ascii_only=ascii_only))
+        gaps = {each.name: each.metrics.get("ece") for each in study.outcomes.values()}
+        notes = {each: f"{percent(gap)} off" for each, gap in gaps.items() if gap is not None}
+        return Drawing(name, draw_panels(chart, method, notes, width, height, ascii_only=ascii_only))
     sentences = {} if cursor is None else read_out(study, method, style, cursor)
     longest = max(map(len, sentences), default=0)
     words = tuple(f"{each.ljust(longest)}  {sentence}" for each, sentence in sentences.items())

@@ -10,10 +10,6 @@ from tui_calib.tui.panes.pane import Pane
 from tui_calib.tui.state import Shown
 
 
-def listed(shown: Shown) -> list[str]:
-    return [*shown.study.outcomes, *shown.study.pending, *shown.study.off]
-
-
 class MethodsPane(Pane):
     BORDER_TITLE = "Methods"
 
@@ -23,11 +19,11 @@ class MethodsPane(Pane):
             self.method = method
 
     def depends_on(self, shown: Shown) -> Hashable:
-        return tuple(listed(shown)), len(shown.study.outcomes), shown.study.recommended, shown.method
+        return tuple(shown.listed), len(shown.study.outcomes), shown.study.recommended, shown.method
 
     def draw(self, shown: Shown) -> Text:
         study, lines = shown.study, [Text()]
-        for name in listed(shown):
+        for name in shown.listed:
             note = " (off)" if name in study.off else " (pick)" if name == study.recommended and len(name) < 10 else ""
             line = Text(f"{'>' if name == shown.method else ' '}{name}{note}".ljust(self.size.width))
             line.stylize("reverse" if name == shown.method else "" if name in study.outcomes else "dim")
@@ -36,6 +32,6 @@ class MethodsPane(Pane):
         return Text("\n", no_wrap=True, overflow="crop").join(lines)
 
     def on_click(self, event: events.Click) -> None:
-        names = list(self.shown.study.outcomes) if self.shown else []
+        names = self.shown.methods if self.shown else []
         if (offset := event.get_content_offset(self)) and 0 < offset.y <= len(names):
             self.post_message(self.Picked(names[offset.y - 1]))

@@ -1,5 +1,7 @@
 """As many metrics as fit, each row beside its method in the picker."""
 
+from collections.abc import Hashable
+
 from rich.text import Text
 
 from tui_calib.tui.panes.pane import Pane
@@ -9,13 +11,14 @@ from tui_calib.tui.state import Shown
 class MetricsPane(Pane):
     BORDER_TITLE = "Metrics (* best)"
 
+    def depends_on(self, shown: Shown) -> Hashable:
+        return shown.study, shown.method, shown.style.more_methods
+
     def draw(self, shown: Shown) -> Text:
         from tui_calib.views.sections.overview.tables import BEST, metric_columns
 
-        lines = [Text(style="bold")] + [
-            Text(style="reverse" if name == shown.method else "") for name in shown.study.outcomes
-        ]
-        for cells in metric_columns(shown.study):
+        lines = [Text(style="bold")] + [Text(style="reverse" if name == shown.method else "") for name in shown.methods]
+        for cells in metric_columns(shown.study.only(shown.methods)):
             gap, room = (lines[0].cell_len > 0) + (self.size.width > 40), self.size.width - lines[0].cell_len
             if len(cells[0]) + gap > room:
                 # A rare event's ECE is long, and the verdict rests on log loss: its title gives way before its column.

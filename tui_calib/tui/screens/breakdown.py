@@ -89,7 +89,8 @@ class BreakdownPage(MethodPage[Breakdown]):
         menu.header.highlight_words(table.header, "underline")
         names = [self._content.names[at] for at in self._matching]
         lines = [line(list(table.rows[at]), "!" if at in table.marked else "") for at in self._matching]
-        menu.fill(lines, names.index(self._row) if self._row in names else 0)
+        first_marked = next((place for place, at in enumerate(self._matching) if at in table.marked), 0)
+        menu.fill(lines, names.index(self._row) if self._row in names else first_marked)
         self.on_menu_moved()
 
     def action_open(self) -> None:

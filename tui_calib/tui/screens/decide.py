@@ -1,8 +1,7 @@
 """The page for a decision, where the arrow keys move the threshold, and the form that sets it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,6 +13,7 @@ from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import as_key
 from tui_calib.options.settings import GOALS, Settings
+from tui_calib.tui.pages import first_goal
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.form import Form
 from tui_calib.tui.screens.page import MethodPage
@@ -30,8 +30,7 @@ class DecideForm(Form[Settings]):
         names = list(model.task.decisions)
         self._in_use = next((at for at, name in enumerate(names) if getattr(settings, name) is not None), 0)
         if not settings.decides:
-            first: Mapping[str, Any] = {"accuracy": 0.95} if model.of_top_label else COSTS.settings
-            settings = replace(settings, **first)
+            settings = replace(settings, **first_goal(model))
         note = "Give one share, as in 0.9" + (
             ", or both costs. The cut-off is optional." if "current" in names else "."
         )

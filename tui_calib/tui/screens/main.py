@@ -17,7 +17,7 @@ from tui_calib.tui.actions import ACTIONS, OVERVIEW
 from tui_calib.tui.panes.details import DetailsPane
 from tui_calib.tui.panes.diagram import DiagramPane
 from tui_calib.tui.panes.header import HeaderPane
-from tui_calib.tui.panes.methods import MethodsPane, listed
+from tui_calib.tui.panes.methods import MethodsPane
 from tui_calib.tui.panes.metrics import MetricsPane
 from tui_calib.tui.panes.pane import Pane
 from tui_calib.tui.panes.tabs import TabStrip
@@ -104,13 +104,15 @@ class MainScreen(DiagramKeys, Screen[None]):
         self.set_class(self._maximised or style.all_methods or style.view == "table", "maximised")
         for pane in self.query(Pane):
             pane.show(shown)
-        if shown and (rows := len(listed(shown))) != self._rows:
+        if shown and (rows := len(shown.listed)) != self._rows:
             self._rows, self.query_one("#table").styles.height = rows, rows + 2
         without_cursor = style.all_methods or style.view not in ("reliability", "gaps")
         hints = [("esc", "back")] * (bool(session.trail) or self.has_class("maximised"))
+        hints += [("enter", "look closer")] * bool(shown and shown.study.noticed)
         hints += [("↑↓", "method"), *[("←→", "bin")] * (not without_cursor), ("e", "export")]
         hints += [("m", "model")] * bool(shown and len(shown.loaded.dataset.models) > 1)
-        hints += [("?", "help"), ("w", "zoom") if self.has_class("maximised") else ("z", "enlarge"), ("a", "all")]
+        hints += [("?", "help"), ("M", "fewer" if style.more_methods else "more methods")]
+        hints += [("w", "zoom") if self.has_class("maximised") else ("z", "enlarge"), ("a", "all")]
         hints += [("/", "filter"), ("t", "table"), ("b", "bins"), ("c", "columns"), (":", "commands")]
         hints += [("f", "mapping"), ("r", "gaps")]
         hints += [("s", "split"), ("v", "verdict")]
@@ -151,6 +153,9 @@ class MainScreen(DiagramKeys, Screen[None]):
         elif name != OVERVIEW:
             self.session.when_done(lambda: self.navigation.show(name))
 
+    def action_closer(self) -> None:
+        self.session.when_done(lambda: self.navigation.look_closer())
+
     def action_export(self) -> None:
         request = self.session.request
         # Files that cannot be listed any more keep the protection that they had.
@@ -185,7 +190,7 @@ class MainScreen(DiagramKeys, Screen[None]):
             self._maximised = False
             view = "reliability" if style.view == "table" else style.view
             self.session.choose(style=replace(style, all_methods=False, view=view))
-        elif visit := self.session.go_back():
+        elif (visit := self.session.go_back()) and visit.page != OVERVIEW:
             self.navigation.show(visit.page, visit.row)
 
     def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:

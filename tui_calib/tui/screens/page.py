@@ -62,7 +62,9 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
         return Hints(*first, *method, *edits, ("esc", "back"))
 
     def set_title(self, title: str) -> None:
-        self.query_one("#title", Words).show(Text(printable(title), "bold"))
+        ready = self.topic.is_ready(self.session.request) or title == "Not available"
+        note = "" if ready else "  (a suggestion: e to choose)"
+        self.query_one("#title", Words).show(Text.assemble((printable(title), "bold"), (note, "dim")))
 
     def on_mount(self) -> None:
         self.session.watchers.append(self._rebuild)
@@ -81,8 +83,8 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
             return
         self._built_from = state
 
-        def work(_: jobs.Progress) -> Iterator[T]:
-            yield cast(T, self.topic.build(shown))  # type: ignore[arg-type]
+        def work(progress: jobs.Progress) -> Iterator[T]:
+            yield cast(T, self.topic.build(shown and self.topic.told(shown, progress)))  # type: ignore[arg-type]
 
         jobs.start(self, work, self.built, self.failed)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tui_calib.analyses.models.targets import Target
 from tui_calib.study.verdict.diagnosis import FAULTS
-from tui_calib.text import figure, listing, percent_column, plural, shorten
+from tui_calib.text import figure, listing, p_value, percent_column, plural, shorten
 from tui_calib.views.blocks import Note, Section, Table
 from tui_calib.views.sections.overview import tables
 
@@ -41,7 +41,7 @@ def _finding(target: Target) -> str:
 
 
 def _p(value: float | None) -> str:
-    return figure(value, 3 if value and value < 0.1 else 2)
+    return "-" if value is None else p_value(value).lstrip("p =").replace(" ", "")
 
 
 def _table(found: Sequence[Target]) -> Table:
