@@ -1,4 +1,4 @@
-"""Open the demo in the real app and save its screen as docs/screenshot.svg. Run it with `make screenshot`."""
+"""Open a sample in the real app and save its screen as docs/screenshot.svg. Run it with `make screenshot`."""
 
 import asyncio
 import html
@@ -9,14 +9,16 @@ from tui_calib.data.source import Source
 from tui_calib.tui.app import CalibrationApp
 from tui_calib.tui.state import Request
 
+ROOT = Path(__file__).parent.parent
+
 
 async def capture():
-    app = CalibrationApp(Request(Source.demo()))
+    app = CalibrationApp(Request(Source(ROOT / "sample_data/credit.csv")))
     async with app.run_test(size=(120, 32)) as pilot:
         while app.main.session.doing or not all(worker.is_finished for worker in app.workers):
             await pilot.pause(0.1)
         await pilot.pause()
-        return app.export_screenshot(title="tui-calib --demo")
+        return app.export_screenshot(title="tui-calib credit.csv")
 
 
 def in_cells(match):
@@ -36,4 +38,4 @@ svg = re.sub(r"@font-face \{.*?\}", "", asyncio.run(capture()), flags=re.DOTALL)
 svg = svg.replace("Fira Code, monospace", "DejaVu Sans Mono, Menlo, Consolas, monospace")
 svg = re.sub(r'<text ([^>]*?)x="([\d.]+)"([^>]*?)textLength="([\d.]+)"([^>]*)>([^<]*[⠁-⣿][^<]*)</text>', in_cells, svg)
 svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
-(Path(__file__).parent.parent / "docs/screenshot.svg").write_text(svg, encoding="utf-8")
+(ROOT / "docs/screenshot.svg").write_text(svg, encoding="utf-8")

@@ -10,7 +10,7 @@ from tui_calib.analyses.models.comparison import Comparison, compare
 from tui_calib.analyses.models.targets import Target, summarise
 from tui_calib.analyses.notices import all_notices
 from tui_calib.analyses.registry import ANALYSES
-from tui_calib.analyses.survey.survey import MOST_NOTICES, SURVEYING, with_notices
+from tui_calib.analyses.survey.survey import MOST_NOTICES, SURVEYING, surveying, with_notices
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import Targets
@@ -18,7 +18,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.notice import Notice
 from tui_calib.options.settings import Settings
-from tui_calib.study.split import naming, splits
+from tui_calib.study.split import Split, naming, splits
 from tui_calib.study.stages import Progress, run
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import Verdict, verdict
@@ -93,21 +93,26 @@ def check_options(dataset: Dataset, settings: Settings) -> None:
                 analysis.check(rows.model)
 
 
-def _surveyed(dataset: Dataset, study: Study, progress: Progress) -> Study:
-    progress(SURVEYING)
-    return with_notices(dataset, study)
-
-
 def analyse(
     dataset: Dataset, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
 ) -> Results:
     check_options(dataset, settings)
     progress("Splitting the rows")
     models = []
-    for rows in splits(dataset, settings):
-        with naming(dataset, rows.every.model):
-            models.append(Findings.of(_surveyed(dataset, run(rows, saved, progress), progress)))
+    for study in _studies(dataset, splits(dataset, settings), saved, progress):
+        with naming(dataset, study.model):
+            models.append(Findings.of(study))
     return Results(dataset, models)
+
+
+def _studies(dataset: Dataset, each_split: list[Split], saved: Calibrator | None, progress: Progress) -> list[Study]:
+    studies = []
+    with surveying(dataset, each_split[0].plan.settings):
+        for rows in each_split:
+            with naming(dataset, rows.every.model):
+                studies.append(run(rows, saved, progress))
+        progress(SURVEYING)
+    return [with_notices(dataset, study) for study in studies]
 
 
 def fit_one(dataset: Dataset, settings: Settings, progress: Progress = lambda _: None) -> Study:
@@ -121,13 +126,12 @@ def fit_each(dataset: Dataset, settings: Settings, progress: Progress = lambda _
     """For each model, the study behind its calibrator."""
     if settings.methods == ("all",):
         raise CalibrationError("A calibrator has one method. Name one, or auto.")
-    studies = []
-    for rows in splits(dataset, settings):
+    each_split = splits(dataset, settings)
+    for rows in each_split:
         with naming(dataset, rows.every.model):
             if not rows.calibration_rows:
                 raise CalibrationError(
                     "There are no calibration rows to fit on. "
                     f"Raise {option('holdout')}, or mark some in {option('split')}."
                 )
-            studies.append(_surveyed(dataset, run(rows, None, progress), progress))
-    return studies
+    return _studies(dataset, each_split, None, progress)

@@ -1,5 +1,8 @@
 """From the other columns to at most three notices, each with the command that looks closer."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +23,7 @@ from tui_calib.measures import ties
 from tui_calib.memo import remembered
 from tui_calib.notice import Notice
 from tui_calib.numerics import Floats, Ints, Mask, logit
+from tui_calib.options.settings import Settings
 from tui_calib.reading.query.where import condition_text
 from tui_calib.study.study import Study
 from tui_calib.text import percents_apart, plural, printable, quoted, shorten
@@ -39,16 +43,26 @@ _LIKE_RAW = 0.1
 """In log-odds. Within this of what the same scores give elsewhere, a segment's rate is set against its raw scores."""
 
 
-def with_notices(dataset: Dataset, study: Study) -> Study:
+def _surveyed(dataset: Dataset, settings: Settings) -> range:
     """Nothing is read or searched where point values alone were asked for."""
-    if study.settings.no_intervals or len(dataset.models) > _MOST_MODELS:
-        return study
-    at = next(at for at, rows in enumerate(dataset.models) if rows.model == study.model)
-    found = survey(dataset, at, study.settings.prevalence)
+    return range(0 if settings.no_intervals or len(dataset.models) > _MOST_MODELS else len(dataset.models))
+
+
+@contextmanager
+def surveying(dataset: Dataset, settings: Settings) -> Iterator[None]:
+    """Beside the fits, which leave much of a core idle. `with_notices` then finds the answers remembered."""
+    with ThreadPoolExecutor(1) as beside:
+        for at in _surveyed(dataset, settings):
+            beside.submit(survey, dataset, at, settings.prevalence)
+        yield
+
+
+def with_notices(dataset: Dataset, study: Study) -> Study:
+    own = [at for at in _surveyed(dataset, study.settings) if dataset.models[at].model == study.model]
+    found = survey(dataset, own[0], study.settings.prevalence) if own else ()
     noticed, unseen = ((), found) if any(each.kind == UNSEEN for each in found) else (found, ())
-    return (
-        study if (noticed, unseen) == (study.noticed, study.unseen) else replace(study, noticed=noticed, unseen=unseen)
-    )
+    same = (noticed, unseen) == (study.noticed, study.unseen)
+    return study if same else replace(study, noticed=noticed, unseen=unseen)
 
 
 @remembered
