@@ -97,6 +97,9 @@ def flawless(u):
 
 
 def shapes(pool, runs):
+    jobs = [(shape, 300, STRETCH, "plain", file, file) for shape in SHAPES for file in range(2 * runs)]
+    found = shares("300 stretched rows", pool.map(partial(judge, method="raw"), jobs))
+    show("300 stretched rows, all shapes: fault", found[0], least=89, unit="%")
     for draw in (among_small_risks, in_one_class):
         for truth in (wave, top_halved, flawless):
             found = 100 * np.mean(list(pool.map(partial(draw, truth), range(2 * runs))))

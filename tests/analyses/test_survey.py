@@ -122,7 +122,7 @@ def test_a_certain_trifle_is_no_headline_in_a_large_sorted_file_but_a_fault_at_i
 def test_filters_and_ignored_columns_hold(notices):
     assert notices(faulty(), "--ignore", "region") == notices(faulty(), "--where", "region != 'C'") == []
     (notice,) = notices(faulty(), "--where", "region > 'A'")
-    assert shlex.split(notice["command"])[3:] == ["--where", "region > 'A'", "--segments", "region"]
+    assert notice["command"].endswith("""data.csv --where "region > 'A'" --segments region""")
 
 
 def test_nothing_is_read_for_two_columns_or_point_values(notices):
@@ -144,3 +144,27 @@ def test_a_shared_page_names_no_folder(cli):
     ran = cli("report", faulty("secret/a.csv"), "--holdout", 0, "--html", "r.html", "--markdown")
     for page in (ran.out, Path("r.html").read_text()):
         assert "report a.csv --segments region" in page and "secret" not in page
+
+
+def test_a_category_without_events_is_a_fault_and_a_word_of_the_label_hides_no_column(notices):
+    rng, z, _ = drawn()
+    kind = rng.choice(["staff", "home", "car"], len(z), p=[0.03, 0.5, 0.47])
+    score, label = with_outcomes(rng, z, -30.0 * (kind == "staff")).values()
+    file = table({"loan_type": kind, "score": score, "loan_default": label})
+    (notice,) = notices(file, "--score", "score", "--label", "loan_default")
+    assert notice["where"] == "loan_type = 'staff'"
+
+
+def test_another_forecast_is_no_segment(notices):
+    rng, z, _ = drawn()
+    more = rng.normal(0, 0.7, len(z))
+    assert notices(table({"NICT": expit(z + more)} | with_outcomes(rng, z, more))) == []
+
+
+@pytest.mark.parametrize("made", [each for each in MADE if each != "its date"])
+def test_a_search_of_all_columns_skips_those_made_from_the_outcome(cli, made):
+    rng, z, _ = drawn()
+    own = with_outcomes(rng, z)
+    name, column = MADE[made](rng, own["score"], own["label"] == 1)
+    flags = ["--score", "score", "--label", "label", "--segments", "all", "--methods", "platt", "--no-intervals"]
+    assert cli("report", table({name: column} | own), *flags, "--json").json["models"][0]["segments"]["columns"] == []

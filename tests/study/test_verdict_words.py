@@ -39,6 +39,7 @@ def check(seed):
         assert advice != "calibrate" or value > 0, text
     assert advice != "calibrate" or f"Use {model['recommended']}:" in text, text
     assert advice != "calibrate" or model["recommended"] != "raw", text
+    assert finding not in FAULTS or "Leave it" not in text, text
     assert (finding in FAULTS) <= (example is not None), text
     return text
 

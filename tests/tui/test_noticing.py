@@ -44,3 +44,11 @@ async def test_every_tab_opens_on_content_and_leaves_the_export_alone():
 async def test_a_tab_with_no_column_to_suggest_says_so():
     async with opened(scores_file(rows=200), settings=PLATT) as user:
         assert "plainly a date" in await user.press("4")
+
+
+async def test_an_export_from_a_part_asks_first():
+    async with opened(SAMPLES / "churn.csv", settings=PLATT) as user:
+        first = user.text
+        assert "Only the rows where country = 'BR'" in await user.press("enter", "e")
+        assert "Export platt" in await user.press("p")
+        assert await user.press("escape", "e", "b") == first

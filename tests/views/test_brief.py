@@ -74,3 +74,14 @@ def test_no_saving_is_claimed_where_acting_on_nobody_does_as_well(cli):
     for more in ([], ["--current", 0.5]):
         text = cli("report", file, "--methods", "platt", "--cost-fp", 50, "--cost-fn", 1, *more).out
         assert "the scores do not help" in text and "Saving" not in text
+
+
+def test_the_commands_lead_from_a_change_to_a_fit_on_the_rows_since(cli):
+    words, seen = ["report", str(SAMPLES / "credit.csv")], []
+    for _ in range(2):
+        text = cli(*words, "--methods", "platt").out
+        words = shlex.split(text.split("It has changed over time.")[1].splitlines()[1])[1:]
+        seen.append(words[2:])
+    assert seen == [["--time", "month"], ["--where", "month in ('2025-11', '2025-12')"]]
+    assert "Wrote" in cli(*next_command(cli(*words, "--methods", "platt").out)).err
+    assert "fitted only on rows where month in" in cli("apply", "calibrator.json", SAMPLES / "credit.csv").err

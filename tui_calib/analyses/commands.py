@@ -1,5 +1,6 @@
 """The command to type next: the user's own, with other options."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
+from tui_calib.notice import Notice
 from tui_calib.options.option import as_flags, declarations, flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
@@ -16,16 +18,25 @@ from tui_calib.text import printable
 
 
 def command_line(words: Iterable[str]) -> str:
-    return printable(shlex.join(["tui-calib", *words]))
+    """A condition goes in double quotes, unless it holds something that a shell would expand in them."""
+    quoted = (f'"{word}"' if re.fullmatch(r"""[^"$`\\!]*'[^"$`\\!]*""", word) else shlex.quote(word) for word in words)
+    return printable(" ".join(["tui-calib", *quoted]))
 
 
-def command(dataset: Dataset, model: Model, verb: str, *more: str, **options: Any) -> str:
-    """It reads the rows as the user did, for this one model. `options` are of a `Reading` or of `Settings`."""
+def is_looked_at(notice: Notice, dataset: Dataset) -> bool:
+    """Whether the user's own options already show what its command would."""
+    given = dataset.given
+    named = {given.time} if notice.kind == "drift" else {*given.segments}
+    return {*notice.columns} <= named or (notice.kind == "segment" and given.all_segments)
+
+
+def command(dataset: Dataset, model: Model | None, verb: str, *more: str, **options: Any) -> str:
+    """It reads the rows as the user did, for one `model` or for all. `options` are of a `Reading` or of `Settings`."""
     reading = replace(dataset.given, by=None, segments=())
-    if isinstance(dataset, Targets):
+    if model and isinstance(dataset, Targets):
         own = dataset_of(dataset, model).reading
         reading = replace(reading, score=own.score, classes=own.classes, label=own.label)
-    elif len(dataset.models) > 1:
+    elif model and len(dataset.models) > 1:
         groups = class_groups(dataset.reading.classes)
         at = [rows.model for rows in dataset.models].index(model)
         reading = replace(reading, classes=groups[at]) if groups else replace(reading, score=model.columns)

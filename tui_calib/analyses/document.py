@@ -49,7 +49,7 @@ def report_document(results: Results) -> Json:
         **({"targets": targets_document(results.targets)} if results.targets else {}),
         **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
         "notices": [
-            entries(each, "kind", "text", "command", *["where"] * bool(each.where)) for each in results.noticed
+            entries(each, "kind", "text", "command", *["where"] * (each.kind == "segment")) for each in results.noticed
         ],
         "assumed": assumed_lines(results.dataset, rows),
         "warnings": results.warnings,

@@ -23,7 +23,7 @@ from tui_calib.reading.nested.names import check_whole_list
 from tui_calib.reading.query.arrow import floats, texts
 from tui_calib.reading.query.table import Table
 from tui_calib.reading.segments.features import FeatureBatches
-from tui_calib.text import plural, printable, quoted
+from tui_calib.text import plural, printable, quoted, shorten
 
 _BATCH_BYTES = 4_000_000
 """About this much output at a time keeps memory flat, and makes slight the millisecond that starting a batch takes."""
@@ -125,6 +125,10 @@ class Scoring:
         if (faults := fit.faults()) and not force:
             raise CalibrationError(" ".join(faults), [Answer("To apply it all the same", {"force": True})])
         warnings = faults or fit.warnings
+        if isinstance(where := calibrator.origin.get("where"), str):
+            warnings.append(
+                f"The calibrator was fitted only on rows where {shorten(where, 200)}. It may not hold for others."
+            )
         fates = {"with no score": missing, "with an invalid score": invalid, "with an invalid number": unreadable}
         for fate, count in fates.items():
             warnings.append(f"{plural(count, 'row')} {fate}: {quoted(self._added[0])} is empty there." if count else "")

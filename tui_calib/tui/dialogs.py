@@ -14,7 +14,7 @@ from tui_calib.mention import option
 from tui_calib.options.faces import as_flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
-from tui_calib.text import listing, plural
+from tui_calib.text import listing, plural, shorten
 from tui_calib.tui.actions import ACTIONS
 from tui_calib.tui.screens.asking.choice import Choice
 from tui_calib.tui.screens.asking.dialog import Dialog, Question
@@ -164,7 +164,27 @@ class Dialogs:
             assert self._session.shown
             self.ask(ExportDialog(self._session.shown), saved)
 
-        self._session.when_done(ready)
+        def whole_file() -> None:
+            while self._session.go_back():
+                pass
+
+        def first_of_what() -> None:
+            session = self._session
+            where = session.request.reading.where
+            if not session.trail or where == session.trail[0].loaded.request.reading.where:
+                ready()
+                return
+            text = (
+                f"Only the rows where {shorten(where or '', 200)} are open. A calibrator that is fitted on them is "
+                "wrong for all others. To repair a segment within the whole file, go back and name its columns under "
+                f"{option('segments')}."
+            )
+            choices = ("b", "back to the whole file"), ("p", "export for this part alone")
+            self.ask(
+                Question("Only a part", in_app(text), *choices), lambda key: (ready if key == "p" else whole_file)()
+            )
+
+        self._session.when_done(first_of_what)
 
     def filter(self) -> None:
         def chosen(reading: Reading) -> None:

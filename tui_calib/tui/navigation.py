@@ -66,7 +66,7 @@ class Navigation:
         notices = shown.study.noticed if shown else ()
 
         def go(at: int) -> None:
-            if shown and notices[at].where:
+            if shown and notices[at].kind == "segment":
                 self._session.go_into(request_for_notice(shown, notices[at]), OVERVIEW, "")
             else:
                 self.show(notices[at].kind)

@@ -22,7 +22,7 @@ def with_column(shown: Shown, role: str) -> Request:
     chosen: dict[str, Any] = {role: (ALL_COLUMNS,)}
     if role in _LACKING:
         fit = dataset.others.fit_for(role) if dataset.others else []
-        about = (each for each in shown.study.noticed if bool(each.where) == (role == "by"))
+        about = (each for each in shown.study.noticed if (each.kind == "segment") == (role == "by"))
         noticed = [name for each in about for name in each.columns if name in fit]
         if not fit:
             raise CalibrationError(f"No column of this file {_LACKING[role]}. Press e to choose one.")

@@ -37,7 +37,10 @@ def brief(results: Results) -> Brief:
     leader = results.targets[0] if results.targets else results.comparison and results.comparison.best
     shown = next(each for each in results.models if not leader or each.study.model.name == leader.name)
     study, reading = shown.study, report.reading_section(results, shown.study)
-    said: list[Block] = [*(shown.verdict.sentences if shown.verdict else ()), *report.noticed_blocks(results.noticed)]
+    said: list[Block] = [
+        *(shown.verdict.sentences if shown.verdict else ()),
+        *report.noticed_blocks(results.dataset, results.noticed),
+    ]
     chart = diagram(study, shown.method, Style(log_odds=is_rare(study)))
     screen = [
         reading,
@@ -65,7 +68,10 @@ def _table(findings: Findings) -> Section:
     study = findings.study
     metrics = study.metrics if study.settings.metrics else [each for each in _METRICS if each in study.metrics]
     table = tables.metrics_table(study.only(study.headline(study.outcomes)), metrics, findings.method)
-    picked = [[f"{name} (pick)" if name == study.recommended else name, *cells] for name, *cells in table.rows]
+    doubted = findings.verdict and findings.verdict.advice == "unclear" and study.evidence
+    picked = [
+        [f"{name} (pick)" if name == study.recommended and not doubted else name, *cells] for name, *cells in table.rows
+    ]
     table = replace(table, header=[f"On {plural(study.split.test.rows, 'test row')}", *table.header[1:]], rows=picked)
     marks = f"{tables.BEST} best" + f", {tables.TIED} tied with it" * bool(study.evidence)
     key = Note(f"{marks}. ECE is the mean gap between predicted and happened.")
@@ -79,7 +85,12 @@ def _verdict_alone(findings: Findings) -> Section:
 def _requested(results: Results, findings: Findings) -> list[Section]:
     study = findings.study
     context = Context(
-        dataset_of(results.dataset, study.model), study, findings.method, False, Style(log_odds=is_rare(study))
+        dataset_of(results.dataset, study.model),
+        study,
+        findings.method,
+        False,
+        Style(log_odds=is_rare(study)),
+        brief=True,
     )
     sections = [view_of(name).section(found, context) for name, found in findings.requested.items()]
     if len(results.models) == 1:

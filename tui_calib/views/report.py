@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from tui_calib.analyses.commands import is_looked_at
 from tui_calib.analyses.notices import assumed_lines, target_notices
 from tui_calib.analyses.results import Findings, Results
+from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import dataset_of
 from tui_calib.mention import option
 from tui_calib.notice import Notice
@@ -64,8 +66,11 @@ def reading_section(results: Results, study: Study) -> Section:
     return Section(name, [*lines, *assumed_lines(results.dataset, study.split)])
 
 
-def noticed_blocks(notices: Iterable[Notice]) -> list[Block]:
-    return [block for each in notices for block in (f"! {each.text}", Command(each.command))]
+def noticed_blocks(dataset: Dataset, notices: Iterable[Notice]) -> list[Block]:
+    blocks: list[Block] = []
+    for each in notices:
+        blocks += [f"! {each.text}", *[Command(each.command)] * (not is_looked_at(each, dataset))]
+    return blocks
 
 
 def _model_sections(results: Results, findings: Findings, full: bool) -> list[Section]:
@@ -74,7 +79,9 @@ def _model_sections(results: Results, findings: Findings, full: bool) -> list[Se
     sections = [reading_section(results, study)]
     if findings.verdict:
         terms = [Note(TERMS)] if study.evidence else []
-        sections.append(Section("Verdict", [*findings.verdict.sentences, *terms, *noticed_blocks(study.noticed)]))
+        sections.append(
+            Section("Verdict", [*findings.verdict.sentences, *terms, *noticed_blocks(results.dataset, study.noticed)])
+        )
     chart, scored = diagram(study, method, style), study.outcomes[method].scored
     blocks: list[Block] = [chart]
     if full and scored and not isinstance(chart, str):

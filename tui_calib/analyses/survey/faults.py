@@ -70,7 +70,7 @@ def _rivals(lead: Found, columns: int) -> float:
 def _made_from_outcome(lead: Found, rows: Predictions, features: Features, leaks: list[str]) -> list[str]:
     names, labels = [column.name for column in lead.columns], rows.labels[lead.holds()]
     made = [name for name in names if name in leaks or settles_outcome(features[name], rows)]
-    return made or (names if labels.all() or not labels.any() else [])
+    return made or (names if (labels == rows.class_rows.argmin()).all() else [])
 
 
 def _measured(condition: Condition, rows: Predictions, known: list[Mask]) -> Fault | None:

@@ -15,16 +15,16 @@ from tui_calib.calibrators.methods.spline import SPLINE
 from tui_calib.calibrators.segments.columns import Ranges, binned
 from tui_calib.calibrators.segments.search import LEAST_ROWS
 from tui_calib.data.dataset import USED, Dataset
-from tui_calib.data.features import Between, Numbers
+from tui_calib.data.features import Between, Categories, Numbers
 from tui_calib.data.predictions import Levels, Model, Predictions
-from tui_calib.data.targets import dataset_of
+from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import ties
 from tui_calib.memo import remembered
 from tui_calib.notice import Notice
 from tui_calib.numerics import Floats, Ints, Mask, logit
 from tui_calib.options.settings import Settings
-from tui_calib.reading.query.where import condition_text
+from tui_calib.reading.query.where import condition_text, since_condition
 from tui_calib.study.study import Study
 from tui_calib.text import percents_apart, plural, printable, quoted, shorten
 
@@ -39,6 +39,8 @@ _MOST_ROWS = 100_000
 _MOST_MODELS = 3
 """Each takes a pass over the file. With more, the report is about which of them is off."""
 _LEAST_EVENTS = 20
+_RIVAL = 0.5
+"""The least correlation with the score at which a column within 0 to 1 is taken for a forecast."""
 _LIKE_RAW = 0.1
 """In log-odds. Within this of what the same scores give elsewhere, a segment's rate is set against its raw scores."""
 
@@ -60,6 +62,9 @@ def surveying(dataset: Dataset, settings: Settings) -> Iterator[None]:
 def with_notices(dataset: Dataset, study: Study) -> Study:
     own = [at for at in _surveyed(dataset, study.settings) if dataset.models[at].model == study.model]
     found = survey(dataset, own[0], study.settings.prevalence) if own else ()
+    if len(dataset.models) > _MOST_MODELS and dataset.others and study.evidence and not isinstance(dataset, Targets):
+        text = f"With over {_MOST_MODELS} models, the other columns are not searched for faults."
+        found = (Notice(UNSEEN, text),) * (study.model == dataset.models[0].model)
     noticed, unseen = ((), found) if any(each.kind == UNSEEN for each in found) else (found, ())
     same = (noticed, unseen) == (study.noticed, study.unseen)
     return study if same else replace(study, noticed=noticed, unseen=unseen)
@@ -85,6 +90,7 @@ def survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Noti
     calibrated = events.as_events(Fitter(events, 0).fit(SPLINE.name).probabilities(events).clip(1e-6, 1 - 1e-6))
     words, known = _Words(dataset, rows.model, events, sizes, prevalence), list[Mask]()
     found = [(each[0].harm, words.drift(*each)) for each in [_change(calibrated, times, known)] if each]
+    features = {name: column for name, column in features.items() if not _is_a_rival(column, calibrated)}
     columns = [binned(name, column, events.copies) for name, column in features.items()]
     segments = faults(calibrated, features, columns, known, _SEGMENT_LEVEL, MOST_NOTICES)
     found += [(each.harm, words.segment(each)) for each in segments]
@@ -114,6 +120,14 @@ def _sample(rows: Predictions, prevalence: float | None) -> tuple[Predictions, I
         return ranked, places, ranked.copies
     weights = ranked.design.importance * (shares / ranked.class_shares)[ranked.labels]
     return replace(ranked, weights=weights), places, ranked.copies * (every / ranked.class_rows)[ranked.labels]
+
+
+def _is_a_rival(column: Numbers | Categories, rows: Predictions) -> bool:
+    """Another model's probability, whatever its name. That it knows more is a comparison of models, not a segment."""
+    if not isinstance(column, Numbers) or len(np.unique(values := column.values[~column.missing])) < 5:
+        return False
+    own = rows.scores[~column.missing]
+    return bool(0 <= values.min() <= values.max() <= 1 and np.ptp(own) and np.corrcoef(values, own)[0, 1] > _RIVAL)
 
 
 def _change(rows: Predictions, times: list[Levels], known: list[Mask]) -> tuple[Fault, Levels] | None:
@@ -159,8 +173,8 @@ class _Words:
             rates = f"predicted {before}, {self.model.task.rate} {after}"
         else:
             before, after = percents_apart(fault.expected, fault.observed)
-            rates = f"{self.model.task.rate} {after}, against {before} for like scores elsewhere"
-        text = f"Off where {shorten(where, 64)} ({self._size(fault.inside)}), if this is known when you score: {rates}."
+            rates = f"{self.model.task.rate} {after}, but {before} at the same scores elsewhere"
+        text = f"Where {shorten(where, 64)} ({self._size(fault.inside)}), if this is known when you score: {rates}."
         columns = tuple(test.column for test in fault.condition)
         if model.task.takes_rules:
             closer = self._command(segments=columns)
@@ -180,6 +194,8 @@ class _Words:
         before, after = percents_apart(fault.expected, fault.observed)
         text = (
             f"{when} ({quoted(shorten(levels.column, 20))}, {self._size(fault.inside)}): "
-            f"{self.model.task.rate} {after}, against {before} for like scores {others}."
+            f"{self.model.task.rate} {after}, but {before} at the same scores {others}."
         )
-        return Notice("drift", self._about + text, self._command(time=levels.column), columns=(levels.column,))
+        since = since_condition(levels, int(inside.min())) if others == "before" else ""
+        closer = self._command(time=levels.column)
+        return Notice("drift", self._about + text, closer, since, columns=(levels.column,))

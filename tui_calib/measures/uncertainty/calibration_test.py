@@ -12,7 +12,7 @@ from tui_calib.measures.uncertainty.saddlepoint import deviate, two_sided
 from tui_calib.memo import remembered
 from tui_calib.numerics import EPSILON, Floats, dot, logit
 
-_SHARES = {"level": 0.25, "slope": 0.4, "shape": 0.25, "tail": 0.1}
+_SHARES = {"level": 0.2, "slope": 0.45, "shape": 0.25, "tail": 0.1}
 """Each part's share of the level of significance. The slope has the most, as a few hundred rows show little else."""
 _TAIL, _PLACES = 0.02, 10
 _RANGES, _COSINES = 30, 8

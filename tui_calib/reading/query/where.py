@@ -151,6 +151,13 @@ def level_condition(levels: Levels, code: int) -> str:
     return _is_empty(column) if name == EMPTY else f"{column} = {cells.literal(name)}"
 
 
+def since_condition(levels: Levels, code: int) -> str:
+    """The condition that keeps this period and all later ones."""
+    if levels.starts:
+        return f"{column_name(levels.column)} >= {levels.starts[code]}"
+    return condition_text([OneOf(levels.column, levels.names[code:])])
+
+
 def _is_empty(column: str) -> str:
     return f"coalesce({column}::TEXT, '') = ''"
 

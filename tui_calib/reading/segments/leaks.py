@@ -4,6 +4,7 @@ A column such as `was_right` does so together with the score. The event rate of 
 half of a sample, and is judged on the other half.
 """
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -11,10 +12,11 @@ import numpy as np
 from tui_calib.data.features import Categories, Features, Numbers
 from tui_calib.data.names import words
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Ints, Mask, logit, sigmoid
+from tui_calib.numerics import Ints, Mask
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.evidence import signal
 from tui_calib.reading.guessing.profile import Profile
+from tui_calib.reading.segments.types import is_duration
 
 _ROWS = 20_000
 """Rows enough to give an AUC to about 0.01, even with 2% of events."""
@@ -27,8 +29,9 @@ _LEAST_EVENTS = 20
 """With fewer rows of a class in a half of the sample, a column can rank them perfectly by luck."""
 _PURE_NATS, _PRICE_OF_A_CELL = 7.0, 4.0
 """Rows that all have one outcome, which had a chance of e^-11. Were their odds merely halved, it would be 1 in 250."""
-_LONGEST = 1e8
-"""A larger time is a timestamp."""
+_MANY_WITHOUT, _ABOVE = 0.25, 2
+"""The share of the rows that must be without events to give them away; and the code of the highest numbers."""
+_ANY_LABEL = hints.TRUTH | {"class", "outcome", "event", "result", "response", "flag", "status"}
 
 
 def leaking(features: Features, rows: Predictions) -> list[str]:
@@ -39,16 +42,19 @@ def leaking(features: Features, rows: Predictions) -> list[str]:
     if min(event[:half].sum(), event[half:].sum()) < _LEAST_EVENTS:
         return []
     model_errors = 0.5 - abs(signal(rows.scores[picked], event).lift)
-    found, honest, scores = [], {}, _binned(Numbers(rows.scores), picked, _BINS_ALONE)
+    found, unsure, scores = [], {}, _binned(Numbers(rows.scores), picked, _BINS_ALONE)
+    sample = replace(rows, features=features).at(picked)
+    assert sample.features
     for name, column in features.items():
         errors, names_half = _judged(_binned(column, picked, _BINS_ALONE), event)
         with_score = _judged(_crossed(_binned(column, picked, _BINS_PAIRED), scores), event)[0]
-        alone = errors < min(_ERRORS_ALONE, model_errors / 2) or (names_half and model_errors > _ERRORS_ALONE)
-        if alone or with_score < min(_ERRORS_PAIRED, model_errors / 4):
+        if errors < min(_ERRORS_ALONE, model_errors / 2) or (names_half and model_errors > _ERRORS_ALONE):
             found.append(name)
-        else:
-            honest[name] = errors
-    best = sorted(honest, key=honest.__getitem__)[:_MOST_PAIRED]
+            continue
+        unsure[name] = errors
+        if with_score < min(_ERRORS_PAIRED, model_errors / 4) or settles_outcome(sample.features[name], sample):
+            found.append(name)
+    best = sorted(unsure, key=unsure.__getitem__)[:_MOST_PAIRED]
     codes = {name: _binned(features[name], picked, _BINS_PAIRED) for name in best}
     for one, other in combinations(best, 2):
         if _judged(_crossed(codes[one], codes[other]), event)[0] < min(_ERRORS_PAIRED, model_errors / 2):
@@ -57,17 +63,22 @@ def leaking(features: Features, rows: Predictions) -> list[str]:
 
 
 def settles_outcome(column: Numbers | Categories, rows: Predictions) -> bool:
-    """Whether some of its values, alone or in a range of the probability, leave no doubt where the probability does.
+    """Whether some of its values, alone or in a range of the score, leave no doubt where the score does.
 
-    A refund above 0 is always an event, and a follow-up beyond the horizon never. An honest column only moves the odds.
+    A refund above 0 is always an event, and a follow-up beyond the horizon never. But a small category without events,
+    such as staff who cannot default, is a fault of the model like any other.
     """
-    everyone, event = np.arange(len(rows)), rows.labels == 1
-    p = np.clip(sigmoid(logit(rows.scores) + rows.design.sampled_log_odds), 1e-6, 1 - 1e-6)
-    surprise = -rows.copies * np.log(np.where(event, p, 1 - p))
-    crossed = _crossed(_binned(column, everyone, _BINS_PAIRED), _binned(Numbers(p), everyone, _BINS_PAIRED))
-    for cells in (_runs(column, event), crossed):
-        events, seen, nats = np.bincount(cells, event), np.bincount(cells), np.bincount(cells, surprise)
-        if np.maximum(nats - _PRICE_OF_A_CELL, 0)[(events == 0) | (events == seen)].sum() > _PURE_NATS:
+    everyone, rare = np.arange(len(rows)), rows.labels == rows.class_rows.argmin()
+    ranges = _binned(Numbers(rows.scores), everyone, _BINS_PAIRED)
+    p = ((np.bincount(ranges, rows.copies * rare) + 0.5) / (np.bincount(ranges, rows.copies) + 1))[ranges]
+    surprise, runs = -rows.copies * np.log(np.where(rare, p, 1 - p)), _runs(column, rare)
+    for cells in (runs, _crossed(_binned(column, everyone, _BINS_PAIRED), ranges)):
+        events, seen = np.bincount(cells, rare), np.bincount(cells)
+        evidence = np.maximum(np.bincount(cells, surprise) - _PRICE_OF_A_CELL, 0)
+        never = (events == 0) & (evidence > 0)
+        if seen[never].sum() < _MANY_WITHOUT * len(rows):
+            never &= (cells is runs and isinstance(column, Numbers)) & (np.arange(len(seen)) == _ABOVE)
+        if evidence[never | (events == seen)].sum() > _PURE_NATS:
             return True
     return False
 
@@ -79,18 +90,15 @@ def _runs(column: Numbers | Categories, event: Mask) -> Ints:
     values, known = column.values, ~column.missing
     low = max(values[known & side].min(initial=np.inf) for side in (event, ~event))
     high = min(values[known & side].max(initial=-np.inf) for side in (event, ~event))
-    return np.select([~known, values < low, values > high], [0, 1, 2], 3)
+    return np.select([~known, values < low, values > high], [0, 1, _ABOVE], 3)
 
 
 def named_for_outcome(column: Profile, label: str) -> bool:
-    """Whether its name says that it is known only afterwards. A time to the event seldom shows that in its values."""
-    stems = {word[:5] for word in words(label) - hints.TRUTH - hints.OUTCOME.difference({"default", "defaulted"})}
-    if any(len(stem) > 3 and word.startswith(stem) for stem in stems for word in column.words):
+    """Whether its name says that it is known only afterwards."""
+    stems = {word[:5] for word in words(label) - _ANY_LABEL if len(word) > 3}
+    if stems and all(any(word.startswith(stem) for word in column.words) for stem in stems):
         return True
-    lasts = column.words & hints.DURATION or any(word.endswith("time") for word in column.words)
-    if lasts and column.numeric and "since" not in column.words and column.finite.min() < _LONGEST:
-        return True
-    return bool(column.words & (hints.TRUTH | hints.CORRECT | hints.AFTERWARDS))
+    return is_duration(column) or bool(column.words & (hints.TRUTH | hints.CORRECT | hints.AFTERWARDS))
 
 
 def repeats_classes(column: Numbers | Categories, classes: Categories) -> bool:

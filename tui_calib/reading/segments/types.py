@@ -33,6 +33,12 @@ def is_numeric(table: Table, profile: Profile) -> bool:
     return not (profile.fractional and len(profile.values) < len(texts) <= _FEW_VALUES)
 
 
+def is_duration(profile: Profile) -> bool:
+    """Whether its name may be that of a time to the event, which seldom gives itself away by its values."""
+    lasts = profile.words & hints.DURATION or any(word.endswith("time") for word in profile.words)
+    return bool(lasts and profile.numeric and "since" not in profile.words and profile.finite.min() < _LEAST_ID)
+
+
 def _few(profile: Profile) -> bool:
     """Whether its values repeat, as a category's do."""
     return 2 * len(profile.values) <= profile.values.total()
@@ -50,13 +56,16 @@ def reason_to_skip(table: Table, profile: Profile) -> str:
         return DATES
     if _is_model_output(profile):
         return "a model's output"
+    if is_duration(profile):
+        return "may be a time to the event"
     if list_of(profile.name):
         return "part of a list"
     if _few(profile):
         return ""
     if is_numeric(table, profile):
         steps, unique = np.diff(profile.finite), len(profile.values) == profile.values.total()
-        numbered = (steps > 0).all() or (unique and profile.finite.min() >= _LEAST_ID)
+        named = profile.name.casefold().endswith("id")
+        numbered = (steps > 0).all() or (unique and (named or profile.finite.min() >= _LEAST_ID))
         return "an identifier" if not profile.fractional and (numbered or profile.words & _ID_WORDS) else ""
     sentences = np.mean([len(value.split()) for value in profile.values]) >= _SENTENCE_WORDS
     return "free text" if sentences else "an identifier"

@@ -110,7 +110,7 @@ def _on_the_choice(study: Study, finding: str) -> str:
 
 def _on_using(study: Study, evidence: Evidence, method: str, tied: tuple[str, ...], room: int) -> str:
     if study.cross_fitted:
-        return ""
+        return "The fault is surer than the gain." * (study.cross_fitted.low <= 0)
     if study.outcomes[method].fit.rules and AUTO not in tied:
         return "Its rules repair faulty segments."
     return _rivals(evidence, method, study.tried, tied, room)
@@ -168,7 +168,9 @@ def _more_rows(judged: Study, gain: Gain | None) -> str:
     return f"About {rows:,} {'' if judged.split.test is judged.split.every else 'test '}rows would settle it."
 
 
-def _leave(study: Study) -> str:
+def _leave(study: Study, finding: str) -> str:
+    if finding in FAULTS:
+        return "Too small to be worth repairing"
     return "No overall fix is needed" if study.noticed else "Leave it as it is"
 
 
@@ -184,7 +186,7 @@ def _cross_fitted_advice(study: Study, finding: str, gain: Gain) -> tuple[str, s
     if warrants_calibrating(gain, finding):
         return "calibrate", _use(study, gain)
     if finding != "too_few" and _ruled_out(study.judged, gain):
-        return "leave", f"{_leave(study)}: calibrating gains {gain}."
+        return "leave", f"{_leave(study, finding)}: calibrating gains {gain}."
     if gain.high < 0:
         return "unclear", f"Hold off: on this many rows a fit does harm, with a gain of {gain}."
     if gain.low > 0:
@@ -199,7 +201,7 @@ def _split_advice(study: Study, finding: str, method: str, gain: Gain | None) ->
         if finding in FAULTS:
             return "unclear", "Yet no method clearly improves on it."
         if little:
-            return "leave", f"{_leave(study)}: calibrating would gain little or nothing."
+            return "leave", f"{_leave(study, finding)}: calibrating would gain little or nothing."
         return "unclear", "No method clearly improves on it, but a gain is not ruled out."
     if gain is None:
         return "unclear", f"{method} looks best, but the test rows hold too few groups to check that."
@@ -208,7 +210,7 @@ def _split_advice(study: Study, finding: str, method: str, gain: Gain | None) ->
     if gain.high < 0:
         return "unclear", f"Hold off: {method} looked best, but on the test rows it loses. The gain is {gain}."
     if little:
-        return "leave", f"{_leave(study)}: the gain with {method} is {gain}."
+        return "leave", f"{_leave(study, finding)}: the gain with {method} is {gain}."
     if gain.low > 0:
         return "unclear", f"Hardly worth it: the gain with {method} is {gain}."
     return "unclear", f"Not proven: the gain with {method} is {gain}."

@@ -120,7 +120,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None, *, noticed:
         example = _example(_surest(class_tests(scored)[faulty[0]].places), "of it")
         return Diagnosis("uneven", f"Miscalibrated in class {name}: {example}.")
     fault, sentence = _fault(study, evidence, test)
-    return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is off."))
+    return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is biased."))
 
 
 def joint_p_value(scored: Scored) -> float:

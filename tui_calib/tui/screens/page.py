@@ -121,7 +121,7 @@ class Page(MethodPage[Section]):
         yield self.hints(("↑↓", "scroll"))
 
     def built(self, content: Section) -> None:
-        self._section = content.worded(as_key)
+        self._section = content.worded(lambda name, value: as_key(name, value, "e" * (name in self.topic.settings)))
         self.set_title(content.title)
         self.on_resize()
 

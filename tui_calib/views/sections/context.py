@@ -19,13 +19,14 @@ from tui_calib.views.style import Style
 
 @dataclass(frozen=True)
 class Context:
-    """`full` asks for what only an HTML page has room for."""
+    """`full` asks for what only an HTML page has room for, and `brief` for less than a text could hold."""
 
     dataset: Dataset
     study: Study
     method: str
     full: bool = False
     style: Style = field(default_factory=Style)
+    brief: bool = False
 
     @property
     def task(self) -> Task:

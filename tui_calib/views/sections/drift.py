@@ -7,6 +7,7 @@ import numpy as np
 from tui_calib.analyses.drift import Drift, Period
 from tui_calib.analyses.subgroups import MISCALIBRATED, TOO_SMALL
 from tui_calib.data.task import Task
+from tui_calib.mention import option
 from tui_calib.text import figure, listing, percent, percent_column, places_for, plural, quoted, shorten
 from tui_calib.views.axes import linear_axis
 from tui_calib.views.blocks import Axis, Block, Chart, Note, Role, Section, Series, Table
@@ -17,6 +18,7 @@ from tui_calib.views.sections.subgroups import named_with_fault
 
 # More periods than this are drawn as a line without marks.
 _MARKED_PERIODS = 30
+_BRIEF_PERIODS = 12
 
 
 def _predicted(period: Period) -> float | None:
@@ -123,7 +125,15 @@ def drift_section(drift: Drift, task: Task) -> Section:
 
 
 def section(drift: Drift, context: Context) -> Section:
-    return drift_section(drift, context.task)
+    whole, hidden = drift_section(drift, context.task), len(drift.periods) - _BRIEF_PERIODS
+    if not context.brief or hidden <= 0:
+        return whole
+
+    def latest(table: Table) -> Table:
+        return replace(table, rows=table.rows[hidden:], marked=frozenset(at - hidden for at in table.marked))
+
+    blocks = [latest(each) if isinstance(each, Table) else each for each in whole.blocks]
+    return Section(whole.title, [*blocks, Note(f"{option('full')} lists {plural(hidden, 'earlier period')} too.")])
 
 
 def breakdown(drift: Drift, context: Context) -> Breakdown:
