@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from tui_calib.analyses.acting.costs import decide, decision_document
 from tui_calib.analyses.acting.grades import grade_document, graded
 from tui_calib.analyses.acting.point import operating_point, point_document
@@ -14,12 +16,14 @@ from tui_calib.analyses.drift import drift, drift_document
 from tui_calib.analyses.gate.check import Check
 from tui_calib.analyses.notices import assumed_lines
 from tui_calib.analyses.results import Results
+from tui_calib.analyses.rows.whole import chosen, of_study
 from tui_calib.analyses.sets import conformal, conformal_document
 from tui_calib.analyses.subgroups import subgroup_document, subgroups
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import as_argument, worded
 from tui_calib.options.grades import GivenGrades
+from tui_calib.options.listing import PRINTED_ROWS, Showing
 from tui_calib.options.settings import Settings
 from tui_calib.study.curves import is_rare
 from tui_calib.text import printable, quoted
@@ -143,6 +147,32 @@ class Report:
                 "interval": bounds and [float(bound[at]) for bound in bounds],
             }
             for at in range(len(found.index))
+        ]
+
+    def rows(
+        self,
+        method: str | None = None,
+        *,
+        between: Sequence[float] | None = None,
+        sort: str = "surprise",
+        limit: int | None = PRINTED_ROWS,
+    ) -> list[dict[str, Any]]:
+        """The most surprising of all rows, under `calibrator(method)`. Each has its `position` in the given arrays.
+
+        With `test`, its `side` says in which. A `limit` of None gives them all.
+        """
+        method, dataset = self._method(method), self._results.dataset
+        showing = Showing(None if between is None else tuple(between), sort, limit)
+        listing, first = chosen(of_study(dataset, self._study, method), showing, None)
+        shown, boundary = listing.take(first), dataset.first_test_row
+        columns: dict[str, Any] = {"position": shown.places}
+        if boundary is not None:
+            tested = shown.places >= boundary
+            columns = {"position": shown.places - boundary * tested, "side": np.where(tested, "test", "calibration")}
+        columns |= {"raw": shown.raw, **shown.added()}
+        return [
+            dict(zip(columns, row, strict=True))
+            for row in zip(*(each.tolist() for each in columns.values()), strict=True)
         ]
 
     def plot(

@@ -21,9 +21,14 @@ TASKS = (
         ("--max-ece 0.05 --min-auc 0.7",),
     ),
     Task(
+        "Choose what to list",
+        "--between --sort --limit --show",
+        ("--between 0.7,0.8 --sort change --limit 50 --show id,text",),
+    ),
+    Task(
         "Write the result",
         "--output --name --dialect --table --force",
-        ("--output model.sql --dialect spark", "--output scored.csv --name risk"),
+        ("--output model.sql --dialect spark", "--output scored.csv --name risk", "--output rows.csv"),
     ),
     Task(
         "Say what the columns hold",
@@ -72,6 +77,7 @@ _STARTS = {
     "convert": "convert model.json",
     "fit": "fit scores.csv",
     "report": "report scores.csv",
+    "rows": "rows scores.csv",
 }
 _NEEDS = {"fit": ("--output", "-o model.json"), "check": ("--max-ece", "--max-ece 0.05")}
 """What a command cannot run without: it is added to the examples that lack the flag."""

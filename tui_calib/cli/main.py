@@ -21,6 +21,7 @@ from tui_calib.cli.fit import fit
 from tui_calib.cli.help import HELP_ALL, write_tasks
 from tui_calib.cli.output import say
 from tui_calib.cli.report import report
+from tui_calib.cli.rows import rows
 from tui_calib.crash import CRASHED, crash_message
 from tui_calib.errors import CalibrationError, out_of_memory
 from tui_calib.files import leave
@@ -61,7 +62,15 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands={"app": explore, "report": report, "fit": fit, "apply": apply, "check": check, "convert": convert},
+    commands={
+        "app": explore,
+        "report": report,
+        "rows": rows,
+        "fit": fit,
+        "apply": apply,
+        "check": check,
+        "convert": convert,
+    },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     options_metavar="[FILE | - | --demo] [OPTIONS]  or  tui-calib",
     epilog="`tui-calib COMMAND --help` lists a command's options. "

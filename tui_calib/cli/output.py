@@ -49,8 +49,8 @@ def progress() -> Iterator[Callable[[str], None]]:
         show("")
 
 
-def print_json(document: dict[str, Any]) -> None:
-    print(json.dumps(worded(document, as_flag), indent=2, allow_nan=False))
+def print_json(document: dict[str, Any], *, has_mentions: bool = True) -> None:
+    print(json.dumps(worded(document, as_flag) if has_mentions else document, indent=2, allow_nan=False))
 
 
 def check_one_form(as_json: bool, as_markdown: bool) -> None:

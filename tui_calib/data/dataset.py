@@ -59,6 +59,8 @@ class Dataset:
     `assumed` has a line for each column that was given a part in the design unasked, with the way to turn that off.
     A row that is `unmatched` lacks its label like any other, so `left_out` counts it as missing.
     `given` is the reading as the user gave it, and `calibrator` the path of the saved one that it was read for.
+    `table` is the reader's own, for coming back to some rows' cells. Of arrays, any that were given to test on are
+    below the others, from `first_test_row` on.
     """
 
     models: tuple[Predictions, ...]
@@ -75,6 +77,8 @@ class Dataset:
     loss: Loss = field(default_factory=Loss)
     assumed: tuple[str, ...] = ()
     others: OtherColumns | None = None
+    table: object = None
+    first_test_row: int | None = None
     given: Reading = field(default_factory=Reading)
     calibrator: Path | None = None
 
@@ -83,6 +87,14 @@ class Dataset:
         if self.fates is None or not self.waiting:
             return self.models[model]
         return self.models[model].among(self.waiting[model], self.fates[self.fates != LEFT_OUT] == USED)
+
+    @property
+    def table_rows(self) -> int:
+        return len(self.models[0]) if self.fates is None else len(self.fates)
+
+    def places(self, used: Ints) -> Ints:
+        """Where these of the used rows are in the table."""
+        return used if self.fates is None else np.flatnonzero(self.fates == USED)[used]
 
     def noting(self, kind: str, *texts: str) -> "Dataset":
         return replace(self, notices=(*self.notices, *noted(kind, texts)))

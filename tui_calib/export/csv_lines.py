@@ -28,9 +28,9 @@ def _csv_cell_sql(text: str) -> str:
     return f"""CASE WHEN {needs_quotes} THEN '"' || replace({text}, '"', '""') || '"' ELSE {text} END"""
 
 
-def own_cells(table: Table) -> str:
-    """SQL for a row of the file. Columns that are taken out of cells follow the file's own, and are left out."""
-    cells = ", ".join(table.text(column) for column in range(len(table.header)))
+def own_cells(table: Table, columns: Sequence[int] = ()) -> str:
+    """SQL for these cells of a row, or for all of the file's own: without the columns that are taken out of cells."""
+    cells = ", ".join(map(table.text, columns or range(len(table.header))))
     # One lambda for all: a CASE for each of a thousand columns takes many seconds to plan.
     return f"array_to_string(list_transform([{cells}], lambda cell: coalesce({_csv_cell_sql('cell')}, '')), ',')"
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from tui_calib.options.exporting import Exporting
 from tui_calib.options.limits import Limits
+from tui_calib.options.listing import Showing
 from tui_calib.options.option import NAMES, Option, declarations, flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import printable
 
-GROUPS = (Reading, Settings, Exporting, Limits)
+GROUPS = (Reading, Settings, Exporting, Limits, Showing)
 OPTIONS: dict[str, Option] = {name: declared for group in GROUPS for name, declared in declarations(group).items()}
 
 

@@ -71,7 +71,7 @@ class Reading(Options):
         (), TEXT, "COL", "Guess nothing from this column. Repeatable.", repeats=True, key="c"
     )
     segments: tuple[str, ...] = declare(
-        (), NAMES, "A,B|all", "Find faulty segments in these columns.", key="6", label="Columns, or all"
+        (), NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all"
     )
 
     def column(self, role: str) -> str | None:

@@ -96,6 +96,7 @@ class RowReader:
             fates_of(used, waiting),
             self._loss(weights, counts, times) if left_out else Loss(),
             others=other_columns(roles.table, roles.taken, roles.at["label"]) if labelled else None,
+            table=roles.table,
         )
 
     def _fates(self, asked: dict[str, int], amounts: list[Floats | None]) -> tuple[Mask, Mask, dict[str, int]]:

@@ -11,7 +11,7 @@ from tui_calib.data.drawing import draw_folds
 from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.numerics import Floats, Mask
+from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.text import plural, quoted
 
 
@@ -31,13 +31,15 @@ class Folds:
 
     rows: Predictions
     held: tuple[Mask, ...]
+    repeats: Ints | None = None
+    """For counted rows, which of the given ones each is."""
 
     @classmethod
     def of(cls, rows: Predictions, membership: Selection) -> "Folds":
         at, fold = np.nonzero(membership)
-        if membership.dtype != np.bool_:
+        if counted := membership.dtype != np.bool_:
             rows = replace(rows.at(at), counts=membership[at, fold].astype(np.int64), freedom=rows.freedom)
-        return cls(rows, tuple(fold == each for each in np.unique(fold)))
+        return cls(rows, tuple(fold == each for each in np.unique(fold)), at if counted else None)
 
     def rests(self) -> list[Predictions]:
         """For each fold, the rows that its fit may see."""

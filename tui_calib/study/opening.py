@@ -30,14 +30,16 @@ from tui_calib.reading.reader import read
 from tui_calib.text import listing, quoted
 
 
-def open_dataset(source: Source, plan: Plan, calibrator: Path | None = None) -> tuple[Dataset, Calibrator | None]:
+def open_dataset(
+    source: Source, plan: Plan, calibrator: Path | None = None, *, needs_labels: bool = True
+) -> tuple[Dataset, Calibrator | None]:
     saved, reading = load(calibrator) if calibrator else None, plan.reading
     splits = plan.leaves_split_open and plan.settings.holdout == Settings.holdout
     table = table_for(saved, source, reading)
     if saved is None:
         dataset = read(table, reading, splits=splits)
     else:
-        dataset = read_for(saved, table, reading_for(saved, table, reading), splits=splits)
+        dataset = read_for(saved, table, reading_for(saved, table, reading), needs_labels=needs_labels, splits=splits)
     return replace(dataset, given=reading, calibrator=calibrator), saved
 
 

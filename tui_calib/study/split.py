@@ -14,7 +14,7 @@ from tui_calib.data.predictions import Model, Predictions, Selection
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
-from tui_calib.numerics import Mask, in_parallel
+from tui_calib.numerics import Ints, Mask, in_parallel
 from tui_calib.options.plan import Plan
 from tui_calib.options.settings import Settings
 from tui_calib.study.folds import Folds, fold_membership
@@ -36,6 +36,7 @@ class Split:
     reserved    Calibration rows that no fit sees, kept for the conformal threshold. `unreserved` are all the others.
     folds       If set, all rows test, each by a fit to the other folds, and the exported fit is to all rows.
     assumed     A line on a way to split that nobody asked for, with the way to turn it off.
+    tested      Which of all its rows test, unless all do.
     has_score   Where models share a file and this one lacks some scores: which of the shared test rows it has.
     """
 
@@ -48,6 +49,14 @@ class Split:
     folds: Folds | None = None
     has_score: Mask | None = None
     assumed: tuple[str, ...] = ()
+    tested: Selection | None = None
+
+    @property
+    def test_places(self) -> Ints:
+        """Where each test row is among `every`."""
+        if self.folds and self.folds.repeats is not None:
+            return self.folds.repeats
+        return np.arange(len(self.every)) if self.tested is None else np.flatnonzero(self.tested)
 
     @property
     def calibration_rows(self) -> int:
@@ -170,9 +179,9 @@ def _on_sides(plan: Plan, every: Predictions, present: Mask | None, sides: list[
     if stratified and prevalence is None and test is not every:
         test = replace(test, freedom=1 - plan.settings.holdout)
     if not reserved:
-        return Split(plan, every, fitting, test, has_score=has_score)
+        return Split(plan, every, fitting, test, has_score=has_score, tested=sides[1])
     rest = ~sides[2] if sides[2].dtype == np.bool_ else every.copies.astype(np.int64) - sides[2]
-    return Split(plan, every, fitting, test, reserved[0], rest, has_score=has_score)
+    return Split(plan, every, fitting, test, reserved[0], rest, has_score=has_score, tested=sides[1])
 
 
 def at_prevalence(rows: Predictions, prevalence: float, side: str = "rows") -> Predictions:

@@ -15,7 +15,7 @@ def _tab(key: str, name: str, title: str) -> Action:
     return Action(key, key, f"page('{name}')", title, name)
 
 
-OVERVIEW, DECIDE, SEGMENTS = "overview", "decide", "segments"
+OVERVIEW, DECIDE, ROWS, SEGMENTS = "overview", "decide", "rows", "segments"
 TABS = (
     _tab("0", OVERVIEW, "The overview"),
     _tab("1", DECIDE, "Decide: a threshold from a target or from two costs"),
@@ -24,7 +24,8 @@ TABS = (
     _tab("3", "subgroups", "Subgroups"),
     _tab("4", "drift", "Drift over time"),
     _tab("5", "sets", "Conformal prediction sets"),
-    _tab("6", SEGMENTS, "Segments where the model is wrong"),
+    _tab("6", ROWS, "Rows, the most surprising first"),
+    _tab("7", SEGMENTS, "Segments where the model is wrong"),
     _tab("x", "models", "Models side by side"),
 )
 """A model has bands or classes, and those of several classes have no segments: so the numbers leave no gap."""
@@ -40,7 +41,7 @@ ACTIONS = (
     Action("down,j", "down", "move(1)", "Next method"),
     Action("up,k", "up", "move(-1)", "Previous method"),
     Action("M", "M", "flip('more_methods')", "List every method, or the main ones"),
-    Action("enter", "enter", "closer", "Look closer at what was noticed"),
+    Action("enter", "enter", "closer", "The rows of the bin in hand, or what was noticed"),
     Action("right", "right", "cursor(1)", "Read out the next bin"),
     Action("left", "left", "cursor(-1)", "Read out the previous bin"),
     Action("e", "e", "export", "Export the calibrator, a report or the bands"),

@@ -17,7 +17,7 @@ from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import check_has_input, example_scores, final_fit, rules_of, sketch
 from tui_calib.study.verdict.senseless import refuse_senseless
 from tui_calib.text import printable, shorten
-from tui_calib.tui.state import Shown
+from tui_calib.tui.state import Loaded, Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page
 from tui_calib.views.sections.saved_actions import saved_lines
@@ -76,12 +76,17 @@ def usage(order: Order) -> str:
     return "To use it: " + command_line(["apply", str(order.path), "new.csv"]) if is_json else ""
 
 
-def check(order: Order) -> None:
-    request = order.shown.loaded.request
+def check_path(loaded: Loaded, path: Path) -> None:
+    """Refuse to write over an input."""
+    request = loaded.request
     inputs = request.source.inputs(request.reading.files) if request.source else []
-    check_outputs([order.path], [*inputs, request.calibrator])
-    if (source := order.shown.loaded.dataset.source) and source.path is None:
-        check_not_piped_in([order.path], source.sha256)
+    check_outputs([path], [*inputs, request.calibrator])
+    if (source := loaded.dataset.source) and source.path is None:
+        check_not_piped_in([path], source.sha256)
+
+
+def check(order: Order) -> None:
+    check_path(order.shown.loaded, order.path)
     if order.offer.calibrator:
         check_has_input(order.shown.loaded.dataset, order.shown.study.model)
     if not str(order.path).lower().endswith(order.offer.ending):

@@ -10,14 +10,17 @@ from tui_calib.analyses.registry import ANALYSES
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.tui import jobs
-from tui_calib.tui.actions import DECIDE, OVERVIEW, SEGMENTS, TABS
+from tui_calib.tui.actions import DECIDE, OVERVIEW, ROWS, SEGMENTS, TABS
 from tui_calib.tui.dialogs import Dialogs
 from tui_calib.tui.page_forms import PageForms
 from tui_calib.tui.pages import TOPICS, request_for_notice, request_for_part
+from tui_calib.tui.rows_behind import Finder, every_row, of_bin, pages_of
 from tui_calib.tui.screens.asking.choice import Choice
 from tui_calib.tui.screens.breakdown import BreakdownPage
 from tui_calib.tui.screens.decide import DecidePage
-from tui_calib.tui.screens.page import Leaving, MethodPage, Page
+from tui_calib.tui.screens.leaving import Leaving
+from tui_calib.tui.screens.page import MethodPage, Page
+from tui_calib.tui.screens.rows import RowsPage
 from tui_calib.tui.screens.segments import SegmentsPage
 from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
@@ -47,6 +50,9 @@ class Navigation:
 
     def show(self, name: str, row: str = "") -> None:
         session = self._session
+        if name == ROWS:
+            self.show_rows(ROWS, every_row)
+            return
         try:
             if session.shown:
                 name = _in_its_place(name, session.shown.study.model)
@@ -59,6 +65,13 @@ class Navigation:
             self._dialogs.ask(page(session, name, row, ascii_only=self._ascii_only), partial(self._left, name))
         else:
             self._edit(name)
+
+    def show_rows(self, tab: str, find: Finder) -> None:
+        if shown := self._session.shown:
+            self._dialogs.ask(RowsPage(shown, tab, lambda _: pages_of(shown, find)), partial(self._left, tab))
+
+    def show_bin(self, at: int) -> None:
+        self.show_rows(OVERVIEW, partial(of_bin, at))
 
     def look_closer(self) -> None:
         """A segment opens as the overview, and a change over time as its tab. Of several, the user picks one."""
@@ -81,7 +94,7 @@ class Navigation:
             self._edit(name)
         elif leaving.reason == "open":
             self._session.when_done(partial(self._go_into, name, leaving.name))
-        elif leaving.name in TOPICS:
+        elif leaving.name != OVERVIEW:
             self._session.when_done(partial(self.show, leaving.name))
 
     def _edit(self, name: str) -> None:

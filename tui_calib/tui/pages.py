@@ -118,7 +118,7 @@ def _metrics(shown: Shown) -> Section:
 def _rules(shown: Shown) -> Section:
     none = (
         "No rule was fitted. The method segments makes rules only of columns that you name, not of all, "
-        "and only where cross-validation shows a gain. Press 6, then e, to name columns."
+        "and only where cross-validation shows a gain. Press 7, then e, to name columns."
     )
     return Section("Rules", segments.rule_blocks(shown.study) or [none])
 

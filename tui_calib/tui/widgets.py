@@ -57,8 +57,16 @@ class Menu(Widget):
     class Moved(Message):
         pass
 
-    def __init__(self, lines: Sequence[Text] = (), header: Text | None = None) -> None:
+    class Asked(Message):
+        """From one that `follows`: the mouse asks for a move, which is for its owner to make."""
+
+        def __init__(self, by: int) -> None:
+            super().__init__()
+            self.by = by
+
+    def __init__(self, lines: Sequence[Text] = (), header: Text | None = None, *, follows: bool = False) -> None:
         super().__init__()
+        self._follows = follows
         self.lines, self.header, self.cursor, self._top = lines, header, 0, 0
 
     def fill(self, lines: Sequence[Text], cursor: int = 0) -> None:
@@ -70,6 +78,9 @@ class Menu(Widget):
         return max(self.size.height - (self.header is not None), 1)
 
     def move(self, by: int) -> None:
+        if self._follows:
+            self.post_message(self.Asked(by))
+            return
         self.cursor = min(max(self.cursor + by, 0), max(len(self.lines) - 1, 0))
         self.refresh()
         self.post_message(self.Moved())
@@ -92,7 +103,7 @@ class Menu(Widget):
         self.move(-1)
 
     def render(self) -> Text:
-        self._top = max(min(self._top, self.cursor), self.cursor - self.page + 1)
+        self._top = max(min(self._top, self.cursor), self.cursor - self.page + 1, 0)
         lines = [Text.assemble(" ", self.header, style="bold")] if self.header is not None else []
         for index in range(self._top, min(self._top + self.page, len(self.lines))):
             line = Text.assemble(">" if index == self.cursor else " ", self.lines[index])

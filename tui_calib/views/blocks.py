@@ -71,12 +71,16 @@ class Chart:
 
 @dataclass(frozen=True)
 class Table:
-    """The first column, and those in `text`, are aligned left. Rows in `marked` stand out."""
+    """The first column, and those in `text`, are aligned left. Rows in `marked` stand out.
+
+    One without rows is a heading. In the app, the row at `cursor` is in hand.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     marked: frozenset[int] = frozenset()
     text: frozenset[int] = frozenset()
+    cursor: int | None = None
 
 
 @dataclass(frozen=True)

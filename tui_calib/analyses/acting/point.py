@@ -81,6 +81,16 @@ def operating_point(study: Study, method: str) -> OperatingPoint:
     )
 
 
+def acted_on(study: Study, method: str, policy: str, threshold: float | None) -> Mask:
+    """The test rows that the policy chosen, nearest, today or moved acts on. All but today's have a `threshold`."""
+    if threshold is None:
+        return acts_today(study, method, study.settings.current or 0.0)
+    events = require_test_probabilities(study, method, "A threshold needs").as_events()
+    if policy == "moved":
+        return events.scores > reach(threshold)
+    return _acts(study, method, events, threshold, settle=policy == "nearest")[0]
+
+
 def raw_score_at(study: Study, method: str, threshold: float) -> float | None:
     if not study.outcomes[method].fit.follows_score(study.model) or not study.maps_scores(method):
         return None

@@ -14,7 +14,7 @@ from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.methods.spline import SPLINE
 from tui_calib.calibrators.segments.columns import Ranges, binned
 from tui_calib.calibrators.segments.search import LEAST_ROWS
-from tui_calib.data.dataset import USED, Dataset
+from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Between, Categories, Numbers
 from tui_calib.data.predictions import Levels, Model, Predictions
 from tui_calib.data.targets import Targets, dataset_of
@@ -78,11 +78,8 @@ def survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Noti
     if own.others is None or (sample := _sample(rows, prevalence)) is None:
         return ()
     events, places, sizes = sample
-    used = None if own.fates is None else np.flatnonzero(own.fates == USED)
     try:
-        features, times = own.others.at(
-            places if used is None else used[places], len(rows) if own.fates is None else len(own.fates)
-        )
+        features, times = own.others.at(own.places(places), own.table_rows)
     except CalibrationError as error:
         return (Notice(UNSEEN, f"The other columns were not searched for faults. {error.message}"),)
     if not (features or times):

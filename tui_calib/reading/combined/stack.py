@@ -5,12 +5,13 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 import duckdb
 import numpy as np
 
 from tui_calib.data.names import folded
+from tui_calib.numerics import Ints
 from tui_calib.reading.combined.wrapper import Wrapper, ragged_in
 from tui_calib.reading.formats.adapter import Adapter, Piece
 from tui_calib.reading.formats.delimited import Delimited, rejecting_paths
@@ -159,6 +160,14 @@ class Stack(Wrapper):
                 found += table.lacking(own_columns[table.names])
             elif column not in self._constants[at] and self._sizes[at]:
                 found.append(table.file.source.name)
+        return found
+
+    def lines(self, places: Ints, rows: int) -> Ints:
+        starts, found = [0, *accumulate(self._sizes)], np.zeros(len(places), np.int64)
+        for at, (first, end) in enumerate(pairwise(np.searchsorted(places, starts))):
+            if first < end:
+                with self.inner[at].explained():
+                    found[first:end] = self.inner[at].lines(places[first:end] - starts[at], self._sizes[at])
         return found
 
     def locate(self, row: int, column: int) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import duckdb
 
+from tui_calib.numerics import Ints
 from tui_calib.reading.formats.adapter import Adapter, Piece
 from tui_calib.reading.formats.file import File
 
@@ -92,6 +93,10 @@ class Wrapper(Adapter):
     def lacking(self, column: int) -> Sequence[str]:
         first = self.inner[0]
         return first.lacking(first.names.index(self.names[column])) if self.names[column] in first.names else ()
+
+    def lines(self, places: Ints, rows: int) -> Ints:
+        with self.inner[0].explained():
+            return self.inner[0].lines(places, rows)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         with self.inner[0].explained():

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import duckdb
 
+from tui_calib.numerics import Ints
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.query.database import connect
 
@@ -160,6 +161,13 @@ class Adapter(ABC):
     def lacking(self, column: int) -> Sequence[str]:
         """The names of the files that have rows but not this column, which is NULL there."""
         return ()
+
+    def lines(self, places: Ints, rows: int) -> Ints:
+        """Where each of these rising places, among its `rows` rows, starts for someone who opens its file.
+
+        That is a line of text, or else the row's number from 1. It is 0 where it cannot be told.
+        """
+        return places + 1
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         """Where a cell is, in the terms of someone who opens the file, and its text."""

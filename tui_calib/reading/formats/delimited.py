@@ -5,11 +5,14 @@ import re
 from itertools import islice
 
 import duckdb
+import numpy as np
 
 from tui_calib.errors import CalibrationError
+from tui_calib.memo import remembered
+from tui_calib.numerics import Ints
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
-from tui_calib.reading.formats.layout import MAX_LINE_BYTES, find_layout, with_plain_ends
+from tui_calib.reading.formats.layout import MAX_LINE_BYTES, Layout, find_layout, with_plain_ends
 from tui_calib.reading.query.cells import DECIMAL_COMMA, THOUSANDS, literal
 from tui_calib.text import plural, quoted
 
@@ -30,6 +33,12 @@ def rejecting_paths(database: duckdb.DuckDBPyConnection) -> set[str]:
     if not database.execute("FROM duckdb_tables() WHERE table_name = 'reject_errors'").fetchall():
         return set()
     return {path for (path,) in database.execute(f"SELECT DISTINCT file_path FROM {_REJECTS}").fetchall()}
+
+
+@remembered
+def _row_starts(file: File, layout: Layout) -> Ints:
+    with file.text("replace") as text:
+        return np.fromiter((line for line, _, fits in layout.rows(text) if fits), np.int64)
 
 
 class Delimited(Adapter):
@@ -126,6 +135,13 @@ class Delimited(Adapter):
         found = f"{plural(len(row), 'cell')} where the header has {len(self.names)}"
         message = f"{name}, line {line}: {quoted(self._layout.separator.join(row))} has {found}."
         return sum(count for _, count, _ in faults), message
+
+    def lines(self, places: Ints, rows: int) -> Ints:
+        """Blank lines, ragged rows and cells of several lines can only add lines. Without them, nothing is parsed."""
+        if self.file.line_count == self._layout.skip + rows:
+            return places + self._layout.skip + 1
+        starts = _row_starts(self.file, self._layout)
+        return starts[places] if len(starts) == rows else np.zeros_like(places)
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
         with self.file.text("replace") as text:

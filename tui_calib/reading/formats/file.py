@@ -21,6 +21,7 @@ from tui_calib.text import quoted
 
 _UTF8 = "utf-8-sig"
 """The codec that also takes a byte-order mark, which Excel writes."""
+_CHUNK = 1 << 20
 _HEAD_LINES = 200
 """Enough to get past a title or a block of comments, with rows to spare for judging the separator."""
 
@@ -57,6 +58,17 @@ class File:
         if any(len(line) >= MAX_LINE_BYTES for line in lines):
             raise CalibrationError(f"{self.source.name} has a line longer than the limit of {MAX_LINE_BYTES:,} bytes.")
         return lines
+
+    @cached_property
+    def line_count(self) -> int | None:
+        """Up to the last line that is not blank. None if some lines end in a lone carriage return."""
+        feeds = lone = trailing = 0
+        with self.text("replace") as text:
+            while chunk := text.read(_CHUNK) + text.readline(MAX_LINE_BYTES):
+                filled = len(chunk.rstrip("\r\n"))
+                feeds, trailing = feeds + chunk.count("\n"), chunk.count("\n", filled) + (0 if filled else trailing)
+                lone += "\r" in chunk and chunk.count("\r") != chunk.count("\r\n")
+        return None if lone else feeds - trailing + 1
 
     @contextmanager
     def rewritten(self) -> Iterator[IO[str]]:

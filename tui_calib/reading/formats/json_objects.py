@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from typing import Self
 
 import duckdb
+import numpy as np
 
 from tui_calib.errors import CalibrationError
+from tui_calib.numerics import Ints
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.json_document import OPENING_CHARACTERS, rows_within
@@ -58,6 +60,14 @@ class JsonObjects(Adapter):
         columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in self.names)
         reader = self.file.text_reader("read_json", "records = true", f"columns = {{{columns}}}")
         return f"{reader} AS t({', '.join(self.aliases)})"
+
+    def lines(self, places: Ints, rows: int) -> Ints:
+        """Of JSON Lines. Rows that are laid out in any other way have their numbers."""
+        if self.file.line_count == rows:
+            return places + 1
+        with self.file.text("replace") as text:
+            filled = np.fromiter((number for number, line in enumerate(text, 1) if not line.isspace()), np.int64)
+        return filled[places] if len(filled) == rows else places + 1
 
     def _scan_by_pointer(self) -> str:
         """For keys that are empty or differ only in case. As columns, they would be renamed and read as empty."""

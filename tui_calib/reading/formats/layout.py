@@ -44,12 +44,13 @@ class Layout:
         return tuple(re.sub("\r\n?", "\n", name.strip()) or f"column{at + 1}" for at, name in enumerate(self.header))
 
     def rows(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str], bool]]:
-        """Each row's line, its cells, and whether their number fits the header."""
-        width = len(self.names)
+        """The line on which each row starts, its cells, and whether their number fits the header."""
+        width, ended = len(self.names), 0
         for line, cells in _records(islice(lines, self.skip, None), self.separator):
             fits = len(cells) >= width and not any(cells[width:])
             if fits or width == 1 or "".join(cells).strip() or len(cells) > 1:
-                yield line + self.skip, cells, fits or not cells
+                yield ended + 1 + self.skip, cells, fits or not cells
+            ended = line
 
 
 def with_plain_ends(lines: Iterator[str], separator: str) -> Iterator[str]:

@@ -114,6 +114,7 @@ def from_arrays(
         labelled=labelled,
         waiting=(waiting,) if len(waiting) else (),
         fates=fates_of(used, kept & ~used),
+        first_test_row=None if test is None else len(sides[0]["scores"]),
     )
 
 

@@ -35,18 +35,23 @@ def record_batches(relation: duckdb.DuckDBPyRelation, size: int) -> Iterator[Any
         raise duckdb.Error(str(error)) from error
 
 
-def picked(batches: Iterator[Any], places: Ints) -> tuple[list[Any], int]:
-    """Each column's values at these rising places, and the number of all rows."""
+def indices(places: Ints) -> Any:
+    """From their buffer, as in `floats`."""
+    import pyarrow
+
+    return pyarrow.Array.from_buffers(pyarrow.int64(), len(places), [None, pyarrow.py_buffer(places.astype(np.int64))])
+
+
+def picked(batches: Iterator[Any], places: Ints) -> tuple[Any, int]:
+    """An Arrow table of the rows at these rising places, and the number of all rows."""
     import pyarrow
 
     kept, seen = [], 0
     for batch in batches:
-        own = places[slice(*np.searchsorted(places, [seen, seen + len(batch)]))].astype(np.int64) - seen
-        # From its buffer, as in `floats`.
-        index = pyarrow.Array.from_buffers(pyarrow.int64(), len(own), [None, pyarrow.py_buffer(own)])
-        kept.append((batch if len(own) == len(batch) else batch.take(index)).columns)
+        own = places[slice(*np.searchsorted(places, [seen, seen + len(batch)]))] - seen
+        kept.append(pyarrow.table(batch if len(own) == len(batch) else batch.take(indices(own))))
         seen += len(batch)
-    return [pyarrow.concat_arrays(list(pieces)) for pieces in zip(*kept, strict=True)], seen
+    return pyarrow.concat_tables(kept) if kept else None, seen
 
 
 def floats(column: Any) -> Floats:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,7 +57,8 @@ class Table:
 
     `header` is `names` as the file spells them. `types` are the columns' SQL types, where the format has any.
     `ignored` has the folded names of the columns from which nothing is to be guessed.
-    `adapter` gives the rows, and knows which files they were put together from.
+    `adapter` gives the rows, and knows which files they were put together from. Once the rows are read, threads
+    that come back for more hold the `lock`.
     """
 
     def __init__(self, source: Source, reading: Reading | None = None) -> None:
@@ -65,6 +67,7 @@ class Table:
         self.adapter = adapter = assemble(source, reading)
         self.warnings, self._gaps_allowed = tuple(adapter.warnings), reading.drop_invalid
         self.names, self.header, self.types = adapter.names, adapter.header, adapter.types
+        self.lock = threading.RLock()
         self.ignored = frozenset(map(folded, reading.ignore))
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
@@ -134,9 +137,22 @@ class Table:
         with self.adapter.explained():
             yield from arrow.record_batches(self.adapter.database.sql(query), size)
 
-    def picked(self, expressions: Sequence[str], places: Ints) -> tuple[list[Any], int]:
-        """An Arrow array for each expression, at these rising places; and how many rows there are. One pass."""
-        return arrow.picked(self.batches(expressions, _PICKING_BATCH), places)
+    def picked(self, expressions: Sequence[str], places: Ints, rows: int) -> Any:
+        """An Arrow table of these rising places, by one more pass over the `rows` rows that were read before."""
+        with self.lock:
+            self.require_unchanged()
+            self.adapter.before_query()
+            found, seen = arrow.picked(self.batches(expressions, _PICKING_BATCH), places)
+            self.require_unchanged()
+            if seen != rows:
+                # DuckDB skips a row if a cell that the query uses is no text, and this names its line.
+                self.ragged_rows()
+                raise CalibrationError(f"Some cells of {self.source.name} cannot be read. Save it again, in UTF-8.")
+        return found
+
+    def require_unchanged(self) -> None:
+        if self.source.changed_while_read():
+            raise CalibrationError(f"{self.source.name} has changed since it was read. Open it again.")
 
     def arrow_schema(self, expressions: Sequence[str]) -> Any:
         """That of `batches`, even of a table with no rows."""

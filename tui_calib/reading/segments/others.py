@@ -1,7 +1,6 @@
 """The columns that nobody named, read for some rows: those that could make a segment, and those that are times."""
 
 import re
-import threading
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -38,7 +37,7 @@ _EPOCH = (6e8, 4e9)
 
 
 def other_columns(table: Table, taken: Collection[int], label: int) -> "TableColumns | None":
-    """None if there is no such column, so that the table need not be kept."""
+    """None if there is no such column."""
     free = [at for at, name in enumerate(table.names) if at not in taken and folded(name) not in table.ignored]
     return TableColumns(table, free[:_MOST_GLANCED], label) if free else None
 
@@ -67,7 +66,7 @@ def time_expression(table: Table, column: Profile) -> tuple[str, str] | None:
 
 class TableColumns:
     def __init__(self, table: Table, free: list[int], label: int) -> None:
-        self._table, self._free, self._label, self._lock = table, free, label, threading.Lock()
+        self._table, self._free, self._label = table, free, label
 
     def _profiles(self) -> Iterator[Profile]:
         table = self._table
@@ -79,7 +78,7 @@ class TableColumns:
                 yield column
 
     def fit_for(self, role: str) -> list[str]:
-        with self._lock:
+        with self._table.lock:
             timed = {column: bool(time_expression(self._table, column)) for column in self._profiles()}
         if role == "time":
             return [column.name for column in timed if timed[column]]
@@ -87,7 +86,7 @@ class TableColumns:
         return [each.name for each in sorted(few, key=lambda each: (timed[each], each.numeric)) if not each.fractional]
 
     def at(self, places: Ints, rows: int) -> tuple[Features, list[Levels]]:
-        with self._lock:
+        with self._table.lock:
             table, times, types = self._table, {}, {}
             for column in self._profiles():
                 if time := time_expression(table, column):
@@ -99,11 +98,8 @@ class TableColumns:
             if not (times or types):
                 return {}, []
             wanted = [f"coalesce({table.text(self._label)}, '')", *(sql for sql, _ in times.values())]
-            (labels, *columns), seen = table.picked([*wanted, *batches.expressions], places)
-        if table.source.changed_while_read():
-            raise CalibrationError(f"{table.source.name} has changed since it was read.")
-        if seen != rows:
-            raise CalibrationError("Some of their cells are not text in this encoding.")
+            found = table.picked([*wanted, *batches.expressions], places, rows)
+        labels, *columns = (each.combine_chunks() for each in found.columns)
         classes = categories(labels.to_pylist())
         features = {
             name: column
@@ -111,10 +107,8 @@ class TableColumns:
             if not (isinstance(column, Numbers) and np.isinf(column.values).any())
             and not repeats_classes(column, classes)
         }
-        found = (
-            _periods(name, form, column) for (name, (_, form)), column in zip(times.items(), columns, strict=False)
-        )
-        return features, [each for each in found if each]
+        made = (_periods(name, form, column) for (name, (_, form)), column in zip(times.items(), columns, strict=False))
+        return features, [each for each in made if each]
 
 
 def _periods(name: str, form: str, column: Any) -> Levels | None:

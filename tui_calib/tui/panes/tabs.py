@@ -6,9 +6,11 @@ from rich.text import Text
 from textual import events
 from textual.message import Message
 
-from tui_calib.tui.actions import OVERVIEW, TABS, Action
+from tui_calib.tui.actions import OVERVIEW, ROWS, TABS, Action
 from tui_calib.tui.panes.pane import Pane
 from tui_calib.tui.state import Shown
+
+_SHORT = {OVERVIEW: "main", "subgroups": "groups", "segments": "segm."}
 
 
 class TabStrip(Pane):
@@ -34,16 +36,18 @@ class TabStrip(Pane):
         return [
             tab
             for tab in TABS
-            if (ANALYSES[tab.tab].applies(model) if tab.tab in ANALYSES else tab.tab == OVERVIEW or compared)
+            if (ANALYSES[tab.tab].applies(model) if tab.tab in ANALYSES else tab.tab in (OVERVIEW, ROWS) or compared)
         ]
 
     def draw(self, shown: Shown) -> Text:
         tabs, strip, self._ends = self._tabs(shown), Text(no_wrap=True, overflow="crop"), []
         roomy = sum(len(tab.shown + tab.tab) + 3 for tab in tabs) <= self.size.width
+        tight = sum(len(tab.shown + tab.tab) + 2 for tab in tabs) + 1 > self.size.width
         for tab in tabs:
+            name = _SHORT.get(tab.tab, tab.tab) if tight else tab.tab
             # Brackets, so that the tab in hand shows without any styling too.
             before, after = "[]" if tab.tab == self._current else (" ", " ") if roomy else ("", " ")
-            label = Text.assemble(before, (tab.shown, "bold"), " ", tab.tab, after)
+            label = Text.assemble(before, (tab.shown, "bold"), " ", name, after)
             label.stylize("reverse" if tab.tab == self._current else "")
             self._ends.append((strip.append(label).cell_len, tab.tab))
         return strip

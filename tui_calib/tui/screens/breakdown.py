@@ -12,8 +12,10 @@ from textual.containers import Horizontal
 from textual.widget import Widget
 
 from tui_calib.errors import CalibrationError
+from tui_calib.tui.rows_behind import BY_NAME, parts
 from tui_calib.tui.screens.asking.field import Field
-from tui_calib.tui.screens.page import Leaving, MethodPage
+from tui_calib.tui.screens.leaving import Leaving
+from tui_calib.tui.screens.page import MethodPage
 from tui_calib.tui.widgets import Menu, Words, in_app
 from tui_calib.views.blocks import Chart
 from tui_calib.views.sections.breakdowns import Breakdown
@@ -42,7 +44,7 @@ class ChartView(Widget):
 
 class BreakdownPage(MethodPage[Breakdown]):
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("slash", "filter"), Binding("enter", "open")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("slash", "filter"), Binding("enter", "rows"), Binding("o", "open")]
     _content: Breakdown | None = None
     _matching: Sequence[int] = ()
 
@@ -55,7 +57,7 @@ class BreakdownPage(MethodPage[Breakdown]):
         yield Words(id="row")
         yield Field(placeholder="Press / to find a name")
         axes = [("l", "log-odds"), ("r", "gaps")] if self.topic.by_method else []
-        yield self.hints(("enter", "open"), ("/", "find"), *axes)
+        yield self.hints(("enter", "rows"), ("o", "as overview"), ("/", "find"), *axes)
 
     def built(self, content: Breakdown) -> None:
         self._content = content
@@ -92,6 +94,11 @@ class BreakdownPage(MethodPage[Breakdown]):
         first_marked = next((place for place, at in enumerate(self._matching) if at in table.marked), 0)
         menu.fill(lines, names.index(self._row) if self._row in names else first_marked)
         self.on_menu_moved()
+
+    def action_rows(self) -> None:
+        if self._content and self._matching:
+            name, row = self.topic_name, self._row
+            self.show_rows(lambda shown: BY_NAME[name](parts(shown), row))
 
     def action_open(self) -> None:
         if self._content and self._matching:

@@ -14,11 +14,13 @@ from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import as_key
 from tui_calib.options.settings import GOALS, Settings
 from tui_calib.tui.pages import first_goal
+from tui_calib.tui.rows_behind import parts
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.form import Form
 from tui_calib.tui.screens.page import MethodPage
 from tui_calib.tui.widgets import Hints, in_app
 from tui_calib.views.blocks import Section
+from tui_calib.views.sections.decide import count_names
 from tui_calib.views.sections.decide_page import MovablePoint
 from tui_calib.views.terminal.render import render
 
@@ -56,18 +58,31 @@ class DecidePage(MethodPage[MovablePoint]):
         Binding("shift+right", "move(10)", priority=True),
         Binding("j", "method(1)"),
         Binding("k", "method(-1)"),
+        Binding("tab", "cell(1)", priority=True),
+        Binding("shift+tab", "cell(-1)", priority=True),
+        Binding("enter", "rows"),
     ]
     _point: MovablePoint | None = None
     _details: Section | None = None
     _steps = 0
     """How many stops the threshold has been moved from the chosen one."""
+    _cell = 1
+    """The count in hand: at first the false alarms."""
 
     def compose(self) -> ComposeResult:
         yield from self.heading()
         yield Static(id="counts")
         with VerticalScroll():
             yield Static(id="body")
-        yield Hints(("←→", "threshold"), ("e", "target or costs"), ("j k", "method"), ("↑↓", "scroll"), ("esc", "back"))
+        yield Hints(
+            ("←→", "threshold"),
+            ("e", "target or costs"),
+            ("tab", "count"),
+            ("enter", "its rows"),
+            ("j k", "method"),
+            ("↑↓", "scroll"),
+            ("esc", "back"),
+        )
 
     def built(self, content: MovablePoint) -> None:
         self._point, self._details, self._steps = content, content.details, 0
@@ -84,6 +99,17 @@ class DecidePage(MethodPage[MovablePoint]):
             self._steps = min(max(self._steps + by, -len(self._point.below)), len(self._point.above))
             self._show_counts()
 
+    def action_cell(self, by: int) -> None:
+        self._cell = (self._cell + by) % 4
+        self._show_counts()
+
+    def action_rows(self) -> None:
+        if self._point and (policy := self._point.policy(self._steps)):
+            cell, subject = self._cell, f"counted under {count_names(self._point.study)[self._cell]!r}"
+            self.show_rows(
+                lambda shown: parts(shown).count(*policy, acted=cell < 2, happened=cell % 2 == 0, subject=subject)
+            )
+
     def _draw(self, pane: str, section: Section | None) -> None:
         if not (section and section.blocks):
             self.query_one(pane, Static).update("")
@@ -93,7 +119,7 @@ class DecidePage(MethodPage[MovablePoint]):
         self.query_one(pane, Static).update(drawn)
 
     def _show_counts(self) -> None:
-        self._draw("#counts", self._point.counts(self._steps) if self._point else None)
+        self._draw("#counts", self._point.counts(self._steps, self._cell) if self._point else None)
 
     def on_resize(self) -> None:
         self._show_counts()

@@ -108,7 +108,8 @@ class MainScreen(DiagramKeys, Screen[None]):
             self._rows, self.query_one("#table").styles.height = rows, rows + 2
         without_cursor = style.all_methods or style.view not in ("reliability", "gaps")
         hints = [("esc", "back")] * (bool(session.trail) or self.has_class("maximised"))
-        hints += [("enter", "look closer")] * bool(shown and shown.study.noticed)
+        closer = "its rows" if self.has_class("reading") else "look closer" if shown and shown.study.noticed else ""
+        hints += [("enter", closer)] * bool(closer)
         hints += [("↑↓", "method"), *[("←→", "bin")] * (not without_cursor), ("e", "export")]
         hints += [("m", "model")] * bool(shown and len(shown.loaded.dataset.models) > 1)
         hints += [("?", "help"), ("M", "fewer" if style.more_methods else "more methods")]
@@ -143,6 +144,7 @@ class MainScreen(DiagramKeys, Screen[None]):
 
     def on_diagram_pane_read_out(self, event: DiagramPane.ReadOut) -> None:
         self.set_class(bool(event.sentences), "reading")
+        self._redraw()
         # Where a sentence needs both lines, raw's gives way to the method's.
         fit = all(len(sentence) <= self.size.width for sentence in event.sentences)
         self.query_one("#read-out", Words).show("\n".join(event.sentences[0 if fit else -1 :]), layout=False)
@@ -154,7 +156,8 @@ class MainScreen(DiagramKeys, Screen[None]):
             self.session.when_done(lambda: self.navigation.show(name))
 
     def action_closer(self) -> None:
-        self.session.when_done(lambda: self.navigation.look_closer())
+        at = next((diagram.cursor for diagram in self.query(DiagramPane)), None)
+        self.session.when_done(lambda: self.navigation.look_closer() if at is None else self.navigation.show_bin(at))
 
     def action_export(self) -> None:
         request = self.session.request

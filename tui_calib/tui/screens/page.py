@@ -1,7 +1,9 @@
 """A full screen for one section of the report, under the strip of tabs."""
 
 from collections.abc import Hashable, Iterator
-from typing import ClassVar, Generic, NamedTuple, TypeVar, cast
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar, Generic, TypeVar, cast
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -17,20 +19,17 @@ from tui_calib.tui import jobs
 from tui_calib.tui.actions import AXES, TABS
 from tui_calib.tui.pages import TOPICS
 from tui_calib.tui.panes.tabs import TabStrip
+from tui_calib.tui.rows_behind import BY_POSITION, Finder, pages_of
 from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.screens.keys import DiagramKeys
+from tui_calib.tui.screens.leaving import Leaving
+from tui_calib.tui.screens.rows import RowsPage
 from tui_calib.tui.session import Session
 from tui_calib.tui.widgets import Hints, Words, in_app
-from tui_calib.views.blocks import Section
+from tui_calib.views.blocks import Section, Table
 
 T = TypeVar("T")
-
-
-class Leaving(NamedTuple):
-    """Why a page closed: to `edit` its settings, for another `tab`, or to `open` one of its rows."""
-
-    reason: str
-    name: str = ""
+_ABOVE_THE_TABLE = 5
 
 
 class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
@@ -98,6 +97,17 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
         if (shown := self.session.shown) and self.topic.by_method:
             self.session.choose(method=shown.neighbour(by))
 
+    def show_rows(self, find: Finder) -> None:
+        """Above this page, which stays as it is."""
+
+        def left(leaving: Leaving | None) -> None:
+            if leaving:
+                self.call_later(self.action_tab, leaving.name)
+
+        if (shown := self.session.shown) and not self.session.doing:
+            page = RowsPage(shown, self.topic_name, lambda progress: pages_of(self.topic.told(shown, progress), find))
+            self.app.push_screen(page, left)
+
     def action_edit(self) -> None:
         if self.topic.edits:
             self.answer(Leaving("edit"))
@@ -112,13 +122,40 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
 
 
 class Page(MethodPage[Section]):
+    """Where the lines of its table stand for rows, the arrows move a cursor among them."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "line(-1)", priority=True),
+        Binding("down", "line(1)", priority=True),
+        Binding("enter", "rows"),
+    ]
     _section: Section | None = None
+    _cursor = 0
 
     def compose(self) -> ComposeResult:
         yield from self.heading()
         with VerticalScroll():
             yield Static(id="body")
-        yield self.hints(("↑↓", "scroll"))
+        yield self.hints(
+            *([("↑↓", "line"), ("enter", "rows")] if self.topic_name in BY_POSITION else [("↑↓", "scroll")])
+        )
+
+    @property
+    def _table(self) -> Table | None:
+        blocks = self._section.blocks if self._section and self.topic_name in BY_POSITION else ()
+        return next((each for each in blocks if isinstance(each, Table)), None)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("line", "rows") or self._table is not None
+
+    def action_line(self, by: int) -> None:
+        self._cursor = max(self._cursor + by, 0)
+        self.on_resize()
+        scroll = self.query_one(VerticalScroll)
+        scroll.scroll_to(y=max(self._cursor + _ABOVE_THE_TABLE - scroll.size.height, 0), animate=False)
+
+    def action_rows(self) -> None:
+        self.show_rows(partial(BY_POSITION[self.topic_name], self._cursor))
 
     def built(self, content: Section) -> None:
         self._section = content.worded(lambda name, value: as_key(name, value, "e" * (name in self.topic.settings)))
@@ -132,7 +169,11 @@ class Page(MethodPage[Section]):
         from tui_calib.views.terminal.render import render
 
         body: RenderableType = ""
-        if self._section:
+        if section := self._section:
+            if table := self._table:
+                self._cursor = min(self._cursor, len(table.rows) - 1)
+                blocks = [replace(table, cursor=self._cursor) if each is table else each for each in section.blocks]
+                section = Section(section.title, blocks)
             height = min(max(self.size.height - 13, 11), 24)
-            body = render(self._section, self.size.width - 2, height, ascii_only=self.ascii_only, titled=False)
+            body = render(section, self.size.width - 2, height, ascii_only=self.ascii_only, titled=False)
         self.query_one("#body", Static).update(body)

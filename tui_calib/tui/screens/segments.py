@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 
 from tui_calib.text import shorten
 from tui_calib.tui.screens.breakdown import BreakdownPage, ChartView
-from tui_calib.tui.screens.page import Leaving
+from tui_calib.tui.screens.leaving import Leaving
 from tui_calib.tui.widgets import Menu, Words
 from tui_calib.views.terminal.render import column_widths
 
@@ -24,7 +24,7 @@ class SegmentsPage(BreakdownPage):
         yield Menu()
         yield Words(id="where")
         yield ChartView(ascii_only=self.ascii_only)
-        yield self.hints(("enter", "open"), ("t", "rules"), ("l", "log-odds"), ("r", "gaps"))
+        yield self.hints(("enter", "rows"), ("o", "as overview"), ("t", "rules"), ("l", "log-odds"), ("r", "gaps"))
 
     def _list(self) -> None:
         if self._content is None:

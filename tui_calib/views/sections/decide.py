@@ -43,11 +43,17 @@ def _rate_names(study: Study) -> dict[str, str]:
     return {"share": "acted on", "precision": "precision", "recall": "recall"}
 
 
+def count_names(study: Study) -> list[str]:
+    """In the order of the fields of `Counts`."""
+    if _answers(study):
+        return ["right", "wrong", "abstains, right", "abstains, wrong"]
+    return ["hits", "false alarms", "misses", "passes"]
+
+
 def counts_table(study: Study, policies: Mapping[str, Counts]) -> Table:
     """The first policy stands out."""
     names = _rate_names(study)
-    cells = ["right", "wrong", "abstains, right", "abstains, wrong"]
-    header = ["", *(cells if _answers(study) else ["hits", "false alarms", "misses", "passes"]), *names.values()]
+    header = ["", *count_names(study), *names.values()]
     rows = [
         [
             name,

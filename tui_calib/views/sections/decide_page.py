@@ -1,6 +1,6 @@
 """A decision as the app shows it: counts that follow the threshold as it is moved, above the details."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tui_calib.analyses.acting.costs import COSTS, PER
 from tui_calib.analyses.acting.point import OperatingPoint, operating_point
@@ -22,13 +22,28 @@ class MovablePoint:
     above: list[Stop]
     details: Section
 
-    def counts(self, steps: int) -> Section:
-        """With the threshold moved up by so many stops."""
+    def _stop(self, steps: int) -> Stop:
+        return self.above[steps - 1] if steps > 0 else self.below[-steps - 1]
+
+    def policy(self, steps: int) -> tuple[str, float | None] | None:
+        """The name and the threshold of the first line of the `counts`, if there is one."""
+        if steps:
+            return "moved", self._stop(steps).threshold
+        point = self.point
+        thresholds = {"chosen": point.threshold, "nearest": point.nearest and point.nearest.threshold, "today": None}
+        return next(((name, thresholds[name]) for name in decide.policies(point)), None)
+
+    def counts(self, steps: int, cell: int | None = None) -> Section:
+        """With the threshold moved up by so many stops, and brackets around one count of the first line."""
         policies, blocks = decide.policies(self.point), list[Block](decide.opening(self.point, self.study))
         if steps:
-            stop = self.above[steps - 1] if steps > 0 else self.below[-steps - 1]
+            stop = self._stop(steps)
             policies, blocks = {"moved": stop.counts, **policies}, [*self._moved(stop)]
-        return Section("", [*blocks, *([decide.counts_table(self.study, policies)] if policies else [])])
+        if policies:
+            table = decide.counts_table(self.study, policies)
+            first = [f"[{each}]" if at - 1 == cell else each for at, each in enumerate(table.rows[0])]
+            blocks.append(replace(table, rows=[first, *table.rows[1:]]))
+        return Section("", blocks)
 
     def _moved(self, stop: Stop) -> list[str]:
         raw = "" if stop.raw_score is None else f", a raw score near {score_text(stop.raw_score, 4)}"

@@ -26,20 +26,26 @@ def prepare_charts() -> None:
     import_module("tui_calib.views.terminal.plot")
 
 
-def _grid(table: Table, columns: list[int]) -> Text:
+def grid_lines(table: Table, columns: Sequence[int] = ()) -> list[Text]:
     """As padded lines: Rich's own tables measure every cell many times, which took a sixth of a whole report."""
-    widths = column_widths(table)
+    widths, columns = column_widths(table), columns or range(len(table.header))
 
     def cell(row: Sequence[str], column: int) -> str:
         text = printable(row[column])
         padding = " " * (widths[column] - cell_len(text))
         return text + padding if column == 0 or column in table.text else padding + text
 
-    lines = [
-        Text("  ".join(cell(row, column) for column in columns), "bold" if at < 0 or at in table.marked else "")
+    def style(at: int) -> str:
+        return "reverse" if at == table.cursor else "bold" if at < 0 or at in table.marked else ""
+
+    return [
+        Text("  ".join(cell(row, column) for column in columns), style(at))
         for at, row in enumerate([table.header, *table.rows], -1)
     ]
-    return Text("\n", no_wrap=True, overflow="ellipsis").join(lines)
+
+
+def _grid(table: Table, columns: list[int]) -> Text:
+    return Text("\n", no_wrap=True, overflow="ellipsis").join(grid_lines(table, columns))
 
 
 def column_widths(table: Table) -> list[int]:
@@ -76,6 +82,7 @@ def render(section: Section, width: int, chart_height: int, *, ascii_only: bool,
             pieces.append(Text(printable(block.title), "bold"))
         pieces.append(render_block(block, width, chart_height, ascii_only=ascii_only))
         words = isinstance(block, str | Command) and isinstance(following, str | Command)
-        if following is not None and not (words or isinstance(following, Note)):
+        heading = isinstance(block, Table) and not block.rows
+        if following is not None and not (words or heading or isinstance(following, Note)):
             pieces.append(Text())
     return Group(*pieces)

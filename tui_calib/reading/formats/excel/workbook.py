@@ -1,10 +1,13 @@
 """Excel's .xlsx workbooks. A sheet is turned into text, and then read as any CSV is."""
 
 import csv
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
+from tui_calib.numerics import Ints
 from tui_calib.reading.formats.archive import check_unpacked_size, members
 from tui_calib.reading.formats.converted import converted
 from tui_calib.reading.formats.delimited import Delimited
@@ -52,11 +55,18 @@ class Workbook(Delimited):
                 return ""
         return f"{self.file.source.name} has formulas that were never calculated. Open it in Excel, and save it."
 
+    @cached_property
+    def _record_starts(self) -> Ints:
+        """A cell may hold line breaks, so the lines of the text are not the rows of the sheet."""
+        with self._sheet.text() as text:
+            records = csv.reader(text, delimiter=SEPARATOR)
+            return np.array([1, *(records.line_num + 1 for _ in records)])
+
+    def lines(self, places: Ints, rows: int) -> Ints:
+        """The rows of the sheet."""
+        return np.searchsorted(self._record_starts, super().lines(places, rows), side="right")
+
     def locate(self, row: int, column: int) -> tuple[str, str]:
         where, cell = super().locate(row, column)
-        line = int(where.rpartition(" ")[2])
-        with self._sheet.text() as text:
-            # A cell may hold line breaks, so the lines of the text are not the rows of the sheet.
-            records = csv.reader(text, delimiter=SEPARATOR)
-            number = next((at for at, _ in enumerate(records, 1) if records.line_num >= line), line)
+        number = np.searchsorted(self._record_starts, int(where.rpartition(" ")[2]), side="right")
         return f"{self.file.source.name}, sheet {quoted(self._sheet.title)}, row {number}", cell

@@ -1,0 +1,94 @@
+"""The rows that a bin, a line of a table or a count stands for, with the probabilities that it was measured by."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tui_calib.analyses.acting.point import acted_on
+from tui_calib.analyses.analysis import require_test_probabilities
+from tui_calib.analyses.bands import Band
+from tui_calib.analyses.rows.listing import Listing
+from tui_calib.analyses.rows.whole import of_study, places_of
+from tui_calib.analyses.segments import find_segments
+from tui_calib.analyses.subgroups import pooled
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.edges import reach
+from tui_calib.data.features import matches
+from tui_calib.measures.bins import Bins, bin_of
+from tui_calib.numerics import Floats, Mask
+from tui_calib.study.outcome import SAVED
+from tui_calib.study.study import Study
+from tui_calib.text import quoted, shorten
+
+
+class Parts:
+    """Each method gives one listing. Names are those of the table that was opened."""
+
+    def __init__(self, dataset: Dataset, study: Study, method: str) -> None:
+        self._dataset, self._study, self._method = dataset, study, method
+
+    def _tested(self, inside: Mask, subject: str) -> Listing:
+        study, scored = self._study, require_test_probabilities(self._study, self._method, "These rows need")
+        places = places_of(self._dataset, study.model)[study.split.test_places][inside]
+        found = Listing.of(study.split.test.take(inside), places, self._method, scored.row_probabilities()[inside])
+        if (top := scored.top_classes) is not None:
+            found = replace(found, predicted=top[inside])
+        return replace(found, subject=subject, tested=study.split.test.rows < study.split.every.rows)
+
+    @property
+    def _probabilities(self) -> Floats:
+        return require_test_probabilities(self._study, self._method, "These rows need").as_events().scores
+
+    def bin(self, bins: Bins, at: int) -> Listing:
+        inside = bin_of(self._probabilities, bins.edges) == bins.index[at]
+        return self._tested(inside, f"predicted at {100 * bins.lower[at]:.4g}% to {100 * bins.upper[at]:.4g}%")
+
+    def band(self, band: Band) -> Listing:
+        scale = self._study.model.scale
+        low, high = (edge if edge is None else scale.held(reach(edge)) for edge in (band.above, band.up_to))
+        inside = _within(self._study.split.test.scores, low, high)
+        sides = [
+            f"{word} {edge:g}" for word, edge in (("above", band.above), ("up to", band.up_to)) if edge is not None
+        ]
+        return self._tested(inside, f"with a raw score {' and '.join(sides)}" if sides else "")
+
+    def grade(self, at: int) -> Listing:
+        grades = self._study.settings.grades or ()
+        edges = np.array([0.0, *(each.up_to for each in grades if each.up_to is not None), 1.0])
+        return self._tested(bin_of(self._probabilities, edges) == at, f"of grade {quoted(grades[at].name)}")
+
+    def subgroup(self, name: str) -> Listing:
+        rows = self._study.split.test
+        assert rows.subgroups
+        levels = pooled(rows, rows.subgroups)
+        return self._tested(levels.codes == levels.names.index(name), f"of {shorten(levels.column, 30)} {quoted(name)}")
+
+    def of_class(self, name: str) -> Listing:
+        label = self._study.model.classes.index(name)
+        return self._tested(self._study.split.test.labels == label, f"whose true class is {quoted(name)}")
+
+    def count(self, policy: str, threshold: float | None, *, acted: bool, happened: bool, subject: str) -> Listing:
+        """One of a policy's four counts: see `acted_on`."""
+        events = require_test_probabilities(self._study, self._method, "These rows need").as_events()
+        inside = (acted_on(self._study, self._method, policy, threshold) == acted) & (events.labels == happened)
+        return self._tested(inside, subject)
+
+    def period(self, name: str) -> Listing:
+        """Of all rows, under what is in use."""
+        study, levels = self._study, self._study.split.every.periods
+        assert levels
+        method = SAVED if study.saved else study.raw.name if study.raw.probabilities else self._method
+        inside = levels.codes == levels.names.index(name)
+        return of_study(self._dataset, study, method).take(inside, f"of {shorten(levels.column, 30)} {quoted(name)}")
+
+    def segment(self, where: str) -> Listing:
+        """Of all rows, under the calibration that leaves it wrong."""
+        study, segments = self._study, find_segments(self._study)
+        assert study.split.every.features
+        condition = next(each.condition for each in segments.found if each.where == where)
+        listing = of_study(self._dataset, study, segments.method if segments.method in study.outcomes else self._method)
+        return listing.take(matches(condition, study.split.every.features), f"where {where}")
+
+
+def _within(values: Floats, low: float | None, high: float | None) -> Mask:
+    return (values > (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))

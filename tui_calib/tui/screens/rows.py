@@ -1,0 +1,218 @@
+"""A list of the file's rows, a page at a time; and one row whole."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from tui_calib.errors import CalibrationError
+from tui_calib.text import printable
+from tui_calib.tui import jobs
+from tui_calib.tui.actions import TABS
+from tui_calib.tui.panes.tabs import TabStrip
+from tui_calib.tui.screens.asking.dialog import Dialog
+from tui_calib.tui.screens.asking.field import Field
+from tui_calib.tui.screens.leaving import Leaving
+from tui_calib.tui.state import Shown
+from tui_calib.tui.widgets import Hints, Menu, Words, in_app
+from tui_calib.views.blocks import Section
+from tui_calib.views.row_pages import Order, RowPages
+from tui_calib.views.rows import heading, table
+from tui_calib.views.terminal.render import grid_lines, render
+
+T = TypeVar("T")
+_HINTS = (("enter", "whole"), ("←→", "columns"), ("s", "sort"), ("r", "reverse"), ("/", "search"), ("e", "save"))
+
+
+class RowsPage(Dialog[Leaving]):
+    """`make` runs in a worker. `tab` is the one that the rows were opened from, which stays open below."""
+
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q", "close"),
+        Binding("down,j", "move(1)"),
+        Binding("up,k", "move(-1)"),
+        Binding("pagedown,space", "turn(1)"),
+        Binding("pageup", "turn(-1)"),
+        Binding("home", "sorted"),
+        Binding("right", "sideways(1)"),
+        Binding("left", "sideways(-1)"),
+        Binding("enter", "whole"),
+        Binding("s", "sort"),
+        Binding("r", "reverse"),
+        Binding("c", "by_column"),
+        Binding("slash", "search"),
+        Binding("e", "save"),
+        *(Binding(each.keys, f"tab('{each.tab}')") for each in TABS),
+    ]
+
+    def __init__(self, shown: Shown, tab: str, make: Callable[[jobs.Progress], RowPages]) -> None:
+        super().__init__()
+        self._shown, self._tab, self._make = shown, tab, make
+        self._pages: RowPages | None = None
+        self._order, self._cursor, self._column = Order("line"), 0, 0
+        self._drawn: tuple[object, ...] = ()
+
+    def compose(self) -> ComposeResult:
+        yield TabStrip(self._tab)
+        yield Words(Text("Reading the rows…", "bold"), id="which")
+        yield Words(id="title")
+        yield Menu(follows=True)
+        yield Field(placeholder="Text to look for in any cell")
+        yield Hints(*_HINTS, ("c", "sort by column"), ("esc", "back"))
+
+    def on_mount(self) -> None:
+        self.query_one(TabStrip).show(self._shown)
+        self.query_one(Field).display = False
+
+        def made(pages: RowPages) -> None:
+            self._pages, self._order = pages, Order(pages.sorts[0])
+            self._draw()
+
+        self._work(self._make, made)
+
+    def _work(self, work: Callable[[jobs.Progress], T], then: Callable[[T], object]) -> None:
+        def run(progress: jobs.Progress) -> Iterator[T]:
+            yield work(progress)
+
+        jobs.start(self, run, then, self._failed)
+
+    def _failed(self, error: CalibrationError) -> None:
+        """Nothing that was read before stays in view."""
+        self._pages, menu = None, self.query_one(Menu)
+        self.query_one("#which", Words).show(Text("Not available", "bold"))
+        self.query_one("#title", Words).show("")
+        menu.header = None
+        menu.fill(list(Text(in_app(error.message)).wrap(self.app.console, self.size.width - 2)), -1)
+
+    @property
+    def _page(self) -> int:
+        """The rows that fit under the tabs, the three lines of the title and the header, and above the keys."""
+        return max(self.size.height - 6, 1)
+
+    def _draw(self) -> None:
+        if (pages := self._pages) is None:
+            return
+        order, menu, start = self._order, self.query_one(Menu), self._cursor - self._cursor % self._page
+        stop = start + self._page
+        try:
+            found = pages.at_hand(order, start, stop)
+        except CalibrationError as error:
+            self._failed(error)
+            return
+        if found is None:
+            self.query_one("#which", Words).show(Text("Reading the rows…", "bold"), layout=False)
+            self._drawn = ()
+            self._work(lambda _: pages.read(order, start, stop), lambda _: self._draw())
+            return
+        state = (order, start, self._column, self.size)
+        if state != self._drawn:
+            self._drawn = state
+            drawn, _ = table(*found, pages.names, self.size.width - 1, self._column)
+            menu.header, *menu.lines = grid_lines(drawn) if found[1] else [None]
+            place = f" {start + 1:,} to {start + len(found[1]):,}, {printable(pages.words(order))}." * bool(found[1])
+            self.query_one("#which", Words).show(Text(printable(heading(pages.listing)), "bold"), layout=False)
+            self.query_one("#title", Words).show(pages.rates + place, layout=False)
+        menu.fill(menu.lines, self._cursor - start)
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def on_menu_asked(self, event: Menu.Asked) -> None:
+        self.action_move(event.by)
+
+    def action_move(self, by: int) -> None:
+        if self._pages:
+            self._cursor = max(min(self._cursor + by, len(self._pages.listing) - 1), 0)
+            self._draw()
+
+    def action_turn(self, by: int) -> None:
+        self.action_move(by * self._page)
+
+    def action_sideways(self, by: int) -> None:
+        if self._pages:
+            self._column = min(max(self._column + by, 0), len(self._pages.names) - 1)
+            self._draw()
+
+    def action_sorted(self, order: Order | None = None) -> None:
+        self._order, self._cursor = order or self._order, 0
+        self._draw()
+
+    def action_sort(self) -> None:
+        if self._pages:
+            sorts, by = self._pages.sorts, self._order.by
+            self.action_sorted(Order(sorts[(sorts.index(by) + 1) % len(sorts) if isinstance(by, str) else 0]))
+
+    def action_reverse(self) -> None:
+        self.action_sorted(replace(self._order, reverse=not self._order.reverse))
+
+    def action_by_column(self) -> None:
+        """By the first of the file's columns in view."""
+        self.action_sorted(Order(self._column))
+
+    def action_whole(self) -> None:
+        pages, order, cursor = self._pages, self._order, self._cursor
+        if pages and self._drawn and len(pages.listing):
+            self._work(
+                lambda _: pages.whole(int(pages.ordered(order, cursor + 1)[cursor])),
+                lambda row: self.app.push_screen(WholeRow(row)),
+            )
+
+    def action_search(self) -> None:
+        if self._pages:
+            self._ask_for_text(typing=True)
+
+    def _ask_for_text(self, *, typing: bool) -> None:
+        field = self.query_one(Field)
+        field.display, self.query_one(Hints).display, field.value = typing, not typing, ""
+        self.set_focus(field if typing else None)
+
+    def on_input_submitted(self, event: Field.Submitted) -> None:
+        self._ask_for_text(typing=False)
+        if (pages := self._pages) and (text := event.value):
+            self.app.push_screen(RowsPage(self._shown, self._tab, lambda _: pages.holding(text)), self._pass_on)
+
+    def _pass_on(self, leaving: Leaving | None) -> None:
+        if leaving:
+            self.call_later(self.answer, leaving)
+
+    def action_close(self) -> None:
+        if self.query_one(Field).display:
+            self._ask_for_text(typing=False)
+        else:
+            super().action_close()
+
+    def action_save(self) -> None:
+        from tui_calib.tui.screens.asking.save_rows import SaveRows
+
+        if self._pages:
+            self.app.push_screen(SaveRows(self._shown, self._pages, self._order), self._saved)
+
+    def _saved(self, message: str | None) -> None:
+        if message:
+            self.query_one("#title", Words).show(message, layout=False)
+
+    def action_tab(self, name: str) -> None:
+        self.answer(Leaving("tab", name))
+
+    def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
+        event.stop()
+        self.action_tab(event.tab)
+
+
+class WholeRow(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,enter", "close")]
+
+    def __init__(self, row: Section) -> None:
+        super().__init__()
+        self._row = row
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll():
+            yield Static(render(self._row, self.app.size.width - 2, 0, ascii_only=False))
+        yield Hints(("↑↓", "scroll"), ("esc", "back"))

@@ -1,0 +1,135 @@
+"""Rows as text: which they are, a table that fits a width, and one of them whole."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+
+from tui_calib.analyses.rows.listing import Listing
+from tui_calib.data.task import BINARY
+from tui_calib.reading.own_rows import FILE
+from tui_calib.text import figure, percent, percents_apart, plural, printable, score_text, shorten
+from tui_calib.views.blocks import Block, Note, Section, Table
+
+LONGEST_CELL = 300
+"""More of a cell than any terminal shows on its line."""
+LONGEST_WHOLE = 20_000
+"""Of a cell in a row that is opened whole: some ten screens."""
+_GAP, _NARROW, _WIDEST_ADDED, _SHORT_CELL = 2, 16, 14, 36
+_SORTED = {
+    "surprise": ("most surprising first", "least surprising first"),
+    "score": ("highest raw score first", "lowest raw score first"),
+    "change": ("most changed first", "least changed first"),
+    "line": ("in the file's order", "last line first"),
+}
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """What the file says of one row. `line` is 0 where it cannot be told."""
+
+    line: int
+    file: str
+    cells: tuple[str, ...]
+
+
+def heading(listing: Listing) -> str:
+    """How many rows, and which: with the count that was opened."""
+    count = plural(listing.rows, "test row" if listing.tested else "row")
+    lines = f" on {plural(len(listing), 'line')}" if listing.rows != len(listing) else ""
+    among = "" if listing.tested else ", of all rows"
+    return f"{count}{lines} {listing.subject}{among}" if listing.subject else f"All {count}{lines}"
+
+
+def rates_line(listing: Listing) -> str:
+    (predicted, happened), under = (
+        listing.rates,
+        f"Under {listing.method}" + ", weighted" * (listing.weights is not None),
+    )
+    if predicted is None:
+        return "There are none."
+    if happened is None:
+        return f"{under}: predicted {percent(predicted, 1)}. There are no labels."
+    rates = percents_apart(predicted, happened) if abs(predicted - happened) > 1e-3 else [percent(happened, 1)] * 2
+    return f"{under}: predicted {rates[0]}, {listing.model.task.rate} {rates[1]}."
+
+
+def order_words(sort: str, *, reverse: bool = False) -> str:
+    return _SORTED[sort][reverse]
+
+
+def _chance(p: float) -> str:
+    """Only certainty reads as 0 or 100%."""
+    if p in (0, 1):
+        return f"{p:.0%}"
+    return "<0.0001%" if p < 1e-6 else ">99.9999%" if p > 1 - 1e-6 else percent(p, 1 if 0.01 < p < 0.99 else 0)
+
+
+def added_cells(listing: Listing, fetched: Sequence[Fetched]) -> dict[str, list[str]]:
+    """The columns that stand before the file's own."""
+    model, labels = listing.model, listing.labels.tolist()
+    found = {"line": [f"{each.line}" if each.line else "-" for each in fetched]}
+    if any(each.file for each in fetched):
+        found = {FILE: [each.file for each in fetched], **found}
+    raw = [score_text(each, 6) if model.kind == "score" else _chance(each) for each in listing.raw.tolist()]
+    found |= {"raw": raw, "calibrated": [*map(_chance, listing.calibrated.tolist())]}
+    if listing.predicted is not None and listing.of_truth is not None:
+        found["predicted"] = [model.classes[at] for at in listing.predicted]
+        found["true"] = [model.classes[at] if at >= 0 else "" for at in labels]
+        found["its chance"] = [_chance(p) if at >= 0 else "" for at, p in zip(labels, listing.of_truth, strict=True)]
+    else:
+        names = model.classes if model.task is BINARY else ("wrong", "right")
+        found["happened"] = [names[at] if at >= 0 else "" for at in labels]
+    if listing.counts is not None:
+        found["cases"] = [f"{count:,}" for count in listing.counts]
+    return {title: cells for title, cells in found.items() if any(cells)}
+
+
+def table(
+    listing: Listing, fetched: Sequence[Fetched], names: Sequence[str], width: int, first: int = 0
+) -> tuple[Table, int]:
+    """The added columns, then the file's own from `first` on; and how many of those fit.
+
+    Each gets a narrow share, and what is left goes to the longer ones in their order.
+    """
+    added = {
+        title: [shorten(each, _WIDEST_ADDED * (1 + (title == FILE))) for each in cells]
+        for title, cells in added_cells(listing, fetched).items()
+    }
+    columns = [[title, *cells] for title, cells in added.items()]
+    room = width - sum(max(map(cell_len, each)) + _GAP for each in columns) + _GAP
+    own, widths = list[list[str]](), list[int]()
+    for at in range(first, len(names)):
+        cells = [printable(each) for each in (names[at], *(row.cells[at] for row in fetched))]
+        needed = max(map(cell_len, cells))
+        least = min(needed, _NARROW * (1 + (needed > 4 * _NARROW)))
+        if least + _GAP > room and own:
+            break
+        own.append(cells)
+        widths.append(max(min(least, room - _GAP), 3))
+        room -= widths[-1] + _GAP
+    for at, cells in enumerate(own):
+        more = max(min(max(map(cell_len, cells)) - widths[at], room), 0)
+        size, room = widths[at] + more, room - more
+        columns.append([each if cell_len(each) <= size else set_cell_size(each, size - 1) + "…" for each in cells])
+    header, *rows = zip(*columns, strict=True)
+    words = {at for at, title in enumerate(added) if title in ("predicted", "true", "happened")}
+    return Table(header, rows, text=frozenset({*words, *range(len(added), len(columns))})), len(own)
+
+
+def whole_row(row: Listing, fetched: Fetched, names: Sequence[str]) -> Section:
+    """Short cells in a table, and then each long one under its name, with its own line breaks."""
+    short = [[title, cell] for title, (cell,) in added_cells(row, [fetched]).items()]
+    short += [["surprise", figure(surprise, 2)] for surprise in row.surprise.tolist() if not math.isnan(surprise)]
+    texts: list[Block] = []
+    for name, cell in zip(names, fetched.cells, strict=True):
+        if cell_len(printable(cell)) <= _SHORT_CELL:
+            short.append([shorten(name, 30), printable(cell)])
+            continue
+        lines = re.split(r"\r\n?|\n", cell[:LONGEST_WHOLE].expandtabs(4))
+        texts += [Table([shorten(name, 60)], []), *lines]
+        if len(cell) > LONGEST_WHOLE:
+            texts.append(Note(f"Cut at {LONGEST_WHOLE:,} characters. Saved rows hold all of it."))
+    return Section("", [Table(short[0], short[1:], text=frozenset({1})), *texts])
