@@ -58,6 +58,7 @@ bench: .venv/.installed-bench
 	$(BIN)/python -m pip install --quiet --no-deps mcgrad==0.1.5
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.app
+	$(BIN)/python -m benchmarks.rows
 	$(BIN)/python -m benchmarks.sources
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees

@@ -163,7 +163,7 @@ class Report:
         """
         method, dataset = self._method(method), self._results.dataset
         showing = Showing(None if between is None else tuple(between), sort, limit)
-        listing, first = chosen(of_study(dataset, self._study, method), showing, None)
+        listing, first = chosen(of_study(dataset, self._study, method, refit=self._study.plan.refits), showing, None)
         shown, boundary = listing.take(first), dataset.first_test_row
         columns: dict[str, Any] = {"position": shown.places}
         if boundary is not None:

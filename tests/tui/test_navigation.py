@@ -32,12 +32,12 @@ def reopening(user):
 async def test_the_tabs_stay_in_sight_and_lead_from_page_to_page():
     async with opened(regions(), settings=QUICK, by="region") as user:
         first = user.text.splitlines()[0]
-        assert first.split() == "[0 overview] 1 decide 2 bands 3 subgroups 4 drift 5 sets 6 segments".split()  # noqa: SIM905
+        assert first.split() == "[0 overview] 1 decide 2 bands 3 subgroups 4 drift 5 sets 6 rows 7 segments".split()  # noqa: SIM905
         assert "[2 bands]" in (await user.press("2")).splitlines()[0]
         assert "[3 subgroups]" in (await user.press("3")).splitlines()[0]
         assert (await user.press("0")).splitlines()[0] == first
     async with opened(classes_file(rows=200), settings=Settings(no_intervals=True, methods=("raw",))) as user:
-        assert user.text.splitlines()[0].split()[2::2] == list("12345")
+        assert user.text.splitlines()[0].split()[2::2] == list("123456")
 
 
 async def test_a_filter_narrows_the_rows_and_a_bad_one_leaves_them():
@@ -54,7 +54,7 @@ async def test_a_filter_narrows_the_rows_and_a_bad_one_leaves_them():
 async def test_a_subgroup_opens_as_the_overview_and_escape_comes_back(cli):
     async with opened(regions(), settings=QUICK, by="region") as user:
         await user.press("3", "slash")
-        assert "where region = 'it''s south'" in await user.type("south", "enter", "enter")
+        assert "where region = 'it''s south'" in await user.type("south", "enter", "o")
         assert cli("report", *reopening(user), "--json").json["data"]["rows"] == 300
         assert ">it's sout" in await user.press("escape")
         assert "450 calibration" in await user.press("escape")
@@ -64,7 +64,7 @@ async def test_a_class_opens_against_the_rest(report):
     logits, y = multiclass(300)
     async with opened(classes_file(rows=300), settings=Settings(no_intervals=True, methods=("raw",))) as user:
         await user.press("2", "slash")
-        assert "P(2) (probability)" in await user.type("2", "enter", "enter")
+        assert "P(2) (probability)" in await user.type("2", "enter", "o")
         found = raw_metrics(report(*reopening(user), "--holdout", "0"))["brier"]
     assert found == pytest.approx(brier_score_loss(y == 2, softmax(logits, axis=1)[:, 2]))
 
@@ -110,7 +110,7 @@ async def test_leaving_a_form_returns_to_its_page():
 
 async def test_a_class_opens_without_the_accuracy_of_the_whole():
     async with opened(classes_file(rows=400)) as user:
-        await user.press("1", "e", "enter", "2", "enter")
+        await user.press("1", "e", "enter", "2", "o")
         assert user.app.main.session.request.reading.positive is not None
         assert user.app.main.session.request.settings.accuracy is None
 
@@ -123,4 +123,4 @@ async def test_a_period_on_one_side_of_the_split_is_split_anew():
         table({key: values[rows] for key, values in columns.items()}, name)
     for file, split in (("data.csv", {"split": "part"}), ("cal.csv", {"test": "test.csv"})):
         async with opened(file, time="month", **split) as user:
-            assert "200 calibration + 200 test rows" in await user.press("4", "enter")
+            assert "200 calibration + 200 test rows" in await user.press("4", "o")

@@ -34,11 +34,11 @@ async def test_every_tab_opens_on_content_and_leaves_the_export_alone():
     async with opened(SAMPLES / "credit.csv", settings=PLATT) as user:
         before = user.app.main.session.request
         for key, words in zip(
-            "123456", ("top 10%", "happened", "'broker'", "2025-11", "holds the true class", "'broker'"), strict=True
+            "123457", ("top 10%", "happened", "'broker'", "2025-11", "holds the true class", "'broker'"), strict=True
         ):
             assert words in await user.press(key)
         assert user.app.main.session.request == before
-        assert "where channel = 'broker'" in await user.press("3", "enter")
+        assert "where channel = 'broker'" in await user.press("3", "o")
 
 
 async def test_a_tab_with_no_column_to_suggest_says_so():

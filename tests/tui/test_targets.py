@@ -19,7 +19,7 @@ async def test_the_summary_is_behind_x_and_a_subgroup_is_of_the_target_in_view(r
         assert user.row("y_b")[0] == "550"
         text = await user.press("escape", "m")
         assert ("[2/2] p_b (probability) vs y_b" in text, "50 dropped (missing)" in text) == (True, True)
-        assert "p_b (probability) vs y_b" in await user.press("3", "enter")
+        assert "p_b (probability) vs y_b" in await user.press("3", "o")
 
 
 async def test_the_picker_shows_the_pairs_and_changes_them():
@@ -37,4 +37,4 @@ async def test_multiclass_models_outlast_the_picker_and_open_a_class():
         await user.press("c")
         assert user.row("class 2")[0] == "new_fox"
         assert "'new' has the least log loss" in await user.press("enter", "x")
-        assert "[1/2] old P(" in await user.press("escape", "2", "enter")
+        assert "[1/2] old P(" in await user.press("escape", "2", "o")

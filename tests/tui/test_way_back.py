@@ -15,13 +15,13 @@ async def test_a_failed_open_keeps_the_way_back_from_a_subgroup():
 
     async with opened(file, by="region") as user:
         session = user.app.main.session
-        inside = await user.press("3", "enter")
+        inside = await user.press("3", "o")
         assert len(session.trail) == 1
         assert await user.press("o", "escape") == inside
         await user.press("o")
         assert "That does not work" in await user.type("empty.csv", "enter")
         assert await user.press("escape") == inside
-        await user.press("escape", "escape", "3", "enter", "o")
+        await user.press("escape", "escape", "3", "o", "o")
         assert len(session.trail) == 1
         await user.type(scores_file("other.csv", rows=200), "enter")
         assert not session.trail

@@ -54,7 +54,11 @@ class User:
         return text
 
     def row(self, start):
-        return next(line.split(start, 1)[1].split() for line in self.text.splitlines()[3:] if start in line)
+        return next(
+            line.split(start, 1)[1].replace("[", " ").replace("]", " ").split()
+            for line in self.text.splitlines()[3:]
+            if start in line
+        )
 
 
 @asynccontextmanager

@@ -54,7 +54,7 @@ TASKS = (
     Task(
         "Find where and when the model is wrong",
         "--segments --by --time",
-        ("--segments region --by region --time day", "--segments region --time day", "--time day"),
+        ("--segments region --by region --time day", "--segments region --time day", "--time day", "--segments region"),
     ),
     Task(
         "Turn probabilities into decisions",

@@ -30,7 +30,7 @@ class OwnRows:
         self.names = [self.table.reference(at) for at in range(len(self.table.header))]
 
     def columns(self, named: Sequence[str] = ()) -> list[int]:
-        """Those that are named; or all, with an id and the text first, and last the scores and labels that show anyway."""
+        """Those that are named; or all, with an id and the text first, and last the scores and the label."""
         if named:
             return [self.table.find(name, option("show")) for name in named]
         reading = self._dataset.reading

@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from tui_calib.analyses.rows.listing import Listing
 from tui_calib.data.task import BINARY
 from tui_calib.reading.own_rows import FILE
-from tui_calib.text import figure, percent, percents_apart, plural, printable, score_text, shorten
+from tui_calib.text import figure, percent, plural, printable, score_text, shorten
 from tui_calib.views.blocks import Block, Note, Section, Table
 
 LONGEST_CELL = 300
@@ -37,10 +37,10 @@ class Fetched:
 
 def heading(listing: Listing) -> str:
     """How many rows, and which: with the count that was opened."""
-    count = plural(listing.rows, "test row" if listing.tested else "row")
-    lines = f" on {plural(len(listing), 'line')}" if listing.rows != len(listing) else ""
-    among = "" if listing.tested else ", of all rows"
-    return f"{count}{lines} {listing.subject}{among}" if listing.subject else f"All {count}{lines}"
+    count, lines = f"{listing.rows:,}", f" on {plural(len(listing), 'line')}" * (listing.rows != len(listing))
+    if listing.tested:
+        return f"{plural(listing.rows, 'test row')}{lines} {listing.subject}"
+    return f"{count} of all rows{lines}, {listing.subject}" if listing.subject else f"All {count} rows{lines}"
 
 
 def rates_line(listing: Listing) -> str:
@@ -52,8 +52,7 @@ def rates_line(listing: Listing) -> str:
         return "There are none."
     if happened is None:
         return f"{under}: predicted {percent(predicted, 1)}. There are no labels."
-    rates = percents_apart(predicted, happened) if abs(predicted - happened) > 1e-3 else [percent(happened, 1)] * 2
-    return f"{under}: predicted {rates[0]}, {listing.model.task.rate} {rates[1]}."
+    return f"{under}: predicted {percent(predicted, 1)}, {listing.model.task.rate} {percent(happened, 1)}."
 
 
 def order_words(sort: str, *, reverse: bool = False) -> str:

@@ -71,7 +71,7 @@ class Parts:
         """One of a policy's four counts: see `acted_on`."""
         events = require_test_probabilities(self._study, self._method, "These rows need").as_events()
         inside = (acted_on(self._study, self._method, policy, threshold) == acted) & (events.labels == happened)
-        return self._tested(inside, subject)
+        return self._tested(inside, subject + " by their weight" * events.design.weighted)
 
     def period(self, name: str) -> Listing:
         """Of all rows, under what is in use."""

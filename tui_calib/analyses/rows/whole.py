@@ -1,4 +1,4 @@
-"""All the rows, under the calibrator that would be exported. So `calibrated` is what `apply` would write."""
+"""All the rows, under the calibrator that `apply` would use, or under the fit that the app shows."""
 
 from pathlib import Path
 
@@ -42,8 +42,8 @@ def _under(dataset: Dataset, split: Split, method: str, fit: Fit) -> Listing:
     return Listing.of(rows, places_of(dataset, rows.model), method, fit.probabilities(rows))
 
 
-def of_study(dataset: Dataset, study: Study, method: str) -> Listing:
-    return _under(dataset, study.split, method, final_fit(study, method, study.plan.refits).fit)
+def of_study(dataset: Dataset, study: Study, method: str, *, refit: bool = False) -> Listing:
+    return _under(dataset, study.split, method, final_fit(study, method, refit).fit)
 
 
 def open_listing(source: Source, plan: Plan, calibrator: Path | None, method: str | None) -> tuple[Dataset, Listing]:

@@ -49,9 +49,9 @@ def picked(batches: Iterator[Any], places: Ints) -> tuple[Any, int]:
     kept, seen = [], 0
     for batch in batches:
         own = places[slice(*np.searchsorted(places, [seen, seen + len(batch)]))] - seen
-        kept.append(pyarrow.table(batch if len(own) == len(batch) else batch.take(indices(own))))
+        kept.append(batch if len(own) == len(batch) else batch.take(indices(own)))
         seen += len(batch)
-    return pyarrow.concat_tables(kept) if kept else None, seen
+    return pyarrow.Table.from_batches(kept) if kept else None, seen
 
 
 def floats(column: Any) -> Floats:

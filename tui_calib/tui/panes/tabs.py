@@ -41,7 +41,7 @@ class TabStrip(Pane):
 
     def draw(self, shown: Shown) -> Text:
         tabs, strip, self._ends = self._tabs(shown), Text(no_wrap=True, overflow="crop"), []
-        roomy = sum(len(tab.shown + tab.tab) + 3 for tab in tabs) <= self.size.width
+        roomy = sum(len(tab.shown + tab.tab) + 3 for tab in tabs) - 1 <= self.size.width
         tight = sum(len(tab.shown + tab.tab) + 2 for tab in tabs) + 1 > self.size.width
         for tab in tabs:
             name = _SHORT.get(tab.tab, tab.tab) if tight else tab.tab

@@ -26,7 +26,7 @@ from tui_calib.views.rows import heading, table
 from tui_calib.views.terminal.render import grid_lines, render
 
 T = TypeVar("T")
-_HINTS = (("enter", "whole"), ("←→", "columns"), ("s", "sort"), ("r", "reverse"), ("/", "search"), ("e", "save"))
+_HINTS = (("enter", "whole"), ("←→", "more"), ("/", "find"), ("e", "save"), ("s r c", "sort, reverse, by column"))
 
 
 class RowsPage(Dialog[Leaving]):
@@ -64,7 +64,7 @@ class RowsPage(Dialog[Leaving]):
         yield Words(id="title")
         yield Menu(follows=True)
         yield Field(placeholder="Text to look for in any cell")
-        yield Hints(*_HINTS, ("c", "sort by column"), ("esc", "back"))
+        yield Hints(*_HINTS, ("esc", "back"))
 
     def on_mount(self) -> None:
         self.query_one(TabStrip).show(self._shown)
@@ -113,8 +113,10 @@ class RowsPage(Dialog[Leaving]):
         state = (order, start, self._column, self.size)
         if state != self._drawn:
             self._drawn = state
-            drawn, _ = table(*found, pages.names, self.size.width - 1, self._column)
-            menu.header, *menu.lines = grid_lines(drawn) if found[1] else [None]
+            header, *menu.lines = (
+                grid_lines(table(*found, pages.names, self.size.width - 1, self._column)[0]) if found[1] else [Text()]
+            )
+            menu.header = header
             place = f" {start + 1:,} to {start + len(found[1]):,}, {printable(pages.words(order))}." * bool(found[1])
             self.query_one("#which", Words).show(Text(printable(heading(pages.listing)), "bold"), layout=False)
             self.query_one("#title", Words).show(pages.rates + place, layout=False)

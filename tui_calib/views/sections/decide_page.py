@@ -29,8 +29,8 @@ class MovablePoint:
         """The name and the threshold of the first line of the `counts`, if there is one."""
         if steps:
             return "moved", self._stop(steps).threshold
-        point = self.point
-        thresholds = {"chosen": point.threshold, "nearest": point.nearest and point.nearest.threshold, "today": None}
+        point, nearest = self.point, self.point.nearest
+        thresholds = {"chosen": point.threshold, "nearest": nearest.threshold if nearest else None, "today": None}
         return next(((name, thresholds[name]) for name in decide.policies(point)), None)
 
     def counts(self, steps: int, cell: int | None = None) -> Section:

@@ -77,7 +77,7 @@ def render_block(block: Block, width: int, chart_height: int, *, ascii_only: boo
 
 def render(section: Section, width: int, chart_height: int, *, ascii_only: bool, titled: bool = True) -> Group:
     pieces: list[RenderableType] = [Text(printable(section.title), "bold")] if titled and section.title else []
-    for block, following in zip(section.blocks, [*section.blocks[1:], None], strict=True):
+    for block, following in zip(section.blocks, [*section.blocks[1:], None], strict=False):
         if isinstance(block, Chart) and block.title.lower() not in (section.title.lower(), block.y.title.lower()):
             pieces.append(Text(printable(block.title), "bold"))
         pieces.append(render_block(block, width, chart_height, ascii_only=ascii_only))
