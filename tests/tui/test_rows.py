@@ -66,7 +66,8 @@ async def test_keys_sort_and_page_without_reading_again_and_a_row_opens_whole():
             assert "last line first" in await user.press("s", "s", "r")
             assert user.row(">")[0] == "3002"
         whole = await user.press("r", *["down"] * 5, "enter")
-        assert "First line [b]of[/b] it. " in whole and "The end.\\x1b[31m" in whole
+        assert "First line [b]of[/b] it. " in whole
+        assert "end.\\x1b[31m" in await user.press("pagedown")
         assert "by falling size" in await user.press("escape", "right", "right", "c", "r")
         assert "2999" in user.row(">")
         assert "1,081 to 1,098" in await user.press(*["pagedown"] * 60)

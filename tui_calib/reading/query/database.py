@@ -14,6 +14,8 @@ def connect(*paths: Path) -> duckdb.DuckDBPyConnection:
     allowed = ", ".join(literal(str(path)) for path in paths)
     connection.execute(
         f"SET enable_progress_bar = false; SET temp_directory = ''; SET allowed_paths = [{allowed}]; "
+        # A table stays open for its rows' cells, and would hold a copy of all that it has read of a Parquet file.
+        "SET enable_external_file_cache = false; "
         # `IN (…)` would run as a join, which reorders rows. The machine's own zone must not move a time.
         "SET disabled_optimizers = 'in_clause'; SET TimeZone = 'UTC'; SET enable_external_access = false"
     )
