@@ -1,6 +1,6 @@
 """What the Python API returns. docs/python.md shows it in use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -162,7 +162,9 @@ class Report:
         With `test`, its `side` says in which. A `limit` of None gives them all.
         """
         method, dataset = self._method(method), self._results.dataset
-        showing = Showing(None if between is None else tuple(between), sort, limit)
+        showing = Showing.of(
+            {"between": tuple(between) if isinstance(between, Iterable) else between, "sort": sort, "limit": limit}
+        )
         listing, first = chosen(of_study(dataset, self._study, method, refit=self._study.plan.refits), showing, None)
         shown, boundary = listing.take(first), dataset.first_test_row
         columns: dict[str, Any] = {"position": shown.places}

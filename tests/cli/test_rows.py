@@ -118,6 +118,8 @@ def test_a_saved_calibrator_needs_no_labels_or_only_some(cli, refusal):
     some = with_ids("some.csv", label=np.where(np.arange(300) < 100, Y.astype(str), ""))
     rows = cli("rows", some, "--calibrator", "m.json", "--limit", 999, "--json").json["rows"]
     assert [row["surprise"] is None for row in rows] == [False] * 100 + [True] * 200
+    ran = cli("rows", some, "--calibrator", "m.json")
+    assert "of the 100 with labels" in ran.out and not ran.err
 
 
 def test_between_is_closed_like_the_diagrams_bins(cli, report):
@@ -154,7 +156,7 @@ def test_a_cell_stays_text_and_the_table_fits(cli):
 @pytest.mark.parametrize("name", ["none.csv", "none.parquet"])
 def test_no_rows_is_no_error(cli, name):
     words = ["rows", table({"score": P / 2, "label": Y}), "--method", "platt", "--between", "0.8,0.9"]
-    assert "0 of all rows" in cli(*words).out
+    assert "0 rows" in cli(*words).out
     assert cli(*words, "--json").json["rows"] == []
     assert "Wrote 0 rows" in cli(*words, "-o", name).err
 
@@ -200,3 +202,18 @@ def test_python_says_which_arrays_a_position_is_in():
 def test_several_classes_print_the_predicted_and_the_true_one(cli):
     header = cli("rows", classes_file(rows=200), "--method", "temperature").out.splitlines()[3]
     assert header.split()[:5] == ["line", "raw", "calibrated", "predicted", "true"]
+
+
+def test_raw_is_of_the_class_that_calibration_predicts():
+    logits, y = multiclass(600, bias=4)
+    p = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    rows = evaluate(p, y, methods=["vector"], intervals=False).rows("vector", sort="change", limit=None)
+    assert [row["raw"] for row in rows] == pytest.approx(
+        [p[row["position"], int(row["predicted_class"])] for row in rows]
+    )
+    assert (np.diff([abs(row["calibrated"] - row["raw"]) for row in rows]) <= 0).all()
+
+
+def test_a_number_that_is_cut_keeps_its_exponent(cli):
+    file = with_ids(**{name: np.full(300, 1.2345678901234567e-9) for name in "abc"})
+    assert "…e-09" in cli("rows", file, *ROLES).out

@@ -28,8 +28,9 @@ def rows(output: Path | None, method: str | None, as_json: bool, **given: Any) -
     from tui_calib.views.row_pages import printed
 
     source, showing = source_of(given), Showing.of(given)
-    if method and given["calibrator"]:
-        raise CalibrationError("--method fits a calibrator, and --calibrator brings one. Give one of them.")
+    if given["calibrator"] and (method or given["prevalence"]):
+        fitting = "--method" if method else "--prevalence"
+        raise CalibrationError(f"{fitting} is for fitting a calibrator, and --calibrator brings one. Give one of them.")
     if output:
         check_outputs([output], [source.path, given["calibrator"]])
         check_name(output)
@@ -46,7 +47,10 @@ def rows(output: Path | None, method: str | None, as_json: bool, **given: Any) -
         show("Fetching the rows")
         if output:
             write_rows(output, own, shown, in_file_order)
-    for line in (*dataset.assumed, *(f"Warning: {each.text}" for each in dataset.notices)):
+    # Under a saved calibrator, rows without a label are listed and not dropped.
+    listed = given["calibrator"] and dataset.waiting and not dataset.loss.lost
+    warnings = [f"Warning: {each.text}" for each in dataset.notices if not (listed and each.kind == "dropped_rows")]
+    for line in (*dataset.assumed, *warnings):
         say(line)
     if output:
         say(f"Wrote {plural(len(shown), 'row')} to {printable(str(output))}.")

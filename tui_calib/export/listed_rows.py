@@ -82,5 +82,6 @@ def _write_parquet(path: Path, own: OwnRows, listing: Listing, columns: Sequence
 
     names = [own.table.reference(at) for at in columns]
     added = {name: pa.array(values, from_pandas=True) for name, values in _added(own, listing, names).items()}
+    added = {name: each.cast(pa.string()) if pa.types.is_null(each.type) else each for name, each in added.items()}
     batches = [batch for _, batch in _in_order(own, [own.table.adapter.aliases[at] for at in columns], listing)]
     pq.write_table(pa.table([*pa.concat_tables(batches).columns, *added.values()], names=[*names, *added]), path)

@@ -17,6 +17,8 @@ from tui_calib.reading.query.cells import literal
 from tui_calib.reading.query.table import Table
 
 FILE = "(file)"
+_EXACT, _LONGEST_ID = 1e15, 1e37
+"""Whole numbers between these are ids that a double would merge."""
 _TEXT_CHARACTERS = 25
 """Cells this long on average are text to be read, and no category."""
 
@@ -26,13 +28,13 @@ class OwnRows:
 
     def __init__(self, dataset: Dataset) -> None:
         assert isinstance(dataset.table, Table)
-        self.table, self._dataset = dataset.table, dataset
+        self.table, self._dataset, self.where = dataset.table, dataset, dataset.reading.where
         self.names = [self.table.reference(at) for at in range(len(self.table.header))]
 
     def columns(self, named: Sequence[str] = ()) -> list[int]:
         """Those that are named; or all, with an id and the text first, and last the scores and the label."""
         if named:
-            return [self.table.find(name, option("show")) for name in named]
+            return list(dict.fromkeys(self.table.find(name, option("show")) for name in named))
         reading = self._dataset.reading
         scores = {name for rows in self._dataset.models for name in rows.model.columns}
         shown = {folded(name) for name in (*scores, *([] if reading.predicted else [reading.label or ""]))}
@@ -73,12 +75,19 @@ class OwnRows:
 
     def sort_keys(self, places: Ints, column: int) -> Floats:
         """Numbers that rise as the column's values do. An empty cell has NaN."""
-        if Profile(column, "", self.table.head[column]).numeric:
+        from pyarrow import compute
+
+        profile, text = Profile(column, "", self.table.head[column]), self.table.text(column)
+        if profile.numeric and (
+            profile.fractional or not _EXACT <= np.abs(profile.finite).max(initial=0) < _LONGEST_ID
+        ):
             keys = self._numbers(self.table.number(column), places)
             return np.where(np.isinf(keys), np.nan, keys)
-        cells = [cell for (cell,) in self.cells(places, [column], GLANCE)]
-        ranks = {cell: rank for rank, cell in enumerate(sorted({*cells} - {""}, key=str.casefold))}
-        return np.array([ranks.get(cell, np.nan) for cell in cells], np.float64)
+        key = f"try_cast({text} AS DECIMAL(38, 0))" if profile.numeric else f"lower(nullif({text}, ''))"
+        found, each = self.fetched([key], places)
+        ranks = compute.rank(found.column(0), tiebreaker="dense").cast("float64")
+        known = compute.is_valid(found.column(0)).cast("float64").combine_chunks()
+        return np.where(arrow.floats(known) > 0, arrow.floats(ranks), np.nan)[each]
 
     def _numbers(self, expression: str, places: Ints) -> Floats:
         found, each = self.fetched([expression], places)

@@ -24,7 +24,7 @@ TABS = (
     _tab("3", "subgroups", "Subgroups"),
     _tab("4", "drift", "Drift over time"),
     _tab("5", "sets", "Conformal prediction sets"),
-    _tab("6", ROWS, "Rows, the most surprising first"),
+    _tab("6", ROWS, "Rows; there s sorts, r reverses, c sorts by a column"),
     _tab("7", SEGMENTS, "Segments where the model is wrong"),
     _tab("x", "models", "Models side by side"),
 )

@@ -74,7 +74,10 @@ class Navigation:
         self.show_rows(OVERVIEW, partial(of_bin, at))
 
     def look_closer(self) -> None:
-        """A segment opens as the overview, and a change over time as its tab. Of several, the user picks one."""
+        """A segment opens as the overview, and a change over time as its tab. Of several, the user picks one.
+
+        With none, the rows themselves open.
+        """
         shown = self._session.shown
         notices = shown.study.noticed if shown else ()
 
@@ -88,6 +91,8 @@ class Navigation:
             self._dialogs.ask(Choice("Look closer", [(each.text, "") for each in notices]), go)
         elif notices:
             go(0)
+        else:
+            self.show(ROWS)
 
     def _left(self, name: str, leaving: Leaving) -> None:
         if leaving.reason == "edit":

@@ -1,6 +1,6 @@
 """A listing in some order, with the cells of its first rows at hand, so that a key seldom waits for the file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from tui_calib.views.rows import (
     Fetched,
     heading,
     order_words,
-    rates_line,
+    rates_lines,
     table,
     whole_row,
 )
@@ -51,7 +51,8 @@ class RowPages:
     def __post_init__(self) -> None:
         self._every = self.own.columns()
         self.names = [self.own.names[at] for at in self._every[:_MOST_COLUMNS]]
-        self.sorts, self.rates = self.listing.sorts, rates_line(self.listing)
+        self.sorts, self.rates = self.listing.sorts, rates_lines(self.listing)
+        self.heading = heading(self.listing, self.own.where)
 
     def words(self, order: Order) -> str:
         if isinstance(order.by, str):
@@ -95,24 +96,26 @@ class RowPages:
 
     def whole(self, at: int) -> Section:
         """One row with all its columns. It is read again only if the list had to cut it."""
+        self.own.table.require_unchanged()
         row, found = self.listing.take(np.array([at])), self._fetched[at]
         if len(self._every) > _MOST_COLUMNS or any(len(cell) > LONGEST_CELL for cell in found.cells):
             (found,) = fetch(self.own, row.places, self._every, LONGEST_WHOLE)
         return whole_row(row, found, [self.own.names[each] for each in self._every])
 
     def holding(self, text: str) -> "RowPages":
-        subject = f"{self.listing.subject} with {quoted(text)} in a cell".strip()
-        return RowPages(self.own, self.listing.take(self.own.holding(self.listing.places, text), subject))
+        subject = ", ".join(filter(None, [self.listing.subject, f"with {quoted(text)} in a cell"]))
+        found = self.listing.take(self.own.holding(self.listing.places, text), subject)
+        return RowPages(self.own, replace(found, remark=""))
 
 
 def printed(own: OwnRows, listing: Listing, shown: Listing, columns: list[int], sort: str, width: int) -> Section:
     """For the shell. `shown` are the first of the `listing`."""
     if not len(shown):
-        return Section(heading(listing), [])
+        return Section(heading(listing, own.where), [])
     names = [own.table.reference(at) for at in columns]
     found, fitting = table(
         shown, fetch(own, shown.places, columns[:_MOST_COLUMNS], LONGEST_CELL), names[:_MOST_COLUMNS], width
     )
-    hidden = f" No room for {listed(names[fitting:], 3)}: see {option('show')}." if names[fitting:] else ""
+    hidden = f" No room for {listed(names[fitting:], 3)}: name fewer with {option('show')}." if names[fitting:] else ""
     which = f"{plural(len(shown), 'row')}, {order_words(sort)}."
-    return Section(heading(listing), [rates_line(listing), found, Note(which + hidden)])
+    return Section(heading(listing, own.where), [*rates_lines(listing), found, Note(which + hidden)])

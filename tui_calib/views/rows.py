@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len, set_cell_size
 
 from tui_calib.analyses.rows.listing import Listing
+from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.task import BINARY
 from tui_calib.reading.own_rows import FILE
 from tui_calib.text import figure, percent, plural, printable, score_text, shorten
@@ -17,7 +18,8 @@ LONGEST_CELL = 300
 """More of a cell than any terminal shows on its line."""
 LONGEST_WHOLE = 20_000
 """Of a cell in a row that is opened whole: some ten screens."""
-_GAP, _NARROW, _WIDEST_ADDED, _SHORT_CELL = 2, 16, 14, 36
+_GAP, _NARROWEST, _WIDEST_ADDED, _SHORT_CELL = 2, 12, 14, 36
+_SCIENTIFIC = r"\s*[-+]?[\d.,]+([eE][-+]?\d+)\s*"
 _SORTED = {
     "surprise": ("most surprising first", "least surprising first"),
     "score": ("highest raw score first", "lowest raw score first"),
@@ -35,24 +37,26 @@ class Fetched:
     cells: tuple[str, ...]
 
 
-def heading(listing: Listing) -> str:
-    """How many rows, and which: with the count that was opened."""
-    count, lines = f"{listing.rows:,}", f" on {plural(len(listing), 'line')}" * (listing.rows != len(listing))
-    if listing.tested:
-        return f"{plural(listing.rows, 'test row')}{lines} {listing.subject}"
-    return f"{count} of all rows{lines}, {listing.subject}" if listing.subject else f"All {count} rows{lines}"
+def heading(listing: Listing, where: str | None) -> str:
+    """How many rows, and which, with the count that was opened. `where` is the filter of the whole run."""
+    count = plural(listing.rows, "test row" if listing.tested else "row")
+    count += f" on {plural(len(listing), 'line')}" * (listing.rows != len(listing))
+    if not listing.tested:
+        count = f"{count}, test or not," if listing.subject else f"All {count}"
+    return " ".join(filter(None, [count, listing.subject, where and f"where {where}"]))
 
 
-def rates_line(listing: Listing) -> str:
-    (predicted, happened), under = (
-        listing.rates,
-        f"Under {listing.method}" + ", weighted" * (listing.weights is not None),
-    )
+def rates_lines(listing: Listing) -> list[str]:
+    (predicted, happened), model, unknown = listing.rates, listing.model, int((listing.labels < 0).sum())
     if predicted is None:
-        return "There are none."
-    if happened is None:
-        return f"{under}: predicted {percent(predicted, 1)}. There are no labels."
-    return f"{under}: predicted {percent(predicted, 1)}, {listing.model.task.rate} {percent(happened, 1)}."
+        return ["There are none."]
+    said = [] if model.kind == "score" else [f"{percent(listing.mean(listing.raw) or 0, 1)} raw"]
+    said += [] if listing.method == RAW.name else [f"{percent(predicted, 1)} by {listing.method}"]
+    line = f"{'Confidence' if model.of_top_label else 'Predicted'} {', '.join(said)}"
+    line += "; no labels" if happened is None else f"; {model.task.rate} {percent(happened, 1)}"
+    line += " (weighted)" * (listing.weights is not None)
+    line += f" (of the {len(listing) - unknown:,} with labels)" * (0 < unknown < len(listing))
+    return [f"{line}.", *filter(None, [listing.remark])]
 
 
 def order_words(sort: str, *, reverse: bool = False) -> str:
@@ -74,10 +78,12 @@ def added_cells(listing: Listing, fetched: Sequence[Fetched]) -> dict[str, list[
         found = {FILE: [each.file for each in fetched], **found}
     raw = [score_text(each, 6) if model.kind == "score" else _chance(each) for each in listing.raw.tolist()]
     found |= {"raw": raw, "calibrated": [*map(_chance, listing.calibrated.tolist())]}
+    if listing.method == RAW.name:
+        del found["calibrated"]
     if listing.predicted is not None and listing.of_truth is not None:
         found["predicted"] = [model.classes[at] for at in listing.predicted]
         found["true"] = [model.classes[at] if at >= 0 else "" for at in labels]
-        found["its chance"] = [_chance(p) if at >= 0 else "" for at, p in zip(labels, listing.of_truth, strict=True)]
+        found["p(true)"] = [_chance(p) if at >= 0 else "" for at, p in zip(labels, listing.of_truth, strict=True)]
     else:
         names = model.classes if model.task is BINARY else ("wrong", "right")
         found["happened"] = [names[at] if at >= 0 else "" for at in labels]
@@ -86,33 +92,43 @@ def added_cells(listing: Listing, fetched: Sequence[Fetched]) -> dict[str, list[
     return {title: cells for title, cells in found.items() if any(cells)}
 
 
+def _cut(cell: str, size: int) -> str:
+    """A number keeps its exponent, without which 1.8e-09 would read as 1.8."""
+    if cell_len(cell) <= size:
+        return cell
+    end = f"…{found[1] if (found := re.fullmatch(_SCIENTIFIC, cell)) and len(found[1]) < size - 1 else ''}"
+    return set_cell_size(cell, size - len(end)) + end
+
+
 def table(
     listing: Listing, fetched: Sequence[Fetched], names: Sequence[str], width: int, first: int = 0
 ) -> tuple[Table, int]:
     """The added columns, then the file's own from `first` on; and how many of those fit.
 
-    Each gets a narrow share, and what is left goes to the longer ones in their order.
+    Further right, only the row's place stays. Each column gets a narrow share, and the longer ones share the rest.
     """
     added = {
         title: [shorten(each, _WIDEST_ADDED * (1 + (title == FILE))) for each in cells]
         for title, cells in added_cells(listing, fetched).items()
+        if not first or title in (FILE, "line")
     }
     columns = [[title, *cells] for title, cells in added.items()]
-    room = width - sum(max(map(cell_len, each)) + _GAP for each in columns) + _GAP
-    own, widths = list[list[str]](), list[int]()
+    room = width - sum(max(map(cell_len, each)) + _GAP for each in columns)
+    own, needs, widths = list[list[str]](), list[int](), list[int]()
     for at in range(first, len(names)):
         cells = [printable(each) for each in (names[at], *(row.cells[at] for row in fetched))]
         needed = max(map(cell_len, cells))
-        least = min(needed, _NARROW * (1 + (needed > 4 * _NARROW)))
-        if least + _GAP > room and own:
+        if own and room < min(needed, _NARROWEST):
             break
         own.append(cells)
-        widths.append(max(min(least, room - _GAP), 3))
+        needs.append(needed)
+        widths.append(max(min(needed, max(width // 5, _NARROWEST), room), 3))
         room -= widths[-1] + _GAP
-    for at, cells in enumerate(own):
-        more = max(min(max(map(cell_len, cells)) - widths[at], room), 0)
-        size, room = widths[at] + more, room - more
-        columns.append([each if cell_len(each) <= size else set_cell_size(each, size - 1) + "…" for each in cells])
+    for _ in range(room + _GAP):
+        if cut := [at for at, needed in enumerate(needs) if widths[at] < needed]:
+            widths[min(cut, key=widths.__getitem__)] += 1
+    for cells, size in zip(own, widths, strict=True):
+        columns.append([_cut(each, size) for each in cells])
     header, *rows = zip(*columns, strict=True)
     words = {at for at, title in enumerate(added) if title in ("predicted", "true", "happened")}
     return Table(header, rows, text=frozenset({*words, *range(len(added), len(columns))})), len(own)
@@ -124,7 +140,7 @@ def whole_row(row: Listing, fetched: Fetched, names: Sequence[str]) -> Section:
     short += [["surprise", figure(surprise, 2)] for surprise in row.surprise.tolist() if not math.isnan(surprise)]
     texts: list[Block] = []
     for name, cell in zip(names, fetched.cells, strict=True):
-        if cell_len(printable(cell)) <= _SHORT_CELL:
+        if cell_len(printable(cell)) <= _SHORT_CELL and "\n" not in cell:
             short.append([shorten(name, 30), printable(cell)])
             continue
         lines = re.split(r"\r\n?|\n", cell[:LONGEST_WHOLE].expandtabs(4))

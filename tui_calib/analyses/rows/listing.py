@@ -21,13 +21,15 @@ from tui_calib.options.listing import SORTS
 class Listing:
     """`places` are in the table, and rise. `subject` says which rows these are, of the test rows if they are `tested`.
 
-    Of several classes, `raw` and `calibrated` are the probabilities of the likeliest one before and after, which is
-    then `predicted`, and `of_truth` is the true one's. `labels` are -1 where they are not known.
+    Of several classes, `raw` and `calibrated` are both of the one that is `predicted` after calibration, and `of_truth`
+    is the true one's. `score` is what the raw diagram bins: `raw`, or there the highest raw probability.
+    `labels` are -1 where they are not known. A `remark` ties the rows to the number that was opened.
     """
 
     model: Model
     method: str
     places: Ints
+    score: Floats
     raw: Floats
     calibrated: Floats
     labels: Ints
@@ -37,15 +39,19 @@ class Listing:
     weights: Floats | None
     subject: str = ""
     tested: bool = False
+    remark: str = ""
 
     @classmethod
     def of(cls, rows: Predictions, places: Ints, method: str, p: Floats, known: Mask | bool = True) -> "Listing":
         """`p` are the method's probabilities, (n,) or (n, K). Raw scores of no known scale stay as they are."""
-        raw = rows.scores if rows.model.kind == "score" else ties.as_events(rows, raw_chain(rows.model)).scores
-        labels, predicted, of_truth = np.where(known, rows.labels.astype(np.int16), np.int16(-1)), None, None
+        model, labels = rows.model, np.where(known, rows.labels.astype(np.int16), np.int16(-1))
+        score = raw = rows.scores if model.kind == "score" else ties.as_events(rows, raw_chain(model)).scores
+        predicted = of_truth = None
         if p.ndim > 1:
-            predicted, of_truth, p = p.argmax(axis=1), p[np.arange(len(p)), rows.labels], p.max(axis=1)
-        return cls(rows.model, method, places, raw, p, labels, predicted, of_truth, rows.counts, rows.weights)
+            every, predicted = np.arange(len(p)), p.argmax(axis=1)
+            raw = ties.class_probabilities(raw_chain(model), rows.scores)[every, predicted]
+            of_truth, p = p[every, rows.labels], p[every, predicted]
+        return cls(model, method, places, score, raw, p, labels, predicted, of_truth, rows.counts, rows.weights)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -61,8 +67,10 @@ class Listing:
         probabilities = self.model.kind != "score"
         if probabilities and not 0 <= low < high <= 1:
             raise CalibrationError(f"{option('between')} takes two probabilities from 0 to 1, as in 0.7,0.8.")
-        above = self.raw >= 0 if probabilities and not low else self.raw > reach(low)
-        return self.take(above & (self.raw <= reach(high)), f"with a raw score above {low:g} and up to {high:g}")
+        closed = probabilities and not low
+        inside = (self.score <= reach(high)) & (closed | (self.score > reach(low)))
+        subject = f"with a raw {'probability' if probabilities else 'score'} {'from' if closed else 'above'} {low:g}"
+        return self.take(inside, f"{subject} and up to {high:g}")
 
     @property
     def happened(self) -> Mask:
@@ -81,16 +89,17 @@ class Listing:
     def rows(self) -> int:
         return len(self) if self.counts is None else int(self.counts.sum())
 
-    @property
-    def rates(self) -> tuple[float | None, float | None]:
-        """What was predicted and what happened: of the labelled rows, if there are any."""
+    def mean(self, values: Floats | Mask) -> float | None:
+        """Weighted, and of the labelled rows if there are any."""
         known = self.labels >= 0
         mass = (known if known.any() else ~known) * (1.0 if self.counts is None else self.counts)
         mass = mass if self.weights is None else mass * self.weights
-        if not mass.any():
-            return None, None
-        predicted, happened = (float(np.average(each, weights=mass)) for each in (self.calibrated, self.happened))
-        return predicted, happened if known.any() else None
+        return float(np.average(values, weights=mass)) if mass.any() else None
+
+    @property
+    def rates(self) -> tuple[float | None, float | None]:
+        """What was predicted and what happened."""
+        return self.mean(self.calibrated), self.mean(self.happened) if (self.labels >= 0).any() else None
 
     @property
     def sorts(self) -> list[str]:
@@ -106,7 +115,11 @@ class Listing:
         if sort == "line":
             return -self.places.astype(np.float64)
         return (
-            self.surprise if sort == "surprise" else self.raw if sort == "score" else np.abs(self.calibrated - self.raw)
+            self.surprise
+            if sort == "surprise"
+            else self.score
+            if sort == "score"
+            else np.abs(self.calibrated - self.raw)
         )
 
     def first(self, keys: Floats, count: int | None) -> Ints:

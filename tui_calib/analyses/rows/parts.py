@@ -1,6 +1,7 @@
 """The rows that a bin, a line of a table or a count stands for, with the probabilities that it was measured by."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.edges import reach
 from tui_calib.data.features import matches
 from tui_calib.measures.bins import Bins, bin_of
+from tui_calib.measures.scored import Scored
 from tui_calib.numerics import Floats, Mask
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
-from tui_calib.text import quoted, shorten
+from tui_calib.text import percent, quoted, shorten
 
 
 class Parts:
@@ -27,20 +29,21 @@ class Parts:
     def __init__(self, dataset: Dataset, study: Study, method: str) -> None:
         self._dataset, self._study, self._method = dataset, study, method
 
-    def _tested(self, inside: Mask, subject: str) -> Listing:
-        study, scored = self._study, require_test_probabilities(self._study, self._method, "These rows need")
-        places = places_of(self._dataset, study.model)[study.split.test_places][inside]
-        found = Listing.of(study.split.test.take(inside), places, self._method, scored.row_probabilities()[inside])
-        if (top := scored.top_classes) is not None:
-            found = replace(found, predicted=top[inside])
-        return replace(found, subject=subject, tested=study.split.test.rows < study.split.every.rows)
+    @cached_property
+    def _scored(self) -> Scored:
+        return require_test_probabilities(self._study, self._method, "These rows need")
 
-    @property
-    def _probabilities(self) -> Floats:
-        return require_test_probabilities(self._study, self._method, "These rows need").as_events().scores
+    def _tested(self, inside: Mask, subject: str, remark: str = "") -> Listing:
+        split, scored = self._study.split, self._scored
+        places = places_of(self._dataset, self._study.model)[split.test_places][inside]
+        found = Listing.of(split.test.take(inside), places, self._method, scored.row_probabilities()[inside])
+        if (top := scored.top_classes) is not None:
+            # Where classes tie, the diagram has decided which is predicted.
+            found = replace(found, predicted=top[inside])
+        return replace(found, subject=subject, tested=split.test.rows < split.every.rows, remark=remark)
 
     def bin(self, bins: Bins, at: int) -> Listing:
-        inside = bin_of(self._probabilities, bins.edges) == bins.index[at]
+        inside = bin_of(self._scored.as_events().scores, bins.edges) == bins.index[at]
         return self._tested(inside, f"predicted at {100 * bins.lower[at]:.4g}% to {100 * bins.upper[at]:.4g}%")
 
     def band(self, band: Band) -> Listing:
@@ -55,7 +58,7 @@ class Parts:
     def grade(self, at: int) -> Listing:
         grades = self._study.settings.grades or ()
         edges = np.array([0.0, *(each.up_to for each in grades if each.up_to is not None), 1.0])
-        return self._tested(bin_of(self._probabilities, edges) == at, f"of grade {quoted(grades[at].name)}")
+        return self._tested(bin_of(self._scored.as_events().scores, edges) == at, f"of grade {quoted(grades[at].name)}")
 
     def subgroup(self, name: str) -> Listing:
         rows = self._study.split.test
@@ -65,13 +68,18 @@ class Parts:
 
     def of_class(self, name: str) -> Listing:
         label = self._study.model.classes.index(name)
-        return self._tested(self._study.split.test.labels == label, f"whose true class is {quoted(name)}")
+        own = self._scored.each_class[label]
+        shares = (
+            f"The class is predicted at {percent(own.predicted_share, 1)} of all, and is {percent(own.true_share, 1)}."
+        )
+        return self._tested(self._study.split.test.labels == label, f"whose true class is {quoted(name)}", shares)
 
     def count(self, policy: str, threshold: float | None, *, acted: bool, happened: bool, subject: str) -> Listing:
         """One of a policy's four counts: see `acted_on`."""
-        events = require_test_probabilities(self._study, self._method, "These rows need").as_events()
+        events = self._scored.as_events()
         inside = (acted_on(self._study, self._method, policy, threshold) == acted) & (events.labels == happened)
-        return self._tested(inside, subject + " by their weight" * events.design.weighted)
+        weighed = f", where they weigh {events.rows * (events.mass @ inside) / events.mass.sum():,.0f}"
+        return self._tested(inside, subject + weighed * events.design.weighted)
 
     def period(self, name: str) -> Listing:
         """Of all rows, under what is in use."""
@@ -85,9 +93,13 @@ class Parts:
         """Of all rows, under the calibration that leaves it wrong."""
         study, segments = self._study, find_segments(self._study)
         assert study.split.every.features
-        condition = next(each.condition for each in segments.found if each.where == where)
+        found = next(each for each in segments.found if each.where == where)
         listing = of_study(self._dataset, study, segments.method if segments.method in study.outcomes else self._method)
-        return listing.take(matches(condition, study.split.every.features), f"where {where}")
+        tested = f"predicted {percent(found.predicted, 1)}, {study.model.task.rate} {percent(found.observed, 1)}"
+        remark = f"In the {found.tested.rows:,} that confirmed it: {tested}."
+        return replace(
+            listing.take(matches(found.condition, study.split.every.features), f"where {where}"), remark=remark
+        )
 
 
 def _within(values: Floats, low: float | None, high: float | None) -> Mask:

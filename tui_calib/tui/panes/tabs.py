@@ -47,6 +47,8 @@ class TabStrip(Pane):
             name = _SHORT.get(tab.tab, tab.tab) if tight else tab.tab
             # Brackets, so that the tab in hand shows without any styling too.
             before, after = "[]" if tab.tab == self._current else (" ", " ") if roomy else ("", " ")
+            # The strip may be full, and a closing bracket cannot be cropped as a last space is.
+            before = "" if tab is tabs[0] and tabs[-1].tab == self._current else before
             label = Text.assemble(before, (tab.shown, "bold"), " ", name, after)
             label.stylize("reverse" if tab.tab == self._current else "")
             self._ends.append((strip.append(label).cell_len, tab.tab))

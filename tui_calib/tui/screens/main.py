@@ -108,8 +108,9 @@ class MainScreen(DiagramKeys, Screen[None]):
             self._rows, self.query_one("#table").styles.height = rows, rows + 2
         without_cursor = style.all_methods or style.view not in ("reliability", "gaps")
         hints = [("esc", "back")] * (bool(session.trail) or self.has_class("maximised"))
-        closer = "its rows" if self.has_class("reading") else "look closer" if shown and shown.study.noticed else ""
-        hints += [("enter", closer)] * bool(closer)
+        closer = "look closer" if shown and shown.study.noticed else "rows"
+        closer = f"{shown.method}'s rows" if shown and self.has_class("reading") else closer
+        hints += [("enter", closer)]
         hints += [("↑↓", "method"), *[("←→", "bin")] * (not without_cursor), ("e", "export")]
         hints += [("m", "model")] * bool(shown and len(shown.loaded.dataset.models) > 1)
         hints += [("?", "help"), ("M", "fewer" if style.more_methods else "more methods")]

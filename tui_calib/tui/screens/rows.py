@@ -22,11 +22,11 @@ from tui_calib.tui.state import Shown
 from tui_calib.tui.widgets import Hints, Menu, Words, in_app
 from tui_calib.views.blocks import Section
 from tui_calib.views.row_pages import Order, RowPages
-from tui_calib.views.rows import heading, table
+from tui_calib.views.rows import table
 from tui_calib.views.terminal.render import grid_lines, render
 
 T = TypeVar("T")
-_HINTS = (("enter", "whole"), ("←→", "more"), ("/", "find"), ("e", "save"), ("s r c", "sort, reverse, by column"))
+_HINTS = (("enter", "whole"), ("←→", "more"), ("/", "find"), ("e", "save"), ("s r c", "sort"))
 
 
 class RowsPage(Dialog[Leaving]):
@@ -40,6 +40,8 @@ class RowsPage(Dialog[Leaving]):
         Binding("pagedown,space", "turn(1)"),
         Binding("pageup", "turn(-1)"),
         Binding("home", "sorted"),
+        Binding("end", "end"),
+        Binding("question_mark", "tab('help')"),
         Binding("right", "sideways(1)"),
         Binding("left", "sideways(-1)"),
         Binding("enter", "whole"),
@@ -51,9 +53,11 @@ class RowsPage(Dialog[Leaving]):
         *(Binding(each.keys, f"tab('{each.tab}')") for each in TABS),
     ]
 
-    def __init__(self, shown: Shown, tab: str, make: Callable[[jobs.Progress], RowPages]) -> None:
+    def __init__(
+        self, shown: Shown, tab: str, make: Callable[[jobs.Progress], RowPages], order: Order | None = None
+    ) -> None:
         super().__init__()
-        self._shown, self._tab, self._make = shown, tab, make
+        self._shown, self._tab, self._make, self._first_order = shown, tab, make, order
         self._pages: RowPages | None = None
         self._order, self._cursor, self._column = Order("line"), 0, 0
         self._drawn: tuple[object, ...] = ()
@@ -61,7 +65,7 @@ class RowsPage(Dialog[Leaving]):
     def compose(self) -> ComposeResult:
         yield TabStrip(self._tab)
         yield Words(Text("Reading the rows…", "bold"), id="which")
-        yield Words(id="title")
+        yield Words(id="rates")
         yield Menu(follows=True)
         yield Field(placeholder="Text to look for in any cell")
         yield Hints(*_HINTS, ("esc", "back"))
@@ -71,7 +75,7 @@ class RowsPage(Dialog[Leaving]):
         self.query_one(Field).display = False
 
         def made(pages: RowPages) -> None:
-            self._pages, self._order = pages, Order(pages.sorts[0])
+            self._pages, self._order = pages, self._first_order or Order(pages.sorts[0])
             self._draw()
 
         self._work(self._make, made)
@@ -86,14 +90,15 @@ class RowsPage(Dialog[Leaving]):
         """Nothing that was read before stays in view."""
         self._pages, menu = None, self.query_one(Menu)
         self.query_one("#which", Words).show(Text("Not available", "bold"))
-        self.query_one("#title", Words).show("")
+        self._show_rates(Text())
+        self.query_one(Hints).show(("esc", "back, where o on the overview opens a file"))
         menu.header = None
         menu.fill(list(Text(in_app(error.message)).wrap(self.app.console, self.size.width - 2)), -1)
 
     @property
     def _page(self) -> int:
-        """The rows that fit under the tabs, the three lines of the title and the header, and above the keys."""
-        return max(self.size.height - 6, 1)
+        """The rows that fit under the tabs, the heading, the rates, their rule and the header, and above the keys."""
+        return max(self.size.height - 5 - len(self._pages.rates if self._pages else ""), 1)
 
     def _draw(self) -> None:
         if (pages := self._pages) is None:
@@ -117,10 +122,15 @@ class RowsPage(Dialog[Leaving]):
                 grid_lines(table(*found, pages.names, self.size.width - 1, self._column)[0]) if found[1] else [Text()]
             )
             menu.header = header
-            place = f" {start + 1:,} to {start + len(found[1]):,}, {printable(pages.words(order))}." * bool(found[1])
-            self.query_one("#which", Words).show(Text(printable(heading(pages.listing)), "bold"), layout=False)
-            self.query_one("#title", Words).show(pages.rates + place, layout=False)
+            place = f"rows {start + 1:,} to {start + len(found[1]):,}, {printable(pages.words(order))}"
+            self.query_one("#which", Words).show(Text(printable(pages.heading), "bold"), layout=False)
+            self._show_rates(Text(place * bool(found[1])))
         menu.fill(menu.lines, self._cursor - start)
+
+    def _show_rates(self, on_the_rule: Text) -> None:
+        rates = self.query_one("#rates", Words)
+        rates.show("\n".join(self._pages.rates if self._pages else ()))
+        rates.border_subtitle = on_the_rule
 
     def on_resize(self) -> None:
         self._draw()
@@ -135,6 +145,9 @@ class RowsPage(Dialog[Leaving]):
 
     def action_turn(self, by: int) -> None:
         self.action_move(by * self._page)
+
+    def action_end(self) -> None:
+        self.action_move(len(self._pages.listing) if self._pages else 0)
 
     def action_sideways(self, by: int) -> None:
         if self._pages:
@@ -177,7 +190,9 @@ class RowsPage(Dialog[Leaving]):
     def on_input_submitted(self, event: Field.Submitted) -> None:
         self._ask_for_text(typing=False)
         if (pages := self._pages) and (text := event.value):
-            self.app.push_screen(RowsPage(self._shown, self._tab, lambda _: pages.holding(text)), self._pass_on)
+            self.app.push_screen(
+                RowsPage(self._shown, self._tab, lambda _: pages.holding(text), self._order), self._pass_on
+            )
 
     def _pass_on(self, leaving: Leaving | None) -> None:
         if leaving:
@@ -192,12 +207,12 @@ class RowsPage(Dialog[Leaving]):
     def action_save(self) -> None:
         from tui_calib.tui.screens.asking.save_rows import SaveRows
 
-        if self._pages:
+        if self._pages and len(self._pages.listing):
             self.app.push_screen(SaveRows(self._shown, self._pages, self._order), self._saved)
 
     def _saved(self, message: str | None) -> None:
         if message:
-            self.query_one("#title", Words).show(message, layout=False)
+            self._show_rates(Text(message))
 
     def action_tab(self, name: str) -> None:
         self.answer(Leaving("tab", name))
@@ -208,6 +223,7 @@ class RowsPage(Dialog[Leaving]):
 
 
 class WholeRow(Dialog[None]):
+    AUTO_FOCUS = "VerticalScroll"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,enter", "close")]
 
     def __init__(self, row: Section) -> None:

@@ -133,6 +133,7 @@ class ColumnPicker(Dialog[Reading]):
         if menu.press(event.key) or not self._columns:
             return
         if event.key == "enter":
+            event.stop()
             self.answer(reading)
         elif event.key in _ROLES:
             self._reading = self._toggled(self._columns[menu.cursor].name, _ROLES[event.key])
