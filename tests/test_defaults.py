@@ -434,5 +434,6 @@ async def test_the_app_asks_before_it_exports_nonsense():
 async def test_the_pooled_subgroups_open_together():
     async with opened(table(CLEAN | {"who": [*map(str, range(400)), *["many"] * 1600]}), by="who") as user:
         await user.press("3", "/")
-        await user.type("small", "enter", "enter")
+        assert "test rows of who '(small ones)'" in await user.type("small", "enter", "enter")
+        await user.press("escape", "o")
         assert user.app.main.session.loaded.dataset.rows == 400

@@ -23,7 +23,7 @@ TASKS = (
     Task(
         "Choose what to list",
         "--between --sort --limit --show",
-        ("--between 0.7,0.8 --sort change --limit 50 --show id,text",),
+        ("--between 0.7,0.8 --sort change --limit 50 --show region,day",),
     ),
     Task(
         "Write the result",

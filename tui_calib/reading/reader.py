@@ -61,6 +61,7 @@ def read(
     if table.source.changed_while_read():
         still = Table(table.source.copied(), reading)
         return read(still, reading, needs_labels=needs_labels, types=types, splits=splits)
+    table.rest()
     return replace(dataset, notices=tuple(dict.fromkeys([*noted("file", table.warnings), *dataset.notices])))
 
 

@@ -148,7 +148,12 @@ class Table:
                 # DuckDB skips a row if a cell that the query uses is no text, and this names its line.
                 self.ragged_rows()
                 raise CalibrationError(f"Some cells of {self.source.name} cannot be read. Save it again, in UTF-8.")
+            self.rest()
         return found
+
+    def rest(self) -> None:
+        """For a table that stays open. DuckDB's threads keep some 100 MB that they have freed, until they end."""
+        self.adapter.database.execute("SET threads = 1; RESET threads")
 
     def require_unchanged(self) -> None:
         if self.source.changed_while_read():
