@@ -209,6 +209,10 @@ class Predictions:
         mass: Floats = selection * (self.mass if selection.dtype == np.bool_ else self.design.importance)
         return mass
 
+    def has_score(self) -> Mask:
+        """Where a file has several models, each may lack some rows' scores."""
+        return ~np.asarray(np.isnan(self.scores).reshape(len(self), -1).any(axis=1))
+
     def take(self, selection: Selection) -> "Predictions":
         mask = selection.astype(np.bool_, copy=False)
         counted = self if selection.dtype == np.bool_ else replace(self, counts=selection.astype(np.int64, copy=False))

@@ -12,6 +12,11 @@ from tui_calib.data.tally import Tally
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, sum_chunks
 
 
+def likelihoods(p: Floats, labels: Ints) -> Floats:
+    """The probability given to what happened in each row."""
+    return np.where(labels == 1, p, 1 - p) if p.ndim == 1 else p[np.arange(len(labels)), labels]
+
+
 def log_losses(likelihood: Floats) -> Floats:
     """The log loss of outcomes that were given these probabilities."""
     return -np.log(np.maximum(likelihood, EPSILON))

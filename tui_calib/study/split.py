@@ -140,8 +140,8 @@ def _sides(dataset: Dataset, settings: Settings) -> list[Selection]:
 def _usable(rows: Predictions, dataset: Dataset, settings: Settings) -> tuple[Predictions, Mask | None]:
     """The rows that have a score, weighted to any prevalence; and which they are, unless they are all."""
     present = None
-    if len(dataset.models) > 1 and (missing := np.isnan(rows.scores)).any():
-        present = ~np.asarray(missing.reshape(len(rows), -1).any(axis=1))
+    if len(dataset.models) > 1 and np.isnan(rows.scores).any():
+        present = rows.has_score()
         if not present.any():
             raise CalibrationError(f"The score column {quoted(rows.model.name)} has no value in the rows used.")
         rows = rows.take(present)

@@ -40,11 +40,12 @@ def brief(results: Results) -> Brief:
     said: list[Block] = [
         *(shown.verdict.sentences if shown.verdict else ()),
         *report.noticed_blocks(results.dataset, results.noticed),
+        *_warnings(results),
     ]
     chart = diagram(study, shown.method, Style(log_odds=is_rare(study)))
     screen = [
         reading,
-        *([Section("", said + _warnings(results))] if said or _warnings(results) else []),
+        *([Section("", said)] if said else []),
         Section("" if isinstance(chart, str) else chart.title, [chart]),
         *([_table(shown)] if len(study.split.test) else []),
     ]

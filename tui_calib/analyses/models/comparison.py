@@ -8,7 +8,7 @@ import numpy as np
 
 from tui_calib.analyses.analysis import Json
 from tui_calib.measures.classes import add_auc
-from tui_calib.measures.forecast import log_losses
+from tui_calib.measures.forecast import likelihoods, log_losses
 from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, Mask
@@ -111,7 +111,7 @@ def _row_losses(outcome: Outcome, shared: Mask) -> dict[str, Floats]:
     if scored.classes:
         return {name: scored.classes.per_row[name][shared] for name in LOSSES}
     p, y = scored.row_probabilities()[shared], scored.rows.labels[shared]
-    return {"log_loss": log_losses(np.where(y == 1, p, 1 - p)), "brier": (p - y) ** 2}
+    return {"log_loss": log_losses(likelihoods(p, y)), "brier": (p - y) ** 2}
 
 
 def _row_aucs(study: Study, shared: Mask, mass: Floats) -> Floats | None:

@@ -19,7 +19,7 @@ from tui_calib.options.listing import SORTS
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """`places` are in the table, and rise. `subject` says which rows these are, of the test rows if they are `tested`.
+    """`places` are in the table. `subject` says which rows these are, of the test rows if they are `tested`.
 
     Of several classes, `raw` and `calibrated` are both of the one that is `predicted` after calibration, and `of_truth`
     is the true one's. `score` is what the raw diagram bins: `raw`, or there the highest raw probability.
@@ -114,13 +114,9 @@ class Listing:
             raise CalibrationError(f"{option('sort', sort)} needs {needs}. Sort by {' or '.join(self.sorts)}.")
         if sort == "line":
             return -self.places.astype(np.float64)
-        return (
-            self.surprise
-            if sort == "surprise"
-            else self.score
-            if sort == "score"
-            else np.abs(self.calibrated - self.raw)
-        )
+        if sort == "change":
+            return np.abs(self.calibrated - self.raw)
+        return self.surprise if sort == "surprise" else self.score
 
     def first(self, keys: Floats, count: int | None) -> Ints:
         """Which rows have the `count` highest keys, in order, with NaN last. Only those are sorted.

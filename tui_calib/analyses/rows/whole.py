@@ -34,7 +34,7 @@ def places_of(dataset: Dataset, model: Model) -> Ints:
     rows = next(each for each in own.models if each.model == model)
     if len(own.models) == 1:
         return own.places(np.arange(len(rows)))
-    return own.places(np.flatnonzero(~np.isnan(rows.scores).reshape(len(rows), -1).any(axis=1)))
+    return own.places(np.flatnonzero(rows.has_score()))
 
 
 def _under(dataset: Dataset, split: Split, method: str, fit: Fit) -> Listing:

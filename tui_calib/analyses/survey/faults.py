@@ -13,7 +13,7 @@ from tui_calib.calibrators.segments.columns import Binned
 from tui_calib.calibrators.segments.search import Found, Search, dispersion_of
 from tui_calib.data.features import Condition, Features
 from tui_calib.data.predictions import Predictions
-from tui_calib.measures.forecast import log_losses
+from tui_calib.measures.forecast import likelihoods, log_losses
 from tui_calib.measures.uncertainty.shifts import ShiftTest
 from tui_calib.numerics import Mask, logit
 from tui_calib.reading.segments.leaks import leaking, settles_outcome
@@ -82,6 +82,6 @@ def _measured(condition: Condition, rows: Predictions, known: list[Mask]) -> Fau
     if abs(test.shifts[-1]) < _LEAST_SHIFT or np.ptp(logit(rates)) < _LEAST_RATIO:
         return None
     divergence = rates[0] * math.log(rates[0] / rates[1]) + (1 - rates[0]) * math.log((1 - rates[0]) / (1 - rates[1]))
-    loss = rows.mass @ log_losses(np.where(rows.labels == 1, rows.scores, 1 - rows.scores))
+    loss = rows.mass @ log_losses(likelihoods(rows.scores, rows.labels))
     harm = float(mass.sum() * divergence / loss)
     return Fault(condition, inside, observed, expected, harm) if harm >= NEGLIGIBLE else None

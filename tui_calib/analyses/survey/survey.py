@@ -3,30 +3,27 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from tui_calib.analyses.commands import command
 from tui_calib.analyses.survey.faults import Fault, faults
+from tui_calib.analyses.survey.words import Words
 from tui_calib.calibrators.fitter import Fitter
-from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.methods.spline import SPLINE
 from tui_calib.calibrators.segments.columns import Ranges, binned
 from tui_calib.calibrators.segments.search import LEAST_ROWS
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Between, Categories, Numbers
-from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.data.predictions import Levels, Predictions
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import ties
 from tui_calib.memo import remembered
 from tui_calib.notice import Notice
-from tui_calib.numerics import Floats, Ints, Mask, logit
+from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.options.settings import Settings
-from tui_calib.reading.query.where import condition_text, since_condition
 from tui_calib.study.study import Study
-from tui_calib.text import percents_apart, plural, printable, quoted, shorten
 
 MOST_NOTICES = 3
 SURVEYING = "Looking at the other columns"
@@ -41,8 +38,6 @@ _MOST_MODELS = 3
 _LEAST_EVENTS = 20
 _RIVAL = 0.5
 """The least correlation with the score at which a column within 0 to 1 is taken for a forecast."""
-_LIKE_RAW = 0.1
-"""In log-odds. Within this of what the same scores give elsewhere, a segment's rate is set against its raw scores."""
 
 
 def _surveyed(dataset: Dataset, settings: Settings) -> range:
@@ -85,8 +80,11 @@ def survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Noti
     if not (features or times):
         return ()
     calibrated = events.as_events(Fitter(events, 0).fit(SPLINE.name).probabilities(events).clip(1e-6, 1 - 1e-6))
-    words, known = _Words(dataset, rows.model, events, sizes, prevalence), list[Mask]()
-    found = [(each[0].harm, words.drift(*each)) for each in [_change(calibrated, times, known)] if each]
+    words, known = Words(dataset, rows.model, events, sizes, prevalence), list[Mask]()
+    found: list[tuple[float, Notice]] = []
+    if change := _change(calibrated, times, known):
+        fault, levels = change
+        found.append((fault.harm, words.drift(fault, levels)))
     features = {name: column for name, column in features.items() if not _is_a_rival(column, calibrated)}
     columns = [binned(name, column, events.copies) for name, column in features.items()]
     segments = faults(calibrated, features, columns, known, _SEGMENT_LEVEL, MOST_NOTICES)
@@ -100,7 +98,7 @@ def _sample(rows: Predictions, prevalence: float | None) -> tuple[Predictions, I
     Weights undo the sampling of each outcome.
     """
     bare = replace(rows, subgroups=None, periods=None, features=None)
-    places = np.flatnonzero(~np.isnan(rows.scores.reshape(len(rows), -1)[:, 0]))
+    places = np.flatnonzero(rows.has_score())
     ranked = ties.as_ranked(bare if len(places) == len(rows) else bare.at(places))
     if ranked.class_rows.min() < _LEAST_EVENTS or ranked.rows < 2 * LEAST_ROWS or not np.ptp(ranked.scores):
         return None
@@ -137,62 +135,3 @@ def _change(rows: Predictions, times: list[Levels], known: list[Mask]) -> tuple[
             if isinstance(span, Between):
                 return fault, levels
     return None
-
-
-@dataclass(frozen=True)
-class _Words:
-    """`events` are the sample, with its raw scores, and `sizes` how many rows each of them stands for."""
-
-    dataset: Dataset
-    model: Model
-    events: Predictions
-    sizes: Floats
-    prevalence: float | None
-
-    @property
-    def _about(self) -> str:
-        return f"{quoted(self.model.name)}: " if len(self.dataset.models) > 1 else ""
-
-    def _command(self, **closer: object) -> str:
-        return command(self.dataset, self.model, "report", prevalence=self.prevalence, **closer)
-
-    def _size(self, inside: Mask) -> str:
-        count = round(float(self.sizes @ inside))
-        exact = count == round(float(self.events.copies @ inside))
-        return plural(count, "row") if exact else f"about {round(count, 2 - len(str(count))):,} rows"
-
-    def segment(self, fault: Fault) -> Notice:
-        where, model, events = condition_text(fault.condition), self.model, self.events
-        raw = ties.as_events(events, raw_chain(events.model)).scores if model.kind != "score" else None
-        predicted = raw is not None and float(np.average(raw, weights=events.mass * fault.inside))
-        if predicted and predicted < 1 and np.ptp(logit(np.array([predicted, fault.expected]))) < _LIKE_RAW:
-            before, after = percents_apart(predicted, fault.observed)
-            rates = f"predicted {before}, {self.model.task.rate} {after}"
-        else:
-            before, after = percents_apart(fault.expected, fault.observed)
-            rates = f"{self.model.task.rate} {after}, but {before} at the same scores elsewhere"
-        text = f"Where {shorten(where, 64)} ({self._size(fault.inside)}), if this is known when you score: {rates}."
-        columns = tuple(test.column for test in fault.condition)
-        if model.task.takes_rules:
-            closer = self._command(segments=columns)
-        else:
-            closer = self._command(where=self.dataset.given.filtered(where))
-        return Notice("segment", self._about + text, closer, where, fault.observed, columns)
-
-    def drift(self, fault: Fault, levels: Levels) -> Notice:
-        inside = levels.codes[fault.inside]
-        first, last = (printable(levels.names[code]).removeprefix("from ") for code in (inside.min(), inside.max()))
-        if inside.max() == len(levels.names) - 1:
-            when, others = f"From {first} on", "before"
-        elif inside.min() == 0:
-            when, others = f"Up to {last}", "later"
-        else:
-            when, others = f"In {first}" if first == last else f"From {first} to {last}", "at other times"
-        before, after = percents_apart(fault.expected, fault.observed)
-        text = (
-            f"{when} ({quoted(shorten(levels.column, 20))}, {self._size(fault.inside)}): "
-            f"{self.model.task.rate} {after}, but {before} at the same scores {others}."
-        )
-        since = since_condition(levels, int(inside.min())) if others == "before" else ""
-        closer = self._command(time=levels.column)
-        return Notice("drift", self._about + text, closer, since, columns=(levels.column,))

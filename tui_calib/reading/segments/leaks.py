@@ -47,11 +47,11 @@ def leaking(features: Features, rows: Predictions) -> list[str]:
     assert sample.features
     for name, column in features.items():
         errors, names_half = _judged(_binned(column, picked, _BINS_ALONE), event)
-        with_score = _judged(_crossed(_binned(column, picked, _BINS_PAIRED), scores), event)[0]
         if errors < min(_ERRORS_ALONE, model_errors / 2) or (names_half and model_errors > _ERRORS_ALONE):
             found.append(name)
             continue
         unsure[name] = errors
+        with_score = _judged(_crossed(_binned(column, picked, _BINS_PAIRED), scores), event)[0]
         if with_score < min(_ERRORS_PAIRED, model_errors / 4) or settles_outcome(sample.features[name], sample):
             found.append(name)
     best = sorted(unsure, key=unsure.__getitem__)[:_MOST_PAIRED]

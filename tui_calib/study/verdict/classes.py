@@ -23,7 +23,7 @@ def _testable(classes: Sequence[OneClass]) -> list[int]:
 
 @remembered
 def class_tests(scored: Scored) -> dict[int, CalibrationTest]:
-    """By position, the test of each class that is large enough, against the rest. None for a binary model."""
+    """By position, the test of each class that is large enough, against the rest. Empty for a binary model."""
     if not (labels := _testable(scored.each_class)):
         return {}
     rows, p = scored.rows, scored.row_probabilities()

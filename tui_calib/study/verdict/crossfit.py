@@ -11,10 +11,11 @@ from tui_calib.calibrators.methods.method import Method, sample_of
 from tui_calib.calibrators.methods.registry import METHODS
 from tui_calib.calibrators.steps import Chain, evaluate
 from tui_calib.data.predictions import Predictions
+from tui_calib.measures.forecast import likelihoods
 from tui_calib.memo import remembered
 from tui_calib.numerics import EPSILON, Floats
 from tui_calib.study.evidence import Gain
-from tui_calib.study.verdict.gain import gain_of_losses, likelihoods
+from tui_calib.study.verdict.gain import gain_of_losses
 
 SEED = 0
 """Of the simulations and the folds on all rows. It is fixed, so that the user's seed cannot move the verdict."""

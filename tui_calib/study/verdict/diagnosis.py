@@ -40,11 +40,13 @@ class Diagnosis:
 
 def reversal(study: Study) -> str:
     """A warning if the AUC is below 0.5 by more than chance, and by a visible margin."""
-    scored, found = study.raw.scored, signal(study.split.test) if len(study.split.test) else None
-    if scored is None or found is None or not study.raw.probabilities:
+    scored = study.raw.scored
+    if scored is None or not study.raw.probabilities:
         return ""
     auc = scored.classes.auc if scored.classes else scored.forecast.tally.auc
-    if auc is None or 0.5 - auc <= max(REVERSAL_MARGIN, found.chance):
+    if auc is None or 0.5 - auc <= REVERSAL_MARGIN:
+        return ""
+    if (found := signal(study.split.test)) is None or 0.5 - auc <= found.chance:
         return ""
     ranked = f"only {percent(auc)} of pairs are ranked right (the AUC)"
     if scored.classes:

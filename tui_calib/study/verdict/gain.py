@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
+from tui_calib.measures.forecast import likelihoods
 from tui_calib.measures.uncertainty.calibration_test import calibration_test
 from tui_calib.measures.uncertainty.intervals import interval
 from tui_calib.memo import remembered
-from tui_calib.numerics import EPSILON, Floats, Ints
+from tui_calib.numerics import EPSILON, Floats
 from tui_calib.study.evidence import Evidence, Gain
 from tui_calib.study.study import Study
 
@@ -40,11 +41,6 @@ def gain_of_losses(rows: Predictions, losses: Floats) -> Gain | None:
     ratio = after / before
     bounds = rows.design.mean_interval((losses[1] - ratio * losses[0]) / before)
     return bounds and Gain(1 - ratio, 1 - ratio + bounds[0], min(1 - ratio + bounds[1], 1.0))
-
-
-def likelihoods(p: Floats, labels: Ints) -> Floats:
-    """The probability given to what happened in each row."""
-    return np.where(labels == 1, p, 1 - p) if p.ndim == 1 else p[np.arange(len(labels)), labels]
 
 
 @remembered
