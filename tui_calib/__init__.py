@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tui_calib.errors import CalibrationError
 
 if TYPE_CHECKING:
-    from tui_calib.api import Report, check, evaluate, fit, load, save
+    from tui_calib.api import Report, check, diff, evaluate, fit, load, save
     from tui_calib.calibrators.calibrator import Calibrator
     from tui_calib.estimator import CalibratedClassifier
 
@@ -17,6 +17,7 @@ __all__ = [
     "Calibrator",
     "Report",
     "check",
+    "diff",
     "evaluate",
     "fit",
     "load",

@@ -10,6 +10,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from tui_calib.analyses.acting.saving import acting_calibrator
+from tui_calib.analyses.diff.diff import diff as compared
+from tui_calib.analyses.diff.diff import diff_document
+from tui_calib.analyses.document import strict
 from tui_calib.analyses.gate import check as gate
 from tui_calib.analyses.gate.array_batch import batch_of
 from tui_calib.analyses.results import analyse, fit_one
@@ -17,6 +20,7 @@ from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
+from tui_calib.mention import as_argument, worded
 from tui_calib.notice import Notice
 from tui_calib.options.grades import GivenGrades, as_grades
 from tui_calib.options.limits import Limits
@@ -133,6 +137,8 @@ def check(
     max_log_loss: float | None = None,
     min_auc: float | None = None,
     max_psi: float | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
     fail_on_change: bool = False,
     kind: str | None = None,
     classes: Sequence[object] | None = None,
@@ -146,19 +152,38 @@ def check(
     prevalence: float | None = None,
     seed: int = 42,
 ) -> CheckResult:
-    """Measure every row against limits, as `tui-calib check` does. A batch that is too little to judge by fails.
+    """The gate, as `tui-calib check`. With no limit, it fails where the probabilities are wrong and that matters.
 
     `scores` are raw. A `calibrator` is applied to them, and gives `kind` and `classes`. Labels may be missing.
     One with rules needs `features`, as its `predict` does.
     """
     arguments = dict(locals())
     limits = Limits.of(arguments)
-    if limits == Limits():
-        raise CalibrationError("check needs a limit, such as max_ece=0.05. Without one, any batch would pass.")
     if not isinstance(calibrator, Calibrator | None):
         raise CalibrationError("calibrator must be a Calibrator, as from tui_calib.load(path).")
     batch = batch_of(_arrays(arguments), kind, classes, calibrator)
     return CheckResult(gate.check(batch, _settings(arguments), limits))
+
+
+def diff(
+    old: Calibrator,
+    new: Calibrator,
+    scores: ArrayLike,
+    labels: ArrayLike | None = None,
+    *,
+    classes: Sequence[object] | None = None,
+    weights: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    features: Any = None,
+    seed: int = 42,
+) -> dict[str, Any]:
+    """What would change on these raw scores if `new` replaced `old`, with the keys of `tui-calib diff --json`."""
+    arguments = dict(locals())
+    if not (isinstance(old, Calibrator) and isinstance(new, Calibrator)):
+        raise CalibrationError("old and new must each be a Calibrator, as from tui_calib.load(path).")
+    theirs, ours = (batch_of(_arrays(arguments), new.kind, classes, each) for each in (old, new))
+    return worded(strict(diff_document(compared(theirs, ours, _settings(arguments)))), as_argument)
 
 
 def _settings(arguments: Mapping[str, Any], **own: Any) -> Settings:

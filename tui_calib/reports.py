@@ -28,13 +28,13 @@ from tui_calib.options.settings import Settings
 from tui_calib.study.curves import is_rare
 from tui_calib.text import printable, quoted
 from tui_calib.views.blocks import Section
-from tui_calib.views.check import check_sections
 from tui_calib.views.diagram import bins_of, intervals_of
 from tui_calib.views.figure.file import require_matplotlib
 from tui_calib.views.figure.panel import panel_of, span_of
 from tui_calib.views.html.page import fragment, page, page_sections
 from tui_calib.views.markdown import markdown
 from tui_calib.views.sections.overview import summary
+from tui_calib.views.shipped.check import check_sections, heading, reasons
 from tui_calib.views.style import Style
 
 if TYPE_CHECKING:
@@ -246,7 +246,7 @@ class CheckResult:
 
     def __repr__(self) -> str:
         found = self._found
-        lines = [self._sections()[0].title, *found.insufficient]
-        lines += [f"{each.name}={each.limit:g}: the batch has {each.value:.4g}." for each in found.limits]
+        lines = [heading(found), *reasons(found)]
+        lines += [f"{each.name}={each.limit:g}: the batch has {each.value:.4g}." for each in found.whole.limits]
         lines += [f"Warning: {each}" for each in found.warnings]
         return "\n".join(map(printable, worded(lines, as_argument)))

@@ -4,7 +4,8 @@ import json
 
 from tui_calib.analyses.analysis import Json, entries
 from tui_calib.analyses.drift import drift_document
-from tui_calib.analyses.gate.check import Check
+from tui_calib.analyses.gate.check import Check, Judged
+from tui_calib.analyses.gate.watch import decision_document, grades_document
 from tui_calib.analyses.models.comparison import comparison_document
 from tui_calib.analyses.models.targets import targets_document
 from tui_calib.analyses.notices import assumed_lines
@@ -130,18 +131,35 @@ def _bins(bins: Bins) -> list[Json]:
     ]
 
 
+def _judged(found: Judged) -> Json:
+    saved, finding, expected = found.part.saved, found.finding, found.expected
+    return {
+        "failures": found.failures,
+        "calibration": finding
+        and entries(finding, "p_value", "factor", "detectable") | {"fault": finding.fault or None},
+        "limits": {each.name: entries(each, "limit", "value", "broken") for each in found.limits},
+        "promise": found.promise and entries(found.promise, "limit", "value", "broken"),
+        "operating_point": found.decided and saved and decision_document(found.decided, saved),
+        "grades": grades_document(found.grades) if found.grades else None,
+        "expected": expected and {"rows": expected.rows, **expected.values, "intervals": dict(expected.intervals)},
+    }
+
+
 def check_document(check: Check) -> Json:
+    whole, dataset = check.whole.part, check.batch.dataset
     document = {
         "schema": SCHEMA,
         **entries(check, "passed", "insufficient"),
-        "data": _data(check.dataset) | {"scored_rows": check.scored_rows},
-        "method": check.outcome and check.outcome.name,
-        "metrics": dict(check.outcome.metrics) if check.outcome else {},
-        "noise_floor": _noise(check.noise, check.outcome),
-        "limits": {each.name: entries(each, "limit", "value", "broken") for each in check.limits},
+        "data": _data(dataset) | {"scored_rows": whole.rows.rows},
+        "method": whole.outcome and whole.outcome.name,
+        "metrics": dict(whole.outcome.metrics) if whole.outcome else {},
+        "noise_floor": None if whole.settings.no_intervals else _noise(whole.noise, whole.outcome),
+        **_judged(check.whole),
+        "failures": check.failures,
+        "periods": [{"name": each.part.name, "status": check.status(each), **_judged(each)} for each in check.periods],
         "reference": check.shift and entries(check.shift, "psi", "p_values", "changes"),
         "drift": check.drift and drift_document(check.drift),
-        "assumed": check.dataset.assumed,
+        "assumed": dataset.assumed,
         "warnings": check.warnings,
     }
     return strict(document)

@@ -55,6 +55,7 @@ def drift(
     *,
     labelled: bool = True,
     scored: Predictions | None = None,
+    level: float = LEVEL,
 ) -> Drift:
     """`scored` holds `rows` and also those whose label is missing, which count wherever only scores are needed."""
     levels, reference = rows.periods, saved and saved.reference
@@ -67,19 +68,20 @@ def drift(
     edges = np.array(reference.edges) if reference else change.band_edges(ranked)
     aspects = change.ASPECTS if labelled else change.ASPECTS[:1]
     # Bonferroni: every aspect of every period shares the level.
-    level, stored = LEVEL / len(aspects) / len(subsets), Counts.stored(reference) if reference else None
+    own_level, stored = level / len(aspects) / len(subsets), Counts.stored(reference) if reference else None
     plain = (
         reference
         and rows.design.weighted
-        and change.against(reference, scored or rows, rows if labelled else None).unweighted
+        and change.against(reference, scored or rows, rows if labelled else None, level).unweighted
     )
 
     def counted(by_period: dict[str, Predictions]) -> dict[str, Counts]:
-        return {name: Counts.of(change.unweighted(each) if plain else each, edges) for name, each in by_period.items()}
+        sets = {name: change.unweighted(each) if plain else each for name, each in by_period.items()}
+        return {name: Counts.of(each, edges, level) for name, each in sets.items()}
 
     of_scores = counted(subsets)
     of_labels = of_scores if known is subsets else counted(known)
-    marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, level) for a in aspects}
+    marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, own_level) for a in aspects}
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
         events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))

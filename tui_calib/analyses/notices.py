@@ -3,15 +3,18 @@
 Whatever takes a pass over the rows is remembered, so the app may ask on every redraw.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.origin import RUNS
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
+from tui_calib.data.runs import share_met
 from tui_calib.data.targets import Targets, dataset_of
+from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.notice import Notice, noted
 from tui_calib.study.calibrator import range_warning
@@ -74,16 +77,16 @@ def leading_notices(dataset: Dataset, studies: Sequence[Study], study: Study) ->
     return [*cautions(study), *file_notices(dataset, studies)]
 
 
-def file_notices(dataset: Dataset, studies: Sequence[Study], scored: Predictions | None = None) -> list[Notice]:
-    """Those that all models share. `scored` stands in for the first study's rows, where some have no label."""
+def file_notices(dataset: Dataset, studies: Sequence[Study]) -> list[Notice]:
+    """Those that all models share."""
     found, first = list(dataset.notices), studies[0]
     if any(each.split.every.rows < dataset.rows for each in studies):
         sizes = ", ".join(f"{quoted(each.model.name)} {each.split.every.rows:,}" for each in studies)
         text = f"Missing scores leave the models with different rows ({sizes}), so compare them with care."
         found.append(Notice("missing_scores", text))
     if first.saved:
-        found += noted("saved", _on_saved(dataset, first, first.saved))
-    return found + range_notices(first.saved, first.split.every if scored is None else scored)
+        found += saved_notices(dataset, first.saved, first.split.every, first.settings.prevalence)
+    return found + range_notices(first.saved, first.split.every)
 
 
 def _study_notices(study: Study, method: str, methods: Iterable[str]) -> list[Notice]:
@@ -110,14 +113,34 @@ def range_notices(saved: Calibrator | None, rows: Predictions) -> list[Notice]:
     return noted("range", [range_warning(saved, rows)] if saved else [])
 
 
-def _on_saved(dataset: Dataset, study: Study, saved: Calibrator) -> Iterator[str]:
-    if dataset.source and saved.origin.get("sha256") == dataset.source.sha256:
-        yield "The saved calibrator was fitted on this very file, so its numbers here may flatter it."
-    fitted = saved.origin.get("prevalence")
-    if isinstance(fitted, float) and 0 < fitted < 1 and not study.settings.prevalence:
-        rate = float(study.split.every.class_shares[1])
+def saved_notices(dataset: Dataset, saved: Calibrator, rows: Predictions, prevalence: float | None) -> list[Notice]:
+    """Why these labelled rows may be no fair test of a saved calibrator."""
+    found, fitted = noted("saved", [seen_rows_warning(dataset, saved, rows)]), saved.origin.get("prevalence")
+    if isinstance(fitted, float) and 0 < fitted < 1 and not prevalence:
+        rate = float(rows.class_shares[1])
         if not _LOWEST_RATIO * fitted < rate < _HIGHEST_RATIO * fitted:
-            yield (
-                f"The saved calibrator is for a prevalence of {percent(fitted)}, and these rows have {percent(rate)}. "
-                f"If they are sampled by outcome, add {option('prevalence', fitted)}."
+            text = (
+                f"The saved calibrator is for a prevalence of {percent(fitted)}, and these rows have {percent(rate)}."
             )
+            found.append(Notice("saved", f"{text} If they are sampled by outcome, add {option('prevalence', fitted)}."))
+    return found
+
+
+def seen_rows_warning(
+    dataset: Dataset, saved: Calibrator, rows: Predictions, name: str = "The saved calibrator"
+) -> str:
+    """Known by its marks of the rows or, in the same file, if all were fitted or the same ones chosen."""
+    origin = saved.origin
+    share = _share_met(rows, tuple(origin.get(RUNS) or ()))
+    if dataset.source and dataset.source.hashed and origin.get("sha256") == dataset.source.sha256:
+        fitted_all = origin.get("where") is None and bool(saved.reference and saved.reference.fitted in (0, 1))
+        share = 1.0 if fitted_all or origin.get("where") == dataset.reading.where else share
+    seen = share * (origin.get("fitted_rows") or rows.rows) / rows.rows
+    which = "these very rows" if seen > 0.95 else f"about {percent(seen)} of these rows"
+    way = f"{option('where')} can choose later ones." if dataset.source else "Give it later ones."
+    return f"{name} was fitted on {which}, so its numbers here may flatter it. {way}" if share else ""
+
+
+@remembered
+def _share_met(rows: Predictions, marks: tuple[str, ...]) -> float:
+    return share_met(marks, rows)

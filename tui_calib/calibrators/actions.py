@@ -1,15 +1,32 @@
 """What is done with a calibrated probability: the decision, and the grade."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.data.edges import reach, reaches
-from tui_calib.numerics import Floats, Ints
+from tui_calib.data.predictions import Predictions
+from tui_calib.numerics import Floats, Ints, sums_by
 from tui_calib.options.grades import Grades
 
 DECISION, GRADE = "decision", "grade"
+
+
+class Goal(NamedTuple):
+    """What a threshold was chosen to reach: a share (`top`), or the promise of a precision, a recall or an accuracy."""
+
+    name: str
+    value: float
+
+
+class Level(NamedTuple):
+    """The rows that get one value of an action: their share of the weight, mean probability and rate of events."""
+
+    share: float
+    predicted: float | None
+    observed: float | None
 
 
 @dataclass(frozen=True)
@@ -22,6 +39,16 @@ class Action:
 
     def levels(self, p: Floats) -> Ints:
         return np.searchsorted(self.edges, p, side="left")
+
+    def summary(self, events: Predictions) -> tuple[Level, ...]:
+        """A `Level` for each value, of rows whose scores are the calibrated probabilities."""
+        level, mass = self.levels(events.scores), events.mass
+        sums = [sums_by(level, mass * each, len(self.values)).tolist() for each in (1, events.scores, events.labels)]
+        total = sum(sums[0])
+        return tuple(
+            Level(held / total, min(predicted / held, 1.0), min(hits / held, 1.0)) if held else Level(0.0, None, None)
+            for held, predicted, hits in zip(*sums, strict=True)
+        )
 
     def column(self, probabilities: Floats) -> NDArray[np.object_]:
         """Of (n, K) probabilities, the largest counts. NaN gives None."""

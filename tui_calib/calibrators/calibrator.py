@@ -7,7 +7,7 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tui_calib.calibrators.actions import DECISION, GRADE, Action, deciding, grading
+from tui_calib.calibrators.actions import DECISION, GRADE, Action, Goal, Level, deciding, grading
 from tui_calib.calibrators.choices import keeps_absent
 from tui_calib.calibrators.origin import TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
@@ -30,7 +30,9 @@ class Reference:
 
     `lowest` and `highest` bound the fitted scores. `edges` cut the raw score (multiclass: the raw
     confidence) into bands; `rows` and `events` are each band's effective counts, after weights and groups.
-    With weights, `variances` has those of the bands' events, and then of their other rows.
+    With weights, `variances` has those of the bands' events, and then of their other rows. Of several classes,
+    `classes` has the effective rows on which each has the highest raw score. `fitted` is the share of all these rows
+    that the fit saw; before format version 3 it is 0, for unknown.
     """
 
     lowest: float
@@ -39,6 +41,8 @@ class Reference:
     rows: tuple[float, ...]
     events: tuple[float, ...]
     variances: tuple[tuple[float, ...], ...] = ()
+    classes: tuple[float, ...] = ()
+    fitted: float = 0.0
 
 
 def _entry_steps(model: Model) -> Chain:
@@ -67,6 +71,9 @@ class Calibrator:
     rules: tuple[Rule, ...] = field(default=(), repr=False)
     threshold: float | None = field(default=None, repr=False)
     grades: Grades = field(default=(), repr=False)
+    goal: Goal | None = field(default=None, repr=False)
+    at_fit: Mapping[str, tuple[Level, ...]] = field(default_factory=dict, repr=False)
+    """By the name of an action, each of its levels on the rows that it was set on."""
 
     @property
     def kind(self) -> str:

@@ -44,6 +44,14 @@ def list_of(item: Form, length: int | None = None) -> Form:
     return Form(read, lambda values: [item.write(each) for each in values])
 
 
+def mapping_of(item: Form) -> Form:
+    """A JSON object with any keys."""
+    return Form(
+        lambda value, key: {name: item.read(each, key) for name, each in OBJECT.read(value, key).items()},
+        lambda values: {name: item.write(each) for name, each in values.items()},
+    )
+
+
 def nullable(form: Form) -> Form:
     return Form(
         lambda value, key: None if value is None else form.read(value, key),

@@ -21,6 +21,10 @@ SEEN = "seen"
 """The `mark` of each value that the fit saw in the rules' columns of text, so that a new spelling can be told."""
 IGNORED = "ignored"
 """The columns that the fit was told to guess nothing from, so that `check` does not ask about them again."""
+RUNS = "runs"
+"""Hashes of some runs of the fitted rows, by which those rows are known in another file: see data/runs.py."""
+BESIDE = "beside"
+"""The `mark` of each other column's name in the fitted file: none of them is the label under a new name."""
 _TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
 _COUNTS = ("fitted_rows", "test_rows", "seed")
 _METRICS = ("test_metrics", "raw_test_metrics")
@@ -28,7 +32,7 @@ _MAX_DEPTH = 20
 """Of a user's own entry: ample for notes, and far below the depth at which writing JSON overflows the stack."""
 
 
-def mark(column: str, value: str) -> str:
+def mark(column: str, value: str = "") -> str:
     """A hash of 16 bits: too short to name anybody, as the value itself might."""
     return f"{zlib.crc32(f'{column}={value}'.encode(errors='replace')) & 0xFFFF:04x}"
 
@@ -45,7 +49,7 @@ def _entry(key: str, value: Any) -> Any:
     if key in _METRICS:
         metrics = value if isinstance(value, dict) else {}
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
-    if key in (CLASS_COLUMNS, NO_CLASSES, IGNORED, SEEN):
+    if key in (CLASS_COLUMNS, NO_CLASSES, IGNORED, SEEN, RUNS, BESIDE):
         return value if isinstance(value, list) and all(isinstance(each, str) for each in value) else None
     if key == "prevalence":
         return value if isinstance(value, float) and 0 < value < 1 else None

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tui_calib.calibrators import json_forms, steps
+from tui_calib.calibrators.actions import Goal, Level
 from tui_calib.calibrators.calibrator import Calibrator, Reference
 from tui_calib.calibrators.json_forms import BOOLEAN, INTEGER, NUMBER, OBJECT, TEXT, Form, list_of, nullable, record
 from tui_calib.calibrators.origin import normalised
@@ -25,7 +26,7 @@ from tui_calib.options.grades import Grade
 from tui_calib.text import printable
 
 FORMAT = "tui-calib calibrator"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_BYTES = 256 << 20
 
 _NUMBERS, _TEXTS = list_of(NUMBER), list_of(TEXT)
@@ -57,7 +58,11 @@ _MODEL = record(Model, {"name": TEXT, "kind": TEXT, "columns": _TEXTS, "classes"
 _THRESHOLDS = list_of(nullable(list_of(NUMBER, length=2)))
 _SETS = record(SetRule, {"coverage": NUMBER, "per_class": BOOLEAN, "rows": INTEGER, "thresholds": _THRESHOLDS})
 _BANDS = {"edges": _NUMBERS, "rows": _NUMBERS, "events": _NUMBERS, "variances": list_of(_NUMBERS, 2)}
-_REFERENCE = record(Reference, {"lowest": NUMBER, "highest": NUMBER, **_BANDS}, optional=["variances"])
+_REFERENCE = record(
+    Reference,
+    {"lowest": NUMBER, "highest": NUMBER, **_BANDS, "classes": _NUMBERS, "fitted": NUMBER},
+    optional=["variances", "classes", "fitted"],
+)
 _COLUMN = {"column": TEXT}
 _TESTS: json_forms.Variants = {
     "one_of": (OneOf, {**_COLUMN, "values": _TEXTS}),
@@ -67,13 +72,17 @@ _TESTS: json_forms.Variants = {
 _RULE = record(Rule, {"when": list_of(json_forms.tagged("test", _TESTS)), "shift": NUMBER}, when="condition")
 _GRADE = record(Grade, {"name": TEXT, "up_to": nullable(NUMBER)})
 
-_ACTING_KEYS = {"rules": list_of(_RULE), "threshold": NUMBER, "grades": list_of(_GRADE)}
+_LEVELS = list_of(record(Level, {"share": NUMBER, "predicted": nullable(NUMBER), "observed": nullable(NUMBER)}))
+
+_SINCE_2 = {"rules": list_of(_RULE), "threshold": NUMBER, "grades": list_of(_GRADE)}
 """A file has at least one of them, so that a misspelt key does not pass for none. `rules` is always written."""
+_SINCE_3 = {"goal": record(Goal, {"name": TEXT, "value": NUMBER}), "at_fit": json_forms.mapping_of(_LEVELS)}
+_OPTIONAL = _SINCE_2 | _SINCE_3
 
 
 def dumps(calibrator: Calibrator) -> str:
-    held = {"rules": True, "threshold": calibrator.threshold is not None, "grades": bool(calibrator.grades)}
-    added = {key: form.write(getattr(calibrator, key)) for key, form in _ACTING_KEYS.items() if held[key]}
+    held = {key: value for key in _OPTIONAL if (value := getattr(calibrator, key)) not in (None, (), {})}
+    added = {key: _OPTIONAL[key].write(value) for key, value in ({"rules": ()} | held).items()}
     document = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -127,8 +136,11 @@ def loads(content: bytes, name: str) -> Calibrator:
 def _migrated(document: Mapping[str, Any]) -> Mapping[str, Any]:
     """In the current version. Each earlier one has a step here, to the version after it."""
     if document.get("version") == 1:
-        require(_ACTING_KEYS.keys().isdisjoint(document), "its keys are not those of its format version")
+        require(_SINCE_2.keys().isdisjoint(document), "its keys are not those of its format version")
         document = {**document, "version": 2, "rules": []}
+    if document.get("version") == 2:
+        # Any such key is the user's own, which that version ignored.
+        document = {key: value for key, value in document.items() if key not in _SINCE_3} | {"version": 3}
     require(document.get("version") == FORMAT_VERSION, "it has no valid format version")
     return document
 
@@ -138,8 +150,8 @@ def _calibrator(document: Mapping[str, Any]) -> Calibrator:
         require(key in document, f"'{key}' is missing")
         return form.read(document[key], key)
 
-    added = {key: entry(key, form) for key, form in _ACTING_KEYS.items() if key in document}
-    require(bool(added), "its keys are not those of its format version")
+    added = {key: entry(key, form) for key, form in _OPTIONAL.items() if key in document}
+    require(not _SINCE_2.keys().isdisjoint(added), "its keys are not those of its format version")
     calibrator = Calibrator(
         method=entry("method", TEXT),
         parameters={name: NUMBER.read(value, name) for name, value in entry("parameters", OBJECT).items()},

@@ -10,6 +10,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.features import Between, Missing, OneOf, Test
 from tui_calib.options.grades import grades_fault
 from tui_calib.options.reading import KINDS
+from tui_calib.options.settings import GOALS
 
 MAX_TOTAL_SHIFT = 200.0
 """Of all rules together, signs aside. Far above any fit's, and low enough that no engine's odds overflow."""
@@ -49,6 +50,7 @@ def validate(calibrator: Calibrator) -> None:
         require(0 <= calibrator.threshold <= 1, "the threshold is not a probability")
     if calibrator.grades and (fault := grades_fault(calibrator.grades)):
         raise DamagedError(f"the grades {fault}")
+    _validate_actions(calibrator)
     if calibrator.sets:
         require(0 < calibrator.sets.coverage < 1, "the coverage is not between 0 and 1")
         require(len(calibrator.sets.thresholds) == classes, "the sets need a threshold for each class")
@@ -60,6 +62,19 @@ def validate(calibrator: Calibrator) -> None:
         require(counts and ordered and sum(reference.rows) > 0, "the reference is not a table of counts")
         fitting = all(len(each) == bands and min(each) >= 0 for each in reference.variances)
         require(fitting, "the reference's variances do not fit its counts")
+        mix = reference.classes
+        require(not mix or (len(mix) == width and min(mix) >= 0 < sum(mix)), "the reference's classes are not its own")
+        require(0 <= reference.fitted <= 1, "the reference's fitted share is not a share")
+
+
+def _validate_actions(calibrator: Calibrator) -> None:
+    if goal := calibrator.goal:
+        known = goal.name in GOALS and 0 < goal.value < 1
+        require(known and calibrator.threshold is not None, "its goal is not one that a threshold can have")
+    for action in calibrator.actions:
+        if (levels := calibrator.at_fit.get(action.name)) is not None:
+            shares = all(0 <= each <= 1 for level in levels for each in level if each is not None)
+            require(shares and len(levels) == len(action.values), f"'at_fit' does not match its {action.name}")
 
 
 def _validate_rules(calibrator: Calibrator) -> None:

@@ -1,19 +1,26 @@
 """`tui-calib fit`."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tui_calib.cli.flags import ACTING, MEASURING, READING, SPLITTING, flags, plan_of, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import progress, say
+from tui_calib.errors import CalibrationError
 from tui_calib.files import check_not_piped_in
 from tui_calib.options.exporting import Exporting
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import printable
+
+if TYPE_CHECKING:
+    from tui_calib.calibrators.calibrator import Calibrator
+    from tui_calib.data.dataset import Dataset
+    from tui_calib.study.study import Study
 
 
 @click.command(cls=Command)
@@ -64,6 +71,8 @@ def fit(outputs: tuple[Path, ...], method: str | None, **given: Any) -> None:
             with naming(dataset, study.model):
                 calibrator = acting_calibrator(dataset, study, method, refit=exporting.refit, force=exporting.force)
                 fitted.append((calibrator, example_scores(study)))
+        for study, (calibrator, _), own in zip(studies, fitted, paths, strict=True):
+            compared[study] += _on_replacing(dataset, study, calibrator, own)
         proofs = write_each(fitted, paths, exporting)
     for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
         if study is not studies[0]:
@@ -78,3 +87,15 @@ def fit(outputs: tuple[Path, ...], method: str | None, **given: Any) -> None:
             "Warning: no segment was sought, and the calibrator has no rules. `tui-calib report` lists faulty "
             "segments. For rules, name the columns in --segments and leave out --method."
         )
+
+
+def _on_replacing(dataset: "Dataset", study: "Study", new: "Calibrator", paths: list[Path]) -> list[str]:
+    """How far it moves the rows from each calibrator that it is about to replace. Only a .json can tell."""
+    from tui_calib.calibrators.saved import load
+    from tui_calib.views.shipped.diff import replacement_line
+
+    lines = []
+    for path in (each for each in paths if each.suffix.lower() == ".json" and each.is_file()):
+        with suppress(CalibrationError):
+            lines.append(replacement_line(dataset, study, load(path), new, f"the earlier {printable(path.name)}"))
+    return lines

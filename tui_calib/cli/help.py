@@ -17,7 +17,7 @@ class Task(NamedTuple):
 TASKS = (
     Task(
         "Set the limits",
-        "--max-ece --max-ratio --max-log-loss --min-auc --max-psi --fail-on-change",
+        "--max-ece --max-ratio --max-log-loss --min-auc --max-psi --min-precision --min-recall --fail-on-change",
         ("--max-ece 0.05 --min-auc 0.7",),
     ),
     Task(
@@ -75,11 +75,13 @@ _STARTS = {
     "apply": "apply model.json scores.csv",
     "check": "check scores.csv",
     "convert": "convert model.json",
+    "diff": "diff old.json new.json scores.csv",
+    "show": "show model.json",
     "fit": "fit scores.csv",
     "report": "report scores.csv",
     "rows": "rows scores.csv",
 }
-_NEEDS = {"fit": ("--output", "-o model.json"), "check": ("--max-ece", "--max-ece 0.05")}
+_NEEDS = {"fit": ("--output", "-o model.json")}
 """What a command cannot run without: it is added to the examples that lack the flag."""
 
 

@@ -16,12 +16,14 @@ from tui_calib.cli.answers import error_text
 from tui_calib.cli.apply import apply
 from tui_calib.cli.check import check
 from tui_calib.cli.convert import convert
+from tui_calib.cli.diff import diff
 from tui_calib.cli.explore import explore
 from tui_calib.cli.fit import fit
 from tui_calib.cli.help import HELP_ALL, write_tasks
 from tui_calib.cli.output import say
 from tui_calib.cli.report import report
 from tui_calib.cli.rows import rows
+from tui_calib.cli.show import show
 from tui_calib.crash import CRASHED, crash_message
 from tui_calib.errors import CalibrationError, out_of_memory
 from tui_calib.files import leave
@@ -69,6 +71,8 @@ class _Commands(click.Group):
         "fit": fit,
         "apply": apply,
         "check": check,
+        "diff": diff,
+        "show": show,
         "convert": convert,
     },
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},

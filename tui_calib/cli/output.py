@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 ASCII_ONLY = "tui_calib.ascii_only"
 """The key, in the context's `meta`, that `--ascii` sets."""
-_CHART_LINES = (10, 20)
+_CHART_LINES, _SMALL_CHART = (10, 20), 14
 
 
 def say(message: str) -> None:
@@ -64,6 +64,13 @@ def print_markdown(sections: "list[Section]", *, ascii_only: bool) -> None:
 
     spell = to_ascii if ascii_only or needs_ascii() else str
     sys.stdout.write(markdown([section.worded(as_flag) for section in sections], spell))
+
+
+def print_report(sections: "list[Section]", *, as_markdown: bool, ascii_only: bool) -> None:
+    if as_markdown:
+        print_markdown(sections, ascii_only=ascii_only)
+    else:
+        sys.stdout.writelines(_drawn(sections, _SMALL_CHART, ascii_only)[1:])
 
 
 def _drawn(sections: "list[Section]", chart_height: int, ascii_only: bool) -> list[str]:

@@ -46,7 +46,7 @@ def rows(output: Path | None, method: str | None, as_json: bool, **given: Any) -
         in_file_order = columns if showing.show else sorted(columns)
         show("Fetching the rows")
         if output:
-            write_rows(output, own, shown, in_file_order)
+            write_rows(output, own, shown.places, shown.written(), in_file_order)
     # Under a saved calibrator, rows without a label are listed and not dropped.
     listed = given["calibrator"] and dataset.waiting and not dataset.loss.lost
     warnings = [f"Warning: {each.text}" for each in dataset.notices if not (listed and each.kind == "dropped_rows")]
@@ -57,7 +57,11 @@ def rows(output: Path | None, method: str | None, as_json: bool, **given: Any) -
     if as_json:
         predicted, observed = listing.rates
         document = {"schema": SCHEMA, "method": listing.method, "count": listing.rows}
-        document |= {"predicted": predicted, "observed": observed, "rows": records(own, shown, in_file_order)}
+        document |= {
+            "predicted": predicted,
+            "observed": observed,
+            "rows": records(own, shown.places, shown.written(), in_file_order),
+        }
         print_json(strict(document), has_mentions=False)
     elif not output:
         from rich.console import Console

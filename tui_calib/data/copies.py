@@ -1,9 +1,10 @@
 """Whether the rows on one side of a given split are copies of rows on the other."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Ints, Mask
+from tui_calib.numerics import Floats, Ints, Mask
 
 _LEAST_TELLING = 20
 """Were the sides drawn apart, this many rows would be new on average. That none is has a chance of e^-20."""
@@ -11,7 +12,7 @@ _GLANCE = 16
 """Rows of one side that are first looked for in the other. Of continuous scores one is enough to end the search."""
 _COLUMNS = 4
 """So many of a row's class scores tell it from other rows."""
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+MIXER = np.uint64(0x9E3779B97F4A7C15)
 """Knuth's multiplier for hashing."""
 
 
@@ -27,9 +28,9 @@ def is_copied(rows: Predictions, side: Mask) -> bool:
     # In 32 bits, since a copy in another format may have lost digits.
     with np.errstate(over="ignore"):
         larger, glance = first[~small].astype(np.float32), first[np.flatnonzero(small)[:_GLANCE]].astype(np.float32)
-        if not all((larger == score).any() or np.isnan(score) for score in glance):
-            return False
-        keys = _keys(rows)
+    if not all((larger == score).any() or np.isnan(score) for score in glance):
+        return False
+    keys = row_keys(rows.labels, rows.scores, rows.weights, rows.counts)
     (ours, our_rows), (theirs, their_rows) = (np.unique(keys[each], return_counts=True) for each in (small, ~small))
     if not np.isin(ours, theirs, assume_unique=True).all():
         return False
@@ -42,10 +43,11 @@ def _too_alike(counts: Ints) -> bool:
     return bool(np.log(4 * np.pi * counts).sum() / 2 >= _LEAST_TELLING / 2)
 
 
-def _keys(rows: Predictions) -> Ints:
-    """A hash of each row's scores, label, weight and count."""
-    keys = rows.labels.astype(np.uint64)
-    for column in (*rows.scores.reshape(len(rows), -1).T[:_COLUMNS], rows.weights, rows.counts):
+def row_keys(labels: Ints, scores: Floats, *amounts: Floats | Ints | None) -> NDArray[np.uint64]:
+    """A hash of each row, in 32-bit precision."""
+    keys = labels.astype(np.uint64)
+    for column in (*scores.reshape(len(labels), -1).T[:_COLUMNS], *amounts):
         if column is not None:
-            keys = (keys * _MIXER) ^ column.astype(np.float32).view(np.uint32)
+            with np.errstate(over="ignore"):
+                keys = (keys * MIXER) ^ column.astype(np.float32).view(np.uint32)
     return keys

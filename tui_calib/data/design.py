@@ -5,6 +5,7 @@ It alone says what rows are worth, what the variance of a sum over them is, and 
 
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -193,11 +194,15 @@ class Design:
             leverage = self._group_mass / self._group_mass.sum()
         return float(np.sum(self._by_group(self.mass * residuals) ** 2 / (1 - np.minimum(leverage, _MOST_LEVERAGE))))
 
-    def effect(self, residuals: Floats) -> float:
-        """The design effect of Σ w r: its variance over that of independent rows, widened for few groups."""
+    def effect(self, residuals: Floats, tail: float | None = None) -> float:
+        """The design effect of Σ w r: its variance over that of independent rows, widened for few groups.
+
+        A test that decides further out than is usual gives the normal `tail` beyond that point.
+        """
         if self.groups is None or self.units < 2:
             return 1.0
-        return max(self._ratio(residuals) * student_ratio(self.effective_units - 1, _TESTED_AT) ** 2, 1.0)
+        z = max(-NormalDist().inv_cdf(tail), _TESTED_AT) if tail else _TESTED_AT
+        return max(self._ratio(residuals) * student_ratio(self.effective_units - 1, z) ** 2, 1.0)
 
     def _ratio(self, residuals: Floats, leverage: Floats | None = None) -> float:
         alone = dot(self.squares, residuals**2)

@@ -1,15 +1,15 @@
-"""The rows of a listing as a file or as JSON: their own cells, and then the added columns."""
+"""Some of a table's rows as a file or as JSON: their own cells, and then the added columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tui_calib.analyses.rows.listing import Listing
 from tui_calib.export.csv_lines import CsvLines, csv_cell, joined, own_cells
 from tui_calib.files import atomic, check_ending
+from tui_calib.numerics import Ints
 from tui_calib.reading.own_rows import FILE, OwnRows
 from tui_calib.reading.query import arrow
 
@@ -20,12 +20,14 @@ def check_name(path: Path) -> None:
     check_ending(path, (".csv", ".parquet"), "Rows are written as CSV or Parquet")
 
 
-def _added(own: OwnRows, listing: Listing, taken: Sequence[str]) -> dict[str, NDArray[Any]]:
+Columns = Mapping[str, NDArray[Any]]
+
+
+def _added(own: OwnRows, places: Ints, added: Columns, taken: Sequence[str]) -> Columns:
     """A name that the file has too gets an underscore. A line that cannot be told is None."""
-    lines, files = own.lines(listing.places), own.files(listing.places)
+    lines, files = own.lines(places), own.files(places)
     found = {} if files is None else {FILE: np.array(files, dtype=object)}
-    found |= {"line": lines if lines.all() else np.where(lines > 0, lines.astype(object), np.array(None))}
-    found |= listing.added() | ({} if listing.counts is None else {"cases": listing.counts})
+    found |= {"line": lines if lines.all() else np.where(lines > 0, lines.astype(object), np.array(None)), **added}
     names = {name.lower() for name in taken}
 
     def free(name: str) -> str:
@@ -34,25 +36,25 @@ def _added(own: OwnRows, listing: Listing, taken: Sequence[str]) -> dict[str, ND
     return {free(name): values for name, values in found.items()}
 
 
-def records(own: OwnRows, listing: Listing, columns: Sequence[int]) -> list[dict[str, Any]]:
+def records(own: OwnRows, places: Ints, added: Columns, columns: Sequence[int]) -> list[dict[str, Any]]:
     names = [own.table.reference(at) for at in columns]
-    added = {name: values.tolist() for name, values in _added(own, listing, names).items()}
-    rows = zip(own.cells(listing.places, columns), *added.values(), strict=True)
+    added = _added(own, places, added, names)
+    rows = zip(own.cells(places, columns), *(each.tolist() for each in added.values()), strict=True)
     return [dict(zip([*names, *added], [*cells, *values], strict=True)) for cells, *values in rows]
 
 
-def write_rows(path: Path, own: OwnRows, listing: Listing, columns: Sequence[int]) -> None:
-    """In the listing's order, whole or not at all."""
+def write_rows(path: Path, own: OwnRows, places: Ints, added: Columns, columns: Sequence[int]) -> None:
+    """In the order of the `places`, whole or not at all."""
     own.table.require_exact_cells()
     with atomic(path) as draft:
-        (_write_parquet if path.suffix.lower() == ".parquet" else _write_csv)(draft, own, listing, columns)
+        (_write_parquet if path.suffix.lower() == ".parquet" else _write_csv)(draft, own, places, added, columns)
 
 
-def _in_order(own: OwnRows, expressions: list[str], listing: Listing) -> Iterator[tuple[slice, Any]]:
+def _in_order(own: OwnRows, expressions: list[str], places: Ints) -> Iterator[tuple[slice, Any]]:
     """Batches of rows. Text is held with 64-bit offsets meanwhile, since all of it may pass 2 GB."""
     import pyarrow as pa
 
-    found, each = own.fetched(expressions, listing.places)
+    found, each = own.fetched(expressions, places)
     wide = pa.schema(
         [field.with_type(pa.large_string()) if field.type == pa.string() else field for field in found.schema]
     )
@@ -62,13 +64,13 @@ def _in_order(own: OwnRows, expressions: list[str], listing: Listing) -> Iterato
         yield rows, held.take(arrow.indices(each[rows])).cast(found.schema)
 
 
-def _write_csv(path: Path, own: OwnRows, listing: Listing, columns: Sequence[int]) -> None:
+def _write_csv(path: Path, own: OwnRows, places: Ints, added: Columns, columns: Sequence[int]) -> None:
     table, spelled = own.table, CsvLines()
     header = [table.header[at] if at < len(table.header) else table.names[at] for at in columns]
-    added = _added(own, listing, [table.names[at] for at in columns])
+    added = _added(own, places, added, [table.names[at] for at in columns])
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(",".join(map(csv_cell, [*header, *added])) + "\n")
-        for rows, batch in _in_order(own, [own_cells(table, columns)], listing) if len(listing) else ():
+        for rows, batch in _in_order(own, [own_cells(table, columns)], places) if len(places) else ():
             more = (
                 spelled.numbers(each[rows, None]) if each.dtype.kind == "f" else spelled.names(each[rows])
                 for each in added.values()
@@ -76,12 +78,12 @@ def _write_csv(path: Path, own: OwnRows, listing: Listing, columns: Sequence[int
             file.write(joined([arrow.texts(batch.column(0).combine_chunks()), *more]).whole())
 
 
-def _write_parquet(path: Path, own: OwnRows, listing: Listing, columns: Sequence[int]) -> None:
+def _write_parquet(path: Path, own: OwnRows, places: Ints, added: Columns, columns: Sequence[int]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     names = [own.table.reference(at) for at in columns]
-    added = {name: pa.array(values, from_pandas=True) for name, values in _added(own, listing, names).items()}
+    added = {name: pa.array(values, from_pandas=True) for name, values in _added(own, places, added, names).items()}
     added = {name: each.cast(pa.string()) if pa.types.is_null(each.type) else each for name, each in added.items()}
-    batches = [batch for _, batch in _in_order(own, [own.table.adapter.aliases[at] for at in columns], listing)]
+    batches = [batch for _, batch in _in_order(own, [own.table.adapter.aliases[at] for at in columns], places)]
     pq.write_table(pa.table([*pa.concat_tables(batches).columns, *added.values()], names=[*names, *added]), path)

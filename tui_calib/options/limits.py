@@ -22,3 +22,7 @@ class Limits(Options):
     max_ratio: float | None = declare(
         None, NUMBER, "R", "Fail if events observed over expected are above R or below 1/R.", _ABOVE_ONE
     )
+    min_precision: float | None = declare(
+        None, NUMBER, "P", "Fail if the saved threshold's precision is below this.", _UP_TO_ONE
+    )
+    min_recall: float | None = declare(None, NUMBER, "R", "Fail if its recall is below this.", _UP_TO_ONE)

@@ -11,12 +11,23 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, IGNORED, NO_CLASSES, SEEN, TWO_COLUMNS, mark
+from tui_calib.calibrators.origin import (
+    AMOUNTS,
+    BESIDE,
+    CLASS_COLUMNS,
+    IGNORED,
+    NO_CLASSES,
+    RUNS,
+    SEEN,
+    TWO_COLUMNS,
+    mark,
+)
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Categories, Features
 from tui_calib.data.predictions import Model, MultipleChoice, Predictions
+from tui_calib.data.runs import run_marks
 from tui_calib.data.targets import dataset_of
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.measures.uncertainty.change import reference_of
@@ -128,12 +139,15 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
             origin[CLASS_COLUMNS] = list(dataset.reading.classes)
     if alike := named_like_classes(dataset.columns, study.model)[1]:
         origin[NO_CLASSES] = alike
+    if beside := {*dataset.columns} - {*study.model.columns, dataset.reading.label}:
+        origin[BESIDE] = sorted(map(mark, beside))
+    if marks := run_marks(fitted if study.plan.by_design else rows.every):
+        origin[RUNS] = marks
+    reference = replace(reference_of(rows.every), fitted=fitted.rows / rows.every.rows)
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)
-    made = Calibrator(
-        method, dict(fit.parameters), study.model, fit.chain, origin, reference_of(rows.every), sets, fit.rules
-    )
+    made = Calibrator(method, dict(fit.parameters), study.model, fit.chain, origin, reference, sets, fit.rules)
     texts = {name: each for name, each in (fitted.features or {}).items() if isinstance(each, Categories)}
     seen = {mark(name, value) for name in made.rule_values for value in texts[name].names}
     return replace(made, origin={**origin, SEEN: sorted(seen)}) if seen else made

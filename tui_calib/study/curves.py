@@ -29,7 +29,7 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
     some = scores[:: max(1, scores.size // 20_000)]
     if study.model.multiclass:
         before, after = (evaluate(each, some).max(axis=1) for each in (study.raw.fit.chain, chain))
-        return _run_means(before, after, np.ones(len(before)))
+        return run_means(before, after, np.ones(len(before)))
     if kind not in ("probability", "percent"):
         grid = np.linspace(np.quantile(some, 0.001), np.quantile(some, 0.999), _POINTS)
         return grid, evaluate(chain, grid)
@@ -48,14 +48,14 @@ def _mean_outputs(study: Study, method: str) -> tuple[Floats, Floats]:
     test, as_events, fit = study.split.test, study.evaluator.as_events, study.outcomes[method].fit
     if fit.rules:
         rows = test if len(test) else study.split.every
-        return _run_means(rows.scores, fit.probabilities(rows), rows.mass)
+        return run_means(rows.scores, fit.probabilities(rows), rows.mass)
     before = as_events(study.raw).scores if study.model.multiclass else test.scores
-    return _run_means(before, as_events(study.outcomes[method]).scores, test.mass)
+    return run_means(before, as_events(study.outcomes[method]).scores, test.mass)
 
 
-def _run_means(before: Floats, after: Floats, mass: Floats) -> tuple[Floats, Floats]:
+def run_means(before: Floats, after: Floats, mass: Floats, count: int = _RUNS) -> tuple[Floats, Floats]:
     """The means of both over equally long runs of the rows, in the order of `before`."""
-    runs = np.array_split(np.argsort(before), min(len(before), _RUNS))
+    runs = np.array_split(np.argsort(before), min(len(before), count))
     x, y = (np.array([np.average(values[run], weights=mass[run]) for run in runs]) for values in (before, after))
     return x, y
 

@@ -1,5 +1,6 @@
 """What the export dialog can write, and the writing of it."""
 
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from tui_calib.analyses.acting.saving import acting_calibrator, with_actions
 from tui_calib.analyses.bands import BANDS
 from tui_calib.analyses.commands import command_line
 from tui_calib.analyses.results import Findings, Results
+from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
 from tui_calib.export.formats import FORMATS, format_for, is_foreign, write
 from tui_calib.export.spreadsheet import bands_csv
@@ -15,12 +17,17 @@ from tui_calib.export.sql.file import SQL
 from tui_calib.files import check_not_piped_in, check_outputs, write_file
 from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import check_has_input, example_scores, final_fit, rules_of, sketch
+from tui_calib.study.outcome import SAVED
 from tui_calib.study.verdict.senseless import refuse_senseless
 from tui_calib.text import printable, shorten
 from tui_calib.tui.state import Loaded, Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page
 from tui_calib.views.sections.saved_actions import saved_lines
+from tui_calib.views.shipped.diff import replacement_line
+
+_PREVIEW_WIDTH = 70
+"""What the dialog shows of a line at 80 columns."""
 
 
 @dataclass(frozen=True)
@@ -129,10 +136,18 @@ def preview(order: Order) -> str:
     final = final_fit(study, method, order.refit)
     calibrator = with_actions(sketch(study, method, final.fit), study, method, final.rows, final.fit)
     content = form.render(calibrator, Exporting(order.offer.dialect))
-    if not form.text:
-        return f"{len(content):,} bytes. Input `score`, output `probability`, both double."
-    lines = content[:20_000].decode(errors="replace").splitlines()
-    return "\n".join(line for line in lines if line and not line.startswith(("#", "--")))
+    lines = [f"{len(content):,} bytes. Input `score`, output `probability`, both double."]
+    if form.text:
+        lines = content[:20_000].decode(errors="replace").splitlines()
+    moved = textwrap.wrap(_against_saved(order.shown, calibrator), _PREVIEW_WIDTH)
+    return "\n".join([*moved, *(line for line in lines if line and not line.startswith(("#", "--")))])
+
+
+def _against_saved(shown: Shown, calibrator: Calibrator) -> str:
+    saved = shown.study.saved
+    if saved is None or shown.method == SAVED:
+        return ""
+    return replacement_line(shown.loaded.dataset, shown.study, saved, calibrator, "the saved calibrator")
 
 
 def save(order: Order) -> str:
@@ -152,5 +167,5 @@ def save(order: Order) -> str:
     else:
         calibrator = acting_calibrator(loaded.dataset, study, shown.method, refit=order.refit, force=True)
         (proof,) = write(calibrator, [order.path], Exporting(order.offer.dialect, force=True), example_scores(study))
-        proof = "\n".join([*saved_lines(calibrator, study), proof])
+        proof = "\n".join(filter(None, [*saved_lines(calibrator, study), _against_saved(shown, calibrator), proof]))
     return "\n".join(filter(None, [f"Wrote {printable(str(order.path))}.", proof, usage(order)]))

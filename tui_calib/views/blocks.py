@@ -97,7 +97,14 @@ class Command:
     text: str
 
 
-Block = str | Note | Command | Table | Chart
+@dataclass(frozen=True)
+class Code:
+    """Lines that belong together, such as a formula's."""
+
+    lines: Sequence[str]
+
+
+Block = str | Note | Command | Code | Table | Chart
 
 
 @dataclass(frozen=True)

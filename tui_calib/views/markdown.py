@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tui_calib.study.provenance import shareable
 from tui_calib.text import printable
-from tui_calib.views.blocks import Chart, Command, Note, Section, Table
+from tui_calib.views.blocks import Chart, Code, Command, Note, Section, Table
 
 _WORD_OR_BREAKER = re.compile(r"[^\s|`\\]+|[|`\\]")
 """A pipe, a backtick or a backslash could end a code span or its cell, so each stands outside the words."""
@@ -43,9 +43,11 @@ def _table(table: Table, spell: Spelling) -> str:
     return "\n".join([row(table.header), rule, *(row(each, at in table.marked) for at, each in enumerate(table.rows))])
 
 
-def _block(block: str | Note | Command | Table, spell: Spelling) -> str:
+def _block(block: str | Note | Command | Code | Table, spell: Spelling) -> str:
     if isinstance(block, Table):
         return _table(block, spell)
+    if isinstance(block, Code):
+        return "\n".join(f"    {printable(spell(line))}" for line in block.lines)
     if isinstance(block, Command):
         return f"    {printable(spell(shareable(block.text)))}"
     return _paragraph(spell(block.text if isinstance(block, Note) else block))

@@ -59,22 +59,23 @@ class Counts:
         return (self.true_positives - harm) / self.rows
 
 
-def intervals_of(events: Predictions, acts: Mask) -> dict[str, Interval | None]:
-    """For each of `Counts.rates`, Wilson's interval on the effective rows, widened for groups."""
+def rate_interval(events: Predictions, among: Mask, counted: Mask, miss: float | None = None) -> Interval | None:
+    """Of the share that is `counted` `among` some rows, on their effective number. `miss` is as in `rate_intervals`."""
+    if not among.any():
+        return None
+    cells = Tally.of(events.binary(among.astype(np.float64), counted))
+    residuals = among * (counted - cells.pos[-1] / cells.mass[-1])
+    # Where all rows agree, the residuals say nothing of the groups, and each group counts as one row.
+    effect = events.design.effect(residuals if residuals.any() else among.astype(np.float64), miss)
+    low, high = rate_intervals(replace(cells, effect=effect), miss)
+    return float(low[-1]), float(high[-1])
 
-    def interval(among: Mask, counted: Mask) -> Interval | None:
-        if not among.any():
-            return None
-        cells = Tally.of(events.binary(among.astype(np.float64), counted))
-        residuals = among * (counted - cells.pos[-1] / cells.mass[-1])
-        # Where all rows agree, the residuals say nothing of the groups, and each group counts as one row.
-        effect = events.design.effect(residuals if residuals.any() else among.astype(np.float64))
-        low, high = rate_intervals(replace(cells, effect=effect))
-        return float(low[-1]), float(high[-1])
 
+def intervals_of(events: Predictions, acts: Mask, miss: float | None = None) -> dict[str, Interval | None]:
+    """For each of `Counts.rates`."""
     happened = events.labels == 1
     return {
-        "share": interval(np.ones_like(acts), acts),
-        "precision": interval(acts, happened),
-        "recall": interval(happened, acts),
+        "share": rate_interval(events, np.ones_like(acts), acts, miss),
+        "precision": rate_interval(events, acts, happened, miss),
+        "recall": rate_interval(events, happened, acts, miss),
     }

@@ -7,6 +7,7 @@ import numpy as np
 from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
 from tui_calib.analyses.bands import Rates, rates_document, tested_rates
 from tui_calib.errors import CalibrationError
+from tui_calib.measures.forecast import Forecast
 from tui_calib.mention import option
 from tui_calib.options.grades import Grades
 from tui_calib.study.study import Study
@@ -26,7 +27,10 @@ def graded(study: Study, method: str, grades: Grades | None) -> list[Graded]:
     """Each grade is tested as a score band is. For several classes, an event is a top class that is right."""
     if not grades:
         raise CalibrationError(f"Name the grades, as in {option('grades', 'A=0.01,B=0.05,C')}.")
-    forecast = require_test_probabilities(study, method, "Grades need").forecast
+    return in_grades(require_test_probabilities(study, method, "Grades need").forecast, grades)
+
+
+def in_grades(forecast: Forecast, grades: Grades) -> list[Graded]:
     edges = [grade.up_to for grade in grades if grade.up_to is not None]
     starts = forecast.starts_above(np.array([0.0, *edges, 1.0]))
     filled = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from tui_calib.analyses.acting.threshold import Chooser, chooser_for, threshold_for
+from tui_calib.calibrators.actions import DECISION, GRADE, Goal
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.data.dataset import Dataset
@@ -26,6 +27,11 @@ def acting_calibrator(
     fitted = final_fit(study, method, study.plan.refits if refit is None else bool(refit))
     calibrator = calibrator_from(dataset, study, method, fitted)
     changed = with_actions(calibrator, study, method, fitted.rows, fitted.fit)
+    asked = {DECISION: changed.threshold != calibrator.threshold, GRADE: changed.grades != calibrator.grades}
+    if any(asked.values()):
+        events = study.split.every.as_events(changed.for_rows(study.split.every))
+        levels = {action.name: action.summary(events) for action in changed.actions if asked[action.name]}
+        changed = replace(changed, at_fit={**changed.at_fit, **levels})
     if method == SAVED and changed != calibrator:
         # Its command does not make this threshold or these grades.
         return replace(changed, origin={**changed.origin, "command": None})
@@ -42,6 +48,7 @@ def with_actions(
     return replace(
         calibrator,
         threshold=calibrator.threshold if threshold is None else float(threshold),
+        goal=calibrator.goal if threshold is None else goal and Goal(*goal),
         grades=study.settings.grades or calibrator.grades,
     )
 

@@ -1,17 +1,24 @@
 """The rows that `check` judges. A row whose label has not arrived still has a score."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from tui_calib.analyses.gate.maturity import mature_periods
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.calibrators.saved import load
-from tui_calib.data.dataset import Dataset
+from tui_calib.calibrators.origin import BESIDE, mark
+from tui_calib.data.dataset import LEFT_OUT, USED, Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.source import Source
+from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
+from tui_calib.numerics import Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing.roles import likely_label
+from tui_calib.reading.query.table import Table
 from tui_calib.reading.reader import read
 from tui_calib.study.opening import read_for, reading_for, table_for
 from tui_calib.text import quoted
@@ -19,7 +26,10 @@ from tui_calib.text import quoted
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """`scored` has every row with a score, and `dated` those of them that have a time, if one is needed."""
+    """`scored` has every row with a score, and `dated` those of them that have a time, if one is needed.
+
+    Of the `settled` rows, which are all but those of immature periods, the `labelled` ones are judged.
+    """
 
     dataset: Dataset
     saved: Calibrator | None
@@ -29,29 +39,109 @@ class Batch:
         return self.dataset.scored()
 
     @cached_property
+    def places(self) -> Ints:
+        """Where the scored rows are in the table."""
+        fates = self.dataset.fates
+        return np.arange(len(self.scored)) if fates is None else np.flatnonzero(fates != LEFT_OUT)
+
+    @cached_property
+    def has_label(self) -> Mask:
+        """Among the scored rows."""
+        fates = self.dataset.fates
+        used = np.ones(len(self.scored), np.bool_) if fates is None else fates[fates != LEFT_OUT] == USED
+        return used & self.dataset.labelled
+
+    @cached_property
+    def _has_time(self) -> Mask:
+        return self.scored.periods.codes >= 0 if self.scored.periods else np.ones(len(self.scored), np.bool_)
+
+    def _where(self, mask: Mask) -> Predictions:
+        return self.scored if mask.all() else self.scored.take(mask)
+
+    @cached_property
     def dated(self) -> Predictions:
+        return self._where(self._has_time)
+
+    @cached_property
+    def immature(self) -> tuple[str, ...]:
+        """The latest periods, in which the share of labelled rows falls off."""
+        if not (self.dated.periods and self.dataset.labelled and self.unlabelled_rows):
+            return ()
+        return self.dated.periods.names[mature_periods(self.dated, self.has_label[self._has_time]) :]
+
+    @cached_property
+    def _is_settled(self) -> Mask:
         periods = self.scored.periods
-        return self.scored.take(periods.codes >= 0) if periods and periods.codes.min() < 0 else self.scored
+        return periods.codes < len(periods.names) - len(self.immature) if periods else self._has_time
+
+    @cached_property
+    def settled(self) -> Predictions:
+        return self._where(self._is_settled)
+
+    @cached_property
+    def is_judged(self) -> Mask:
+        return self.has_label & self._is_settled
+
+    @cached_property
+    def labelled(self) -> Predictions | None:
+        if not self.dataset.labelled:
+            return None
+        return self._where(self.is_judged) if self.immature else self.dataset.models[0]
+
+    @cached_property
+    def pending(self) -> Predictions:
+        """The rows whose outcomes are still to come, with all those of immature periods."""
+        return self._where(~self.is_judged & self._has_time)
 
     @property
     def unlabelled_rows(self) -> int:
         return self.dated.rows - self.dataset.rows
 
 
-def open_batch(source: Source, reading: Reading, calibrator: Path | None, *, needs_labels: bool) -> Batch:
-    """Unless it `needs_labels`, a file whose label column is missing or empty is read for its scores alone."""
-    saved = load(calibrator) if calibrator else None
+def open_batch(
+    source: Source, reading: Reading, saved: Calibrator | None, path: Path | None = None, *, needs_labels: bool = False
+) -> Batch:
+    """Unless it `needs_labels`, a file whose label column is missing or empty is read for its scores alone.
+
+    Where labels are missing and the file has a time that shows them to be late, that time is used.
+    """
     table = table_for(saved, source, reading)
+
+    def opened(time: str | None, *said: str) -> Batch:
+        dataset = _read(table, replace(reading, time=time), saved, needs_labels)
+        return Batch(replace(dataset, given=reading, calibrator=path, assumed=(*dataset.assumed, *said)), saved)
+
+    batch = opened(reading.time)
+    others = batch.dataset.others
+    for name in others.fit_for("time")[:2] if others and batch.unlabelled_rows and not reading.time else ():
+        with suppress(CalibrationError):
+            late = opened(name, f"Labels come late, so it goes by {quoted(name)}. To undo: {option('ignore', name)}.")
+            if late.immature:
+                return late
+    return batch
+
+
+def _read(table: Table, given: Reading, saved: Calibrator | None, needs_labels: bool) -> Dataset:
     if saved is None:
-        return Batch(read(table, reading), None)
-    reading = reading_for(saved, table, reading)
+        return read(table, given)
+    reading, own = reading_for(saved, table, given), saved.origin.get("label")
+
+    def stand_in() -> str | None:
+        return likely_label(table, reading, lambda name: mark(name) in (saved.origin.get(BESIDE) or ()))
+
+    if reading.label is None and own is None:
+        needs_labels = needs_labels or bool(stand_in())
     dataset = read_for(saved, table, reading, needs_labels=needs_labels)
-    if dataset.labelled:
-        return Batch(dataset, saved)
-    own = saved.origin.get("label")
-    column = f"The calibrator's label column {quoted(own)}" if isinstance(own, str) else "A label column"
+    if dataset.labelled and (reading.label or own is None):
+        return dataset
+    column = f"The calibrator's label column {quoted(own)}" if own else "A label column"
     cause = f"The label column {quoted(reading.label)} is empty" if reading.label else f"{column} was not found"
-    advice = f"If the outcomes are in another column, name it with {option('label')}."
-    if likely := likely_label(table, reading):
-        advice = f"If the outcomes are in {quoted(likely)}, add {option('label', likely)}."
-    return Batch(dataset.noting("no_labels", f"{cause}, so only the scores were checked. {advice}"), saved)
+    if given.label is None and (likely := dataset.reading.label or stand_in()):
+        raise UnclearColumnsError(
+            f"{cause}, and {quoted(likely)} looks like a label.",
+            [
+                Answer("If it holds the same outcome", {"label": likely}),
+                Answer("If it does not", {"ignore": (*given.ignore, likely)}),
+            ],
+        )
+    return dataset.noting("no_labels", f"{cause}. If another column has the outcomes, name it with {option('label')}.")

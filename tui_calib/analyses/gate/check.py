@@ -1,31 +1,24 @@
-"""A gate for cron and CI: every row of a batch, measured against limits."""
+"""A gate for cron and CI: a batch, and each of its periods, against limits or the default rule."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import final
 
 from tui_calib.analyses.drift import Drift, drift
-from tui_calib.analyses.gate import cautions, sufficiency
+from tui_calib.analyses.gate import cautions, limits, sufficiency, watch
 from tui_calib.analyses.gate.batch import Batch
-from tui_calib.analyses.gate.limits import Limit, given, held_to, refuse_misuse
-from tui_calib.analyses.notices import file_notices, range_notices
-from tui_calib.calibrators.calibrator import Reference
-from tui_calib.data.dataset import Dataset
-from tui_calib.data.losses import many_dropped
-from tui_calib.data.predictions import Predictions
+from tui_calib.analyses.gate.default_rule import Finding, judge
+from tui_calib.analyses.gate.expected import Expected, errors_of, expected
+from tui_calib.analyses.gate.limits import LIMITS, Limit
+from tui_calib.analyses.gate.part import LEVEL, Part
 from tui_calib.measures.uncertainty import change
-from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
-from tui_calib.mention import option
-from tui_calib.notice import Notice, noted
+from tui_calib.notice import Notice
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
-from tui_calib.study.outcome import Outcome
-from tui_calib.study.split import splits
-from tui_calib.study.stages import stages
-from tui_calib.study.verdict.diagnosis import LEVEL
+from tui_calib.study.split import at_prevalence
 
-# The periods have 5% of their own. At 5% more for the whole batch, the gate's false alarms passed 8% in simulation.
-_LEVEL_BESIDE_PERIODS = 0.01
+CALIBRATION, PROMISE, CHANGE = "calibration", "promise", "fail_on_change"
+"""What can fail, beside a limit."""
 
 
 @final
@@ -44,18 +37,40 @@ class Shift:
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
-    """`insufficient` says why the batch is too little to judge by. `scored_rows` count, labelled or not."""
+class Judged:
+    """The batch or a period. `finding` and `promise` are the default rule's, where that applies."""
 
-    dataset: Dataset
-    prevalence: float | None
-    outcome: Outcome | None
-    noise: NoiseFloor | None
+    part: Part
+    decided: watch.Decided | None
+    grades: list[watch.InGrade]
     limits: list[Limit]
+    finding: Finding | None = None
+    promise: Limit | None = None
+    changed: bool = False
+    expected: Expected | None = None
+
+    @property
+    def failures(self) -> list[str]:
+        failed = {
+            CALIBRATION: self.finding and self.finding.fault,
+            PROMISE: self.promise and self.promise.broken,
+            **{each.name: each.broken for each in self.limits},
+            CHANGE: self.changed,
+        }
+        return [name for name in failed if failed[name]]
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """`insufficient` says why the batch is too little to judge by. The default rule stood in for `blind` limits."""
+
+    batch: Batch
+    asked: Limits
+    whole: Judged
+    periods: list[Judged]
     shift: Shift | None
     drift: Drift | None
-    fail_on_change: bool
-    scored_rows: int
+    blind: list[str]
     insufficient: list[str]
     notices: list[Notice]
 
@@ -64,73 +79,94 @@ class Check:
         return [notice.text for notice in self.notices]
 
     @property
-    def changed(self) -> bool:
-        """In a period or in the batch as a whole, where a shift shows that small periods would hide."""
-        return bool((self.drift and self.drift.changed) or (self.shift and self.shift.changes))
+    def failures(self) -> list[str]:
+        return list(dict.fromkeys(name for each in (self.whole, *self.periods) for name in each.failures))
 
     @property
     def passed(self) -> bool:
-        broken = any(limit.broken for limit in self.limits)
-        return not (broken or self.insufficient or (self.fail_on_change and self.changed))
+        return not (self.failures or self.insufficient)
+
+    def status(self, period: Judged) -> str:
+        if period.failures:
+            return "failed"
+        if period.part.labelled is None and self.batch.dataset.labelled:
+            return "immature" if period.part.name in self.batch.immature else "no labels"
+        if not sufficiency.is_large(period.part):
+            return "too small"
+        return "no labels" if period.part.labelled is None and self.insufficient else "passed"
 
 
 def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
-    limits, dataset, saved = given(asked), batch.dataset, batch.saved
-    refuse_misuse(dataset, saved, limits, asked.fail_on_change)
-    metrics = ("ece", "auc", "log_loss", "brier", *["oe_ratio"] * ("max_ratio" in limits))
-    (split,) = splits(dataset, settings := replace(settings, holdout=0, metrics=metrics))
-    rows, outcome, noise, notices = split.every, None, None, list(dataset.notices)
-    # A prevalence weights each row by its label, so a row without one has no weight.
-    dated, scored = (rows, rows) if settings.prevalence else (batch.dated, batch.scored)
-    if dataset.labelled:
-        study = next(stages(split, saved, lambda _: None)).with_evidence()
-        outcome, notices = study.outcomes[study.featured], file_notices(dataset, [study], scored)
-        noise = study.evidence and study.evidence.noise.get(outcome.name)
-    else:
-        notices += range_notices(saved, scored)
-    shift = _shift(scored, rows if dataset.labelled else None, saved.reference) if saved and saved.reference else None
-    checked = [held_to(name, limit, outcome, shift and shift.psi) for name, limit in limits.items()]
-    wider = dated if len(dated) > len(rows) else None
-    periods = drift(rows, settings, saved, labelled=dataset.labelled, scored=wider) if rows.periods else None
-    insufficient = list(sufficiency.lacks(batch, asked, (rows, dated, scored), outcome))
-    found = Check(
-        dataset,
-        settings.prevalence,
-        outcome,
-        noise,
-        checked,
-        shift,
-        periods,
-        asked.fail_on_change,
-        scored.rows,
-        insufficient,
-        notices,
+    given, dataset, saved = limits.given(asked), batch.dataset, batch.saved
+    limits.refuse_misuse(dataset, saved, given, asked.fail_on_change)
+    settings = replace(settings, metrics=("ece", "auc", "log_loss", "brier", *["oe_ratio"] * ("max_ratio" in given)))
+    rows, dated, scored = batch.labelled, batch.dated, batch.scored
+    if settings.prevalence:
+        # It weights each row by its label, so a row without one has no weight.
+        scored.model.require_event("prevalence")
+        rows = dated = scored = at_prevalence(rows or scored, settings.prevalence)
+    whole = Part("", scored, rows, saved, settings, LEVEL / 2 if scored.periods else LEVEL)
+    blind = limits.blind(given, whole)
+    by_default = bool(blind) or asked == Limits()
+    shift, decided = _shift(whole), watch.decided(whole)
+    held = [
+        limits.held_to(*each, whole, limits.values_of(whole, decided, shift and shift.psi)) for each in given.items()
+    ]
+    found = Judged(
+        whole, decided, watch.graded(whole), held, changed=bool(asked.fail_on_change and shift and shift.changes)
     )
-    return replace(found, notices=_notices(found, batch, settings, rows))
+    found, periods, trend = _with_default_rule(found) if by_default else found, [], None
+    if dated.periods:
+        wider = dated if rows and len(dated) > len(rows) else None
+        trend = drift(rows or dated, settings, saved, labelled=bool(rows), scored=wider, level=LEVEL - whole.level)
+        changed = {each.name for each in trend.changed if asked.fail_on_change}
+        periods = [*_periods(replace(whole, rows=dated), given, changed, by_default=by_default)]
+    waiting = replace(whole, rows=batch.pending, labelled=None)
+    if len(waiting.rows) and not settings.prevalence:
+        history = [errors_of(each.part) for each in periods if each.part.scored and sufficiency.is_large(each.part)]
+        found = replace(found, expected=expected(waiting, history))
+        for at, each in enumerate(periods):
+            if each.part.name in batch.immature or not rows:
+                periods[at] = replace(each, expected=expected(each.part, history))
+    insufficient = list(sufficiency.lacks(batch, asked, whole, dated, by_default=by_default))
+    notices = cautions.notices(batch, asked, whole, trend, unweighted=bool(shift and shift.unweighted))
+    return Check(batch, asked, found, periods, shift, trend, blind, insufficient, notices)
 
 
-def _notices(found: Check, batch: Batch, settings: Settings, rows: Predictions) -> list[Notice]:
-    notices, outcome, limits = found.notices, found.outcome, {each.name: each.limit for each in found.limits}
-    if batch.unlabelled_rows:
-        # Rows that lack only a label are not dropped here, and have a notice of their own.
-        others = [each for each in notices if each.kind != "dropped_rows"]
-        notices = [*many_dropped(batch.dataset.loss, ["missing or invalid values"]), *others]
-    notices += noted("missing_labels", cautions.of_labels(batch, settings, fail_on_change=found.fail_on_change))
-    if "min_auc" in limits and outcome and not outcome.probabilities and not found.insufficient:
-        way = f"With {option('calibrator')}, its direction is used."
-        notices.append(Notice("direction", f"Higher scores are taken to mean the event. {way}"))
-    if found.shift and found.shift.unweighted:
-        cause = (
-            "The batch's weights move it from the calibrator's reference, which has none, so they are left out there."
-        )
-        notices.append(Notice("weights", f"{cause} To watch the weighted rows, fit with {option('weight')}."))
-    weak = [*cautions.of_periods(found.drift)] if found.fail_on_change and found.drift else []
-    weak += cautions.of_ece(found.limits, rows, found.noise, found.drift)
-    if outcome and outcome.forecast and rows.model.event:
-        weak += cautions.of_rare_event(limits, outcome.forecast)
-    return notices + noted("weak_limit", weak)
+def _with_default_rule(found: Judged) -> Judged:
+    return replace(found, finding=judge(found.part), promise=limits.promise(found.part, found.decided))
 
 
-def _shift(scored: Predictions, labelled: Predictions | None, reference: Reference) -> Shift:
-    psi, p_values, unweighted = change.against(reference, scored, labelled)
-    return Shift(psi, p_values, _LEVEL_BESIDE_PERIODS if scored.periods else LEVEL, unweighted)
+def _periods(whole: Part, given: Mapping[str, float], changed: set[str], *, by_default: bool) -> Iterator[Judged]:
+    """Each that is large enough is judged as the batch is, but breaks a limit only beyond chance."""
+    assert whole.rows.periods
+    every = dict(whole.rows.by_level(whole.rows.periods))
+    known = dict(whole.labelled.by_level(whole.labelled.periods)) if whole.labelled and whole.labelled.periods else {}
+    for name, rows in every.items():
+        labelled = rows if len(known.get(name, ())) == len(rows) else known.get(name)
+        part = Part(name, rows, labelled, whole.saved, whole.settings, (LEVEL - whole.level) / len(every))
+        found = Judged(part, watch.decided(part), watch.graded(part), [], changed=name in changed)
+        if sufficiency.is_large(part):
+            found = replace(found, limits=[*_beyond_chance(found, given)])
+            found = _with_default_rule(found) if by_default else found
+        yield found
+
+
+def _beyond_chance(found: Judged, given: Mapping[str, float]) -> Iterator[Limit]:
+    part = found.part
+    shift = _shift(replace(part, labelled=None)) if "max_psi" in given else None
+    values = limits.values_of(part, found.decided, shift and shift.psi) if given else {}
+    for name, limit in given.items():
+        if (value := values.get(LIMITS[name])) is None:
+            continue
+        if shift and name == "max_psi":
+            yield Limit(name, limit, value, (value if shift.changes else 0.0, value))
+        elif bounds := limits.possible(name, value, part, part.level):
+            yield Limit(name, limit, value, bounds)
+
+
+def _shift(part: Part) -> Shift | None:
+    if part.saved is None or part.saved.reference is None:
+        return None
+    psi, p_values, unweighted = change.against(part.saved.reference, part.rows, part.labelled, part.level)
+    return Shift(psi, p_values, part.level, unweighted)

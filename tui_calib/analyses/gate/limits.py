@@ -3,30 +3,55 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import NormalDist
 
+import numpy as np
+
+from tui_calib.analyses.acting.counts import intervals_of, rate_interval
+from tui_calib.analyses.gate.part import Part
+from tui_calib.analyses.gate.watch import Decided, acted_on
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
+from tui_calib.measures.forecast import likelihoods, log_losses
+from tui_calib.measures.metrics.ratios import expected_rate
 from tui_calib.mention import option
 from tui_calib.options.limits import Limits
-from tui_calib.study.outcome import Outcome
 
-LIMITS = {"max_ece": "ece", "max_log_loss": "log_loss", "min_auc": "auc", "max_psi": "psi", "max_ratio": "oe_ratio"}
+LIMITS = {
+    "max_ece": "ece",
+    "max_log_loss": "log_loss",
+    "min_auc": "auc",
+    "max_psi": "psi",
+    "max_ratio": "oe_ratio",
+    "min_precision": "precision",
+    "min_recall": "recall",
+}
+_ON_DECISION = ("min_precision", "min_recall")
+_PROMISES = {"precision": "min_precision", "accuracy": "min_precision", "recall": "min_recall"}
+_PROMISE_SHARE, _PROMISE_SLACK = 1 / 3, 1.1
+"""Of the gate's level; and a factor on the odds, as 89% for 90%. One promise in twenty falls a little short from the
+start, and millions of rows would show that."""
 
 
 @dataclass(frozen=True)
 class Limit:
-    """`name` is a key of `LIMITS`. A value that is NaN is within no limit."""
+    """`name` is a key of `LIMITS`. A value that is NaN is within no limit.
+
+    Where chance is allowed for, it is broken only if all that the rows leave `possible` is beyond it.
+    """
 
     name: str
     limit: float
     value: float
+    possible: tuple[float, float] | None = None
 
     @property
     def broken(self) -> bool:
+        low, high = self.possible or (self.value, self.value)
         if self.name == "max_ratio":
-            return not 1 / self.limit <= self.value <= self.limit
-        return not (self.value >= self.limit if self.name.startswith("min") else self.value <= self.limit)
+            return not (high >= 1 / self.limit and low <= self.limit)
+        return not (high >= self.limit if self.name.startswith("min") else low <= self.limit)
 
 
 def given(asked: Limits) -> dict[str, float]:
@@ -34,17 +59,78 @@ def given(asked: Limits) -> dict[str, float]:
 
 
 def needs_labels(asked: Limits) -> bool:
+    """Whether a limit that was given cannot be checked without them."""
     return bool(given(asked).keys() - {"max_psi"})
 
 
-def held_to(name: str, limit: float, outcome: Outcome | None, psi: float | None) -> Limit:
-    value = psi if name == "max_psi" else outcome.metrics[LIMITS[name]] if outcome else None
-    if value is None and name == "max_ratio" and outcome and outcome.probabilities:
-        value = math.nan  # No event was expected.
+def values_of(part: Part, decided: Decided | None, psi: float | None) -> dict[str, float | None]:
+    """By the values of `LIMITS`, and more."""
+    return {**(part.outcome.metrics if part.outcome else {}), **(decided.rates if decided else {}), "psi": psi}
+
+
+def held_to(name: str, limit: float, part: Part, values: Mapping[str, float | None]) -> Limit:
+    """The whole batch, as it is."""
+    value = values.get(LIMITS[name])
+    if value is None and (name in _ON_DECISION or (name == "max_ratio" and part.has_probabilities)):
+        value = math.nan  # No event was expected, or seen, or no row was acted on.
     if value is None:
         cause = "the batch holds one class" if name == "min_auc" else "the scores are not probabilities"
         raise CalibrationError(f"{option(name)} cannot be checked: {cause}.")
     return Limit(name, limit, value)
+
+
+def possible(name: str, value: float, part: Part, miss: float) -> tuple[float, float] | None:
+    """The true values that the labelled rows allow, but for a chance to `miss` on each side. Not for the PSI."""
+    rows, scored = part.labelled, part.scored
+    assert rows
+    if name == "min_auc":
+        # Birnbaum and Klose's bound on the variance, A (1 - A) over the smaller class, in a score interval.
+        pull = NormalDist().inv_cdf(miss) ** 2 * rows.clustering.effect / max(np.sort(rows.class_worth)[-2], 1e-9)
+        return 0.0, (value + pull / 2 + math.sqrt(pull * value * (1 - value) + pull**2 / 4)) / (1 + pull)
+    assert scored
+    if name == "max_ece":
+        assert part.noise
+        # The gaps are the true ones plus noise, whose ECE has about a normal tail beyond its 95th percentile.
+        reach = (part.noise.ceiling - part.noise.floor) * NormalDist().inv_cdf(miss) / NormalDist().inv_cdf(0.05)
+        return value - part.noise.floor - reach, 1.0
+    if name == "max_log_loss":
+        return rows.design.mean_interval(log_losses(likelihoods(scored.row_probabilities(), rows.labels)), 2 * miss)
+    if name == "max_ratio":
+        bounds, mean = rate_interval(rows, rows.labels >= 0, rows.labels == 1, miss), expected_rate(scored.forecast)
+        return bounds and (bounds[0] / mean, bounds[1] / mean)
+    assert part.saved
+    return intervals_of(part.events, acted_on(part.saved, part.events), miss)[LIMITS[name]]
+
+
+def promise(part: Part, decided: Decided | None) -> Limit | None:
+    """The saved promise, if there is one and the rows can tell of it."""
+    goal = part.saved and part.saved.goal
+    if not (goal and decided and goal.name in _PROMISES):
+        return None
+    name = _PROMISES[goal.name]
+    value = decided.rates[LIMITS[name]]
+    if value is None or (bounds := possible(name, value, part, part.level * _PROMISE_SHARE)) is None:
+        return None
+    return Limit(
+        name, goal.value, value, (bounds[0], _PROMISE_SLACK * bounds[1] / (1 + (_PROMISE_SLACK - 1) * bounds[1]))
+    )
+
+
+def blind(limits: Mapping[str, float], part: Part) -> list[str]:
+    """The limits on calibration, if all of them would hold were the rarer outcome twice as frequent as predicted."""
+    names = [name for name in ("max_ece", "max_log_loss", "max_ratio") if name in limits]
+    if not (names and part.scored):
+        return []
+    p, mass = part.events.scores, part.events.mass
+    rare = p if np.average(p, weights=mass) <= 0.5 else 1 - p
+    doubled = np.minimum(2 * rare, 1)
+    losses = doubled * log_losses(rare) + (1 - doubled) * log_losses(1 - rare)
+    values = {
+        "max_ece": np.average(rare, weights=mass),
+        "max_log_loss": math.inf if part.rows.model.multiclass else np.average(losses, weights=mass),
+        "max_ratio": math.inf,  # It says just how far the events may rise.
+    }
+    return names if all(values[name] <= limits[name] for name in names) else []
 
 
 def refuse_misuse(
@@ -60,6 +146,11 @@ def refuse_misuse(
         if name == "max_psi" and not saved:
             raise CalibrationError(
                 f"{option(name)} compares the scores with a calibrator's own. Add {option('calibrator', 'PATH')}."
+            )
+        if name in _ON_DECISION and (saved is None or saved.threshold is None):
+            raise CalibrationError(
+                f"{option(name)} is a limit on a saved decision. Give a {option('calibrator')} that was fitted with "
+                f"a threshold, as by {option('top')} or two costs."
             )
         if name != "max_psi" and not dataset.labelled:
             raise CalibrationError(

@@ -7,6 +7,8 @@ import numpy as np
 
 from tui_calib.analyses.gate.batch import Batch
 from tui_calib.analyses.gate.limits import given, needs_labels
+from tui_calib.analyses.gate.part import Part
+from tui_calib.analyses.gate.watch import acted_on
 from tui_calib.calibrators.calibrator import Reference
 from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Predictions
@@ -25,6 +27,8 @@ from tui_calib.text import listing, percent, plural, quoted
 LEAST_ROWS = 30
 # The usual least count for a test of counts. Where 5 events are due, none comes in under 1% of batches.
 _LEAST_EVENTS = 5
+# On fewer, one case moves a precision or a recall by over ten points.
+_LEAST_CASES = 10
 # Labels arrive late in the normal course of things and scores do not, so more of them may be missing.
 _MOST_LOST, _MOST_UNLABELLED = 0.2, 0.5
 # A period that lost most of its rows is an outage, unless they are so few that stray gaps would empty a short one.
@@ -40,19 +44,39 @@ def _size(rows: Predictions) -> str:
     return f"the worth of {count}, given the {given}" if rows.design.weighted or _worth(rows) < rows.rows else count
 
 
-def lacks(batch: Batch, asked: Limits, rows: tuple[Predictions, ...], outcome: Outcome | None) -> Iterator[str]:
-    """For what was `asked`. `rows` are the labelled, the dated and the scored ones, weighted to any prevalence."""
-    (labelled, dated, scored), limits, reference = rows, given(asked), batch.saved and batch.saved.reference
-    if limits or asked.fail_on_change:
-        yield from _of_file(batch)
-    if outcome and needs_labels(asked):
-        yield from _of_labels(batch, labelled)
-        yield from _of_metrics(labelled, outcome, limits)
+def is_large(period: Part) -> bool:
+    """Enough to be judged by itself."""
+    return _worth(period.labelled or period.rows) >= LEAST_ROWS
+
+
+def lacks(batch: Batch, asked: Limits, whole: Part, dated: Predictions, *, by_default: bool) -> Iterator[str]:
+    """For what was `asked`, and for the default rule if that applies."""
+    scored, limits, reference = whole.rows, given(asked), batch.saved and batch.saved.reference
+    yield from _of_file(batch)
+    if whole.labelled and (by_default or needs_labels(asked)):
+        yield from _of_labels(batch, whole.labelled)
+        yield from _of_metrics(whole, limits)
+    if asked == Limits():
+        yield from _of_default_rule(whole)
     if reference and (asked.fail_on_change or "max_psi" in limits):
         yield from _of_reference(batch, scored, reference)
         yield from _of_groups(scored, reference) if asked.fail_on_change else ()
     elif asked.fail_on_change:
         yield from _of_periods(batch, dated)
+
+
+def _of_default_rule(whole: Part) -> Iterator[str]:
+    if whole.labelled is None:
+        yield (
+            "No row has a label, and only outcomes can show that the probabilities are right. "
+            f"To watch the scores meanwhile, add {option('max_psi', 0.2)} or {option('fail_on_change')}."
+        )
+    elif not whole.scored:
+        yield f"These scores are not probabilities. Add {option('calibrator', 'PATH')}, or {option('min_auc', 'X')}."
+    elif _worth(whole.labelled) >= LEAST_ROWS:
+        rate, tally = expected_rate(whole.scored.forecast), whole.scored.forecast.tally
+        if min(rate, 1 - rate) * whole.labelled.rows < 1 and not (tally.events and tally.non_events):
+            yield "Not one case of the rarer outcome was expected or seen, so no fault could show. Use more rows."
 
 
 def _of_file(batch: Batch) -> Iterator[str]:
@@ -88,19 +112,30 @@ def _of_labels(batch: Batch, rows: Predictions) -> Iterator[str]:
         "a label and a time" if rows.periods else "a label",
         f"Choose those whose outcomes are in with {option('where')}.",
     )
-    share = batch.dataset.models[0].design.total_weight / batch.scored.design.total_weight
-    if batch.scored.rows - rows.rows > _MOST_UNLABELLED * batch.scored.rows:
-        yield f"Only {rows.rows:,} of {plural(batch.scored.rows, 'row')} have {needed}; half must. {way}"
+    assert batch.labelled
+    share = batch.labelled.design.total_weight / batch.settled.design.total_weight
+    if batch.settled.rows - rows.rows > _MOST_UNLABELLED * batch.settled.rows:
+        yield f"Only {rows.rows:,} of {plural(batch.settled.rows, 'row')} have {needed}; half must. {way}"
     elif 1 - share > _MOST_UNLABELLED:
         yield f"The rows with {needed} have only {percent(share)} of the weight; they need half. {way}"
 
 
-def _of_metrics(rows: Predictions, outcome: Outcome, limits: Mapping[str, float]) -> Iterator[str]:
+def _of_metrics(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
+    """The default rule, which has no `limits`, tests for absent classes and allows for groups by itself."""
+    rows, outcome = whole.labelled, whole.outcome
+    assert rows and outcome
     if _worth(rows) < LEAST_ROWS:
-        yield f"A limit on a metric needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
+        yield f"Judging the outcomes needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
         return
     if rows.worth < LEAST_ROWS - 0.5:
-        yield f"A limit on a metric needs {LEAST_ROWS} rows, and given its groups the batch is worth {rows.worth:.0f}."
+        yield f"Judging the outcomes needs {LEAST_ROWS} rows, and given its groups the batch is worth {rows.worth:.0f}."
+    if not limits:
+        return
+    if whole.saved and whole.saved.threshold is not None:
+        among = {"min_precision": acted_on(whole.saved, whole.events), "min_recall": whole.events.labels == 1}
+        for name, noun in (("min_precision", "labelled rows that are acted on"), ("min_recall", "events")):
+            if name in limits and (held := whole.events.take(among[name])).rows < _LEAST_CASES:
+                yield f"{option(name)} needs {_LEAST_CASES} {noun}, and the batch has {held.rows}."
     if outcome.scored and outcome.probabilities and rows.model.multiclass and not rows.class_rows.all():
         yield from _of_classes(rows, outcome.scored.row_probabilities())
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.

@@ -132,6 +132,10 @@ class Listing:
         miss = np.abs(own.happened - own.raw) * (own.labels >= 0) * (self.model.kind != "score")
         return near[np.lexsort([-miss, -keys[near]])][:count]
 
+    def written(self) -> dict[str, NDArray[Any]]:
+        """The added columns of a file, in which a row may stand for many."""
+        return self.added() | ({} if self.counts is None else {"cases": self.counts})
+
     def added(self) -> dict[str, NDArray[Any]]:
         """The columns that are put beside the file's own."""
         found: dict[str, NDArray[Any]] = {"calibrated": self.calibrated}

@@ -21,7 +21,7 @@ _CELLS = 256
 """Rows of like probability count as one binomial. More cells no longer move the statistics."""
 _SUREST = 1e-6
 """Probabilities count as at least this far from 0 and 1, so that no one row decides the test of the slope."""
-_COARSEST = 0.01
+COARSEST = 0.01
 """Scores are taken to be written with two decimals or more."""
 
 
@@ -53,7 +53,7 @@ class CalibrationTest:
 def _unrounded(cells: Tally) -> Tally:
     """A score of exactly 0 stands for any chance that rounds to it: up to half of the next score. Likewise 1."""
     p, rates = cells.scores, cells.pos / cells.mass
-    low, high = (np.min(each[each > 0], initial=_COARSEST) / 2 for each in (p, 1 - p))
+    low, high = (np.min(each[each > 0], initial=COARSEST) / 2 for each in (p, 1 - p))
     return replace(cells, scores=np.select([p == 0, p == 1], [np.minimum(rates, low), np.maximum(rates, 1 - high)], p))
 
 

@@ -12,7 +12,7 @@ from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
 from tui_calib.data.edges import reaches
 from tui_calib.data.predictions import MultipleChoice, Predictions
 from tui_calib.measures.ties import as_ranked
-from tui_calib.numerics import Floats, sums_by, weighted_quantiles
+from tui_calib.numerics import Floats, Ints, sums_by, weighted_quantiles
 
 ASPECTS = ("scores", "base rate", "calibration")
 _SHARES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98])
@@ -20,6 +20,10 @@ _SHARES = np.array([0.02, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.9
 _GENERAL_SHARE = 0.2
 _CHANGED, _UNEXPLAINED = 0.05, 0.2
 """The level of a change; and the most that bands and labels leave of the variance of sampling weights' logarithms."""
+_LARGE_TIE, _TIED_ROWS, _TIE_WIDTH = 0.05, 10, 1e-5
+"""At most 20 scores have such a share of the rows. The width is relative, and far above 32-bit rounding."""
+_CLASS_ROWS = 50
+"""Classes are pooled until each side expects this many rows of each pool. Chance then adds under 0.04 to the PSI."""
 _PRIOR_ROWS = 3
 """In simulation, none gave 17% false alarms on 300 rows of log-normal weights, and 10 gave 9% where weights follow the
 score. With 3, both are under 7%."""
@@ -30,7 +34,12 @@ def band_edges(ranked: Predictions) -> Floats:
     order = np.argsort(ranked.scores[thinned])
     scores = ranked.scores[thinned][order]
     edges = np.unique(weighted_quantiles(scores, ranked.mass[thinned][order], _SHARES))
-    return np.compress(edges < scores[-1], edges)
+    # Tied scores could move far and stay within their band, so each large tie gets a narrow band to itself.
+    values, slot = np.unique(scores, return_inverse=True)
+    large = np.bincount(slot, ranked.mass[thinned][order]) >= _LARGE_TIE * ranked.mass[thinned].sum()
+    ties = values[large & (np.bincount(slot, ranked.copies[thinned][order]) >= _TIED_ROWS)]
+    below = (ties - _TIE_WIDTH * np.abs(ties))[ties != 0]
+    return np.unique([*np.compress(edges < scores[-1], edges), *ties, *below])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +55,21 @@ class Counts:
     variances: Floats | None = None
 
     @classmethod
-    def of(cls, ranked: Predictions, edges: Floats) -> "Counts":
-        band, mass = np.searchsorted(reaches(edges), ranked.scores), ranked.mass
-        rows, events = (sums_by(band, each, len(edges) + 1) for each in (mass, mass * ranked.labels))
-        design = ranked.design
+    def of(cls, ranked: Predictions, edges: Floats, level: float = _CHANGED) -> "Counts":
+        """For tests at this `level`."""
+        return cls.in_bands(ranked, np.searchsorted(reaches(edges), ranked.scores), len(edges) + 1, level)
+
+    @classmethod
+    def in_bands(cls, ranked: Predictions, band: Ints, bands: int, level: float, *, given: bool = False) -> "Counts":
+        """Where the bands are `given`, and only the outcomes in them are tested, groups may differ in their scores."""
+        mass, design = ranked.mass, ranked.design
+        rows, events = (sums_by(band, each, bands) for each in (mass, mass * ranked.labels))
         scale = kish = design.effective_rows / float(mass.sum())
-        if not design.plain:
-            centred = [values - np.average(values, weights=mass) for values in (band, ranked.labels)]
+        if design.unit != "row":
+            centred = [] if given else [each - np.average(each, weights=mass) for each in (band, ranked.labels)]
             within = ranked.labels - (events / np.maximum(rows, 1e-300))[band]
-            scale /= max(map(design.effect, (*centred, within)))
+            # About four two-sided tests share a level.
+            scale /= max(design.effect(each, level / 8) for each in (*centred, within))
         variances = None
         if design.weighted:
             squares = design.squares * kish * scale
@@ -71,6 +86,17 @@ class Counts:
         rows, events = np.sum([(each.rows, each.events) for each in subsets], axis=0)
         weighted = subsets[0].variances is not None
         return cls(rows, events, np.sum([each.cell_variances for each in subsets], axis=0) if weighted else None)
+
+    def merged(self, into: Ints) -> "Counts":
+        """With band i added to band `into[i]`."""
+        variances = None if self.variances is None else np.array([sums_by(into, each, 0) for each in self.variances])
+        return Counts(sums_by(into, self.rows, 0), sums_by(into, self.events, 0), variances)
+
+    def scaled(self, share: float) -> "Counts":
+        """As a random share of the rows would have them."""
+        return Counts(
+            self.rows * share, self.events * share, None if self.variances is None else self.variances * share
+        )
 
     def without(self, subset: "Counts") -> "Counts":
         rows, events = np.maximum([self.rows - subset.rows, self.events - subset.events], 0)
@@ -126,7 +152,21 @@ def reference_of(rows: Predictions) -> Reference:
     present = rows.scores > rows.model.scale.impossible if isinstance(rows.model, MultipleChoice) else True
     lowest = rows.scores.min(where=present, initial=rows.scores.max())
     variances = () if counts.variances is None else tuple(map(tuple, counts.variances.tolist()))
-    return Reference(float(lowest), float(rows.scores.max()), cuts, sizes, events, variances)
+    mix = tuple(_class_counts(rows, ranked, _CHANGED).rows.tolist()) if rows.model.multiclass else ()
+    return Reference(float(lowest), float(rows.scores.max()), cuts, sizes, events, variances, mix)
+
+
+def _class_counts(rows: Predictions, ranked: Predictions, level: float) -> Counts:
+    """By the class that has the highest raw score."""
+    return Counts.in_bands(ranked, rows.scores.argmax(axis=1), len(rows.model.classes), level)
+
+
+def _class_mixes(reference: Reference, ours: Counts) -> tuple[Counts, Counts]:
+    """Ours and the reference's, with neighbouring classes pooled where rows are few."""
+    theirs = Counts(np.array(reference.classes), np.zeros(len(reference.classes)))
+    expected = theirs.rows * min(ours.rows.sum() / theirs.rows.sum(), 1)
+    pool = np.unique((np.cumsum(expected) - expected / 2) // _CLASS_ROWS, return_inverse=True)[1]
+    return ours.merged(pool), theirs.merged(pool)
 
 
 def _chi_square_tail(statistic: float, freedom: int) -> float:
@@ -187,8 +227,15 @@ def _no_shift_or_tilt(ours: Counts, theirs: Counts) -> float:
     return _chi_square_tail(2 * gain / (1 + 1 / (2 + 2 * rarer)), len(added))
 
 
+def shift_error(ours: Counts, theirs: Counts) -> float:
+    """The standard error of a shift in log-odds between the two, were the rates `theirs`."""
+    rates = theirs.events / np.maximum(theirs.rows, 1e-300)
+    expected = _as_sampled(replace(ours, events=ours.rows * rates), theirs) + 1e-300
+    return float(np.sum(1 / np.sum(1 / expected, axis=(0, 1))) ** -0.5)
+
+
 def p_value(aspect: str, ours: Counts, theirs: Counts) -> float:
-    if aspect == "scores":
+    if aspect in ("scores", "classes"):
         return _homogeneity(_as_sampled(ours, theirs, axis=0))
     if aspect == "base rate":
         return _homogeneity(_as_sampled(ours, theirs, axis=1))
@@ -196,8 +243,9 @@ def p_value(aspect: str, ours: Counts, theirs: Counts) -> float:
 
 
 def stability_index(ours: Counts, theirs: Counts) -> float:
-    """The population stability index (PSI) of the scores, with half a row added to each band."""
-    a, b = ((each.rows + 0.5) / (each.rows + 0.5).sum() for each in (ours, theirs))
+    """The population stability index (PSI) of the scores, with half a row added to each band in use."""
+    used = ours.rows + theirs.rows > 0
+    a, b = ((each.rows[used] + 0.5) / (each.rows[used] + 0.5).sum() for each in (ours, theirs))
     return math.fsum((a - b) * np.log(a / b))
 
 
@@ -209,18 +257,18 @@ class Compared(NamedTuple):
     unweighted: bool = False
 
 
-def against(reference: Reference, scored: Predictions, labelled: Predictions | None) -> Compared:
+def against(reference: Reference, scored: Predictions, labelled: Predictions | None, level: float) -> Compared:
     """Rows against a calibrator's reference. `scored` holds the `labelled` rows, and any others.
 
     Where only these rows have weights, those may undo a sampling, or be amounts that the reference never saw. Weights
     that follow from the score and the label are the first. Others are set aside if they make a change by themselves.
     """
-    found = _against(reference, scored, labelled)
+    found = _against(reference, scored, labelled, level)
     if reference.variances or not scored.design.weighted or min(found.p_values.values()) > _CHANGED:
         return found
     if not scored.freedom or _undo_a_sampling(as_ranked(labelled or scored), np.array(reference.edges)):
         return found
-    plain = _against(reference, unweighted(scored), labelled and unweighted(labelled))._replace(unweighted=True)
+    plain = _against(reference, unweighted(scored), labelled and unweighted(labelled), level)._replace(unweighted=True)
     return max(found, plain, key=lambda each: (min(each.p_values.values()), -each.psi))
 
 
@@ -237,13 +285,19 @@ def unweighted(rows: Predictions) -> Predictions:
     return replace(rows, weights=None)
 
 
-def _against(reference: Reference, scored: Predictions, labelled: Predictions | None) -> Compared:
+def _against(reference: Reference, scored: Predictions, labelled: Predictions | None, level: float) -> Compared:
+    """Of several classes, the index is the larger of that of the top confidence and that of the mix of classes."""
     theirs, edges, ranked = Counts.stored(reference), np.array(reference.edges), as_ranked(scored)
-    ours = {"scores": Counts.of(ranked, edges)}
-    if labelled is not None:
-        counts = ours["scores"] if len(labelled) == len(scored) else Counts.of(as_ranked(labelled), edges)
-        ours |= dict.fromkeys(ASPECTS[1:], counts)
+
+    def of_scores(ranked: Predictions) -> dict[str, tuple[Counts, Counts]]:
+        mixes = {"classes": _class_mixes(reference, _class_counts(scored, ranked, level))} if reference.classes else {}
+        return {"scores": (Counts.of(ranked, edges, level), theirs), **mixes}
+
+    pairs = of_scores(ranked)
     # The index describes the scores and tests nothing, so the groups have no say in it.
-    described = ours["scores"] if ranked.design.plain else Counts.of(replace(ranked, groups=None), edges)
-    p_values = {aspect: min(p_value(aspect, each, theirs) * len(ours), 1.0) for aspect, each in ours.items()}
-    return Compared(stability_index(described, theirs), p_values)
+    described = pairs if ranked.design.unit == "row" else of_scores(replace(ranked, groups=None))
+    psi = max(stability_index(*pair) for pair in described.values())
+    if labelled is not None:
+        counts = pairs["scores"][0] if len(labelled) == len(scored) else Counts.of(as_ranked(labelled), edges, level)
+        pairs |= dict.fromkeys(ASPECTS[1:], (counts, theirs))
+    return Compared(psi, {aspect: min(p_value(aspect, *pair) * len(pairs), 1.0) for aspect, pair in pairs.items()})

@@ -27,13 +27,22 @@ def as_sampled(cells: Tally) -> tuple[float, Floats, Floats]:
     return ratio, plain, plain**2 / (cells.squares[0] / ratio**2 + cells.squares[1])
 
 
-def rate_intervals(cells: Tally) -> tuple[Floats, Floats]:
-    """Wilson's 95% interval for each cell's rate of positives."""
+def rate_intervals(cells: Tally, miss: float | None = None) -> tuple[Floats, Floats]:
+    """Wilson's 95% interval for each cell's rate of positives.
+
+    For a smaller chance to `miss` on each side, where Wilson's is too narrow, it is Clopper and Pearson's.
+    """
     ratio, plain, rows = as_sampled(cells)
-    rate, rows = cells.pos / ratio / plain, rows / cells.effect
-    pull = Z95**2 / rows
-    half = Z95 * np.sqrt(rate * (1 - rate) / rows + pull / (4 * rows))
-    low, high = (np.clip((rate + pull / 2 + sign * half) / (1 + pull), 0, 1) for sign in (-1, 1))
+    rate, rows = np.minimum(cells.pos / ratio / plain, 1), rows / cells.effect
+    if miss is None:
+        pull = Z95**2 / rows
+        half = Z95 * np.sqrt(rate * (1 - rate) / rows + pull / (4 * rows))
+        low, high = (np.clip((rate + pull / 2 + sign * half) / (1 + pull), 0, 1) for sign in (-1, 1))
+    else:
+        from scipy.special import betaincinv
+
+        hits, others = np.maximum([rate * rows, (1 - rate) * rows], 1e-9)
+        low, high = betaincinv(hits, others + 1, miss), 1 - betaincinv(others, hits + 1, miss)
     return ratio * low / (ratio * low + 1 - low), ratio * high / (ratio * high + 1 - high)
 
 

@@ -1,6 +1,6 @@
 """Which column is the score and which the label, where the user has not said."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -64,14 +64,14 @@ def _spread_profiles(table: Table) -> list[Profile]:
     return _head_profiles(table) if table.spread is table.head else profiles(table, table.spread)
 
 
-def likely_label(table: Table, reading: Reading) -> str | None:
+def likely_label(table: Table, reading: Reading, ruled_out: Callable[[str], bool]) -> str | None:
     """The column that looks most like the outcome of the reading's scores, by its name or by a clear signal."""
     every = profiles(table, table.spread)
     scores = _scores(table, every, reading)
     for column in choose_label(_free(table, every, reading), scores):
         named = column.words & (hints.TRUTH | hints.OUTCOME)
         foretold = best_signal([score.numbers for score in scores], column).clear and not is_decision(column, scores)
-        if column.values and (named or foretold):
+        if column.values and (named or foretold) and not ruled_out(column.name):
             return column.name
     return None
 

@@ -15,7 +15,7 @@ _TESTABLE_ROWS = 20
 """A class that neither has nor is predicted to have this many rows could show only a gross fault."""
 
 
-def _testable(classes: Sequence[OneClass]) -> list[int]:
+def testable(classes: Sequence[OneClass]) -> list[int]:
     rows = sum(each.rows for each in classes)
     sizes = (max(each.predicted_share * rows, each.rows) for each in classes)
     return [label for label, size in enumerate(sizes) if size >= _TESTABLE_ROWS]
@@ -24,7 +24,7 @@ def _testable(classes: Sequence[OneClass]) -> list[int]:
 @remembered
 def class_tests(scored: Scored) -> dict[int, CalibrationTest]:
     """By position, the test of each class that is large enough, against the rest. Empty for a binary model."""
-    if not (labels := _testable(scored.each_class)):
+    if not (labels := testable(scored.each_class)):
         return {}
     rows, p = scored.rows, scored.row_probabilities()
 
@@ -49,6 +49,6 @@ def biased_class(classes: Sequence[OneClass], level: float) -> int | None:
         gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
         return gap / each.share_error
 
-    testable = [label for label in _testable(classes) if classes[label].share_error]
-    biased = [label for label in testable if two_sided(distance(classes[label])) * len(testable) <= level]
+    tested = [label for label in testable(classes) if classes[label].share_error]
+    biased = [label for label in tested if two_sided(distance(classes[label])) * len(tested) <= level]
     return max(biased, key=lambda at: abs(classes[at].true_share - classes[at].predicted_share), default=None)

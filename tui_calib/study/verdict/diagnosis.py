@@ -7,13 +7,15 @@ import numpy as np
 
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import descends
+from tui_calib.data.predictions import Model
 from tui_calib.data.task import Task
+from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.uncertainty.calibration_test import CalibrationTest, Place, calibration_test
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.mention import option
-from tui_calib.study.evidence import Evidence
+from tui_calib.study.evidence import Change, Evidence
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.classes import biased_class, class_tests, faulty_classes
 from tui_calib.text import percent, percents_apart, plural, quoted
@@ -113,15 +115,13 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None, *, noticed:
     misplaced = sum(abs(each.true_share - each.predicted_share) for each in tempered) / 2
     gap = sum(each.share * abs(each.observed - each.predicted) for each in test.places[:-1])
     if biased is not None and (faulty or misplaced > gap / 2):
-        shown = raw.classes[biased]
-        predicted, true = percents_apart(shown.predicted_share, shown.true_share)
-        shares = f"is predicted at {predicted}, but is {true} of the rows"
-        return Diagnosis("class_bias", f"Biased between classes: {quoted(shown.name)} {shares}.")
+        return class_bias(raw.classes[biased])
     if faulty:
         name = quoted(study.model.classes[faulty[0]])
         example = _example(_surest(class_tests(scored)[faulty[0]].places), "of it")
         return Diagnosis("uneven", f"Miscalibrated in class {name}: {example}.")
-    fault, sentence = _fault(study, evidence, test)
+    tempers = _temperature_repairs(evidence, raw.name)
+    fault, sentence = name_fault(study.model, test, _slope(study, evidence), temperature_repairs=tempers)
     return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is biased."))
 
 
@@ -132,15 +132,28 @@ def joint_p_value(scored: Scored) -> float:
     return min(scored.rows.model.task.tests * min(calibration_test(scored.forecast).p_value, of_classes), 1.0)
 
 
-def _fault(study: Study, evidence: Evidence, test: CalibrationTest) -> tuple[str, str]:
+def class_bias(of: OneClass) -> Diagnosis:
+    predicted, true = percents_apart(of.predicted_share, of.true_share)
+    shares = f"is predicted at {predicted}, but is {true} of the rows"
+    return Diagnosis("class_bias", f"Biased between classes: {quoted(of.name)} {shares}.")
+
+
+def _slope(study: Study, evidence: Evidence) -> Change | None:
+    slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
+    return None if slope is None or bounds is None else Change(slope, *bounds)
+
+
+def name_fault(
+    model: Model, test: CalibrationTest, slope: Change | None = None, *, temperature_repairs: bool = False
+) -> tuple[str, str]:
     """Name a proven miscalibration, with the rows that show it. A name that no rows bear out is not used."""
-    hit, side, ranges = study.model.task.hit, "low" if test.level > 0 else "high", test.places[:-1]
+    hit, side, ranges = model.task.hit, "low" if test.level > 0 else "high", test.places[:-1]
     mean, rate = (sum(each.share * getattr(each, name) for each in ranges) for name in ("predicted", "observed"))
-    tilt = _tilt(study, evidence, test)
-    if tilt and (showing := _showing(test.places, tilt, 0.0 if study.model.of_top_label else mean)):
+    tilt = _tilt(model, test, slope)
+    if tilt and (showing := _showing(test.places, tilt, 0.0 if model.of_top_label else mean)):
         fault = title = "overconfident" if tilt < 0 else "underconfident"
-        if not study.model.of_top_label and abs(test.level) > max(_VERY_CLEAR, abs(test.slope)):
-            if not _temperature_repairs(evidence, study.raw.name):
+        if not model.of_top_label and abs(test.level) > max(_VERY_CLEAR, abs(test.slope)):
+            if not temperature_repairs:
                 return "shifted", f"Too {side}, and {fault}: {_on_average(mean, rate, hit)}"
             title = f"{fault} and too {side}"
         return fault, f"{title.capitalize()}: {_example(showing, hit)}"
@@ -152,20 +165,19 @@ def _fault(study: Study, evidence: Evidence, test: CalibrationTest) -> tuple[str
     return "uneven", f"Miscalibrated in places: {_example(_surest(test.places), hit)}"
 
 
-def _tilt(study: Study, evidence: Evidence, test: CalibrationTest) -> int:
+def _tilt(model: Model, test: CalibrationTest, slope: Change | None) -> int:
     """-1 if the model is too sure, 1 if too timid, or 0: by the slope of Cox's (1958) logistic recalibration.
 
     A top label's confidence is judged by its level.
     """
-    if study.model.of_top_label:
+    if model.of_top_label:
         return int(np.sign(test.level)) * (abs(test.level) >= _CLEAR)
-    slope, bounds = evidence.values[study.raw.name].get("slope"), evidence.interval(study.raw.name, "slope")
-    if slope is None or bounds is None:
+    if slope is None:
         return int(np.sign(test.slope)) * (abs(test.slope) > max(_CLEAR, abs(test.level)))
-    mild = _MILD_SLOPES[0] < slope < _MILD_SLOPES[1]
-    if bounds[0] <= 1 <= bounds[1] or (mild and abs(test.slope) <= abs(test.level)):
+    mild = _MILD_SLOPES[0] < slope.value < _MILD_SLOPES[1]
+    if slope.low <= 1 <= slope.high or (mild and abs(test.slope) <= abs(test.level)):
         return 0
-    return 1 if slope > 1 else -1
+    return 1 if slope.value > 1 else -1
 
 
 def _showing(places: Sequence[Place], tilt: int, mean: float) -> Place | None:

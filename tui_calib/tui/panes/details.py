@@ -14,6 +14,7 @@ class DetailsPane(Pane):
     def draw(self, shown: Shown) -> RenderableType:
         from tui_calib.study.verdict.warnings import method_cautions
         from tui_calib.views.sections.overview import summary, tables
+        from tui_calib.views.shipped.diff import against_saved
         from tui_calib.views.terminal.render import column_widths, render_block
 
         study, name, (width, height) = shown.study, shown.method, self.size
@@ -28,6 +29,7 @@ class DetailsPane(Pane):
             facts = [Text("  ").join(facts)]
         elif height < 8:
             facts[0] = self._in_two_lines(facts[0])
+        facts.insert(0, Text(against_saved(study, name)))
         facts.append(Text(f"{changed:,} rows change class" if changed else ""))
         notes = [Text(f"{method} is {reason}.", "dim") for method, reason in study.off.items()]
         notes += [

@@ -14,7 +14,7 @@ from tui_calib.options.faces import as_flag
 from tui_calib.reading.query.where import tested_columns
 from tui_calib.study.provenance import shareable
 from tui_calib.text import listing, printable
-from tui_calib.views.blocks import Block, Chart, Command, Note, Section, Table
+from tui_calib.views.blocks import Block, Chart, Code, Command, Note, Section, Table
 from tui_calib.views.html.svg import svg
 from tui_calib.views.report import report_sections
 from tui_calib.views.sections.overview.summary import repeating_words
@@ -49,6 +49,8 @@ def _block(block: Block) -> str:
         pieces = ([0, *range(at, min(at + 8, len(block.header)))] for at in range(1, len(block.header), 8))
         cut = ([[row[c] for c in piece] for row in (block.header, *block.rows)] for piece in pieces)
         return "\n".join(_table(Table(header, rows, block.marked, block.text)) for header, *rows in cut)
+    if isinstance(block, Code):
+        return f"<pre>{'<br>'.join(map(_safe, block.lines))}</pre>"
     if isinstance(block, Command):
         return f"<p><code>{_safe(shareable(block.text))}</code></p>"
     return f'<p class="note">{_safe(block.text)}</p>' if isinstance(block, Note) else f"<p>{_safe(block)}</p>"

@@ -30,7 +30,7 @@ def _line(name: str, values: list[float | None], role: Role, glyph: str) -> Seri
     return Series(name, list(known), list(known.values()), role, glyph, dense=len(known) > _MARKED_PERIODS)
 
 
-def _trend(drift: Drift, task: Task, labels: int) -> Chart:
+def trend(drift: Drift, task: Task, labels: int) -> Chart:
     """What happened beside what was predicted or, without labels, the mean score. `labels` periods are named."""
     periods, last = drift.periods, len(drift.periods) - 1
     named = sorted({round(last * n / (labels - 1)) for n in range(labels)})
@@ -66,7 +66,7 @@ def _first_change(drift: Drift, period: Period, task: Task) -> str:
     return "the same scores have other outcomes"
 
 
-def _change(drift: Drift, task: Task) -> str:
+def change_line(drift: Drift, task: Task) -> str:
     changed, periods = drift.changed, plural(len(drift.periods), "period")
     if not changed:
         others = "the rows of the fit" if drift.against_reference else "the others"
@@ -87,13 +87,15 @@ def _miscalibration(drift: Drift, task: Task) -> list[str]:
     return [f"Miscalibration: {len(bad)} of {plural(len(drift.periods), 'period')}{untested}, worst in {worst}."]
 
 
-def _table(drift: Drift, task: Task) -> Table:
+def period_table(drift: Drift, task: Task, *, gaps: bool = True) -> Table:
+    """Without `gaps`, it has only what was predicted and what happened."""
     periods = drift.periods
     own = [each.calibration for each in periods]
     predicted, happened = [*map(_predicted, periods)], [each.base_rate for each in periods]
-    gaps = [each.bins.ece if each else None for each in own]
+    own = own if gaps else [None] * len(own)
+    eces = [each.bins.ece if each else None for each in own]
     floors = [each.noise.floor if each else None for each in own]
-    rate, gap = percent_column(predicted + happened), percent_column(gaps + floors)
+    rate, gap = percent_column(predicted + happened), percent_column(eces + floors)
     marks = ["" if each is None else "*" if each.status == MISCALIBRATED else " " for each in own]
     places = places_for(max(abs(each.mean_score) for each in periods) / 10, 1)
     columns = {
@@ -101,11 +103,13 @@ def _table(drift: Drift, task: Task) -> Table:
         task.rate: [*map(rate, happened)],
         "rows": [f"{each.rows:,}" for each in periods],
         "changed": [", ".join(each.changes) for each in periods],
-        GAP_COLUMNS[0]: [gap(value) + mark for value, mark in zip(gaps, marks, strict=True)],
+        GAP_COLUMNS[0]: [gap(value) + mark for value, mark in zip(eces, marks, strict=True)],
         GAP_COLUMNS[1]: [*map(gap, floors)],
         "mean score": [figure(each.mean_score, places) for each in periods],
     }
-    if np.allclose([each.mean_score for each in periods], np.array(predicted, float), atol=0):
+    if (not gaps and any(predicted)) or np.allclose(
+        [each.mean_score for each in periods], np.array(predicted, float), atol=0
+    ):
         del columns["mean score"]
     shown = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
     rows = [[shorten(each.name, 18), *cells] for each, *cells in zip(periods, *shown.values(), strict=True)]
@@ -118,14 +122,14 @@ def _title(drift: Drift) -> str:
     return f"Drift of {drift.method}, on all rows"
 
 
-def drift_section(drift: Drift, task: Task) -> Section:
+def _whole(drift: Drift, task: Task) -> Section:
     faults = _miscalibration(drift, task)
-    blocks: list[Block] = [_change(drift, task), *faults, _trend(drift, task, labels=5), _table(drift, task)]
+    blocks: list[Block] = [change_line(drift, task), *faults, trend(drift, task, labels=5), period_table(drift, task)]
     return Section(_title(drift), [*blocks, *([Note(f"{GAP_KEY} * Beyond chance.")] if faults else [])])
 
 
 def section(drift: Drift, context: Context) -> Section:
-    whole, hidden = drift_section(drift, context.task), len(drift.periods) - _BRIEF_PERIODS
+    whole, hidden = _whole(drift, context.task), len(drift.periods) - _BRIEF_PERIODS
     if not context.brief or hidden <= 0:
         return whole
 
@@ -139,10 +143,10 @@ def section(drift: Drift, context: Context) -> Section:
 def breakdown(drift: Drift, context: Context) -> Breakdown:
     """Every period's chart is the trend, with a line through that period."""
     task, names = context.task, [each.name for each in drift.periods]
-    trend = _trend(drift, task, labels=3)
+    whole = trend(drift, task, labels=3)
     charts = [
-        replace(trend, series=[Series("", [at, at], [trend.y.low, trend.y.high], "guide"), *trend.series])
+        replace(whole, series=[Series("", [at, at], [whole.y.low, whole.y.high], "guide"), *whole.series])
         for at in range(len(names))
     ]
-    summary = " ".join([_change(drift, task), *_miscalibration(drift, task)])
-    return Breakdown(_title(drift), summary, _table(drift, task), names, charts)
+    summary = " ".join([change_line(drift, task), *_miscalibration(drift, task)])
+    return Breakdown(_title(drift), summary, period_table(drift, task), names, charts)

@@ -13,8 +13,11 @@ def _reason(study: Study) -> str:
         return f", for costs of {settings.cost_fp:g} a false alarm and {settings.cost_fn:g} a miss"
     if settings.goal is None:
         return ""
-    name, share = settings.goal[0], f"{100 * settings.goal[1]:g}%"
-    return f", for the top {share}" if name == "top" else f", for {share} {name} or more, with {confidence(study)}"
+    return _for_goal(*settings.goal) + f", with {confidence(study)}" * (settings.goal[0] != "top")
+
+
+def _for_goal(name: str, value: float) -> str:
+    return f", for the top {100 * value:g}%" if name == "top" else f", for {100 * value:g}% {name} or more"
 
 
 def _raw_side(calibrator: Calibrator) -> str:
@@ -29,11 +32,18 @@ def _raw_side(calibrator: Calibrator) -> str:
     )
 
 
+def threshold_line(calibrator: Calibrator, reason: str | None = None) -> str:
+    """It follows "a threshold". Without a `reason`, that is its saved goal."""
+    if reason is None:
+        reason = _for_goal(*calibrator.goal) if calibrator.goal else ""
+    rule = f"decision is 1 where the {calibrator.model.task.probability} is above {calibrator.threshold:.10g}"
+    return f"{reason}: {rule}.{_raw_side(calibrator)}"
+
+
 def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
     lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
-        rule = f"decision is 1 where the {probability} is above {calibrator.threshold:.10g}"
-        lines.append(f"Saved a threshold{_reason(study)}: {rule}.{_raw_side(calibrator)}")
+        lines.append(f"Saved a threshold{threshold_line(calibrator, _reason(study))}")
     if calibrator.grades:
         *bounded, last = calibrator.grades
         scale = ", ".join(f"{grade.name} up to {grade.up_to:.10g}" for grade in bounded)

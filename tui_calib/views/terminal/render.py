@@ -7,12 +7,13 @@ from types import ModuleType
 
 from rich.cells import cell_len
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.text import Text
 
 from tui_calib.text import printable
-from tui_calib.views.blocks import Block, Chart, Command, Note, Section, Table
+from tui_calib.views.blocks import Block, Chart, Code, Command, Note, Section, Table
 
 
 def prepare_charts() -> None:
@@ -70,6 +71,8 @@ def render_block(block: Block, width: int, chart_height: int, *, ascii_only: boo
         return draw(block, min(width, 110), chart_height, ascii_only=ascii_only)
     if isinstance(block, Table):
         return Group(*_tables(block, width))
+    if isinstance(block, Code):
+        return Padding(Text("\n".join(map(printable, block.lines))), (0, 0, 0, 2))
     if isinstance(block, Command):
         return Segments([Segment(f"  {printable(block.text)}", Style(color="cyan")), Segment.line()])
     return Text(printable(block.text), "dim") if isinstance(block, Note) else Text(printable(block))

@@ -65,7 +65,7 @@ class SaveRows(Dialog[str]):
 
         def work(_: jobs.Progress) -> Iterator[str]:
             listing = pages.listing.take(pages.ordered(self._order, None))
-            write_rows(path, pages.own, listing, range(len(pages.own.names)))
+            write_rows(path, pages.own, listing.places, listing.written(), range(len(pages.own.names)))
             yield f"Wrote {plural(len(listing), 'row')} to {printable(str(path))}."
 
         self._busy = True

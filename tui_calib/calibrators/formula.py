@@ -1,0 +1,99 @@
+"""A calibrator's steps in plain arithmetic, for a person to read. The numbers are rounded, and it names no column."""
+
+from collections.abc import Iterator, Sequence
+
+from tui_calib.calibrators import steps
+from tui_calib.calibrators.calibrator import Calibrator
+
+_MOST_NUMBERS = 12
+
+
+def _number(value: float) -> str:
+    return f"{value:.6g}"
+
+
+def _sum(*terms: tuple[float, str]) -> str:
+    """Of factors, each with what it multiplies."""
+    written = (
+        f" {'-' if factor < 0 else '+'} "
+        + " * ".join([_number(abs(factor))] * (abs(factor) != 1 or not of) + [of] * bool(of))
+        for factor, of in terms
+        if factor
+    )
+    text = "".join(written) or " + 0"
+    return text[3:] if text[1] == "+" else f"-{text[3:]}"
+
+
+def _list(values: Sequence[float]) -> str:
+    return f"[{', '.join(map(_number, values))}]" if len(values) <= _MOST_NUMBERS else f"[{len(values):,} numbers]"
+
+
+def _lines_through(curve: steps.Piecewise, x: str) -> str:
+    points = [f"({_number(at)}, {_number(height)})" for at, height in zip(curve.x, curve.y, strict=True)]
+    listed = (
+        ", ".join(points) if len(points) <= _MOST_NUMBERS else f"{len(points):,} points, {points[0]} to {points[-1]}"
+    )
+    beyond = f"with slopes of {_number(curve.left)} and {_number(curve.right)}" if curve.left or curve.right else "flat"
+    return f"{x} along straight lines through {listed}; {beyond} beyond them"
+
+
+def _expression(step: steps.Step, x: str) -> str:
+    """Of several classes, x[k] is the value of class k."""
+    match step:
+        case steps.LogOdds():
+            return f"ln({x} / (1 - {x}))"
+        case steps.Affine(scale, shift):
+            return _sum((scale, x), (shift, ""))
+        case steps.Beta(a, b, c):
+            return _sum((b, f"ln(1 + exp({x}))"), (-a, f"ln(1 + exp(-{x}))"), (c, ""))
+        case steps.Piecewise():
+            return _lines_through(step, x)
+        case steps.Sigmoid():
+            return f"1 / (1 + exp(-{x}))"
+        case steps.Difference():
+            return f"{x}[1] - {x}[0]"
+        case steps.Normalise():
+            return f"{x} / sum({x})"
+        case steps.Log():
+            return f"ln({x})"
+        case steps.Softmax():
+            return f"exp({x}) / sum(exp({x}))"
+        case steps.LogSoftmax():
+            return f"{x} - ln(sum(exp({x})))"
+        case steps.Diagonal(scale, shift):
+            return f"{_list(scale)} * {x} + {_list(shift)}"
+        case steps.Matrix(weights, shift):
+            return f"a {len(weights)} by {len(weights)} matrix times {x}, + {_list(shift)}"
+    return f"{x} along a curve of straight lines for each class"
+
+
+def _lines(chain: steps.Chain, x: str, result: str, suffix: str = "") -> Iterator[str]:
+    for at, step in enumerate(chain):
+        name = result if at == len(chain) - 1 else f"z{suffix}"
+        if isinstance(step, steps.Mixture):
+            parts = [f"{suffix}{number}" for number in range(1, len(step.chains) + 1)]
+            for part, own in zip(parts, step.chains, strict=True):
+                yield from _lines(own, x, f"p{part}", part)
+            yield f"{name} = {_sum(*zip(step.weights, (f'p{part}' for part in parts), strict=True))}"
+        else:
+            yield f"{name} = {_expression(step, x)}"
+        x = name
+    if not chain:
+        yield f"{result} = {x}"
+
+
+def _lifted_below(chain: steps.Chain) -> float:
+    """The greatest distance from 0 or 1 within which a logarithm's input is lifted."""
+    inner = (_lifted_below(own) for step in chain if isinstance(step, steps.Mixture) for own in step.chains)
+    lows = (step.low for step in chain if isinstance(step, steps.LogOdds | steps.Log))
+    return max([*inner, *lows, *(step.high for step in chain if isinstance(step, steps.LogOdds))], default=0.0)
+
+
+def formula(calibrator: Calibrator) -> list[str]:
+    """Lines that lead, in turn, from the score s to the probability p. For several classes, each has one per class."""
+    lines = [*_lines(calibrator.steps, "s", "p")]
+    lines += ["p = p * exp(r) / (p * exp(r) + 1 - p), r being the sum of the rules' shifts"] * bool(calibrator.rules)
+    edge = _lifted_below(calibrator.steps)
+    return lines + [f"(So that ln stays finite, a score within {edge:.2g} of 0 or 1 may be moved inward.)"] * (
+        edge > 1e-15
+    )

@@ -1,0 +1,1 @@
+"""What the commands for a saved calibrator print: `check`, `diff` and `show`."""
