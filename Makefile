@@ -62,6 +62,9 @@ bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks.sources
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.gate
+	$(BIN)/python -m pip install --quiet nannyml==0.13.1 statsmodels
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.expected
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.promises
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.verdict

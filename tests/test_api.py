@@ -28,6 +28,7 @@ def test_the_public_names():
         "Calibrator",
         "Report",
         "check",
+        "diff",
         "evaluate",
         "fit",
         "load",

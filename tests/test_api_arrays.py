@@ -76,7 +76,8 @@ def test_the_gate_is_the_commands(cli, labelled):
     flags = ("--calibrator", "m.json", "--time", "times", "--count", "k", "--max-ece", 0.1, "--max-psi", 0.2, "--json")
     expected = cli("check", file, *flags).json
     result = check(P, labels, calibrator=calibrator, times=DAYS, counts=counts, max_ece=0.1, max_psi=0.2)
-    assert bool(result) == result.passed == expected["passed"] == (labelled > 450)
+    assert bool(result) == result.passed == expected["passed"]
+    assert ("immature" in {each["status"] for each in expected["periods"]}) == (labelled < 900)
     for key in ("metrics", "limits", "reference", "drift"):
         assert result.to_dict()[key] == expected[key]
 
@@ -87,7 +88,7 @@ def test_the_gate_fails_closed():
     assert not few and "too little to judge by" in repr(few) and few.to_markdown().startswith("## FAIL")
     assert check(P, calibrator=calibrator, max_psi=0.1) and not check(P**3, calibrator=calibrator, max_psi=0.1)
     for scores, labels, arguments, message in (
-        (P, Y, {"max_ece": None}, "needs a limit"),
+        (P, Y, {"min_recall": 0.5}, "saved decision"),
         (P, [None] * 900, {}, "needs labels"),
         (np.where(Y, P, np.nan), Y, {}, "nan|missing|NaN"),
         (P, Y, {"calibrator": calibrator, "kind": "logit"}, "fitted on the kind"),

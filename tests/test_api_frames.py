@@ -53,7 +53,7 @@ def test_missing_values(frame):
     assert len(evaluate(P, Y, by=frame["shop"], **QUICK).subgroups()) == 3
     with pytest.raises(CalibrationError, match="missing, first at index 0"):
         fit(frame["risk"], frame["late"])
-    result = check(frame["risk"], frame["late"], max_ece=0.5)
+    result = check(frame["risk"], frame["late"], max_ece=0.2)
     assert result and result.to_dict()["data"]["rows"] == 599 and "vs late" in result.to_markdown()
 
 

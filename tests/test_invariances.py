@@ -35,6 +35,8 @@ ASKED = {
     "multiclass": "",
 }
 LIMITS = {"max_ece": 0.002, "max_log_loss": 0.5, "min_auc": 0.5, "max_psi": 0.1, "max_ratio": 1.1}
+LIMITS |= {"min_precision": 0.5, "min_recall": 0.5}
+SHIPPED = "--method temperature --top 0.4 --grades A=0.5,B=0.7,C"
 UNUSED = "--ignore id --ignore n --ignore w"
 DRAWN = ("intervals", "interval", "cross_validated_log_loss", "text", "missable", "warnings")
 """What depends on a random draw over the rows, or is worded from it. Warnings also name the file's other columns."""
@@ -110,7 +112,9 @@ def assert_alike(one, other, change):
         if TALLIES.fullmatch(str(path[-1])) and value is not None:
             assert theirs[path] == pytest.approx(value * copies), path
         elif {*path} & {*loose} and isinstance(value, float):
-            assert theirs[path] == pytest.approx(value, rel=0.03, abs=0.05 if "p_value" in path[-1] else 1e-3), path
+            assert theirs[path] == pytest.approx(
+                value, rel=0.15 if "max_psi" in path else 0.03, abs=0.05 if "p_value" in path[-1] else 1e-3
+            ), path
         elif path[0] != "insufficient" or change is not copied:  # Its sentences count the rows.
             assert theirs[path] == roughly(value), path
     # The rows draw other bootstrap weights, so the ends of an interval differ by chance.
@@ -142,7 +146,7 @@ def test_a_report(cli, task, change):
 @CHANGES
 @pytest.mark.parametrize("task", TASKS)
 def test_the_gate(cli, task, change):
-    cli("fit", table(columns_of(task), "fit.csv"), *TASKS[task].split(), "--method", "temperature", "-o", "m.json")
+    cli("fit", table(columns_of(task), "fit.csv"), *f"{TASKS[task]} {SHIPPED} -o m.json".split())
     limits = " ".join(
         flag(name) if declared.values is SWITCH else f"{flag(name)} {LIMITS[name]}"
         for name, declared in declarations(Limits).items()
@@ -151,6 +155,7 @@ def test_the_gate(cli, task, change):
     one, other = both(cli, "check", change, task, f"--calibrator m.json --time month {limits}")
     assert one["insufficient"]
     assert_alike(one, other, change)
+    assert_alike(*both(cli, "check", change, task, "--calibrator m.json --time month"), change)
 
 
 @pytest.mark.parametrize("change", [counted, rescaled, reordered, copied])

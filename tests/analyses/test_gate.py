@@ -57,7 +57,7 @@ def test_the_scores_tests_see_rows_without_a_label_or_a_time(cli, saved):
         periods = cli(*words, "--json").json["drift"]["periods"]
         found = [(each["rows"], each["labelled_rows"], each["changes"]) for each in periods]
         assert found == [(400, 400, []), (400, 400, []), (400, 0, ["scores"])]
-        assert "periods without" in cli(*words).out
+        assert "--fail-on-change in '2'" in cli(*words).out
 
 
 def test_multiclass_rows_without_a_label_count_too(cli):
@@ -75,12 +75,6 @@ def test_without_labels_the_scores_are_checked_with_a_warning(cli, saved, column
     ran = cli("check", file, *saved, "--max-psi", "0.1", "--fail-on-change", "--json")
     assert (ran.status, cause in ran.json["warnings"][0]) == (0, True)
     assert cli("check", file, *saved, "--max-ece", "0.1").status == 2
-
-
-def test_a_stand_in_for_the_label_column_is_named(cli, saved):
-    p, y = binary(500, stretch=1)
-    ran = cli("check", table({"score": p, "outcome": y}), *saved, "--max-ece", "0.1", "--json")
-    assert "so 'outcome' is used" in ran.json["warnings"][0]
 
 
 def test_a_batch_that_is_largely_dropped_does_not_pass(cli, lacks, saved):
@@ -112,14 +106,24 @@ def test_a_dropped_line_counts_as_its_copies(cli, lacks):
     assert "(501) are dropped" in cli("check", file, "--count", "n", "--json").json["warnings"][0]
 
 
-def test_the_warning_names_the_column_that_looks_like_the_label(cli, saved):
+@pytest.mark.parametrize("limit", ["", "--fail-on-change", "--max-psi 0.2", "--max-ece 0.1"])
+def test_a_column_that_looks_like_the_missing_label_is_asked_about(cli, saved, limit):
     p, y = binary(500, stretch=1)
-    words = (*saved, "--fail-on-change", "--json")
-    ran = cli("check", table({"score": p, "outcome": 1 - y}), *words)
-    assert (ran.status, ran.json["warnings"][0].endswith("add --label outcome.")) == (0, True)
-    assert cli("check", "data.csv", *words, "--label", "outcome").status == 1
-    ran = cli("check", table({"score": p, "mobile": np.arange(500) % 2, "flagged": (p > 0.5) * 1}), *words)
-    assert ran.json["warnings"][0].endswith("name it with --label.")
+    ran = cli("check", table({"score": p, "outcome": 1 - y}), *saved, *limit.split())
+    assert (ran.status, [each[-2] for each in ran.suggested]) == (2, ["--label", "--ignore"])
+    assert cli(*ran.suggested[0]).status == ("psi" not in limit)
+    if "ece" not in limit:
+        unlabelled = cli(*ran.suggested[1])
+        assert (unlabelled.status, "only scores" in unlabelled.out.splitlines()[0]) == (not limit, True)
+
+
+def test_other_columns_are_not_taken_for_the_label(cli, saved):
+    p, y = binary(500, stretch=1)
+    file = table({"score": p, "mobile": np.arange(500) % 2, "flagged": (p > 0.5) * 1})
+    assert cli("check", file, *saved, "--max-psi", "0.2").status == 0
+    smoker = binary(500, seed=3)[1] | (p > 0.8)
+    cli("fit", table({"score": p, "label": y, "sick": smoker}), "--label", "label", "--method", "platt", "-o", "m.json")
+    assert cli("check", table({"score": p, "sick": smoker}), *saved, "--max-psi", "0.2").status == 0
 
 
 def test_missing_labels_get_one_warning(cli, saved):
@@ -224,10 +228,12 @@ def test_max_ratio_fails_where_no_event_is_expected(cli):
     assert cli(*words).status == cli(*words, "--json").status == 1
 
 
-@pytest.mark.parametrize(("limit", "suggested"), [("0.05", True), ("0.002", False)])
-def test_an_ece_limit_that_a_doubling_would_pass_suggests_max_ratio(cli, limit, suggested):
-    ran = cli("check", rare_file(1, 5000)[0], "--max-ece", limit, "--no-intervals", "--json")
-    assert any("--max-ratio" in each for each in ran.json["warnings"]) == suggested
+@pytest.mark.parametrize("limit", ["--max-ece 0.05", "--max-log-loss 0.2"])
+@pytest.mark.parametrize("factor", [1, 2])
+def test_a_limit_that_a_doubling_would_pass_gives_way_to_the_default_rule(cli, limit, factor):
+    found = cli("check", rare_file(factor)[0], *limit.split(), "--json").json
+    assert found["failures"] == ["calibration"] * (factor - 1)
+    assert cli("check", "data.csv", *limit.split(), "--max-ratio", "3").status == 0
 
 
 def downsampled(seed, shift=0.0):

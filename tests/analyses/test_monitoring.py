@@ -36,6 +36,20 @@ def test_limits_set_the_exit_status(cli, saved):
     assert "FAIL: --max-log-loss 0.1" in cli("check", file, "--max-log-loss", "0.1").out
 
 
+@pytest.mark.parametrize(
+    "limit", ["", "--max-ece 0.04", "--max-ratio 1.2", "--max-log-loss 0.56", "--min-auc 0.68", "--min-precision 0.5"]
+)
+def test_a_bad_period_fails_by_name_and_noise_does_not(cli, limit):
+    cli("fit", by_period(seed=99), "--method", "platt", "--top", "0.2", "-o", "m.json")
+    words = ("--calibrator", "m.json", "--time", "when", *limit.split())
+    assert cli("check", by_period(size=100, names=range(60)), *words).status == 0
+    when, score, label = np.loadtxt(by_period(), delimiter=",", skiprows=1, unpack=True)
+    label[when == 5] = np.arange(1500) % 5 < (1 if "precision" in limit else 3)
+    ran = cli("check", table({"when": when.astype(int), "score": score, "label": label.astype(int)}), *words, "--json")
+    assert [each["name"] for each in ran.json["periods"] if each["status"] == "failed"] == ["5"]
+    assert (ran.status, "in '5'" in cli("check", "data.csv", *words).out.splitlines()[0]) == (1, True)
+
+
 def test_a_batch_too_small_for_its_limit_is_told(cli):
     assert (
         "too small" in cli("check", scores_file(rows=80, stretch=1), "--max-ece", "0.02", "--json").json["warnings"][0]
@@ -84,9 +98,7 @@ def test_periods_are_in_order_of_time(cli, given, periods):
     )
 
 
-def test_what_a_pass_or_a_failure_would_hide_is_warned_of(cli, saved):
-    ran = cli("check", by_period(shift=0.7), *saved, "--time", "when", "--max-ece", "0.04", "--json")
-    assert (ran.status, "'5' exceed" in ran.json["warnings"][-1]) == (0, True)
+def test_another_prevalence_is_warned_of(cli):
     cli("fit", scores_file(), "--prevalence", "0.03", "--method", "platt", "--no-intervals", "-o", "rare.json")
     assert (
         "add --prevalence 0.03"

@@ -19,7 +19,7 @@ KEPT = sorted((Path(__file__).parents[1] / "saved").glob("v*.json"))
 
 
 def is_whole(calibrator, path):
-    return json.loads(saved.dumps(calibrator)) == {"rules": []} | json.loads(path.read_text()) | {"version": 2}
+    return json.loads(saved.dumps(calibrator)) == {"rules": []} | json.loads(path.read_text()) | {"version": 3}
 
 
 @pytest.mark.parametrize("path", [path for path in KEPT if path.stem.startswith("v1")], ids=lambda path: path.stem)
@@ -57,6 +57,29 @@ def test_a_file_with_a_threshold_and_grades_opens_whole():
     assert calibrator.decide(known["scores"]).tolist() == known["decisions"]
     assert calibrator.grade(known["scores"]).tolist() == known["grades"]
     assert is_whole(calibrator, path)
+
+
+def test_a_file_with_a_promise_and_a_mix_of_classes_opens_whole():
+    path = next(path for path in KEPT if path.stem == "v3-promise")
+    calibrator, known = load(path), json.loads(path.with_suffix(".expected").read_text())
+    assert calibrator.predict(known["scores"]) == pytest.approx(np.array(known["probabilities"]), abs=1e-12)
+    assert (calibrator.goal, len(calibrator.reference.classes)) == (("accuracy", 0.7), 3)
+    assert [len(calibrator.at_fit[name]) for name in ("decision", "grade")] == [2, 3]
+    assert is_whole(calibrator, path)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"goal": {"name": "luck", "value": 0.5}}, "its goal"),
+        ({"at_fit": {"grade": []}}, "does not match"),
+        ({"at_fit": {"decision": [{"share": 2, "predicted": None, "observed": None}] * 2}}, "does not match"),
+    ],
+)
+def test_damage_to_what_the_gate_reads_is_named(change, words):
+    document = json.loads(next(path for path in KEPT if path.stem == "v3-promise").read_text())
+    with pytest.raises(CalibrationError, match=words):
+        saved.loads(json.dumps(document | change).encode(), "m")
 
 
 def _grades(*pairs):
@@ -169,6 +192,7 @@ def test_a_hand_edited_origin_stops_no_command(cli, value):
     measuring = [file, "--calibrator", "m.json", "--label", "label"]
     assert cli("report", *measuring, "--methods", "platt", "--no-intervals", "--html", "r.html").status == 0
     assert cli("check", *measuring).status in (0, 1)
+    assert cli("show", "m.json").status == cli("diff", "m.json", "n.json", file, "--label", "label").status == 0
 
 
 def test_no_cut_or_changed_byte_gives_a_traceback_or_an_impossible_output():

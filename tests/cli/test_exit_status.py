@@ -55,7 +55,7 @@ def test_it_starts_without_posix_signals():
 
 
 def test_an_unexpected_error_in_a_command(cli, monkeypatch):
-    monkeypatch.setattr("tui_calib.analyses.gate.check.splits", fail)
+    monkeypatch.setattr("tui_calib.analyses.gate.check.Part", fail)
     ran = cli("check", scores_file(rows=300))
     assert (ran.status, ran.err.count("\n"), "patient" in ran.err) == (3, 1, False)
     assert "KeyError at analyses/gate/check.py:" in ran.err

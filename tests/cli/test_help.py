@@ -28,6 +28,7 @@ def test_the_examples_run(cli, command):
     columns = {"p": p, "churned": ["yes" if each else "no" for each in y], "region": ["EU", "US"] * 150}
     table(columns | {"day": ["2024-01-01", "2024-02-01", "2024-03-01"] * 100}, "scores.csv")
     assert cli("fit", "scores.csv", "--method", "platt", "-o", "model.json").status == 0
+    assert cli("convert", "model.json", "-o", "old.json", "-o", "new.json").status == 0
     examples = re.findall(r"^  \$ tui-calib (.*)", cli(*command, "--help").out.replace("\\\n", ""), re.MULTILINE)
     assert examples
     for example in examples:

@@ -122,7 +122,7 @@ def test_absent_choices_keep_probability_0(cli, column):
     cli("fit", "a.jsonl", "--method", "temperature", "--refit", "-o", "c.json", "-o", "c.py", "-o", "c.sql")
     best = minimize_scalar(lambda t: -log_softmax(RAGGED / t, axis=1)[np.arange(300), RIGHT].sum(), bounds=(0.5, 9)).x
     assert load(Path("c.json")).parameters["temperature"] == pytest.approx(best, rel=1e-3)
-    assert json.loads(Path("c.json").read_text())["version"] == 2
+    assert json.loads(Path("c.json").read_text())["version"] == 3
     assert "a column of exactly that name" in Path("c.sql").read_text()
     assert runpy.run_path("c.py")["calibrate"]([0.2, 0.3, 0.5, -np.inf])[3] == 0
     cli("fit", "a.jsonl", "--method", "auto", "-o", "auto.json")

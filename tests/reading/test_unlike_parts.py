@@ -76,6 +76,7 @@ def test_a_saved_calibrator_takes_its_outcome_from_the_labels_file(cli):
     scores = table({"id": range(600), "score": P, "label": 1 * (P > 0.5)}, "s.csv")
     outcomes = table({"id": range(600), "outcome": Y}, "o.csv")
     ran = cli("check", scores, "--labels", outcomes, "--on", "id", "--calibrator", "m.json", "--min-auc", 0.95)
+    ran = cli(*ran.suggested[0])
     assert ran.status == 1
     assert f"{roc_auc_score(Y, P):.4f}" in ran.out
 

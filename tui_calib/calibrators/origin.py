@@ -45,7 +45,7 @@ def _entry(key: str, value: Any) -> Any:
     if key in _TEXTS:
         return value if isinstance(value, str) else None
     if key in _COUNTS:
-        return value if type(value) is int and value >= 0 else None
+        return value if type(value) is int and 0 <= value < 2**63 else None
     if key in _METRICS:
         metrics = value if isinstance(value, dict) else {}
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}

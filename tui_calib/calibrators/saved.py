@@ -81,8 +81,11 @@ _OPTIONAL = _SINCE_2 | _SINCE_3
 
 
 def dumps(calibrator: Calibrator) -> str:
-    held = {key: value for key in _OPTIONAL if (value := getattr(calibrator, key)) not in (None, (), {})}
-    added = {key: _OPTIONAL[key].write(value) for key, value in ({"rules": ()} | held).items()}
+    held = {key: getattr(calibrator, key) for key in _OPTIONAL} | {
+        "rules": True,
+        "threshold": calibrator.threshold is not None,
+    }
+    added = {key: form.write(getattr(calibrator, key)) for key, form in _OPTIONAL.items() if held[key]}
     document = {
         "format": FORMAT,
         "version": FORMAT_VERSION,

@@ -27,7 +27,7 @@ def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
     from tui_calib.analyses.gate.batch import open_batch
     from tui_calib.analyses.gate.limits import needs_labels
     from tui_calib.calibrators.saved import load
-    from tui_calib.views.shipped.check import check_sections
+    from tui_calib.views.shipped.check import check_sections, next_step
 
     check_one_form(as_json, as_markdown)
     source, settings = source_of(given), Settings.of(given)
@@ -44,5 +44,6 @@ def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
         if as_json:
             print_json(check_document(result))
         else:
-            print_report(check_sections(result), as_markdown=as_markdown, ascii_only=given["ascii_only"])
+            sections = check_sections(result) + ([] if as_markdown else next_step(result))
+            print_report(sections, as_markdown=as_markdown, ascii_only=given["ascii_only"])
     click.get_current_context().exit(0 if result.passed else 1)

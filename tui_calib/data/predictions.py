@@ -243,9 +243,9 @@ class Predictions:
 
         return Predictions(self.model, *map(column, _COLUMNS))
 
-    def by_level(self, levels: Levels) -> Iterator[tuple[str, "Predictions"]]:
-        """The rows of each level that has any, in the levels' order, without their features. One sort serves all."""
-        bare = replace(self, features=None)
+    def by_level(self, levels: Levels, *, features: bool = False) -> Iterator[tuple[str, "Predictions"]]:
+        """The rows of each level that has any, in the levels' order. One sort serves all."""
+        bare = self if features else replace(self, features=None)
         order = np.argsort(levels.codes, kind="stable")
         starts = np.searchsorted(levels.codes[order], np.arange(len(levels.names) + 1))
         for name, (start, end) in zip(levels.names, pairwise(starts), strict=True):

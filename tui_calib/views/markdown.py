@@ -59,5 +59,6 @@ def markdown(sections: Iterable[Section], spell: Spelling = str) -> str:
     for section in sections:
         blocks = [_block(block, spell) for block in section.blocks if not isinstance(block, Chart)]
         if blocks:
-            pieces += [f"{'###' if pieces else '##'} {escaped(spell(section.title))}", *filter(None, blocks)]
+            heading = section.title and f"{'###' if pieces else '##'} {escaped(spell(section.title))}"
+            pieces += filter(None, [heading, *blocks])
     return "\n\n".join(pieces) + "\n"

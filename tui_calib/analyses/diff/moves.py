@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.data.labels import KNOWN_PAIRS
 from tui_calib.data.names import folded
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
@@ -18,15 +19,20 @@ CLASS = "class"
 _ROUNDING = 1e-12
 
 
+def _same_event(old: list[str], new: list[str]) -> bool:
+    """By its name, or as the usual pairs spell it: 1 may have become yes."""
+    return old[1] == new[1] or {tuple(old), tuple(new)} <= {*KNOWN_PAIRS}
+
+
 def class_order(old: Calibrator, new: Calibrator) -> list[int]:
     """Where each of the new one's classes is among the old one's, if both give the probability of the same thing."""
     ours, theirs = ([*map(folded, each.classes)] for each in (new, old))
     if old.model.task is new.model.task:
-        if sorted(ours) == sorted(theirs) and (new.model.multiclass or ours == theirs):
+        if new.model.event is None and sorted(ours) == sorted(theirs):
             return [*map(theirs.index, ours)]
-        if not (new.model.multiclass or old.model.opposes(new.model)):
+        if new.model.event is not None and _same_event(theirs, ours):
             return [0, 1]
-    events = [listing(each.classes[not each.model.multiclass :], 6) for each in (old, new)]
+    events = [listing([each.model.event] if each.model.event else each.classes, 6) for each in (old, new)]
     raise CalibrationError(
         f"The two cannot be compared: the old calibrator gives the probability of {events[0]}, the new of {events[1]}."
     )

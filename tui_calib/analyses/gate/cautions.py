@@ -69,7 +69,7 @@ def _of_age(saved: Calibrator) -> str:
     lacks = {
         "its decision with the fit, or with a promise": saved.threshold is not None and "decision" not in saved.at_fit,
         "its grades with the fit": saved.grades and "grade" not in saved.at_fit,
-        "the mix of classes": older and saved.model.multiclass,
+        "the mix of classes": older and saved.model.event is None,
         "tied scores that move within a band": older,
     }
     missing = "; ".join(name for name in lacks if lacks[name])

@@ -139,9 +139,10 @@ def _with_default_rule(found: Judged) -> Judged:
 
 def _periods(whole: Part, given: Mapping[str, float], changed: set[str], *, by_default: bool) -> Iterator[Judged]:
     """Each that is large enough is judged as the batch is, but breaks a limit only beyond chance."""
-    assert whole.rows.periods
-    every = dict(whole.rows.by_level(whole.rows.periods))
-    known = dict(whole.labelled.by_level(whole.labelled.periods)) if whole.labelled and whole.labelled.periods else {}
+    every, known = (
+        dict(rows.by_level(rows.periods, features=True)) if rows and rows.periods else {}
+        for rows in (whole.rows, whole.labelled)
+    )
     for name, rows in every.items():
         labelled = rows if len(known.get(name, ())) == len(rows) else known.get(name)
         part = Part(name, rows, labelled, whole.saved, whole.settings, (LEVEL - whole.level) / len(every))

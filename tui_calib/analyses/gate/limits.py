@@ -127,7 +127,7 @@ def blind(limits: Mapping[str, float], part: Part) -> list[str]:
     losses = doubled * log_losses(rare) + (1 - doubled) * log_losses(1 - rare)
     values = {
         "max_ece": np.average(rare, weights=mass),
-        "max_log_loss": math.inf if part.rows.model.multiclass else np.average(losses, weights=mass),
+        "max_log_loss": math.inf if part.rows.model.event is None else np.average(losses, weights=mass),
         "max_ratio": math.inf,  # It says just how far the events may rise.
     }
     return names if all(values[name] <= limits[name] for name in names) else []

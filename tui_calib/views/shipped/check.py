@@ -115,14 +115,15 @@ def _periods(check: Check) -> list[Section]:
     return [Section(f"By {shorten(check.drift.column, 40)}", blocks)]
 
 
-def _next_step(check: Check) -> list[Section]:
+def next_step(check: Check) -> list[Section]:
+    """The heading again, which a short terminal keeps in view, and the command for the rows that failed."""
     dataset = check.batch.dataset
     if not (check.failures and dataset.source and dataset.source.path and dataset.labelled):
-        return []
+        return [Section("", [heading(check)])] if check.periods or check.whole.grades else []
     where, periods, failed = (
         dataset.given.where,
         check.batch.dated.periods,
-        [each for each in check.periods if each.failures],
+        [each for each in check.periods if each.failures and each.part.labelled],
     )
     if periods and failed:
         where = dataset.given.filtered(since_condition(periods, periods.names.index(failed[0].part.name)))
@@ -147,5 +148,4 @@ def check_sections(check: Check) -> list[Section]:
         *action_sections(check),
         *expected_sections(check),
         *([Section("Warnings", check.warnings)] if check.warnings else []),
-        *_next_step(check),
     ]

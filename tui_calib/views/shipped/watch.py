@@ -33,7 +33,7 @@ def _decision(check: Check) -> list[Section]:
     for title, each in _lines(check):
         assert each.decided
         rows.append([title, *(_rate(each.decided.rates[name], each.decided.intervals[name]) for name in names)])
-    answers = saved.model.multiclass or (saved.goal and saved.goal.name == "accuracy")
+    answers = "precision" not in saved.model.task.decisions or (saved.goal and saved.goal.name == "accuracy")
     header = ["", *(("answered", "right", "recall") if answers else ("acted on", *RATES[1:]))[: len(names)]]
     promised = f", for {100 * saved.goal.value:g}% {saved.goal.name}" if saved.goal and saved.goal.name != "top" else ""
     title = f"The decision: {saved.model.task.probability} above {saved.threshold:.4g}{promised}"
