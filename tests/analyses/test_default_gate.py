@@ -1,6 +1,7 @@
 """`check` with no limit: sound batches pass, faults that matter fail, and the decision is watched."""
 
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,9 @@ def test_a_new_mix_of_classes_is_a_change_and_many_classes_are_not(classes):
     assert check(logits, calibrator=calibrator, max_psi=0.1, fail_on_change=True)
     found = check(np.sort(logits, axis=1), calibrator=calibrator, max_psi=0.2).to_dict()
     assert (found["passed"], found["reference"]["changes"]) == (False, ["classes"])
+    logits, month = multiclass(12_000, classes, 2)[0], np.arange(12_000) // 500
+    logits[month == 23] = np.sort(logits[month == 23], axis=1)
+    assert "in '23'" in repr(check(logits, times=month, calibrator=calibrator, fail_on_change=True))
 
 
 def late_file(known):
@@ -92,10 +96,58 @@ def test_periods_whose_events_are_late_are_immature_and_get_an_estimate(cli, fla
     assert "up to '2025-09'" in cli("check", file, *flags).out
 
 
-@pytest.mark.parametrize("known", [lambda month, _: 0.8, lambda month, _: month != 7, lambda month, _: month / 12])
+@pytest.mark.parametrize(
+    "known",
+    [
+        lambda month, _: 0.8,
+        lambda month, _: month != 7,
+        lambda month, _: month / 12,
+        lambda month, _: 1 - 0.05 * (month > 2),
+    ],
+)
 def test_labels_that_are_missing_but_not_late_leave_the_latest_periods_judged(cli, known):
     found = cli("check", late_file(known)[0], "--time", "month", "--json").json
     assert "immature" not in {each["status"] for each in found["periods"]}
+
+
+def test_a_batch_in_which_no_period_is_complete_is_not_judged(cli):
+    file, _ = late_file(lambda month, y: np.where(y == 1, 1, 0.6 / month))
+    for limit in ((), ("--max-ece", 0.05)):
+        found = cli("check", file, *limit, "--json").json
+        assert (found["passed"], found["failures"], found["expected"]["rows"]) == (False, [], 24_000)
+    assert "No period has all" in cli("check", file).out
+
+
+def test_a_rare_event_that_is_late_or_doubles_in_one_period_is_seen():
+    (p, y), month = sound(200_000, 0, centre=-5.5), np.arange(200_000) // 20_000
+    late = np.where((month > 6) & (y == 1) & (np.arange(len(y)) % 2 == 0), np.nan, y)
+    assert [each["status"] for each in check(p, late, times=month).to_dict()["periods"]].count("immature") == 3
+    p[month == 9], y[month == 9] = sound(20_000, 1, shift=0.8, centre=-5.5)
+    p[month < 9], y[month < 9] = sound(180_000, 2)
+    assert "wrong in '9'" in repr(check(p, y, times=month, max_ece=0.05))
+
+
+def test_rules_whose_errors_cancel_fail():
+    def draw(seed, sign):
+        shop = np.arange(20_000) % 2
+        p, y = sound(20_000, seed, shift=sign * (2 * shop - 1.0))
+        return p, y, {"shop": np.array(["a", "b"])[shop]}
+
+    p, y, shops = draw(0, 1)
+    calibrator = fit(p, y, segments=shops)
+    assert [bool(check(*draw(1, sign)[:2], features=shops, calibrator=calibrator)) for sign in (1, -1)] == [True, False]
+
+
+def test_limits_that_hold_say_if_the_default_rule_would_not():
+    result = check(*sound(5000, 0, shift=1), min_auc=0.6)
+    assert result and "would fail. Too low" in repr(result)
+
+
+def test_the_suggested_command_takes_the_periods_that_failed(cli):
+    year = np.arange(9000) // 3000 + 2018
+    p, y = sound(9000, 0, shift=1.0 * (year == 2020))
+    ran = cli("check", table({"year": year, "score": p, "label": y}), "--time", "year", "--where", "year > 2018")
+    assert cli(*shlex.split(ran.out.splitlines()[-1])[1:], "--methods", "raw", "--json").json["data"]["rows"] == 3000
 
 
 def test_the_decision_and_the_grades_are_measured_beside_the_fit():

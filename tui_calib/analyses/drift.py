@@ -82,6 +82,10 @@ def drift(
     of_scores = counted(subsets)
     of_labels = of_scores if known is subsets else counted(known)
     marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, own_level) for a in aspects}
+    if reference and reference.classes:
+        each_period = (rows if scored is None else scored).by_level(ranked.periods or levels)
+        mixes = {name: change.against(reference, each, None, level).p_values for name, each in each_period}
+        marked["classes"] = {name for name, p_values in mixes.items() if p_values["classes"] <= own_level}
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
         events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
@@ -96,7 +100,7 @@ def drift(
             float(known[name].class_shares[1]) if name in listed else None,
             float(np.average(subset.scores, weights=subset.mass)) * unit,
             examined.get(name) if name in listed else None,
-            tuple(aspect for aspect in aspects if name in marked[aspect]),
+            tuple(aspect for aspect in marked if name in marked[aspect]),
         )
         for name, subset in subsets.items()
     ]

@@ -8,6 +8,7 @@ import copyreg
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -110,6 +111,15 @@ def load(path: Path) -> Calibrator:
             return loads(file.read(MAX_BYTES), name)
     except OSError as error:
         raise CalibrationError(f"Cannot read the calibrator {name}: {error.strerror}.") from error
+
+
+def is_calibrator(path: Path) -> bool:
+    """By its first lines, as `dumps` writes them."""
+    with suppress(OSError):
+        if path.suffix.lower() == ".json" and path.is_file():
+            with path.open("rb") as file:
+                return f'"format": "{FORMAT}"'.encode() in file.read(100)
+    return False
 
 
 def loads(content: bytes, name: str) -> Calibrator:

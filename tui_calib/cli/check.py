@@ -8,10 +8,12 @@ import click
 from tui_calib.cli.flags import READING, flags, source_of
 from tui_calib.cli.help import Command
 from tui_calib.cli.output import check_one_form, print_json, print_report, progress
+from tui_calib.errors import CalibrationError
 from tui_calib.options.limits import Limits
 from tui_calib.options.option import declarations
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
+from tui_calib.text import printable
 
 
 @click.command(cls=Command, short_help="A gate for a scheduled job: do the probabilities still hold?")
@@ -26,10 +28,12 @@ def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
     from tui_calib.analyses.gate import check as gate
     from tui_calib.analyses.gate.batch import open_batch
     from tui_calib.analyses.gate.limits import needs_labels
-    from tui_calib.calibrators.saved import load
+    from tui_calib.calibrators.saved import is_calibrator, load
     from tui_calib.views.shipped.check import check_sections, next_step
 
     check_one_form(as_json, as_markdown)
+    for path in filter(is_calibrator, given["file"]):
+        raise CalibrationError(f"{printable(str(path))} is a calibrator. Put --calibrator before it.")
     source, settings = source_of(given), Settings.of(given)
     asked = Limits.of(given)
     with progress() as show:

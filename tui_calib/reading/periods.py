@@ -110,6 +110,9 @@ def from_numerals(levels: Levels) -> tuple[Levels, str]:
     names = levels.names
     exact = [Decimal(name) if name.isdecimal() else Decimal(to_number(name)) for name in names]
     as_decimals = sorted(range(len(names)), key=exact.__getitem__)
+    if all(re.fullmatch(r"0|[1-9]\d{0,14}", name) for name in names):
+        ordered = _in_order(levels, as_decimals)
+        return replace(ordered, starts=ordered.names), ""
     if not all(re.fullmatch(r"\d+\.(0|[1-9]\d?)", name) for name in names):
         return _in_order(levels, as_decimals), ""
     pairs = [tuple(map(int, name.split("."))) for name in names]

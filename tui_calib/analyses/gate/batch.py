@@ -84,7 +84,7 @@ class Batch:
 
     @cached_property
     def labelled(self) -> Predictions | None:
-        if not self.dataset.labelled:
+        if not self.is_judged.any():
             return None
         return self._where(self.is_judged) if self.immature else self.dataset.models[0]
 

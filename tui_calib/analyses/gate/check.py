@@ -105,6 +105,8 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
         # It weights each row by its label, so a row without one has no weight.
         scored.model.require_event("prevalence")
         rows = dated = scored = at_prevalence(rows or scored, settings.prevalence)
+    if rows is None and dataset.labelled:
+        given = {name: limit for name, limit in given.items() if name == "max_psi"}
     whole = Part("", scored, rows, saved, settings, LEVEL / 2 if scored.periods else LEVEL)
     blind = limits.blind(given, whole)
     by_default = bool(blind) or asked == Limits()
@@ -121,8 +123,9 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
         trend = drift(rows or dated, settings, saved, labelled=bool(rows), scored=wider, level=LEVEL - whole.level)
         changed = {each.name for each in trend.changed if asked.fail_on_change}
         periods = [*_periods(replace(whole, rows=dated), given, changed, by_default=by_default)]
+    blind = blind or next((limits.blind(given, each.part) for each in periods if each.finding), [])
     waiting = replace(whole, rows=batch.pending, labelled=None)
-    if len(waiting.rows) and not settings.prevalence:
+    if (rows is None or waiting.rows.rows >= sufficiency.LEAST_ROWS) and not settings.prevalence:
         history = [errors_of(each.part) for each in periods if each.part.scored and sufficiency.is_large(each.part)]
         found = replace(found, expected=expected(waiting, history))
         for at, each in enumerate(periods):
@@ -130,6 +133,14 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
                 periods[at] = replace(each, expected=expected(each.part, history))
     insufficient = list(sufficiency.lacks(batch, asked, whole, dated, by_default=by_default))
     notices = cautions.notices(batch, asked, whole, trend, unweighted=bool(shift and shift.unweighted))
+    if (
+        not (by_default or any(each.failures for each in (found, *periods)))
+        and (unasked := judge(whole))
+        and unasked.fault
+    ):
+        notices.insert(
+            0, Notice("weak_limit", f"The limits hold, but without them the gate would fail. {unasked.fault}")
+        )
     return Check(batch, asked, found, periods, shift, trend, blind, insufficient, notices)
 
 
@@ -149,7 +160,7 @@ def _periods(whole: Part, given: Mapping[str, float], changed: set[str], *, by_d
         found = Judged(part, watch.decided(part), watch.graded(part), [], changed=name in changed)
         if sufficiency.is_large(part):
             found = replace(found, limits=[*_beyond_chance(found, given)])
-            found = _with_default_rule(found) if by_default else found
+            found = _with_default_rule(found) if by_default or limits.blind(given, part) else found
         yield found
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from tui_calib.analyses.gate.part import Part
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.rules import total_shift
 from tui_calib.data.edges import reaches
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.ties import as_ranked
@@ -29,12 +30,16 @@ _EXACT = 1000
 """A sample this many times the batch adds no noise to speak of."""
 _WEIGHTED_FIT = 0.6
 """A weighted fit is noisier than its rows' cells say. At full worth, downsampled files gave 0.4% false alarms."""
+_SHIFTS = 5
+"""Ranges of the rules' total shift. More would leave cells too small to tell anything."""
 _POWER = 0.9
+_SURELY_BEYOND = 1.3
+"""At the tolerance itself, even millions of rows fail only half of the time."""
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`factor` is how far the odds are off, typically, and `detectable` how far they would have to be to fail.
+    """`factor` is how far the odds are off, typically, and `detectable` a rise of the rarer outcome's that would fail.
 
     `fault` says what is wrong, if it is beyond both chance and the tolerance.
     """
@@ -77,7 +82,23 @@ def _departure(events: Predictions, band: Ints, fit: Counts | None, level: float
 
 
 def _bands(rows: Predictions, saved: Calibrator | None) -> tuple[Ints, Counts | None]:
-    """Each row's band of the raw score, and the fit's rows in each. A band that had none joins the next."""
+    """Each row's cell, and the fit's rows in each. Rules divide the bands, or their errors could cancel in one."""
+    band, fit = _score_bands(rows, saved)
+    if not (saved and saved.rules):
+        return band, fit
+    shifts, slot = np.unique(total_shift(saved.rules, rows.features or {}, len(rows)), return_inverse=True)
+    cell = band * _SHIFTS + slot * _SHIFTS // len(shifts)
+    if fit is None:
+        return cell, None
+    # The fit is taken to have had the same mix within each band.
+    mix = sums_by(cell, rows.mass, len(fit.rows) * _SHIFTS).reshape(-1, _SHIFTS)
+    mix /= np.maximum(mix.sum(axis=1, keepdims=True), 1e-300)
+    variances = None if fit.variances is None else (fit.variances[..., None] * mix).reshape(2, -1)
+    return cell, Counts((fit.rows[:, None] * mix).ravel(), (fit.events[:, None] * mix).ravel(), variances)
+
+
+def _score_bands(rows: Predictions, saved: Calibrator | None) -> tuple[Ints, Counts | None]:
+    """A band of the raw score in which the fit had no rows joins the next."""
     ranked, share = as_ranked(rows), _fitted(saved)
     if not (share and saved and saved.reference):
         return np.searchsorted(reaches(change.band_edges(ranked)), ranked.scores), None
@@ -125,7 +146,7 @@ def judge(part: Part) -> Finding | None:
     return Finding(
         min(p_value * model.task.tests, 1.0),
         math.exp(min(size, 50)),
-        max((1 + reach / 2) ** 2, TOLERANCE),
+        max((1 + reach / 2) ** 2, _SURELY_BEYOND),
         p_value <= level,
         fault,
     )

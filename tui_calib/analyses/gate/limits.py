@@ -17,6 +17,7 @@ from tui_calib.measures.forecast import likelihoods, log_losses
 from tui_calib.measures.metrics.ratios import expected_rate
 from tui_calib.mention import option
 from tui_calib.options.limits import Limits
+from tui_calib.study.verdict.classes import testable
 
 LIMITS = {
     "max_ece": "ece",
@@ -121,12 +122,12 @@ def blind(limits: Mapping[str, float], part: Part) -> list[str]:
     names = [name for name in ("max_ece", "max_log_loss", "max_ratio") if name in limits]
     if not (names and part.scored):
         return []
-    p, mass = part.events.scores, part.events.mass
+    p, mass, classes = part.events.scores, part.events.mass, part.scored.each_class
     rare = p if np.average(p, weights=mass) <= 0.5 else 1 - p
     doubled = np.minimum(2 * rare, 1)
     losses = doubled * log_losses(rare) + (1 - doubled) * log_losses(1 - rare)
     values = {
-        "max_ece": np.average(rare, weights=mass),
+        "max_ece": min([np.average(rare, weights=mass), *(classes[at].predicted_share for at in testable(classes))]),
         "max_log_loss": math.inf if part.rows.model.event is None else np.average(losses, weights=mass),
         "max_ratio": math.inf,  # It says just how far the events may rise.
     }

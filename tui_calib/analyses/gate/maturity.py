@@ -6,37 +6,68 @@ Where one outcome is known sooner than the other, the labelled rows of such a pe
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Mask, sums_by
+from tui_calib.measures.ties import as_ranked
+from tui_calib.numerics import Mask, dot, sums_by
 
 _CLEAR = 3.5
-"""In standard errors, for the best of up to 200 places at which the fall could begin."""
-_LEAST_FALL = 0.01
-"""Of the rows. So few can be half of a rare event's cases, and fewer are stray gaps."""
+"""In standard errors, for the best of up to 200 places at which a fall could begin."""
+_LEAST_FALL = 0.05
+"""As a share of the rarer outcome's rate. Were all those rows of that outcome, its odds would move by 5%."""
 _TELLING_ROWS = 30
 """A smaller period may be fully labelled by chance."""
+_STEADY_PERIODS = 3
+
+
+class _Arrivals:
+    def __init__(self, dated: Predictions, labelled: Mask) -> None:
+        assert dated.periods
+        self.dated, self.labelled, self.codes = as_ranked(dated), labelled, dated.periods.codes
+        count = len(dated.periods.names)
+        self.rows, self.known = (sums_by(self.codes, dated.copies * each, count) for each in (1, labelled))
+        self.effect = dated.design.effect(labelled.astype(np.float64) - self.share(0, count))
+        rate = dot(dated.copies * labelled, self.dated.labels) / self.known.sum()
+        self.least_fall = _LEAST_FALL * min(rate, 1 - rate)
+
+    def share(self, start: int, end: int) -> float:
+        return float(self.known[start:end].sum() / max(self.rows[start:end].sum(), 1))
+
+    def fall(self, start: int, end: int) -> int | None:
+        """The clearest place, by a test of two proportions, from which every period has fewer labels than before."""
+        rows, known, pooled = self.rows[start:end], self.known[start:end], self.share(start, end)
+        before, after = np.maximum(np.cumsum(rows[:-1]), 1), np.maximum(np.cumsum(rows[:0:-1])[::-1], 1)
+        usual = np.cumsum(known[:-1]) / before
+        fall = usual - np.cumsum(known[:0:-1])[::-1] / after
+        highest = np.maximum.accumulate((known / np.maximum(rows, 1) * (rows >= _TELLING_ROWS))[:0:-1])[::-1]
+        z = fall / np.sqrt(self.effect * pooled * (1 - pooled) * (1 / before + 1 / after) + 1e-300)
+        z *= (fall >= self.least_fall) & (highest < usual)
+        return start + int(z.argmax()) + 1 if z.max(initial=0) >= _CLEAR else None
+
+    def is_steady(self, start: int, end: int) -> bool:
+        """Whether labels are missing here for good: a long stretch has most of them, whatever the scores."""
+        if end - start < _STEADY_PERIODS or self.share(start, end) <= 0.5:
+            return False
+        inside = (self.codes >= start) & (self.codes < end)
+        rows = self.dated.take(inside)
+        ranks = np.searchsorted(np.sort(rows.scores), rows.scores) / len(rows)
+        terms = (self.labelled[inside] - self.share(start, end)) * (ranks - np.average(ranks, weights=rows.mass))
+        return dot(rows.mass, terms) ** 2 <= 9 * rows.design.variance(terms)
+
+    def mature_until(self, start: int, end: int) -> int:
+        if (fall := self.fall(start, end)) is None:
+            return end
+        level_until = self.mature_until(fall, end)
+        return level_until if self.is_steady(fall, level_until) else self.mature_until(start, fall)
 
 
 def mature_periods(dated: Predictions, labelled: Mask) -> int:
-    """How many of the periods, from the first, are left once each clear fall in the share of labels is cut off.
+    """How many of the periods, from the first, come before the share of labelled rows falls off.
 
-    A fall is a last stretch of periods, each with a lower share than those before the stretch. The clearest, by a
-    test of two proportions, goes first. A gap that later periods recover from is no fall.
+    A gap that later periods recover from is no fall, and nor is a step down to a steady level. If the fall begins
+    so early that the first periods show no level, and they lack labels too, none is mature.
     """
-    assert dated.periods
-    codes, count = dated.periods.codes, len(dated.periods.names)
-    rows, known = (sums_by(codes, dated.copies * each, count) for each in (1, labelled))
-    shares, effect = known / np.maximum(rows, 1), dated.design.effect(labelled - known.sum() / rows.sum())
-    count = int(np.flatnonzero(known).max(initial=-1)) + 1
-    while count > 1:
-        (before, after), (known_before, known_after) = (
-            (np.cumsum(each[: count - 1]), np.cumsum(each[count - 1 : 0 : -1])[::-1]) for each in (rows, known)
-        )
-        usual, pooled = known_before / np.maximum(before, 1), known[:count].sum() / rows[:count].sum()
-        fall = usual - known_after / after
-        highest = np.maximum.accumulate((shares * (rows >= _TELLING_ROWS))[count - 1 : 0 : -1])[::-1]
-        variance = effect * pooled * (1 - pooled) * (1 / np.maximum(before, 1) + 1 / after)
-        z = fall / np.sqrt(variance + 1e-300) * ((fall >= _LEAST_FALL) & (highest < usual))
-        if z.max() < _CLEAR:
-            break
-        count = int(np.flatnonzero(known[: int(z.argmax()) + 1])[-1]) + 1
-    return count
+    arrivals = _Arrivals(dated, labelled)
+    count = arrivals.mature_until(0, int(np.flatnonzero(arrivals.known)[-1]) + 1)
+    falling = count < min(_STEADY_PERIODS, len(arrivals.rows))
+    if falling and 1 - arrivals.share(0, count) > 4 * arrivals.least_fall:
+        return 0
+    return int(np.flatnonzero(arrivals.known[:count]).max(initial=-1)) + 1

@@ -56,7 +56,9 @@ def lacks(batch: Batch, asked: Limits, whole: Part, dated: Predictions, *, by_de
     if whole.labelled and (by_default or needs_labels(asked)):
         yield from _of_labels(batch, whole.labelled)
         yield from _of_metrics(whole, limits)
-    if asked == Limits():
+    if batch.immature and batch.labelled is None and (by_default or needs_labels(asked)):
+        yield "No period has all its labels yet. Check again later, or with earlier periods too."
+    elif asked == Limits():
         yield from _of_default_rule(whole)
     if reference and (asked.fail_on_change or "max_psi" in limits):
         yield from _of_reference(batch, scored, reference)
@@ -69,7 +71,7 @@ def _of_default_rule(whole: Part) -> Iterator[str]:
     if whole.labelled is None:
         yield (
             "No row has a label, and only outcomes can show that the probabilities are right. "
-            f"To watch the scores meanwhile, add {option('max_psi', 0.2)} or {option('fail_on_change')}."
+            f"To watch the scores meanwhile, run a second check with {option('max_psi', 0.2)}."
         )
     elif not whole.scored:
         yield f"These scores are not probabilities. Add {option('calibrator', 'PATH')}, or {option('min_auc', 'X')}."
@@ -92,7 +94,8 @@ def _of_file(batch: Batch) -> Iterator[str]:
     if spare > (paired := batch.dataset.unmatched.paired):
         yield (
             f"{spare:,} of {plural(spare + paired, 'label')} have no score; half must have one. "
-            f"If they are of other batches, give {option('labels')} this one's alone."
+            "If they are of other batches, "
+            f"give {option('labels')} this one's alone, or give all scores and {option('where')}."
         )
     if Loss(undated := batch.scored.rows - batch.dated.rows, batch.scored.rows).exceeds(_MOST_LOST):
         yield (

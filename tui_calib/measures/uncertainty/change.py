@@ -120,7 +120,7 @@ class Counts:
         A cell that drew only light rows looks both small and precise, so each gets a few rows like its whole class.
         """
         counts, variances = (each.sum(axis=1, keepdims=True) for each in (self.cells, self.cell_variances))
-        usual = np.where(counts * variances > 0, variances / np.maximum(counts, 1e-300), 1.0)
+        usual = np.where(counts * variances > 0, variances / np.maximum(counts, 1e-100), 1.0)
         own = (self.cell_variances + _PRIOR_ROWS * usual**2) / (self.cells + _PRIOR_ROWS * usual)
         return np.asarray(own)
 

@@ -63,7 +63,9 @@ def _first_change(drift: Drift, period: Period, task: Task) -> str:
         return (
             f"the scores have shifted, to a mean of {figure(period.mean_score, places_for(period.mean_score / 10, 1))}"
         )
-    return "the same scores have other outcomes"
+    return (
+        "it predicts another mix of classes" if "classes" in period.changes else "the same scores have other outcomes"
+    )
 
 
 def change_line(drift: Drift, task: Task) -> str:

@@ -27,12 +27,15 @@ def heading(check: Check) -> str:
         words = {CALIBRATION: "the probabilities are wrong", PROMISE: "the promise is broken"}
         what = words.get(failure) or option(failure, None if failure == CHANGE else getattr(check.asked, failure))
         periods = [each.part.name for each in _failed(check, failure)]
+        what += " overall and" * (
+            failure in LIMITS and failure in check.whole.failures and 0 < len(periods) < len(check.periods)
+        )
         return f"{what} in {listing(periods, _NAMED)}" if 0 < len(periods) < len(check.periods) else what
 
     failures = [*map(named, check.failures), *["too little to judge by"] * bool(check.insufficient)]
     title = f"FAIL: {'; '.join(failures)}" if failures else "PASS"
-    if not check.batch.dataset.labelled:
-        return f"{title} (it saw only scores, and no labels)"
+    if check.batch.labelled is None:
+        return f"{title} (it saw only scores)"
     mature = [each.part.name for each in check.periods if each.part.labelled]
     return f"{title} (outcomes up to {quoted(mature[-1])})" if check.batch.immature else title
 
@@ -61,9 +64,12 @@ def reasons(check: Check) -> Iterator[str]:
     yield from check.insufficient
     if whole.finding and not (CALIBRATION in check.failures or check.insufficient):
         if whole.finding.beyond_chance:
-            yield f"The probabilities are a little off, but their odds are within a factor of {TOLERANCE:g}."
+            yield f"The probabilities are a little off, but typically by under a factor of {TOLERANCE:g} in odds."
         else:
-            yield f"No fault found. Odds that are off by a factor of {whole.finding.detectable:.3g} would have shown."
+            yield f"No fault found. Had the odds risen by a factor of {whole.finding.detectable:.3g}, it would show."
+    if whole.promise and PROMISE not in check.failures:
+        short = " It is not far enough below to fail." * (whole.promise.value < whole.promise.limit)
+        yield _on_limit(whole, whole.promise) + short
     if check.blind:
         loose = " and ".join(option(name, getattr(check.asked, name)) for name in check.blind)
         yield f"{loose} would hold even if the rarer outcome doubled, so the default rule was applied too."
@@ -83,7 +89,7 @@ def _measures(check: Check) -> list[Block]:
             return [bounds, "broken" if limit.broken else "broken in a period"]
         return [bounds, "too loose" if limit.name in check.blind else "unsure" if check.insufficient else "ok"]
 
-    header = [part.outcome.name if part.outcome else "scores", "value", *["limit", ""] * bool(limits)]
+    header = ["measure", "value", *["limit", ""] * bool(limits)]
     rows = [
         [
             name,
@@ -99,7 +105,9 @@ def _measures(check: Check) -> list[Block]:
         )
     if check.shift:
         changes = ", ".join(f"{name} ({p_value(check.shift.p_values[name])})" for name in check.shift.changes)
-        blocks.append(f"Changed since the fit: {changes or 'nothing beyond chance'}.")
+        blocks.append(
+            f"Changed since the fit{', over all periods' * bool(check.periods)}: {changes or 'nothing beyond chance'}."
+        )
     return blocks
 
 
@@ -141,7 +149,10 @@ def check_sections(check: Check) -> list[Section]:
     left_out = summary.left_out_line(dataset)
     if check.batch.unlabelled_rows and not dataset.loss.lost:
         left_out = f"and {check.batch.unlabelled_rows:,} without a label"
-    read: list[Block] = [summary.reading_line(dataset, rows), f"{plural(rows.rows, 'row')}, {left_out}{weights}"]
+    read: list[Block] = [
+        summary.reading_line(dataset, check.batch.labelled or rows),
+        f"{plural(rows.rows, 'row')}, {left_out}{weights}",
+    ]
     return [
         Section(heading(check), [*reasons(check), *read, *dataset.assumed, *_measures(check)]),
         *_periods(check),

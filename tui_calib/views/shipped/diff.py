@@ -28,16 +28,16 @@ def _points(change: float) -> str:
     return figure(100 * change, places_for(100 * change, 1))
 
 
-def _share(moves: Moves, action: str) -> str:
+def _changed(moves: Moves, action: str) -> str:
     moved = moves.moved_rows(action)
-    return f"{plural(moved, 'row')} ({percent(moved / moves.rows.rows)})" if moved else "no row"
+    return f"the {action} of {plural(moved, 'row')} ({percent(moved / moves.rows.rows)})" if moved else f"no {action}"
 
 
 def moves_line(moves: Moves) -> str:
     """It follows a subject such as "The new calibrator"."""
     size = f"by {_points(moves.mean_change)} points on average and {_points(moves.largest_change)} at most"
     line = f"moves these rows {size}" if moves.largest_change > 1e-9 else "gives these rows the same probabilities"
-    changes = [f"the {name} of {_share(moves, name)}" for name in moves.actions]
+    changes = [_changed(moves, name) for name in moves.actions]
     old, new = ({each.name for each in side.actions} for side in (moves.old, moves.new))
     alone = [f" Only the {OLD if name in old else NEW} one gives a {name}." for name in sorted(old ^ new)]
     return f"{line}{', and changes ' * bool(changes)}{' and '.join(changes)}.{''.join(alone)}"
@@ -71,7 +71,9 @@ def _better(found: Diff) -> list[str]:
     if found.better == NEW:
         hardly = ", but hardly" * (gain.value < WORTHWHILE)
         return [f"The new one is better{hardly}: on {rows}, it cuts the prediction error by {gain}."]
-    return [f"Neither is clearly better: on {rows}, the new one gains {gain}."] * (found.moves.largest_change > 1e-9)
+    return [f"Neither is clearly better: on {rows}, the new one's gain is {gain}."] * (
+        found.moves.largest_change > 1e-9
+    )
 
 
 def _curves(moves: Moves) -> Chart:

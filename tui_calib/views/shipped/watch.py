@@ -15,7 +15,7 @@ _INTERVALS = "In brackets, a 95% interval."
 def _rate(value: float | None, bounds: Interval | None = None) -> str:
     if value is None:
         return "-"
-    return percent(value, 1) + (f" ({'-'.join(percent(each, 1)[:-1] for each in bounds)})" if bounds else "")
+    return percent(value, 1) + (f" ({'-'.join(percent(round(each, 9), 1)[:-1] for each in bounds)})" if bounds else "")
 
 
 def _lines(check: Check) -> list[tuple[str, Judged]]:
@@ -67,13 +67,13 @@ def _grades(check: Check) -> list[Section]:
             [
                 title,
                 *(
-                    f"{_rate(grade.rates.predicted)}: {_observed(grade)}" if grade.rates else "-"
+                    f"{_rate(grade.rates.predicted)} → {_observed(grade)}" if grade.rates else "-"
                     for grade in each.grades
                 ),
             ]
             for title, each in by_period
         ]
-        header = [f"predicted: {happened}", *(each.name for each in grades)]
+        header = [f"predicted → {happened}", *(each.name for each in grades)]
         blocks.append(Table(header, rows, text=frozenset(range(len(header)))))
     return [Section("The grades", [*blocks, *[Note(_INTERVALS)] * check.batch.dataset.labelled])]
 
@@ -89,7 +89,9 @@ def expected_sections(check: Check) -> list[Section]:
     lines = waiting if len(waiting) == 1 and waiting[0][1].rows == whole.rows else [("all", whole), *waiting]
     names = [name for name, value in whole.values.items() if value is not None and name != "share"]
     rows = [[title, *(_rate(each.values[name], each.intervals[name]) for name in names)] for title, each in lines]
-    table = Table(["", *(name.replace("_", " ") for name in names)], rows, text=frozenset(range(len(names) + 1)))
+    at_half = "precision" in names and not check.whole.part.rows.model.of_top_label
+    titles = {"base_rate": "base rate", "accuracy": "accuracy at 50%" if at_half else "accuracy"}
+    table = Table(["", *(titles.get(name, name) for name in names)], rows, text=frozenset(range(len(names) + 1)))
     doubt = f"An interval needs {LEAST_PERIODS} earlier periods with labels, and {option('time')}."
     if any(whole.intervals.values()):
         doubt = f"In brackets, a 95% interval from how far it was off in {plural(whole.periods, 'earlier period')}."
