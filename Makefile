@@ -63,7 +63,8 @@ bench: .venv/.installed-bench
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.gate
-	$(BIN)/python -m pip install --quiet nannyml==0.13.1 statsmodels
+	$(BIN)/python -m pip install --quiet nannyml==0.13.1 statsmodels lifelines scikit-survival
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.outcomes
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.expected
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.promises
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.honesty

@@ -101,6 +101,39 @@ def clinic():
     write("clinic.csv", 4, patient_id=[f"P{number:03}" for number in range(len(x))], risk=risk, readmitted=readmitted)
 
 
+def follow_up():
+    """Simulated patients whose five-year risks are too extreme. High risks drop out sooner; 2 is a competing death."""
+    rng, rows, other = np.random.default_rng(SEED), 2000, 0.02
+    log_hazard = rng.normal(-2.6, 0.8, rows)
+    hazard, believed = np.exp(log_hazard), np.exp(-2.6 + 1.5 * (log_hazard + 2.6))
+    times = rng.exponential(1 / np.column_stack([0.05 + 0.5 * hazard, hazard, np.full(rows, other)]))
+    times[:, 0] = np.minimum(times[:, 0], 10)
+    write(
+        "follow_up.csv",
+        4,
+        patient_id=[f"P{number:04}" for number in range(rows)],
+        risk_5y=believed / (believed + other) * (1 - np.exp(-5 * (believed + other))),
+        years=times.min(axis=1),
+        status=times.argmin(axis=1),
+    )
+
+
+def answers():
+    """A simulated language model's log: its answer of four, the right one, and a log-probability that is too sure."""
+    rng, rows = np.random.default_rng(SEED), 3000
+    logits = rng.normal(0, 3, (rows, 4))
+    claimed = 2 * logits.max(axis=1) - np.log(np.exp(2 * logits).sum(axis=1))
+    letters = np.array([*"ABCD"])
+    write(
+        "answers.csv",
+        6,
+        question_id=np.arange(rows),
+        answer=letters[logits.argmax(axis=1)],
+        gold=letters[(logits + rng.gumbel(size=logits.shape)).argmax(axis=1)],
+        logprob=claimed,
+    )
+
+
 def churn():
     """Simulated subscribers. The app in Brazil drives them away, and the model knows neither column."""
     rng = np.random.default_rng(SEED)
@@ -128,5 +161,5 @@ def churn():
 
 
 if __name__ == "__main__":
-    for make in (binary_models, calibrated, digits, credit, clinic, churn):
+    for make in (binary_models, calibrated, digits, credit, clinic, follow_up, answers, churn):
         make()

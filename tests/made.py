@@ -45,6 +45,14 @@ def multiclass(rows=1500, classes=4, seed=0, stretch=2.0, bias=0.0):
     return stretch * z + bias * (np.arange(classes) == 0), labels
 
 
+def followed(rows=4000, seed=0, dropout=0.8, other=0.03):
+    """True five-year risks, times, and a status of 0 (censored), 1 or 2 (competing). High risks `dropout` sooner."""
+    rng = np.random.default_rng(seed)
+    hazard = np.exp(rng.normal(-2.5, 0.9, rows))
+    times = rng.exponential(1 / np.column_stack([0.1 + dropout * (hazard - 0.1), hazard, np.full(rows, other)]))
+    return hazard / (hazard + other) * (1 - np.exp(-5 * (hazard + other))), times.min(axis=1), times.argmin(axis=1)
+
+
 def dataset_of(scores, labels, kind, **more):
     given = {"scores": scores, "labels": labels} | {name: each for name, each in more.items() if each is not None}
     return from_arrays(given, kind=kind, classes=None)

@@ -133,6 +133,5 @@ def test_plot_draws_the_bins_in_probabilities(log_odds):
 def test_a_masked_value_is_a_missing_one():
     p, y = binary(200)
     first = np.arange(200) == 0
-    with pytest.raises(CalibrationError, match="label is missing, first at index 0"):
-        evaluate(p, np.ma.array(y, mask=first))
+    assert fit(p, np.ma.array(y, mask=first), "platt").origin["fitted_rows"] == 199
     assert np.array_equal(np.isnan(fit(p, y, "platt").predict(np.ma.array(p, mask=first))), first)

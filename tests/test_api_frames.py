@@ -51,8 +51,7 @@ def test_nullable_and_categorical_columns_keep_their_values_and_names(frame, lab
 
 def test_missing_values(frame):
     assert len(evaluate(P, Y, by=frame["shop"], **QUICK).subgroups()) == 3
-    with pytest.raises(CalibrationError, match="missing, first at index 0"):
-        fit(frame["risk"], frame["late"])
+    assert fit(frame["risk"], frame["late"], "platt").origin["fitted_rows"] == 599
     result = check(frame["risk"], frame["late"], max_ece=0.2)
     assert result and result.to_dict()["data"]["rows"] == 599 and "vs late" in result.to_markdown()
 

@@ -158,6 +158,20 @@ def test_the_gate(cli, task, change):
     assert_alike(*both(cli, "check", change, task, "--calibrator m.json --time month"), change)
 
 
+@pytest.mark.parametrize("change", [counted, rescaled, reordered])
+@pytest.mark.parametrize("unknown", ["censored", "selective"])
+def test_outcomes_that_are_not_all_known(cli, unknown, change):
+    columns, flags = columns_of("binary"), f"--split side --methods platt --top 0.2 --by shop {UNUSED} --json"
+    draw = np.random.default_rng(2).random(ROWS)
+    if unknown == "censored":
+        columns["years"], flags = np.round(9 * draw, 1), f"{flags} --follow-up years --horizon 4"
+    else:
+        columns["label"] = np.where((columns["score"] < 0.5) | (draw < 0.3), columns["label"].astype(str), "")
+    one, other = (cli("report", table(rows), *f"{own} {flags}".split()).json for rows, own in change(columns))
+    assert one["assumed"] or one["notices"]
+    assert_alike(*({"models": [each["models"][0] | {"left_out": None}]} for each in (one, other)), change)
+
+
 @pytest.mark.parametrize("change", [counted, rescaled, reordered, copied])
 def test_prediction_sets(change):
     """Their own rows are drawn at random, so the rule is set on the rows as they are."""

@@ -19,6 +19,7 @@ from tui_calib.analyses.results import analyse, fit_one
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.outcomes import MISSING_LABELS
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import as_argument, worded
 from tui_calib.notice import Notice
@@ -42,6 +43,9 @@ def fit(
     weights: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    follow_up: ArrayLike | None = None,
+    horizon: float | None = None,
+    censored: object = None,
     segments: Any = None,
     prevalence: float | None = None,
     coverage: float | None = None,
@@ -69,6 +73,9 @@ def fit(
     The two costs, or one of `top`, `precision`, `recall` and `accuracy`, give it a threshold for `decide`.
     `grades`, such as {"A": 0.01, "B": 0.05, "C": None} or "A=0.01,B=0.05,C", are for `grade`.
 
+    With `follow_up` and `horizon`, the scores are risks by that time and the labels a status. A missing label is one
+    that is not known.
+
     Scores that run the wrong way, or that say nothing of the labels, are refused unless there is `force`.
     """
     arguments = dict(locals())
@@ -77,6 +84,8 @@ def fit(
             raise CalibrationError(f"The method {method!r} has no use for segments. Leave out one or the other.")
         method = "segments"
     dataset, settings = _dataset(arguments), _settings(arguments, holdout=1, methods=(method,), no_intervals=True)
+    for notice in (each for each in dataset.notices if each.kind == MISSING_LABELS):
+        warnings.warn(notice.text, stacklevel=2)
     return acting_calibrator(dataset, fit_one(dataset, settings), method, force=force)
 
 
@@ -89,6 +98,9 @@ def evaluate(
     weights: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    follow_up: ArrayLike | None = None,
+    horizon: float | None = None,
+    censored: object = None,
     by: ArrayLike | None = None,
     times: ArrayLike | None = None,
     segments: Any = None,
@@ -145,6 +157,9 @@ def check(
     weights: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    follow_up: ArrayLike | None = None,
+    horizon: float | None = None,
+    censored: object = None,
     times: ArrayLike | None = None,
     features: Any = None,
     bins: int = 10,
@@ -161,7 +176,7 @@ def check(
     limits = Limits.of(arguments)
     if not isinstance(calibrator, Calibrator | None):
         raise CalibrationError("calibrator must be a Calibrator, as from tui_calib.load(path).")
-    batch = batch_of(_arrays(arguments), kind, classes, calibrator)
+    batch = batch_of(_arrays(arguments), kind, classes, calibrator, horizon, censored)
     return CheckResult(gate.check(batch, _settings(arguments), limits))
 
 
@@ -175,6 +190,9 @@ def diff(
     weights: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    follow_up: ArrayLike | None = None,
+    horizon: float | None = None,
+    censored: object = None,
     features: Any = None,
     seed: int = 42,
 ) -> dict[str, Any]:
@@ -182,7 +200,7 @@ def diff(
     arguments = dict(locals())
     if not (isinstance(old, Calibrator) and isinstance(new, Calibrator)):
         raise CalibrationError("old and new must each be a Calibrator, as from tui_calib.load(path).")
-    theirs, ours = (batch_of(_arrays(arguments), new.kind, classes, each) for each in (old, new))
+    theirs, ours = (batch_of(_arrays(arguments), new.kind, classes, each, horizon, censored) for each in (old, new))
     return worded(strict(diff_document(compared(theirs, ours, _settings(arguments)))), as_argument)
 
 
@@ -198,7 +216,7 @@ def _names(given: Sequence[str]) -> tuple[str, ...]:
 
 
 def _arrays(arguments: Mapping[str, Any]) -> Arrays:
-    others = ("labels", "weights", "counts", "groups", "by", "times", "segments", "features")
+    others = ("labels", "weights", "counts", "groups", "by", "times", "follow_up", "segments", "features")
     return {"scores": arguments["scores"]} | {
         name: arguments[name] for name in others if arguments.get(name) is not None
     }
@@ -208,7 +226,9 @@ def _dataset(arguments: Mapping[str, Any], test: Arrays | None = None) -> Datase
     """`fit` has no report to hold a warning, so one about the pairing of rows is also issued as Python's."""
     if "labels" not in (given := _arrays(arguments)):
         raise CalibrationError("labels must have one value for each row; got None.")
-    dataset = from_arrays(given, test=test, **{name: arguments[name] for name in ("kind", "classes", "use_names")})
+    dataset = from_arrays(
+        given, test=test, **{name: arguments[name] for name in ("kind", "classes", "use_names", "horizon", "censored")}
+    )
     if mismatch := " ".join(filter(None, (check_pairing(each or {}, strict=False) for each in (given, test)))):
         warnings.warn(mismatch, stacklevel=3)
         return replace(dataset, notices=(Notice("pairing", mismatch), *dataset.notices))

@@ -90,7 +90,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             raise CalibrationError(f"A calibrator of the kind `{kind}` needs a classifier with {source}.")
         if source == "decision_function":
             return class_margins(self.estimator, X)
-        return np.asarray(self.estimator.predict_proba(X), dtype=np.float64) * SCALES[kind].unit
+        return SCALES[kind].shown(np.asarray(self.estimator.predict_proba(X), dtype=np.float64))
 
     def _order(self, calibrator: Calibrator) -> list[int]:
         """For each of the calibrator's classes, its place in `classes_`."""
@@ -130,7 +130,7 @@ class CalibratedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class or, if a binary calibrator has a threshold, the event where it is above that."""
         calibrator = self._given() or getattr(self, "calibrator_", None)
-        if calibrator is None or calibrator.threshold is None or calibrator.model.event is None:
+        if calibrator is None or calibrator.threshold is None or calibrator.model.event is None or calibrator.two_sided:
             return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         acts = deciding(calibrator.threshold).levels(self._calibrated(X)[1])
         return np.asarray(self.classes_[self._order(calibrator)][acts])

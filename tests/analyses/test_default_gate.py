@@ -112,10 +112,11 @@ def test_labels_that_are_missing_but_not_late_leave_the_latest_periods_judged(cl
 
 def test_a_batch_in_which_no_period_is_complete_is_not_judged(cli):
     file, _ = late_file(lambda month, y: np.where(y == 1, 1, 0.6 / month))
-    for limit in ((), ("--max-ece", 0.05)):
-        found = cli("check", file, *limit, "--json").json
-        assert (found["passed"], found["failures"], found["expected"]["rows"]) == (False, [], 24_000)
-    assert "No period has all" in cli("check", file).out
+    cli("fit", scores_file("fit.csv", stretch=1), "--method", "platt", "-o", "m.json")
+    found = cli("check", file, "--calibrator", "m.json", "--json").json
+    assert (found["passed"], found["failures"], found["expected"]["rows"]) == (False, [], 24_000)
+    assert "No period has all" in found["insufficient"][0]
+    assert "no period has all" in cli("fit", file, "-o", "n.json").err
 
 
 def test_a_rare_event_that_is_late_or_doubles_in_one_period_is_seen():

@@ -86,7 +86,7 @@ MADE = {
     ),
     "an error": lambda rng, p, y: ("a", 100 * np.abs(y - p)),
     "a horizon": lambda rng, p, y: ("a", np.where(y, rng.uniform(0, 365, len(y)), rng.uniform(9, 700, len(y))).round()),
-    "a time to event": lambda rng, p, y: ("futime", rng.exponential(np.where(y, 300, 600)).round()),
+    "a time to event": lambda rng, p, y: ("waittime", rng.exponential(np.where(y, 300, 600)).round()),
     "its date": lambda rng, p, y: ("a", np.where(y, rng.choice(DAYS, len(y)).astype(str), "")),
 }
 

@@ -141,7 +141,7 @@ def test_rules_are_refused_for_several_classes():
 def test_the_kept_files_cover_the_format():
     text = "".join(path.read_text() for path in KEPT)
     assert f'"version": {saved.FORMAT_VERSION}' in text
-    assert {name for name in saved._STEPS if f'"step": "{name}"' not in text} == {"difference"}
+    assert {name for name in saved._STEPS if f'"step": "{name}"' not in text} == {"difference", "exp"}
 
 
 def test_every_step_is_saved_with_all_its_fields():

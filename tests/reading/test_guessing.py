@@ -125,7 +125,7 @@ ASKS = {
         {f"top{k}_prob": np.sort(SHARES)[:, -k] for k in (1, 2, 3)} | {"top1_class": BEST, "label": CLASS},
         TOP_OF_THREE,
     ),
-    "a lone log-probability": ({"logprob": logit(P / 2), "label": Y}, np.mean((P / 2 - Y) ** 2)),
+    "a lone log-probability": ({"output": logit(P / 2), "label": Y}, np.mean((P / 2 - Y) ** 2)),
     "the commoner label is the event": (
         {"score": P**0.3, "label": named(Y | COIN, "didn't", "won't")},
         np.mean((P**0.3 - (Y | COIN)) ** 2),

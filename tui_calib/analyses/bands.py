@@ -87,19 +87,24 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     require_test_probabilities(study, method, "Bands need")
     tally, scale = study.evaluator.tally, study.model.scale
     if edges and not any(tally.scores[0] <= scale.held(reach(edge)) < tally.scores[-1] for edge in edges):
-        span = f"{tally.scores[0] * scale.unit:g} to {tally.scores[-1] * scale.unit:g}"
+        span = f"{scale.shown(tally.scores[0]):g} to {scale.shown(tally.scores[-1]):g}"
         raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")
-    edges = edges or tuple(map(scale.written, np.unique(tally.scores[tally.quantile_entries(DECILES)])))
+    every = Tally.of(study.split.population) if study.split.population else tally
+    edges = edges or tuple(map(scale.written, np.unique(every.scores[every.quantile_entries(DECILES)])))
     cuts = scale.held(reaches(edges))
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
     starts, bounds = starts[filled], [None, *edges, None]
     cells = replace(tally.pooled(starts, cuts), scores=_means(study, outcome, starts))
     raw_means = _means(study, raw, starts).tolist() if raw.probabilities else [None] * len(starts)
-    return [
+    found = [
         Band(**vars(rates), above=bounds[band], up_to=bounds[band + 1], raw_predicted=raw_mean)
         for band, rates, raw_mean in zip(filled, tested_rates(cells), raw_means, strict=True)
     ]
+    if every is tally:
+        return found
+    shares = sums_by(np.searchsorted(cuts, every.scores), every.mass / every.total, len(cuts) + 1)
+    return [replace(each, share=float(share)) for each, share in zip(found, shares[filled], strict=True)]
 
 
 def rates_document(rates: Rates | None) -> Json:

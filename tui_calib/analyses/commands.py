@@ -33,16 +33,19 @@ def is_looked_at(notice: Notice, dataset: Dataset) -> bool:
 def command(dataset: Dataset, model: Model | None, verb: str, *more: str, **options: Any) -> str:
     """It reads the rows as the user did, for one `model` or for all. `options` are of a `Reading` or of `Settings`."""
     reading = replace(dataset.given, by=None, segments=())
-    if model and isinstance(dataset, Targets):
+    files = dataset.source.arguments if dataset.source else ()
+    if model and reading.each_file and dataset.source and not reading.labels:
+        at = [rows.model for rows in dataset.models].index(model)
+        files, reading = dataset.source.parts[at].arguments, replace(reading, each_file=False, on=None)
+    elif model and isinstance(dataset, Targets):
         own = dataset_of(dataset, model).reading
         reading = replace(reading, score=own.score, classes=own.classes, label=own.label)
-    elif model and len(dataset.models) > 1:
+    elif model and len(dataset.models) > 1 and not reading.each_file:
         groups = class_groups(dataset.reading.classes)
         at = [rows.model for rows in dataset.models].index(model)
         reading = replace(reading, classes=groups[at]) if groups else replace(reading, score=model.columns)
     reading = replace(reading, **{name: options[name] for name in declarations(Reading) if name in options})
     saved = [flag("calibrator"), str(dataset.calibrator)] if dataset.calibrator and verb != "fit" else []
-    files = dataset.source.arguments if dataset.source else ()
     return command_line(
-        [*filter(None, [verb]), *files, *as_flags(reading), *as_flags(Settings.of(options)), *saved, *more]
+        [*filter(None, [verb]), *files, *as_flags(reading.typed), *as_flags(Settings.of(options)), *saved, *more]
     )

@@ -1,8 +1,10 @@
 """Results as the plain values of `--json`. Keys may be added here, and never changed: docs/json.md."""
 
 import json
+from dataclasses import replace
 
 from tui_calib.analyses.analysis import Json, entries
+from tui_calib.analyses.commands import command
 from tui_calib.analyses.drift import drift_document
 from tui_calib.analyses.gate.check import Check, Judged
 from tui_calib.analyses.gate.watch import decision_document, grades_document
@@ -12,10 +14,13 @@ from tui_calib.analyses.notices import assumed_lines
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.outcomes import MISSING_LABELS
 from tui_calib.data.targets import dataset_of
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.uncertainty.calibration_test import calibration_test
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
+from tui_calib.notice import Notice
+from tui_calib.options.option import flag
 from tui_calib.study.outcome import Outcome
 from tui_calib.study.study import Study
 
@@ -50,12 +55,18 @@ def report_document(results: Results) -> Json:
         **({"targets": targets_document(results.targets)} if results.targets else {}),
         **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
         "notices": [
-            entries(each, "kind", "text", "command", *["where"] * (each.kind == "segment")) for each in results.noticed
+            entries(each, "kind", "text", "command", *["where"] * (each.kind == "segment"))
+            for each in (*_of_labels(results.dataset), *results.noticed)
         ],
         "assumed": assumed_lines(results.dataset, rows),
         "warnings": results.warnings,
     }
     return strict(document)
+
+
+def _of_labels(dataset: Dataset) -> list[Notice]:
+    closer = command(dataset, None, "report", flag("full"))
+    return [replace(each, command=closer) for each in dataset.notices if each.kind == MISSING_LABELS]
 
 
 def _model(findings: Findings, dataset: Dataset) -> Json:

@@ -81,7 +81,12 @@ def drift(
 
     of_scores = counted(subsets)
     of_labels = of_scores if known is subsets else counted(known)
-    marked = {a: _changed(a, of_scores if a == "scores" else of_labels, stored, own_level) for a in aspects}
+    marked = {
+        a: _changed(
+            a, of_scores if a == "scores" else of_labels, Counts.stored(reference, a) if reference else None, own_level
+        )
+        for a in aspects
+    }
     if reference and reference.classes:
         each_period = (rows if scored is None else scored).by_level(ranked.periods or levels)
         mixes = {name: change.against(reference, each, None, level).p_values for name, each in each_period}
@@ -91,14 +96,14 @@ def drift(
         events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
         events = rows.as_events(saved.for_rows(rows)) if saved and saved.rules else events
         examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
-    unit, listed = ranked.model.scale.unit, {name for name, each in known.items() if each.rows >= LEAST_LISTED}
+    shown, listed = ranked.model.scale.shown, {name for name, each in known.items() if each.rows >= LEAST_LISTED}
     periods = [
         Period(
             name,
             subset.rows,
             known[name].rows if name in known else 0,
             float(known[name].class_shares[1]) if name in listed else None,
-            float(np.average(subset.scores, weights=subset.mass)) * unit,
+            float(np.average(shown(subset.scores), weights=subset.mass)),
             examined.get(name) if name in listed else None,
             tuple(aspect for aspect in marked if name in marked[aspect]),
         )
@@ -160,9 +165,13 @@ def drift_document(found: Drift) -> Json:
     return {"column": found.column, "method": found.method, "against": against, "periods": periods}
 
 
+def _dated(rows: Predictions | None) -> Predictions | None:
+    return rows.take(rows.periods.codes >= 0) if rows and rows.periods else None
+
+
 DRIFT: Analysis[Drift] = Analysis(
     "drift",
-    lambda study, _: drift(study.split.every, study.settings, study.saved),
+    lambda study, _: drift(study.split.every, study.settings, study.saved, scored=_dated(study.split.population)),
     asked=lambda study, _: study.split.every.periods,
     document=lambda found, _: {"drift": drift_document(found)},
     column="time",

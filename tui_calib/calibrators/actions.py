@@ -1,5 +1,6 @@
 """What is done with a calibrated probability: the decision, and the grade."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.data.edges import reach, reaches
-from tui_calib.data.predictions import Predictions
+from tui_calib.data.predictions import Model, Predictions
 from tui_calib.numerics import Floats, Ints, sums_by
 from tui_calib.options.grades import Grades
 
-DECISION, GRADE = "decision", "grade"
+DECISION, ANSWER, GRADE = "decision", "answer", "grade"
+ABSTAIN = "abstain"
 
 
 class Goal(NamedTuple):
@@ -58,6 +60,18 @@ class Action:
 
 def deciding(threshold: float) -> Action:
     return Action(DECISION, (reach(threshold),), (0, 1))
+
+
+def is_two_sided(goal: tuple[str, float] | None, model: Model) -> bool:
+    """Whether the threshold is on the confidence in either of two classes: see `Predictions.as_answers`."""
+    return goal is not None and goal[0] == "accuracy" and not model.of_top_label
+
+
+def answering(threshold: float, classes: tuple[str, ...]) -> list[Action]:
+    """The decision to answer, at both ends of the probability, and the answer."""
+    high = max(reach(threshold), 0.5)
+    edges = (min(math.nextafter(1 - high, -1), high), high)
+    return [Action(DECISION, edges, (1, 0, 1)), Action(ANSWER, edges, (classes[0], ABSTAIN, classes[1]))]
 
 
 def grading(grades: Grades) -> Action:

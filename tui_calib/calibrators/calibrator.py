@@ -7,12 +7,22 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tui_calib.calibrators.actions import DECISION, GRADE, Action, Goal, Level, deciding, grading
+from tui_calib.calibrators.actions import (
+    DECISION,
+    GRADE,
+    Action,
+    Goal,
+    Level,
+    answering,
+    deciding,
+    grading,
+    is_two_sided,
+)
 from tui_calib.calibrators.choices import keeps_absent
 from tui_calib.calibrators.origin import TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.sets import SetRule, class_evidence
-from tui_calib.calibrators.steps import Affine, Chain, Difference, descends, evaluate
+from tui_calib.calibrators.steps import Affine, Chain, Difference, Exp, descends, evaluate
 from tui_calib.data.features import Between, Features, Missing, OneOf
 from tui_calib.data.labels import in_sorted_order, which_column
 from tui_calib.data.predictions import Model, Predictions
@@ -32,7 +42,8 @@ class Reference:
     confidence) into bands; `rows` and `events` are each band's effective counts, after weights and groups.
     With weights, `variances` has those of the bands' events, and then of their other rows. Of several classes,
     `classes` has the effective rows on which each has the highest raw score. `fitted` is the share of all these rows
-    that the fit saw; before format version 3 it is 0, for unknown.
+    that the fit saw; before format version 3 it is 0, for unknown. Where the labelled rows were no plain sample,
+    `scored` has the bands' effective counts of all rows.
     """
 
     lowest: float
@@ -43,12 +54,15 @@ class Reference:
     variances: tuple[tuple[float, ...], ...] = ()
     classes: tuple[float, ...] = ()
     fitted: float = 0.0
+    scored: tuple[float, ...] = ()
 
 
 def _entry_steps(model: Model) -> Chain:
     """`Model.scores_of` as steps."""
     if model.scale.in_percent:
         return (Affine(1 / model.scale.unit),)
+    if model.scale.logarithmic:
+        return (Exp(),)
     return (Difference(),) if model.logit_pair else ()
 
 
@@ -77,7 +91,7 @@ class Calibrator:
 
     @property
     def kind(self) -> str:
-        """What the scores must be: "probability", "percent", "logit" or "score"."""
+        """What the scores must be: "probability", "percent", "logprob", "logit" or "score"."""
         return self.model.kind
 
     @property
@@ -138,7 +152,8 @@ class Calibrator:
     def decide(self, scores: ArrayLike, features: Any = None) -> Floats:
         """(n,): 1 where the calibrated probability is above `threshold`, else 0. A NaN score gives NaN.
 
-        Among three classes or more, the probability is the top class's, and 1 is to answer.
+        Among three classes or more, the probability is the top class's, and 1 is to answer. So it is of two
+        classes, where the threshold was set for an accuracy.
         """
         if self.threshold is None:
             raise CalibrationError("This calibrator has no threshold. Fit it with two costs, or a target such as top.")
@@ -158,9 +173,25 @@ class Calibrator:
         return answer
 
     @property
+    def two_sided(self) -> bool:
+        return is_two_sided(self.goal, self.model)
+
+    @property
+    def decision_rule(self) -> str:
+        """Where the decision is 1, in words."""
+        other = f" or below {1 - self.threshold:.10g}" if self.threshold is not None and self.two_sided else ""
+        return f"the {self.model.task.probability} is above {self.threshold:.10g}{other}"
+
+    def decided_on(self, events: Predictions) -> Predictions:
+        """Rows with probabilities for scores, as the threshold sees them."""
+        return events.as_answers() if self.two_sided else events
+
+    @property
     def actions(self) -> list[Action]:
         """The decision and the grade, where it holds them."""
         decision = [] if self.threshold is None else [deciding(self.threshold)]
+        if self.threshold is not None and self.two_sided:
+            decision = answering(self.threshold, self.classes)
         return decision + ([grading(self.grades)] if self.grades else [])
 
     def action_columns(self, probabilities: Floats) -> dict[str, NDArray[np.object_]]:

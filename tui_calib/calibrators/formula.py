@@ -50,6 +50,8 @@ def _expression(step: steps.Step, x: str) -> str:
             return _lines_through(step, x)
         case steps.Sigmoid():
             return f"1 / (1 + exp(-{x}))"
+        case steps.Exp():
+            return f"exp({x})"
         case steps.Difference():
             return f"{x}[1] - {x}[0]"
         case steps.Normalise():

@@ -25,7 +25,22 @@ RUNS = "runs"
 """Hashes of some runs of the fitted rows, by which those rows are known in another file: see data/runs.py."""
 BESIDE = "beside"
 """The `mark` of each other column's name in the fitted file: none of them is the label under a new name."""
-_TEXTS = ("tool", "file", "sha256", "label", "predicted", "where", "command", "fitted_on", *AMOUNTS)
+OUTCOME = ("event", "follow_up", "horizon", "censored")
+"""The options that said what the outcome is. Each is recorded only if the fit had it."""
+_TEXTS = (
+    "event",
+    "follow_up",
+    "censored",
+    "tool",
+    "file",
+    "sha256",
+    "label",
+    "predicted",
+    "where",
+    "command",
+    "fitted_on",
+    *AMOUNTS,
+)
 _COUNTS = ("fitted_rows", "test_rows", "seed")
 _METRICS = ("test_metrics", "raw_test_metrics")
 _MAX_DEPTH = 20
@@ -51,6 +66,8 @@ def _entry(key: str, value: Any) -> Any:
         return {name: each for name, each in metrics.items() if type(each) in (int, float) and _writable(each)}
     if key in (CLASS_COLUMNS, NO_CLASSES, IGNORED, SEEN, RUNS, BESIDE):
         return value if isinstance(value, list) and all(isinstance(each, str) for each in value) else None
+    if key == "horizon":
+        return value if type(value) in (int, float) and 0 < value < 1e100 else None
     if key == "prevalence":
         return value if isinstance(value, float) and 0 < value < 1 else None
     return value if _writable(value) else None

@@ -43,6 +43,7 @@ _STEPS: json_forms.Variants = {
     "beta": (steps.Beta, {"a": NUMBER, "b": NUMBER, "c": NUMBER}),
     "piecewise": (steps.Piecewise, _CURVE_KEYS),
     "sigmoid": (steps.Sigmoid, {}),
+    "exp": (steps.Exp, {}),
     "difference": (steps.Difference, {}),
     "normalise": (steps.Normalise, {}),
     "log": (steps.Log, {"low": NUMBER}),
@@ -61,8 +62,8 @@ _SETS = record(SetRule, {"coverage": NUMBER, "per_class": BOOLEAN, "rows": INTEG
 _BANDS = {"edges": _NUMBERS, "rows": _NUMBERS, "events": _NUMBERS, "variances": list_of(_NUMBERS, 2)}
 _REFERENCE = record(
     Reference,
-    {"lowest": NUMBER, "highest": NUMBER, **_BANDS, "classes": _NUMBERS, "fitted": NUMBER},
-    optional=["variances", "classes", "fitted"],
+    {"lowest": NUMBER, "highest": NUMBER, **_BANDS, "classes": _NUMBERS, "fitted": NUMBER, "scored": _NUMBERS},
+    optional=["variances", "classes", "fitted", "scored"],
 )
 _COLUMN = {"column": TEXT}
 _TESTS: json_forms.Variants = {

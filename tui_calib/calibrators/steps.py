@@ -94,6 +94,14 @@ class Sigmoid:
 
 
 @dataclass(frozen=True)
+class Exp:
+    """A log-probability to the probability."""
+
+    def __call__(self, x: Floats) -> Floats:
+        return np.exp(x)
+
+
+@dataclass(frozen=True)
 class Difference:
     """Two logits to the log-odds of the second."""
 
@@ -198,7 +206,7 @@ class Mixture:
 
 
 _OfClasses = Difference | Normalise | Log | Softmax | LogSoftmax | Diagonal | Matrix | PerClass
-Step = LogOdds | Affine | Beta | Piecewise | Sigmoid | _OfClasses | Mixture
+Step = Exp | LogOdds | Affine | Beta | Piecewise | Sigmoid | _OfClasses | Mixture
 Chain = tuple[Step, ...]
 
 

@@ -39,6 +39,7 @@ def validate(calibrator: Calibrator) -> None:
     require(model.kind in KINDS, "the kind of score is unknown")
     require(classes >= 2, "it names fewer than two classes")
     width = steps.chain_width(model)
+    require(width == 1 or not model.scale.logarithmic, "log-probabilities are for one column")
     two_logits = width == 1 and model.kind == "logit" and len(model.columns) == 2
     require(len(model.columns) == width or two_logits, "its columns do not match its classes")
     result = _through(calibrator.chain, _Values(width, model.scale.bounded))
@@ -62,7 +63,11 @@ def validate(calibrator: Calibrator) -> None:
         require(counts and ordered and sum(reference.rows) > 0, "the reference is not a table of counts")
         fitting = all(len(each) == bands and min(each) >= 0 for each in reference.variances)
         require(fitting, "the reference's variances do not fit its counts")
-        mix = reference.classes
+        every, mix = reference.scored, reference.classes
+        require(
+            not every or (len(every) == bands and min(every) >= 0 < sum(every)),
+            "the reference's lists differ in length",
+        )
         require(not mix or (len(mix) == width and min(mix) >= 0 < sum(mix)), "the reference's classes are not its own")
         require(0 <= reference.fitted <= 1, "the reference's fitted share is not a share")
 
@@ -74,7 +79,7 @@ def _validate_actions(calibrator: Calibrator) -> None:
     for action in calibrator.actions:
         if (levels := calibrator.at_fit.get(action.name)) is not None:
             shares = all(0 <= each <= 1 for level in levels for each in level if each is not None)
-            require(shares and len(levels) == len(action.values), f"'at_fit' does not match its {action.name}")
+            require(shares and len(levels) == len({*action.values}), f"'at_fit' does not match its {action.name}")
 
 
 def _validate_rules(calibrator: Calibrator) -> None:
@@ -148,7 +153,7 @@ def _after(step: steps.Step, values: _Values) -> _Values:
             return _Values(width, all(bounded))
         case steps.Mixture():
             return _after_mixture(step, values)
-        case steps.Difference():
+        case steps.Difference() | steps.Exp():
             raise DamagedError(misplaced)
     return _Values(width, False)
 

@@ -83,7 +83,7 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
 
 READING = (
     "file demo score classes label positive predicted kind weight count group where drop_invalid encoding sheet "
-    "labels on ignore"
+    "labels on ignore event follow_up horizon censored each_file"
 )
 SPLITTING = "holdout folds split test test_labels time split_by_time seed prevalence coverage per_class"
 MEASURING = "metrics bins binning no_intervals"

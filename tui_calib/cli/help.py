@@ -32,7 +32,8 @@ TASKS = (
     ),
     Task(
         "Say what the columns hold",
-        "--score --classes --label --positive --predicted --kind --weight --count --labels --on --test-labels --ignore",
+        "--score --classes --label --positive --predicted --kind --weight --count --labels --on --test-labels "
+        "--ignore --each-file --event --follow-up --horizon --censored",
         ("--score p --label churned --positive yes", "--score p"),
     ),
     Task(

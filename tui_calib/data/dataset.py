@@ -7,9 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
+from tui_calib.data.censoring import FollowUp
 from tui_calib.data.features import Features
 from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Levels, Predictions
+from tui_calib.data.selection import Selection
 from tui_calib.data.source import Source
 from tui_calib.notice import Notice, noted
 from tui_calib.numerics import Ints, Mask
@@ -41,6 +43,9 @@ class OtherColumns(Protocol):
 
     def at(self, places: Ints, rows: int) -> tuple[Features, list[Levels]]:
         """Those that could make a segment, and those that are plainly times, in these of the table's `rows`."""
+
+    def times(self, places: Ints, rows: int) -> list[Levels]:
+        """The times alone."""
 
     def fit_for(self, role: str) -> list[str]:
         """By a glance at their cells, those that could be `by` or `time`."""
@@ -81,9 +86,19 @@ class Dataset:
     first_test_row: int | None = None
     given: Reading = field(default_factory=Reading)
     calibrator: Path | None = None
+    follow_up: FollowUp | None = None
+    """Of the used rows, until data/outcomes.py has turned it into weights."""
+    population: tuple[Predictions, ...] = ()
+    """Each model's `scored` rows, where the used ones are no plain sample of them: see data/outcomes.py."""
+    selection: Selection | None = None
+    immature: tuple[str, ...] = ()
+    """The latest periods of the column `late_by`, whose outcomes are still coming in."""
+    late_by: str | None = None
 
     def scored(self, model: int = 0) -> Predictions:
         """All of a model's rows that have a score, in the table's order: for where labels do not matter."""
+        if self.population:
+            return self.population[model]
         if self.fates is None or not self.waiting:
             return self.models[model]
         return self.models[model].among(self.waiting[model], self.fates[self.fates != LEFT_OUT] == USED)
@@ -111,6 +126,7 @@ class Dataset:
     def reasons(self) -> dict[str, int]:
         """`left_out` as the user sees it: with every reason, and with unmatched rows apart from the missing."""
         found = {reason: self.left_out.get(reason, 0) for reason in (*DROPPED, "filtered", "train")}
+        found |= {reason: self.left_out[reason] for reason in ("censored", "immature") if reason in self.left_out}
         if self.reading.labels or self.reading.test_labels:
             found["missing"] -= self.unmatched.rows
             found |= {"unmatched": self.unmatched.rows, "unmatched_labels": self.unmatched.labels}

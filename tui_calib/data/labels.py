@@ -53,6 +53,38 @@ def event_is_last(classes: Sequence[str]) -> bool:
     return settled_pair(classes) == tuple(map(folded, classes))
 
 
+def follow_up_classes(column: str, found: Counter[str], positive: str | None, censored: str | None) -> tuple[str, str]:
+    """The label of an end of follow-up, and that of the event. Any other is a competing event."""
+    shown = {folded(value): spelling(value) for value in found}
+    holds = f"The label column {quoted(column)} holds {listing(shown.values(), 12)}"
+    event, ended = (each and spelling(each) for each in (positive, censored))
+    for role, value in (("positive", event), ("censored", ended)):
+        if value is not None and folded(value) not in shown and len(shown) > 2:
+            raise UnclearColumnsError(f"{option(role)}: {quoted(value)} does not occur. {holds}.")
+    others = [value for key, value in shown.items() if key != folded(event or "")]
+    if ended is None and event is not None and len(others) == 1:
+        ended = others[0]
+    elif ended is None and not any(word.startswith(("cens", "cnsr")) for word in words(column)):
+        pair = known_pair(Counter(shown.keys())) if len(shown) <= 2 else None
+        ended = (
+            "0"
+            if "0" in shown
+            else pair[0]
+            if pair
+            else next((shown[key] for key in shown if key.startswith("cens")), None)
+        )
+    if ended is None:
+        answers = [Answer(f"If it is {quoted(each)}", {"censored": each}) for each in sorted(others)]
+        raise UnclearColumnsError(f"{holds}. Which means that follow-up ended without any event?", answers)
+    events = sorted(value for key, value in shown.items() if key != folded(ended))
+    if event is None and len(events) > 1:
+        answers = [Answer(f"If it is {quoted(each)}", {"positive": each}) for each in events]
+        raise UnclearColumnsError(f"{holds}. Which is the event? The others compete with it.", answers)
+    if folded(event or "") == folded(ended):
+        raise UnclearColumnsError(f"{option('positive')} and {option('censored')} must be two labels. {holds}.")
+    return ended, event or next(iter(events), "1" if ended == "0" else f"not {ended}")
+
+
 def binary_classes(
     column: str,
     found: Counter[str],

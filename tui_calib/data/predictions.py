@@ -74,7 +74,7 @@ class Model:
 
     def scores_of(self, columns: Floats) -> Floats:
         """From the values in its columns to its scores. `Calibrator.steps` begins with the same."""
-        if self.scale.in_percent:
+        if self.scale.in_percent or self.scale.logarithmic:
             return self.scale.held(columns)
         if not self.logit_pair:
             return columns
@@ -257,6 +257,10 @@ class Predictions:
         if probabilities.ndim == 1:
             return self.binary(probabilities, self.labels == 1)
         return self.binary(probabilities.max(axis=1), probabilities.argmax(axis=1) == self.labels)
+
+    def as_answers(self) -> "Predictions":
+        """Of rows with probabilities for scores: the confidence in the likelier class, and whether that is right."""
+        return self.binary(np.maximum(self.scores, 1 - self.scores), (self.scores > 0.5) == self.labels)
 
     def binary(self, probabilities: Floats, hits: Mask) -> "Predictions":
         """The same rows as a yes-or-no question, such as "is the top class right?"."""

@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,6 +49,8 @@ class Scale:
     kind: str
     rule: str
     top: float | None = None
+    logarithmic: bool = False
+    """Whether it is written as the logarithm of such a probability."""
 
     @property
     def bounded(self) -> bool:
@@ -57,16 +59,20 @@ class Scale:
 
     @property
     def unit(self) -> float:
-        """A score as the user writes it, over the same score as `Predictions` holds it: 100 for percent, else 1."""
+        """What a row of classes sums to."""
         return self.top or 1.0
 
     def held(self, written: Held) -> Held:
         """Scores or cut-offs as `Predictions` holds them. All go this one way: 70 / 100 is not 70 * (1 / 100)."""
-        return written * (1 / self.unit)
+        return cast(Held, np.exp(np.minimum(written, 1))) if self.logarithmic else written * (1 / self.unit)
+
+    def shown(self, held: Held) -> Held:
+        """The reverse of `held`, up to rounding."""
+        return cast(Held, np.log(np.maximum(held, 5e-324))) if self.logarithmic else held * self.unit
 
     def written(self, held: float) -> float:
-        """The reverse of `held`, for a score that occurs: the value with the fewest digits that gives it."""
-        near = float(held) * self.unit
+        """The same for a score that occurs: the value with the fewest digits that gives it."""
+        near = float(self.shown(held))
         tried = [float(f"{near:.15g}"), near, math.nextafter(near, -math.inf), math.nextafter(near, math.inf)]
         return next((each for each in tried if self.held(each) == held), near)
 
@@ -77,6 +83,8 @@ class Scale:
     @property
     def span(self) -> tuple[float, float]:
         """The lowest and the highest valid score."""
+        if self.logarithmic:
+            return -sys.float_info.max, 0.0
         return (0.0, self.top) if self.top else (-sys.float_info.max, sys.float_info.max)
 
     @property
@@ -90,7 +98,8 @@ class Scale:
         return np.where(absent, self.impossible, scores) if absent.any() else scores
 
     def out_of_range(self, values: Floats) -> Mask:
-        return (values < 0) | (values > self.top) if self.top else np.isinf(values)
+        low, high = self.span
+        return (values < low) | (values > high)
 
     def wrong_sums(self, scores: Floats) -> Mask:
         """The rows of class probabilities whose sum is further from 1 than the tolerance, and than rounding explains.
@@ -153,10 +162,16 @@ SCALES = {
     for scale in (
         Scale("probability", "a probability from 0 to 1", 1.0),
         Scale("percent", "a percentage from 0 to 100", 100.0),
+        Scale("logprob", "a log-probability, which is 0 or below", 1.0, logarithmic=True),
         Scale("logit", _FINITE),
         Scale("score", _FINITE),
     )
 }
+
+
+def class_kind(kind: str) -> str:
+    """The log-probabilities of all classes are logits like any others."""
+    return "logit" if kind == "logprob" else kind
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:

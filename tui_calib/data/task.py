@@ -8,7 +8,7 @@ class Task:
     """What differs between the kinds of model, in what applies to them and in words. The defaults are binary."""
 
     name: str = "binary"
-    decisions: tuple[str, ...] = ("top", "precision", "recall", "cost_fp", "cost_fn", "current")
+    decisions: tuple[str, ...] = ("top", "precision", "recall", "cost_fp", "cost_fn", "current", "accuracy")
     """The options that can set its threshold, or compare with one."""
     takes_rules: bool = True
     tests: int = 1
@@ -33,7 +33,7 @@ class Task:
 
 BINARY = Task()
 TOP_LABEL = Task(
-    decisions=("accuracy", *BINARY.decisions),
+    decisions=("accuracy", *BINARY.decisions[:-1]),
     hit="right",
     rate="right",
     axes=("confidence", "share right"),

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from tui_calib.export.csv_lines import CsvLines, csv_cell, joined, own_cells
 from tui_calib.files import atomic, check_ending
 from tui_calib.numerics import Ints
-from tui_calib.reading.own_rows import FILE, OwnRows
+from tui_calib.options.reading import FILE_NAME
+from tui_calib.reading.own_rows import OwnRows
 from tui_calib.reading.query import arrow
 
 _BATCH_ROWS = 20_000
@@ -26,7 +27,7 @@ Columns = Mapping[str, NDArray[Any]]
 def _added(own: OwnRows, places: Ints, added: Columns, taken: Sequence[str]) -> Columns:
     """A name that the file has too gets an underscore. A line that cannot be told is None."""
     lines, files = own.lines(places), own.files(places)
-    found = {} if files is None else {FILE: np.array(files, dtype=object)}
+    found = {} if files is None else {FILE_NAME: np.array(files, dtype=object)}
     found |= {"line": lines if lines.all() else np.where(lines > 0, lines.astype(object), np.array(None)), **added}
     names = {name.lower() for name in taken}
 

@@ -67,10 +67,10 @@ class Misfit:
             if name not in self._met and self._is_respelled(name)
         ]
         if reference and self._on_another_scale(reference):
-            unit = calibrator.model.scale.unit
+            low, high = map(calibrator.model.scale.shown, (reference.lowest, reference.highest))
             found.append(
                 f"The scores run from {self._lowest:.4g} to {self._highest:.4g}, but the calibrator was fitted on the "
-                f"kind `{calibrator.kind}`, from {reference.lowest * unit:.4g} to {reference.highest * unit:.4g}. "
+                f"kind `{calibrator.kind}`, from {low:.4g} to {high:.4g}. "
                 f"Give it scores on that scale, or fit on these with their own {option('kind')}."
             )
         return found
@@ -78,7 +78,7 @@ class Misfit:
     def _on_another_scale(self, reference: Reference) -> bool:
         """Nearly all within 0 to 1 beyond chance, or mostly out of range and far off or of another spread."""
         model, width = self._calibrator.model, self._highest - self._lowest
-        if model.kind == "probability" or self._rows < _LEAST_ROWS or not width > 0:
+        if model.kind in ("probability", "logprob") or self._rows < _LEAST_ROWS or not width > 0:
             return False
         if self._in_unit >= _NEARLY_ALL * self._rows:
             if not (reference.lowest < -1 or reference.highest > 2 or model.scale.in_percent):

@@ -102,6 +102,8 @@ class _Graph:
                 return self.curves(x, curves)
             case steps.Sigmoid():
                 return self("Div", 1.0, self("Add", self("Exp", self("Neg", self.clip(x, -709.0, 709.0))), 1.0))
+            case steps.Exp():
+                return self("Exp", self("Max", x, -750.0))
             case steps.Difference():
                 return self("MatMul", self.clip(x), [[-1.0], [1.0]])
             case steps.Normalise():

@@ -33,7 +33,9 @@ def action_lines(calibrator: Calibrator) -> list[str]:
     """For a file that gives the decision and the grade."""
     lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
-        lines.append(f"Decision: 1 where the {probability} is above {calibrator.threshold!r}, else 0")
+        lines.append(f"Decision: 1 where {calibrator.decision_rule}, else 0")
+    if calibrator.two_sided:
+        lines.append("Answer: there the likelier class, else abstain")
     if calibrator.grades:
         lines.append(f"Grades, each up to and including its {probability}: {_inert(dict(calibrator.grades))}")
     if lines and not calibrator.follows_score:
@@ -75,6 +77,12 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
         lines.append(f"Only the rows that met a condition on: {_inert(tested_columns(origin['where']))}")
     if origin.get("command") is not None:
         lines.append(f"Made by: {_inert(shareable(origin['command']))}")
+    if origin.get("event") is not None:
+        lines.append(f"The event: {_inert(origin['event'])}")
+    if origin.get("horizon") is not None:
+        lines.append(
+            f"The risk is by the time {_inert(origin['horizon'])}, in the unit of {_inert(origin.get('follow_up'))}"
+        )
     if origin.get("prevalence") is not None:
         lines.append(f"Holds for a prevalence of {_inert(origin['prevalence'])}")
     return lines

@@ -48,7 +48,7 @@ class Plan:
 
     @property
     def flags(self) -> list[str]:
-        return [*as_flags(self.reading), *as_flags(self.settings)]
+        return [*as_flags(self.reading.typed), *as_flags(self.settings)]
 
     def without(self, *names: str) -> "Plan":
         """With these options as if they had not been given."""

@@ -1,19 +1,26 @@
 """The options that say how to read a table."""
 
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from tui_calib.options.option import FILE, NAMES, SWITCH, TEXT, Options, Values, declarations, declare
+from tui_calib.errors import CalibrationError
+from tui_calib.mention import option
+from tui_calib.options.option import FILE, NAMES, NUMBER, SWITCH, TEXT, Options, Rule, Values, declarations, declare
 
-KINDS = ("probability", "percent", "logit", "score")
+KINDS = ("probability", "percent", "logprob", "logit", "score")
 NEXT_MODEL = "|"
 """The entry of `classes` that stands between two models' columns."""
 ALL_COLUMNS = "all"
 """The value of `segments` that leaves the choice of columns to the reader."""
 SIDE = "(side)"
 """The column that says `calibration` or `test`, by the file that a row came from."""
+EVENT = "(event)"
+"""The column of 1, 0 or nothing that the condition `event` gives."""
+FILE_NAME = "(file)"
+"""The column that says which file a row came from. It is there if an option names it."""
 _CONDITION = Values("a SQL condition, as in region = 'EU'", str)
 
 
@@ -32,6 +39,8 @@ def is_named_label(name: str, label: str | None) -> bool:
 
 
 _further = partial(declare, None, key="F")
+_outcome = partial(declare, None, key="O")
+_POSITIVE = Rule("is a time above 0", lambda time: 0 < time < math.inf)
 _column = partial(declare, None, TEXT, "COL", key="c")
 
 
@@ -73,6 +82,31 @@ class Reading(Options):
     segments: tuple[str, ...] = declare(
         (), NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all"
     )
+    event: str | None = _outcome(_CONDITION, "EXPR", "The outcome as a SQL condition.", label="The event is where")
+    follow_up: str | None = _outcome(
+        TEXT, "COL", "The time to the event, or to the end of follow-up.", label="Column of follow-up"
+    )
+    horizon: float | None = _outcome(
+        NUMBER, "H", "The score is the risk by this time.", _POSITIVE, "Horizon, in its unit"
+    )
+    censored: str | None = _outcome(
+        TEXT, "VALUE", "The label for an end of follow-up.  [default: 0]", label="Label if censored"
+    )
+    each_file: bool = declare(
+        False, SWITCH, "", "Each file is a model of its own.", key="F", label="A model in each file"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.follow_up is None) != (self.horizon is None) or (self.censored is not None and not self.follow_up):
+            raise CalibrationError(f"Follow-up needs both {option('follow_up', 'COL')} and {option('horizon', 'H')}.")
+        if self.event and self.label not in (None, EVENT):
+            raise CalibrationError(f"{option('event')} gives the outcome, in place of {option('label')}. Give one.")
+
+    @property
+    def typed(self) -> "Reading":
+        """As a user would give it."""
+        return replace(self, label=None) if self.event else self
 
     def column(self, role: str) -> str | None:
         """The column that has this single role. A test file makes the split."""

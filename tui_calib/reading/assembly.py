@@ -19,8 +19,10 @@ from tui_calib.reading.nested.unpacked import with_members
 
 
 def assemble(source: Source, reading: Reading) -> Adapter:
-    if reading.on is not None and not (reading.labels or reading.test_labels):
+    if reading.on is not None and not (reading.labels or reading.test_labels or reading.each_file):
         raise CalibrationError(f"{option('on')} names the key of {option('labels', 'FILE')}. Add that too.")
+    if reading.each_file and reading.test:
+        raise CalibrationError(f"{option('each_file')} cannot go with {option('test')}. Use a holdout, or a column.")
     if reading.test_labels is not None and reading.test is None:
         raise CalibrationError(f"{option('test_labels')} are the labels of {option('test', 'FILE')}. Add that too.")
     table = _labelled(source, source, reading.labels, reading)
@@ -34,7 +36,7 @@ def assemble(source: Source, reading: Reading) -> Adapter:
         table.warnings = [*table.warnings, *_same_labels(source, reading)]
     if reading.sheet is not None and not _has_workbook(table):
         raise CalibrationError(f"{option('sheet')} is for an .xlsx workbook, and {source.name} is none. Leave it out.")
-    return with_members(table, reading)
+    return table if reading.each_file else with_members(table, reading)
 
 
 def _require_outcomes(calibration: Joined, test: Adapter, name: str, reading: Reading) -> None:
@@ -66,13 +68,13 @@ def _has_workbook(table: Adapter) -> bool:
 
 def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading) -> Adapter:
     """`scores`, joined with the table that `labels` names, if any. That becomes a further input of `run`."""
-    table = open_source(scores, reading)
+    table = open_source(scores, reading, of_scores=True)
     if labels is None:
         return table
     outcomes = run.further(labels)
     if not scores.parts and outcomes.identity == scores.identity:
         raise CalibrationError(f"{option('labels')} is for another file. Name a column with {option('label')}.")
-    if reading.on is None:
+    if reading.on is None and not reading.each_file:
         check_same_order(scores, outcomes)
     opened = _opened_labels(outcomes, reading) if _has_workbook(table) else open_source(outcomes, reading)
     return Joined(table, opened, reading, (scores.name, outcomes.name))

@@ -17,6 +17,7 @@ from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing.roles import class_columns, complete
 from tui_calib.reading.query.table import Table
+from tui_calib.reading.query.where import tested_columns
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.text import listing, quoted
 
@@ -76,7 +77,8 @@ def unmatched(roles: RoleColumns) -> tuple[Unmatched, list[str]]:
     if not joins:
         return Unmatched(), []
     rows, warnings = 0, []
-    if label and any(folded(label) == folded(name) for join in joins for name in join.outcomes):
+    read = tested_columns(roles.reading.event) if roles.reading.event else [label or ""]
+    if {*map(folded, read)} & {folded(name) for join in joins for name in join.outcomes}:
         missing = roles.missing & roles.columns.kept & ~roles.columns.invalid
         rows = int(np.count_nonzero(_without_partner(roles.table.adapter) & missing))
     elif label:

@@ -12,6 +12,7 @@ from tui_calib.data.labels import (
     binary_classes,
     class_index,
     event_is_last,
+    follow_up_classes,
     known_pair,
     match_predictions,
     name_classes,
@@ -19,10 +20,10 @@ from tui_calib.data.labels import (
 )
 from tui_calib.data.names import folded, spelling, words
 from tui_calib.data.predictions import Levels, Model
-from tui_calib.data.scales import SCALES, missing_rows
+from tui_calib.data.scales import SCALES, class_kind, missing_rows
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
-from tui_calib.numerics import Floats, Ints
+from tui_calib.numerics import Floats, Ints, Mask
 from tui_calib.reading.choices import settle_choices
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.doubts import doubts_about_roles
@@ -41,7 +42,7 @@ from tui_calib.reading.guessing.kinds import (
 from tui_calib.reading.guessing.profile import profiles
 from tui_calib.reading.query.cells import is_missing
 from tui_calib.reading.query.columns import Columns
-from tui_calib.reading.query.where import column_name
+from tui_calib.reading.query.where import column_name, compares_two_columns
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.unlike_parts import scale_warnings
 from tui_calib.text import common_prefix, listing, quoted
@@ -61,6 +62,9 @@ class Models:
     def __init__(self, roles: RoleColumns, *, doubted: bool = True) -> None:
         self.roles = roles
         self.warnings: list[str] = []
+        self.censored: Mask | None = None
+        if "follow_up" in roles.at and (roles.classes or "predicted" in roles.at):
+            raise CalibrationError(f"With {option('follow_up')}, name the one column of risks with {option('score')}.")
         self.scored, self.labels = self._multiclass() if roles.classes else self._binary()
         self.warnings += doubts_about_roles(roles) if doubted else []
 
@@ -103,6 +107,8 @@ class Models:
     def _is_confidence(self, score: str, classes: tuple[str, str]) -> bool:
         """Whether the event is a right prediction: by the predicted class, or by a label such as `is_correct`."""
         reading, names = self.roles.reading, self.roles.table.names
+        if reading.event and "predicted" not in self.roles.at:
+            return compares_two_columns(reading.event)
         if "predicted" in self.roles.at or reading.positive is not None or not hints.says_right(reading.label or ""):
             return "predicted" in self.roles.at
         others = [words(name) for name in names if name not in (score, reading.label)]
@@ -134,6 +140,12 @@ class Models:
         levels = self.roles.levels("label", classes=self._two_classes()) if "label" in self.roles.at else None
         if levels is None or not (rows := self.roles.rows_by_level(levels)):
             return ("0", "1"), self._no_labels()
+        if "follow_up" in self.roles.at:
+            classes = follow_up_classes(levels.column, rows, self.roles.reading.positive, self.roles.reading.censored)
+            found = class_index(classes, levels.names)
+            codes = self.roles.recode(levels, "label", [2 if code is None else code for code in found], "")
+            self.censored = codes == 0
+            return classes, (codes == 1).view(np.int8)
         classes = binary_classes(levels.column, rows, self.roles.reading.positive, scores, self._likely_event)
         fault = f"is neither {quoted(classes[0])} nor {quoted(classes[1])}"
         return classes, self.roles.recode(levels, "label", class_index(classes, levels.names), fault)
@@ -205,7 +217,7 @@ class Models:
         names = [self.roles.table.names[index] for index in indexes]
         classes = self._class_labels(names, given, list(self.roles.rows_by_level(levels)) if levels else [])
         values = self.roles.columns.matrix(keys)
-        kind = self.roles.reading.kind or guess_class_kind(values)
+        kind = class_kind(self.roles.reading.kind or guess_class_kind(values))
         self.warnings += scale_warnings(self.roles, names[0], values, kind) or doubts_about_classes(values, kind)
         hint = "" if self.roles.reading.kind else _CLASS_KIND_HINT
         _check_scores(self.roles.columns, indexes, SCALES[kind].with_absent_filled(values), kind, hint)

@@ -16,7 +16,6 @@ from tui_calib.reading.query import arrow
 from tui_calib.reading.query.cells import literal
 from tui_calib.reading.query.table import Table
 
-FILE = "(file)"
 _EXACT, _LONGEST_ID = 1e15, 1e37
 """Whole numbers between these are ids that a double would merge."""
 _TEXT_CHARACTERS = 25

@@ -7,16 +7,20 @@ from typing import Any
 
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.names import folded
+from tui_calib.data.outcomes import standing_for_all
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.notice import noted
 from tui_calib.numerics import Mask
-from tui_calib.options.reading import Reading
+from tui_calib.options.reading import EVENT, Reading
+from tui_calib.reading.each_file import named_by_file, readings_of_files, refuse_pooled_models
 from tui_calib.reading.guessing.design import Clue, shown_roles
+from tui_calib.reading.guessing.follow_up import refuse_unmarked_follow_up
 from tui_calib.reading.guessing.sides import TRAIN, SideColumn, side_column
 from tui_calib.reading.joins import complete_joined, label_columns
 from tui_calib.reading.query.table import Table
+from tui_calib.reading.query.where import add_event
 from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.rows import RowReader
 from tui_calib.reading.segments.features import FeatureTypes
@@ -57,10 +61,19 @@ def read(
     for name in (each for each in reading.ignore if folded(each) not in map(folded, table.names)):
         table.find(name, option("ignore"))
     table.source.begin_hashing()
-    dataset = _as_shown(partial(_dataset, table, needs_labels, types), reading, side_column(table, reading), splits)
+    if reading.event:
+        if table.event is None:
+            add_event(table, reading.event)
+        reading = replace(reading, label=EVENT)
+    as_given = partial(_dataset, table, needs_labels, types)
+    dataset = _as_shown(as_given, reading, side_column(table, reading), splits)
     if table.source.changed_while_read():
         still = Table(table.source.copied(), reading)
         return read(still, reading, needs_labels=needs_labels, types=types, splits=splits)
+    if isinstance(dataset, Targets):
+        dataset = Targets.of([*map(standing_for_all, dataset.alone)], dataset.reading)
+    else:
+        dataset = standing_for_all(dataset, needs_labels=needs_labels)
     table.rest()
     return replace(dataset, notices=tuple(dict.fromkeys([*noted("file", table.warnings), *dataset.notices])))
 
@@ -109,7 +122,26 @@ def _dataset(
 ) -> tuple[Dataset, list[Clue]]:
     """With the clues in its rows or, of several targets, in the first one's."""
     named = targets(table.names, reading, label_columns(table))
-    readings = [complete_joined(table, each, needs_labels=needs_labels) for each in named]
+    try:
+        readings = [complete_joined(table, each, needs_labels=needs_labels) for each in named]
+    except UnclearColumnsError:
+        refuse_unmarked_follow_up(table, reading)
+        raise
+    # A saved calibrator, which brings `types`, has settled what its outcome and its rows are.
+    if types is None:
+        refuse_unmarked_follow_up(table, readings[0])
+    if reading.each_file:
+        dataset, clues = _of_readings(table, needs_labels, types, readings_of_files(table, readings[0]), reading)
+        return named_by_file(dataset, table, readings[0]), clues
+    dataset, clues = _of_readings(table, needs_labels, types, readings, reading)
+    if types is None:
+        refuse_pooled_models(_each(dataset)[0], table, clues)
+    return dataset, clues
+
+
+def _of_readings(
+    table: Table, needs_labels: bool, types: FeatureTypes | None, readings: list[Reading], reading: Reading
+) -> tuple[Dataset, list[Clue]]:
     if len(readings) == 1:
         reader = RowReader(RoleColumns(table, readings[0], types=types))
         return reader.dataset(needs_labels=needs_labels), reader.clues

@@ -12,6 +12,7 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
+from tui_calib.reading.combined.event import WithEvent
 from tui_calib.reading.guessing import roles
 from tui_calib.reading.guessing.design import Wanted, want_clues
 from tui_calib.reading.query.cells import is_missing
@@ -82,6 +83,8 @@ class RoleColumns:
         outcomes = {each.at["label"] for each in every if "label" in each.at}
         taken = {column for each in every for column in each.scores} | outcomes
         taken |= {column for role, column in self.at.items() if role not in ("by", "time", "predicted")}
+        if isinstance(self.table.adapter, WithEvent):
+            taken |= {*self.table.adapter.reads}
         for each in every:
             each.taken = taken
         features = FeatureColumns(self.columns, self.reading, types or {}, outcomes, taken)
@@ -96,7 +99,7 @@ class RoleColumns:
     def lack(self, role: str, rows: Mask) -> None:
         """Note the rows that have no value in this role. Without a label or a time, a row's score still counts."""
         self.missing |= rows
-        if role not in ("label", "predicted", "time"):
+        if role not in ("label", "predicted", "time", "follow_up"):
             self.unscored |= rows
 
     def _want(self, role: str, column: int) -> int:
@@ -105,7 +108,7 @@ class RoleColumns:
         repeating = role == "time" and profile.numeric and len(profile.values) <= _MOST_PERIODS_IN_HEAD
         if repeating and self.table.distinct(column, MAX_LEVELS) is not None:
             return columns.want_levels(column)
-        if role in ("weight", "count") or (role == "time" and profile.numeric):
+        if role in ("weight", "count", "follow_up") or (role == "time" and profile.numeric):
             return columns.want_numbers(column)
         if role == "time" and profile.dates:
             return columns.want_seconds(column)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tui_calib.data.censoring import FollowUp
 from tui_calib.data.dataset import Dataset, Unmatched, fates_of
 from tui_calib.data.drawing import sorted_out
 from tui_calib.data.losses import Loss, count_loss, many_dropped
@@ -25,7 +26,7 @@ from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.segments.others import other_columns
 from tui_calib.reading.unlike_parts import spelling_warnings
 
-_LARGEST = {"weight": 1e100, "count": 1e13}
+_LARGEST = {"weight": 1e100, "count": 1e13, "follow_up": 1e100}
 """Squares of such weights still sum in a double, and hundreds of such counts still sum exactly."""
 _INVALID_FOR_ALL = "A row that is invalid for one model is left out for all. Open a model alone to keep its rows."
 
@@ -53,6 +54,7 @@ class RowReader:
             roles.missing = roles.unscored.copy()
         roles.lack("score", np.logical_and.reduce([missing_rows(values) for _, values in found.scored]))
         weights, counts = self._amounts("weight"), self._amounts("count")
+        ends = self._amounts("follow_up") if labelled else None
         groups, subgroups, times = self._groups(), self._subgroups(), self._periods()
         features, skipped = roles.features.take(columns)
         used, waiting, left_out = self._fates({"filtered": filtered, "train": train}, [weights, counts])
@@ -97,6 +99,9 @@ class RowReader:
             self._loss(weights, counts, times) if left_out else Loss(),
             others=other_columns(roles.table, roles.taken, roles.at["label"]) if labelled else None,
             table=roles.table,
+            follow_up=None
+            if ends is None or found.censored is None
+            else FollowUp(ends, found.censored, roles.reading.horizon or 0)[used],
         )
 
     def _fates(self, asked: dict[str, int], amounts: list[Floats | None]) -> tuple[Mask, Mask, dict[str, int]]:

@@ -17,6 +17,7 @@ from tui_calib.calibrators.origin import (
     CLASS_COLUMNS,
     IGNORED,
     NO_CLASSES,
+    OUTCOME,
     RUNS,
     SEEN,
     TWO_COLUMNS,
@@ -116,7 +117,7 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
         "file": dataset.source and dataset.source.name,
         "sha256": dataset.source and dataset.source.sha256,
         # An array's name is that of a column only if the caller said so, with `use_names`.
-        "label": dataset.reading.label if dataset.source or dataset.reading.score else None,
+        "label": dataset.reading.typed.label if dataset.source or dataset.reading.score else None,
         "predicted": dataset.reading.predicted,
         "where": dataset.reading.where,
         "command": fitting_command(dataset, study, method, refit=refit),
@@ -130,6 +131,7 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
     }
     if dataset.source:
         origin |= {role: name for role in AMOUNTS if (name := getattr(dataset.reading, role))}
+    origin |= {name: value for name in OUTCOME if (value := getattr(dataset.reading, name)) is not None}
     if dataset.reading.ignore:
         origin[IGNORED] = list(dataset.reading.ignore)
     if dataset.reading.classes and len(study.model.columns) == 1:
@@ -143,7 +145,7 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
         origin[BESIDE] = sorted(map(mark, beside))
     if marks := run_marks(fitted if study.plan.by_design else rows.every):
         origin[RUNS] = marks
-    reference = replace(reference_of(rows.every), fitted=fitted.rows / rows.every.rows)
+    reference = replace(reference_of(rows.every, rows.population), fitted=fitted.rows / rows.every.rows)
     sets = None
     if rows.reserved is not None and settings.coverage is not None:
         sets = set_rule(fit.chain, rows.reserved, settings.coverage, per_class=settings.per_class)
@@ -166,8 +168,8 @@ def example_scores(study: Study, count: int = 2000) -> Examples:
     every, model = study.split.every, study.model
     rows = every.at(np.arange(0, len(every), max(1, len(every) // count)))
     some = rows.scores
-    if model.scale.in_percent:
-        some = np.minimum(some * 100, 100)
+    if model.scale.bounded:
+        some = np.minimum(model.scale.shown(some), model.scale.span[1])
     elif len(model.columns) == 2:
         some = np.stack([np.zeros(len(some)), some], axis=1)
     return Examples(some, rows.features or {})
@@ -217,8 +219,8 @@ def outside_warning(calibrator: Calibrator, outside: int, rows: int) -> str:
     reference = calibrator.reference
     if reference is None or outside <= rows / 1000:
         return ""
-    unit = calibrator.model.scale.unit
+    low, high = map(calibrator.model.scale.shown, (reference.lowest, reference.highest))
     return (
         f"{percent(outside / rows)} of the rows ({outside:,}) have scores well outside those that were fitted, "
-        f"{reference.lowest * unit:.4g} to {reference.highest * unit:.4g}. Their probabilities are extrapolated."
+        f"{low:.4g} to {high:.4g}. Their probabilities are extrapolated."
     )

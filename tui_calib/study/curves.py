@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.steps import evaluate
+from tui_calib.data.predictions import Predictions
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.metrics import corp
@@ -25,12 +27,12 @@ def mapping(study: Study, method: str, *, log_odds: bool = False) -> tuple[Float
     """
     if not study.maps_scores(method):
         return _mean_outputs(study, method)
-    chain, scores, kind = study.outcomes[method].fit.chain, study.split.every.scores, study.model.kind
+    chain, scores = study.outcomes[method].fit.chain, study.split.every.scores
     some = scores[:: max(1, scores.size // 20_000)]
     if study.model.multiclass:
         before, after = (evaluate(each, some).max(axis=1) for each in (study.raw.fit.chain, chain))
         return run_means(before, after, np.ones(len(before)))
-    if kind not in ("probability", "percent"):
+    if not study.model.scale.bounded:
         grid = np.linspace(np.quantile(some, 0.001), np.quantile(some, 0.999), _POINTS)
         return grid, evaluate(chain, grid)
     grid = np.linspace(0, 1, _POINTS)
@@ -58,6 +60,17 @@ def run_means(before: Floats, after: Floats, mass: Floats, count: int = _RUNS) -
     runs = np.array_split(np.argsort(before), min(len(before), count))
     x, y = (np.array([np.average(values[run], weights=mass[run]) for run in runs]) for values in (before, after))
     return x, y
+
+
+@remembered
+def _some(rows: Predictions) -> Predictions:
+    return rows.at(np.arange(0, len(rows), max(len(rows) // 2000, 1)))
+
+
+def spread_of(rows: Predictions, fit: Fit) -> list[float]:
+    """A few of the probabilities that these rows get, evenly spread over their range."""
+    p = np.sort(_some(rows).as_events(fit.probabilities(_some(rows))).scores)
+    return [*map(float, np.unique(p[np.searchsorted(p, np.linspace(p[0], p[-1], 5)).clip(max=len(p) - 1)]))]
 
 
 def bin_free(study: Study, method: str) -> tuple[Floats, Floats]:

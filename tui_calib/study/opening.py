@@ -12,12 +12,13 @@ from tui_calib.calibrators.saved import load
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
 from tui_calib.data.names import folded
-from tui_calib.data.predictions import MultipleChoice
+from tui_calib.data.predictions import MultipleChoice, Predictions
+from tui_calib.data.scales import class_kind
 from tui_calib.data.source import Source
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.plan import Plan
-from tui_calib.options.reading import Reading
+from tui_calib.options.reading import EVENT, Reading
 from tui_calib.options.settings import Settings
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.families import further_classes
@@ -26,6 +27,7 @@ from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.guessing.roles import class_columns
 from tui_calib.reading.joins import label_columns
 from tui_calib.reading.query.table import Table
+from tui_calib.reading.query.where import tested_columns
 from tui_calib.reading.reader import read
 from tui_calib.text import listing, quoted
 
@@ -50,6 +52,7 @@ def table_for(saved: Calibrator | None, source: Source, reading: Reading) -> Tab
         role: getattr(reading, role) or (saved and saved.origin.get(role)) for role in ("label", "predicted")
     }
     ignore = (*reading.ignore, *((saved and saved.origin.get(IGNORED)) or ()))
+    roles = {} if reading.event else roles
     return Table(source, replace(reading, score=own or reading.score, ignore=ignore, **roles))
 
 
@@ -64,14 +67,46 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     elif len(columns) > 1:
         pairs = tuple(f"{column}={label}" for column, label in zip(columns, model.classes, strict=True))
         reading = replace(reading, score=(), classes=pairs, positive=reading.positive or model.event)
-    elif reading.positive is None and not model.top_label and tuple(map(folded, model.classes)) not in KNOWN_PAIRS:
+    elif (
+        not (reading.positive or reading.event or model.top_label)
+        and tuple(map(folded, model.classes)) not in KNOWN_PAIRS
+    ):
         reading = replace(reading, positive=model.classes[1])
     label, predicted = _own_column(saved, "label", label_columns(table)), _own_column(saved, "predicted", table.names)
     if all(getattr(reading, role) is None for role in AMOUNTS):
         free = [name for name in table.names if folded(name) not in table.ignored]
         weight, count = (_own_column(saved, role, free) for role in AMOUNTS)
         reading = replace(reading, weight=weight, count=count)
-    return replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
+    event = saved.origin.get("event")
+    if (
+        event
+        and not (reading.label or reading.event)
+        and {*map(folded, tested_columns(event))} <= {*map(folded, table.names)}
+    ):
+        reading = replace(reading, event=event)
+    if reading.event:
+        reading = replace(reading, label=EVENT, predicted=reading.predicted or predicted)
+    else:
+        reading = replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
+    return _with_follow_up(saved, reading) if reading.label else reading
+
+
+def _with_follow_up(saved: Calibrator, reading: Reading) -> Reading:
+    column, horizon = (saved.origin.get(name) for name in ("follow_up", "horizon"))
+    if not (column and horizon):
+        return reading
+    if reading.horizon not in (None, horizon):
+        raise CalibrationError(
+            f"The calibrator gives the risk by {horizon:g}, so {option('horizon')} must be that too."
+        )
+    ended, event = saved.classes
+    return replace(
+        reading,
+        follow_up=reading.follow_up or column,
+        horizon=horizon,
+        censored=reading.censored or ended,
+        positive=None if reading.event else reading.positive or event,
+    )
 
 
 def read_for(
@@ -84,10 +119,12 @@ def read_for(
         return dataset
     if isinstance(found, MultipleChoice):
         saved.refuse_absent()
-    if dataset.reading.predicted is None and hints.says_right(dataset.reading.label or ""):
+    if reading.event or (dataset.reading.predicted is None and hints.says_right(dataset.reading.label or "")):
         # Such a label serves either way, so the calibrator says which.
-        rows = (replace(each, model=replace(each.model, top_label=model.top_label)) for each in dataset.models)
-        dataset = replace(dataset, models=tuple(rows))
+        def as_saved(models: tuple[Predictions, ...]) -> tuple[Predictions, ...]:
+            return tuple(replace(each, model=replace(each.model, top_label=model.top_label)) for each in models)
+
+        dataset = replace(dataset, models=as_saved(dataset.models), population=as_saved(dataset.population))
     elif model.top_label != found.top_label:
         fitted = "with" if model.top_label else "without"
         raise CalibrationError(f"The calibrator was fitted {fitted} {option('predicted')}.")
@@ -95,6 +132,8 @@ def read_for(
         raise CalibrationError(
             f"The calibrator gives the probability of {listing(model.classes[1:])}. Make that {option('positive')}."
         )
+    if not reading.follow_up and (horizon := saved.origin.get("horizon")):
+        raise CalibrationError(f"The calibrator gives the risk by {horizon:g}. Name the status with {option('label')}.")
     if reading.label is None and isinstance(own := saved.origin.get("label"), str):
         guess, among = quoted(dataset.reading.label or ""), " among the labels" if reading.labels else ""
         warning = (
@@ -132,7 +171,7 @@ def score_columns(calibrator: Calibrator, table: Table, reading: Reading) -> lis
 
 def _named_columns(calibrator: Calibrator, table: Table, reading: Reading) -> list[int]:
     model = calibrator.model
-    if reading.kind not in (None, model.kind):
+    if reading.kind and (class_kind(reading.kind) if model.row_shape else reading.kind) != model.kind:
         raise CalibrationError(f"The calibrator was fitted on the kind `{model.kind}`, not `{reading.kind}`.")
     naming = option("score" if len(model.columns) == 1 else "classes")
     if not (reading.score or reading.classes):

@@ -32,7 +32,7 @@ def _command(dataset: Dataset, files: tuple[str, ...], study: Study, method: str
         app = shlex.join(["tui-calib", *files, *plan.flags])
         name = shlex.quote(printable(study.model.name))
         return f"{app} # then export {method} for {name}{'' if refit else ' without the refit'}"
-    if len(dataset.models) > 1:
+    if len(dataset.models) > 1 and not dataset.reading.each_file:
         plan = replace(plan, reading=replace(plan.reading, score=study.model.columns))
     # The app has options that `fit` lacks. They do not bear on the fit.
     flags = plan.without("by", "methods", "bands", "current").flags
@@ -50,10 +50,13 @@ def _python_call(dataset: Dataset, study: Study, method: str, *, refit: bool) ->
         "coverage": settings.coverage and float(settings.coverage),
         "per_class": bool(settings.per_class),
         "split_by_time": bool(settings.split_by_time),
+        "horizon": dataset.reading.horizon,
+        "censored": dataset.reading.censored,
         "use_names": bool(dataset.reading.score),
     }
     arrays = {
-        "weights": rows.weights,
+        "weights": dataset.reading.weight,
+        "follow_up": dataset.reading.follow_up,
         "counts": rows.counts,
         "groups": rows.groups,
         "times": rows.periods if settings.split_by_time else None,

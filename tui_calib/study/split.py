@@ -10,6 +10,7 @@ import numpy as np
 from tui_calib.data.copies import is_copied
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.drawing import has_past_and_future, split_by_time, stratified_split
+from tui_calib.data.outcomes import beyond_labels
 from tui_calib.data.predictions import Model, Predictions, Selection
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
@@ -38,6 +39,8 @@ class Split:
     assumed     A line on a way to split that nobody asked for, with the way to turn it off.
     tested      Which of all its rows test, unless all do.
     has_score   Where models share a file and this one lacks some scores: which of the shared test rows it has.
+    population  All rows that have a score, where the labelled ones are no plain sample of them. Shares are of these.
+    beyond_labels  Those of them in a range of scores that has no labels.
     """
 
     plan: Plan
@@ -50,6 +53,8 @@ class Split:
     has_score: Mask | None = None
     assumed: tuple[str, ...] = ()
     tested: Selection | None = None
+    population: Predictions | None = None
+    beyond_labels: Predictions | None = None
 
     @property
     def test_places(self) -> Ints:
@@ -93,6 +98,15 @@ def splits(dataset: Dataset, settings: Settings) -> list[Split]:
             with naming(dataset, alone.models[0].model):
                 found += splits(alone, settings)
         return found
+    found, beyond = _splits(dataset, settings), beyond_labels(dataset)
+    for at, rows in enumerate(() if settings.prevalence else dataset.population):
+        scored = rows.has_score()
+        outside = None if beyond is None else rows.take(scored & beyond) or None
+        found[at] = replace(found[at], population=rows.take(scored), beyond_labels=outside)
+    return found
+
+
+def _splits(dataset: Dataset, settings: Settings) -> list[Split]:
     plan, first = Plan(dataset.reading, settings), dataset.models[0]
     for rows in dataset.models:
         rows.model.require_event(*settings.one_sided)
@@ -100,7 +114,7 @@ def splits(dataset: Dataset, settings: Settings) -> list[Split]:
         by_time = has_past_and_future(first, settings.holdout)
         said = (f"The past calibrates and the future tests. To undo: {option('split_by_time', False)}.",)
         return [
-            replace(each, assumed=said * by_time) for each in splits(dataset, replace(settings, split_by_time=by_time))
+            replace(each, assumed=said * by_time) for each in _splits(dataset, replace(settings, split_by_time=by_time))
         ]
     if settings.folds:
         membership = fold_membership(first, settings.folds, settings.seed)

@@ -63,6 +63,7 @@ ACTIONS = (
     Action("s", "s", "split", "Change the holdout, the folds, the seed or the prevalence"),
     Action("c", "c", "columns", "Choose the columns"),
     Action("F", "F", "further", "Labels from another file, a file to test on, or a sheet"),
+    Action("O", "O", "further('O')", "The outcome: a condition, or follow-up to a horizon"),
     Action("o", "o", "open", "Open another file"),
     Action("colon,ctrl+p", ":", "palette", "Command palette"),
     Action("question_mark", "?", "page('help')", "Help: keys and metrics"),

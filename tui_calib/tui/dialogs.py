@@ -31,7 +31,7 @@ class Dialogs:
     def __init__(self, screen: Screen[None], session: Session) -> None:
         self._screen, self._app, self._session = screen, screen.app, session
         self._picked_file = False
-        self._from_form: Request | None = None
+        self._from_form: tuple[Request | None, str] = None, ""
 
     def ask(self, dialog: Dialog[T], then: Callable[[T], object], otherwise: Callable[[], object] = str) -> None:
         def answered(answer: T | None) -> None:
@@ -54,7 +54,7 @@ class Dialogs:
                 self._app.exit(error and f"Error: {error.text(as_flag)}", 2 if error else 0)
 
     def problem(self, request: Request, error: CalibrationError) -> None:
-        from tui_calib.tui.screens.asking.further import is_way_out
+        from tui_calib.tui.screens.asking.further import way_out
 
         give_up = partial(self._give_up, error)
         if error.answers:
@@ -73,8 +73,8 @@ class Dialogs:
                 rows, in_app(error.first), ("d", f"drop {rows}"), ("c", "choose other columns"), ("q", "give up")
             )
             self.ask(question, lambda key: answers[key](), give_up)
-        elif is_way_out(error) or request is self._from_form:
-            self.further(request, error)
+        elif key := way_out(error) or (self._from_form[1] if request is self._from_form[0] else None):
+            self.further(request, error, key)
         elif self._session.loaded or self._picked_file:
             self.tell("That does not work", in_app(error.message), give_up)
         else:
@@ -86,7 +86,12 @@ class Dialogs:
         dialog = Answers(error)
 
         def chosen(answer: Answer) -> None:
-            self._session.load(replace(request, reading=replace(request.reading, **answer.options)))
+            answered = replace(request, reading=replace(request.reading, **answer.options))
+            if "horizon" in answer.options:
+                # That is only an example.
+                self.further(answered, CalibrationError(f"By when is the risk? Say so in {option('horizon')}."), "O")
+            else:
+                self._session.load(answered)
 
         def left() -> None:
             if dialog.wants_columns:
@@ -111,18 +116,18 @@ class Dialogs:
 
         self.ask(FilePicker(), picked, left)
 
-    def further(self, failed: Request | None = None, error: CalibrationError | None = None) -> None:
-        from tui_calib.tui.screens.asking.further import FurtherFiles
+    def further(self, failed: Request | None = None, error: CalibrationError | None = None, key: str = "F") -> None:
+        from tui_calib.tui.screens.asking.further import Further
 
         def chosen(reading: Reading) -> None:
             # A test file takes the place of a share that was set earlier.
             settings = replace(request.settings, holdout=Settings.holdout) if reading.test else request.settings
-            self._from_form = replace(request, reading=reading, settings=settings)
-            self._session.load(self._from_form)
+            self._from_form = replace(request, reading=reading, settings=settings), key
+            self._session.load(self._from_form[0])
 
         if failed or self._session.loaded:
             request = failed or self._session.request
-            self.ask(FurtherFiles(request.reading, error), chosen, partial(self._give_up, error))
+            self.ask(Further(key, request.reading, error), chosen, partial(self._give_up, error))
 
     def columns(self) -> None:
         if loaded := self._session.loaded:

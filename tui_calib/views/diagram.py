@@ -63,12 +63,21 @@ def diagram(study: Study, method: str, style: Style, cursor: int | None = None) 
     evidence = None if span else study.evidence
     noise = (evidence.odds_noise if style.log_odds else evidence.noise).get(shown[-1].name) if evidence else None
     chart = reliability(title(study, style), binned, noise, style, task=task, span=span)
+    if (beyond := study.split.beyond_labels) and not span:
+        chart = _with_unlabelled(chart, curves.spread_of(beyond, study.outcomes[shown[0].name].fit), style)
     bins = binned[-1][1]
     if cursor is None or (span and not span[0] <= bins.predicted[cursor] <= span[1]):
         return chart
     low, high = intervals_of(study, method, bins) or (bins.observed, bins.observed)
     heights = (_height(rates[cursor], bins.predicted[cursor], style) for rates in (bins.observed, low, high))
     return replace(chart, cursor=Cursor(_placer(style)(bins.predicted[cursor]), *heights))
+
+
+def _with_unlabelled(chart: Chart, predicted: Sequence[float], style: Style) -> Chart:
+    """Marks on the line of perfect calibration, where nothing is known."""
+    x = [chart.x.clip(_placer(style)(p)) for p in predicted]
+    marks = Series("no labels", x, [0.0] * len(x) if style.view == "gaps" else x, "other", "?", joined=False)
+    return replace(chart, series=[*chart.series, marks])
 
 
 def _zoom(study: Study, method: str, style: Style) -> tuple[float, float] | None:

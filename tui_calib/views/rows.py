@@ -10,7 +10,7 @@ from rich.cells import cell_len, set_cell_size
 from tui_calib.analyses.rows.listing import Listing
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.task import BINARY
-from tui_calib.reading.own_rows import FILE
+from tui_calib.options.reading import FILE_NAME
 from tui_calib.text import figure, percent, plural, printable, score_text, shorten
 from tui_calib.views.blocks import Block, Note, Section, Table
 
@@ -75,7 +75,7 @@ def added_cells(listing: Listing, fetched: Sequence[Fetched]) -> dict[str, list[
     model, labels = listing.model, listing.labels.tolist()
     found = {"line": [f"{each.line}" if each.line else "-" for each in fetched]}
     if any(each.file for each in fetched):
-        found = {FILE: [each.file for each in fetched], **found}
+        found = {FILE_NAME: [each.file for each in fetched], **found}
     raw = [score_text(each, 6) if model.kind == "score" else _chance(each) for each in listing.raw.tolist()]
     found |= {"raw": raw, "calibrated": [*map(_chance, listing.calibrated.tolist())]}
     if listing.method == RAW.name:
@@ -108,9 +108,9 @@ def table(
     Further right, only the row's place stays. Each column gets a narrow share, and the longer ones share the rest.
     """
     added = {
-        title: [shorten(each, _WIDEST_ADDED * (1 + (title == FILE))) for each in cells]
+        title: [shorten(each, _WIDEST_ADDED * (1 + (title == FILE_NAME))) for each in cells]
         for title, cells in added_cells(listing, fetched).items()
-        if not first or title in (FILE, "line")
+        if not first or title in (FILE_NAME, "line")
     }
     columns = [[title, *cells] for title, cells in added.items()]
     room = width - sum(max(map(cell_len, each)) + _GAP for each in columns)

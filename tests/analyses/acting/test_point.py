@@ -103,8 +103,8 @@ def test_under_folds_no_row_chooses_its_own_threshold():
         ("--top 0.1 --recall 0.9", "two ways to set the threshold"),
         ("--precision 0.9 --cost-fp 1 --cost-fn 2", "two ways to set the threshold"),
         ("--precision 90", "a share above 0 and below 1"),
-        ("--accuracy 0.9", "give --precision 0.9"),
-        ("--current 50", "run from 0 to 1"),
+        ("--accuracy 0.9 --current 0.5", "has two"),
+        ("--current 50", "from 0 to 1"),
         ("--top 0.1 --holdout 0", "chosen on calibration rows"),
     ],
 )

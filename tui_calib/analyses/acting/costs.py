@@ -142,7 +142,11 @@ def _savings_by_cell(
 def crossing(study: Study, chain: Chain, threshold: float) -> float | None:
     """The score, in the file's unit, beyond which the probability is above the threshold. None if it never crosses."""
     scores, scale = study.split.every.scores, study.model.scale
-    ends = [0.0, scale.unit] if scale.bounded else [float(scores.min()), float(scores.max())]
+    ends = (
+        [float(scale.shown(each)) for each in (0.0, 1.0)]
+        if scale.bounded
+        else [float(scores.min()), float(scores.max())]
+    )
     idle, acting = ends[::-1] if descends(chain) else ends
 
     def acts(score: float) -> bool:

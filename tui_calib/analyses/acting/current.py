@@ -45,10 +45,8 @@ class Current:
 
 def acts_today(study: Study, method: str, raw_score: float) -> Mask:
     scale, scores = study.model.scale, study.split.test.scores
-    if scale.bounded and not 0 <= raw_score <= scale.unit:
-        raise CalibrationError(
-            f"{option('current')} is a raw score, and these run from 0 to {scale.unit:g}; got {raw_score:g}."
-        )
+    if scale.bounded and scale.out_of_range(np.array(raw_score)):
+        raise CalibrationError(f"{option('current')} is a raw score, so {scale.rule}; got {raw_score:g}.")
     sign = -1 if descends(study.outcomes[method].fit.chain) else 1
     return sign * scores > scale.held(reach(sign * raw_score))
 

@@ -1,11 +1,12 @@
 """Grades: predictions beside outcomes for named ranges of the calibrated probability."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tui_calib.analyses.analysis import Analysis, Json, require_test_probabilities
 from tui_calib.analyses.bands import Rates, rates_document, tested_rates
+from tui_calib.calibrators.actions import grading
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.forecast import Forecast
 from tui_calib.mention import option
@@ -21,13 +22,19 @@ class Graded:
     above: float | None
     up_to: float | None
     rates: Rates | None
+    share: float
+    """Of all rows that have a score."""
 
 
 def graded(study: Study, method: str, grades: Grades | None) -> list[Graded]:
     """Each grade is tested as a score band is. For several classes, an event is a top class that is right."""
     if not grades:
         raise CalibrationError(f"Name the grades, as in {option('grades', 'A=0.01,B=0.05,C')}.")
-    return in_grades(require_test_probabilities(study, method, "Grades need").forecast, grades)
+    found = in_grades(require_test_probabilities(study, method, "Grades need").forecast, grades)
+    if (rows := study.split.population) is None:
+        return found
+    levels = grading(grades).summary(rows.as_events(study.outcomes[method].fit.probabilities(rows)))
+    return [replace(each, share=level.share) for each, level in zip(found, levels, strict=True)]
 
 
 def in_grades(forecast: Forecast, grades: Grades) -> list[Graded]:
@@ -36,11 +43,20 @@ def in_grades(forecast: Forecast, grades: Grades) -> list[Graded]:
     filled = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
     rates = tested_rates(forecast.cells(starts[filled]))
     by_grade, lower = dict(zip(filled.tolist(), rates, strict=True)), (None, *edges)
-    return [Graded(grade.name, lower[at], grade.up_to, by_grade.get(at)) for at, grade in enumerate(grades)]
+    return [
+        Graded(grade.name, lower[at], grade.up_to, by_grade.get(at), by_grade[at].share if at in by_grade else 0.0)
+        for at, grade in enumerate(grades)
+    ]
 
 
 def grade_document(grade: Graded) -> Json:
-    return {"name": grade.name, "above": grade.above, "up_to": grade.up_to, **rates_document(grade.rates)}
+    return {
+        "name": grade.name,
+        "above": grade.above,
+        "up_to": grade.up_to,
+        **rates_document(grade.rates),
+        "share": grade.share,
+    }
 
 
 GRADES: Analysis[list[Graded]] = Analysis(

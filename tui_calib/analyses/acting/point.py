@@ -11,9 +11,11 @@ from tui_calib.analyses.acting.current import Current, acts_today, compare
 from tui_calib.analyses.acting.stops import Stop, stops_of
 from tui_calib.analyses.acting.threshold import Chooser, check_goal, chooser_for, threshold_for
 from tui_calib.analyses.analysis import Analysis, Json, entries, require_test_probabilities
+from tui_calib.calibrators.actions import is_two_sided
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
+from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.numerics import Mask
 from tui_calib.options.settings import GOALS
@@ -48,12 +50,37 @@ class OperatingPoint:
     current: Current | None
     idle_folds: int
     stops: list[Stop]
+    of_all_rows: Mapping[str, float | None]
+
+    @property
+    def rates(self) -> dict[str, float | None]:
+        return {**self.counts.rates, **self.of_all_rows} if self.counts else {}
+
+
+def decided_rows(study: Study, method: str) -> Predictions:
+    """The test rows as the threshold sees them."""
+    events = require_test_probabilities(study, method, "A threshold needs").as_events()
+    return events.as_answers() if is_two_sided(study.settings.goal, study.model) else events
+
+
+def _of_all_rows(study: Study, method: str, threshold: float | None) -> dict[str, float | None]:
+    """What the labelled rows cannot give: the share acted on, and no rate that rests on a range without labels."""
+    split = study.split
+    if split.population is None or threshold is None:
+        return {}
+    seen = Chooser.of(study, method, split.every, study.outcomes[method].fit).seen
+    found: dict[str, float | None] = {
+        "share": float(np.average(seen(split.population).scores > reach(threshold), weights=split.population.mass))
+    }
+    if split.beyond_labels:
+        found |= {"recall": None} | ({"precision": None} if seen(split.beyond_labels).scores.max() > threshold else {})
+    return found
 
 
 def operating_point(study: Study, method: str) -> OperatingPoint:
     settings, goal = study.settings, study.settings.goal
     check_goal(settings, study.model)
-    events = require_test_probabilities(study, method, "A threshold needs").as_events()
+    events = decided_rows(study, method)
     today = None if settings.current is None else acts_today(study, method, settings.current)
     nearest, acts, idle_folds = None, None, 0
     if goal is None:
@@ -66,6 +93,8 @@ def operating_point(study: Study, method: str) -> OperatingPoint:
             nearest = Nearest(*offer, Counts.of(events, offered))
     if threshold is not None:
         acts, idle_folds = _acts(study, method, events, threshold)
+    of_all = _of_all_rows(study, method, threshold)
+    intervals = {} if acts is None or settings.no_intervals else intervals_of(events, acts) | dict.fromkeys(of_all)
     return OperatingPoint(
         method,
         goal,
@@ -73,11 +102,12 @@ def operating_point(study: Study, method: str) -> OperatingPoint:
         None if threshold is None else raw_score_at(study, method, threshold),
         study.model.event is not None and descends(study.outcomes[method].fit.chain),
         None if acts is None else Counts.of(events, acts),
-        {} if acts is None or settings.no_intervals else intervals_of(events, acts),
+        intervals,
         nearest,
         None if today is None else compare(study, method, events, today, acts),
         idle_folds,
-        stops_of(study, method),
+        stops_of(study, method, Forecast.of_rows(events) if is_two_sided(goal, study.model) else None),
+        of_all,
     )
 
 
@@ -85,14 +115,17 @@ def acted_on(study: Study, method: str, policy: str, threshold: float | None) ->
     """The test rows that the policy chosen, nearest, today or moved acts on. All but today's have a `threshold`."""
     if threshold is None:
         return acts_today(study, method, study.settings.current or 0.0)
-    events = require_test_probabilities(study, method, "A threshold needs").as_events()
+    events = decided_rows(study, method)
     if policy == "moved":
         return events.scores > reach(threshold)
     return _acts(study, method, events, threshold, settle=policy == "nearest")[0]
 
 
 def raw_score_at(study: Study, method: str, threshold: float) -> float | None:
-    if not study.outcomes[method].fit.follows_score(study.model) or not study.maps_scores(method):
+    one_cut = study.outcomes[method].fit.follows_score(study.model) and not is_two_sided(
+        study.settings.goal, study.model
+    )
+    if not (one_cut and study.maps_scores(method)):
         return None
     return crossing(study, study.outcomes[method].fit.chain, threshold)
 
@@ -106,13 +139,13 @@ def _acts(
     With `settle`, that may be for the nearest goal that they can have. Where they give none, the fold takes the safe
     side: all its rows for a recall, and otherwise none.
     """
-    folds, seed, goal = study.split.folds, study.settings.seed, study.settings.goal
+    folds, goal = study.split.folds, study.settings.goal
     if folds is None or goal is None:
         return events.scores > reach(threshold), 0
     acts, idle = np.zeros(len(events), dtype=np.bool_), 0
     fits = study.outcomes[method].fold_fits or [study.outcomes[method].fit] * len(folds.held)
     for held, rest, fit in zip(folds.held, folds.rests(), fits, strict=True):
-        chooser = Chooser(rest, method, fit, seed)
+        chooser = Chooser.of(study, method, rest, fit)
         own = chooser.threshold(*goal)
         if own is None and settle and (offer := chooser.nearest(*goal)):
             own = offer[1]
@@ -138,7 +171,7 @@ def point_document(point: OperatingPoint) -> Json:
         "target": name,
         "value": value,
         **entries(point, "threshold", "raw_score", "acts_below"),
-        **_measured(point.counts),
+        **_measured(point.counts) | point.rates,
         "intervals": dict(point.intervals),
         "nearest": nearest and {"value": nearest.value, "threshold": nearest.threshold, **_measured(nearest.counts)},
         "current": current and entries(current, "raw_score", "probability") | _measured(current.counts) | switch,

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from tui_calib.analyses.acting.threshold import Chooser, chooser_for, threshold_for
-from tui_calib.calibrators.actions import DECISION, GRADE, Goal
+from tui_calib.calibrators.actions import DECISION, GRADE, Goal, Level, deciding, grading
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.data.dataset import Dataset
@@ -13,6 +13,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.study.calibrator import calibrator_from, final_fit
 from tui_calib.study.outcome import SAVED
+from tui_calib.study.split import Split
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.senseless import refuse_senseless
 from tui_calib.text import plural
@@ -27,15 +28,33 @@ def acting_calibrator(
     fitted = final_fit(study, method, study.plan.refits if refit is None else bool(refit))
     calibrator = calibrator_from(dataset, study, method, fitted)
     changed = with_actions(calibrator, study, method, fitted.rows, fitted.fit)
-    asked = {DECISION: changed.threshold != calibrator.threshold, GRADE: changed.grades != calibrator.grades}
+    asked = {
+        DECISION: (changed.threshold, changed.goal) != (calibrator.threshold, calibrator.goal),
+        GRADE: changed.grades != calibrator.grades,
+    }
     if any(asked.values()):
-        events = study.split.every.as_events(changed.for_rows(study.split.every))
-        levels = {action.name: action.summary(events) for action in changed.actions if asked[action.name]}
+        levels = {name: own for name, own in _levels(changed, study.split).items() if asked[name]}
         changed = replace(changed, at_fit={**changed.at_fit, **levels})
     if method == SAVED and changed != calibrator:
         # Its command does not make this threshold or these grades.
         return replace(changed, origin={**changed.origin, "command": None})
     return changed
+
+
+def _levels(calibrator: Calibrator, split: Split) -> dict[str, tuple[Level, ...]]:
+    """The shares are of all rows that have a score, and the rates of those with a label."""
+    labelled, *others = (
+        rows.as_events(calibrator.for_rows(rows)) for rows in filter(None, (split.every, split.population))
+    )
+    found = {GRADE: [*map(grading(calibrator.grades).summary, (labelled, *others))]} if calibrator.grades else {}
+    if calibrator.threshold is not None:
+        found[DECISION] = [
+            deciding(calibrator.threshold).summary(calibrator.decided_on(each)) for each in (labelled, *others)
+        ]
+    return {
+        name: tuple(own._replace(share=every.share) for own, every in zip(each[0], each[-1], strict=True))
+        for name, each in found.items()
+    }
 
 
 def with_actions(
@@ -55,7 +74,9 @@ def with_actions(
 
 def _refusal(chooser: Chooser, goal: str, value: float) -> str:
     why = "more rows than that share the highest probability"
-    if goal != "top":
+    if goal != "top" and chooser.unlabelled:
+        why = "the labelled rows do not show it, and no promise is made of scores that have no labels"
+    elif goal != "top":
         why = f"the {plural(chooser.rows.rows, 'row')} that were fitted do not show it with 95% confidence"
     refusal = f"No calibrator is made, because {option(goal, value)} cannot be had: {why}."
     nearest = chooser.nearest(goal, value)

@@ -6,6 +6,7 @@ import numpy as np
 
 from tui_calib.analyses.acting.counts import Counts
 from tui_calib.analyses.acting.cuts import Cuts
+from tui_calib.measures.forecast import Forecast
 from tui_calib.study.study import Study
 
 _SHARES = 1 / (1 + np.exp(-np.arange(-120, 121) / 10))
@@ -21,12 +22,13 @@ class Stop:
     counts: Counts
 
 
-def stops_of(study: Study, method: str) -> list[Stop]:
-    """In rising order of the threshold."""
+def stops_of(study: Study, method: str, other: Forecast | None = None) -> list[Stop]:
+    """In rising order of the threshold, which is on the method's forecast or on an `other` one."""
     outcome = study.outcomes[method]
-    assert outcome.forecast
-    cuts, scores = Cuts.of(outcome.forecast), outcome.forecast.tally.scores
-    ordered = outcome.fit.follows_score(study.model) and study.evaluator.is_chain_of_scores(outcome)
+    forecast = other or outcome.forecast
+    assert forecast
+    cuts, scores = Cuts.of(forecast), forecast.tally.scores
+    ordered = not other and outcome.fit.follows_score(study.model) and study.evaluator.is_chain_of_scores(outcome)
     if not len(cuts.usable):
         return []
     acted = (cuts.pos + cuts.neg)[cuts.usable]
@@ -34,7 +36,7 @@ def stops_of(study: Study, method: str) -> list[Stop]:
 
     def stop(cut: int) -> Stop:
         between = ordered and cut < len(scores)
-        raw_score = float(scores[-cut] / 2 + scores[-cut - 1] / 2) * study.model.scale.unit if between else None
+        raw_score = float(study.model.scale.shown(scores[-cut] / 2 + scores[-cut - 1] / 2)) if between else None
         return Stop(cuts.threshold(cut), raw_score, Counts.at(cuts, cut, study.split.test.rows))
 
     return [stop(int(cuts.usable[at])) for at in wanted][::-1]

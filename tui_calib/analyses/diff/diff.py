@@ -91,8 +91,8 @@ def replacing(dataset: Dataset, rows: Predictions, old: Calibrator, new: Calibra
 
 def diff(theirs: Batch, ours: Batch, settings: Settings) -> Diff:
     moves, shared = _shared(theirs, ours)
-    judged, evidence, gain = ours.is_judged[shared], None, None
-    rows = moves.rows.take(judged)
+    judged, evidence, gain = ours.has_label[shared], None, None
+    rows = ours.labelled.take(shared[ours.has_label]) if ours.labelled else moves.rows.take(judged)
     if len(rows):
         pair, evaluator = {OLD: moves.before[judged], NEW: moves.after[judged]}, evaluator_for(rows)
         outcomes = [evaluator.outcome_of_probabilities(*each, Fit(()), settings, METRICS) for each in pair.items()]

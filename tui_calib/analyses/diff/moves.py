@@ -1,5 +1,6 @@
 """How the same rows move from an old calibrator to a new one: in probability, decision, grade and class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tui_calib.calibrators.actions import DECISION
+from tui_calib.calibrators.actions import Action as Saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.labels import KNOWN_PAIRS
 from tui_calib.data.names import folded
@@ -44,6 +47,16 @@ class Action:
 
     values: tuple[tuple[int | str, ...], tuple[int | str, ...]]
     levels: tuple[Ints, Ints]
+
+    @classmethod
+    def between(cls, actions: Sequence[Saved], probabilities: Sequence[Floats]) -> "Action":
+        """A decision to answer has one value at both ends."""
+        values = [(0, 1) if each.name == DECISION else each.values for each in actions]
+        old, new = (
+            np.array([*map(own.index, each.values)])[each.levels(p)]
+            for own, each, p in zip(values, actions, probabilities, strict=True)
+        )
+        return cls((values[0], values[1]), (old, new))
 
     @property
     def moved(self) -> Mask:
@@ -103,9 +116,7 @@ class Moves:
         """By name: the decision and the grade where both calibrators have one, and the likeliest of several classes."""
         old = {each.name: each for each in self.old.actions}
         found = {
-            new.name: Action((own.values, new.values), (own.levels(self.tops[0]), new.levels(self.tops[1])))
-            for new in self.new.actions
-            if (own := old.get(new.name))
+            new.name: Action.between((own, new), self.tops) for new in self.new.actions if (own := old.get(new.name))
         }
         if self.after.ndim > 1:
             found[CLASS] = Action((self.new.classes,) * 2, (self.before.argmax(axis=1), self.after.argmax(axis=1)))

@@ -18,7 +18,14 @@ from tui_calib.reading.memory.series import check_pairing
 from tui_calib.text import listing, plural
 
 
-def batch_of(given: Arrays, kind: str | None, classes: Sequence[object] | None, saved: Calibrator | None) -> Batch:
+def batch_of(
+    given: Arrays,
+    kind: str | None,
+    classes: Sequence[object] | None,
+    saved: Calibrator | None,
+    horizon: float | None = None,
+    censored: object = None,
+) -> Batch:
     """A missing label is one that has not arrived. Any other missing value, or any doubt of the pairing, is refused."""
     check_pairing(given, strict=True)
     if saved and kind not in (None, saved.kind):
@@ -29,9 +36,17 @@ def batch_of(given: Arrays, kind: str | None, classes: Sequence[object] | None, 
     if saved and classes is None and tuple(map(folded, saved.classes)) not in KNOWN_PAIRS and not saved.model.top_label:
         classes = saved.classes
 
+    if saved and (own := saved.origin.get("horizon")) and "labels" in given:
+        if "follow_up" not in given or horizon not in (None, own):
+            raise CalibrationError(
+                f"The calibrator gives the risk by {own:g}. Give {option('follow_up')}, and no other horizon."
+            )
+        horizon, classes = own, classes or saved.classes
     features = saved.read_features(given.get("features"), _length(given)) if saved and saved.rules else None
     arrays = {name: values for name, values in given.items() if name != "features"}
-    dataset = from_arrays(arrays, kind=kind, classes=classes, features=features, needs_labels=False)
+    dataset = from_arrays(
+        arrays, kind=kind, classes=classes, features=features, needs_labels=False, horizon=horizon, censored=censored
+    )
     return Batch(_as_expected(dataset, saved), saved)
 
 
@@ -48,7 +63,8 @@ def _as_expected(dataset: Dataset, saved: Calibrator | None) -> Dataset:
         raise CalibrationError(f"This calibrator takes {plural(len(theirs.columns), 'column')} of scores.")
     if theirs.top_label:
         model = replace(rows.model, classes=theirs.classes, top_label=True)
-        return replace(dataset, models=(replace(rows, model=model),))
+        population = tuple(replace(each, model=model) for each in dataset.population)
+        return replace(dataset, models=(replace(rows, model=model),), population=population)
     reordered = theirs.event is None and [*map(folded, rows.model.classes)] != [*map(folded, theirs.classes)]
     if reordered or (dataset.labelled and theirs.opposes(rows.model)):
         raise CalibrationError(f"{option('classes')} must be the calibrator's, in order: {listing(theirs.classes, 8)}.")

@@ -1,19 +1,17 @@
 """The rows that `check` judges. A row whose label has not arrived still has a score."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from tui_calib.analyses.gate.maturity import mature_periods
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.origin import BESIDE, mark
 from tui_calib.data.dataset import LEFT_OUT, USED, Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.source import Source
-from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
+from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask
 from tui_calib.options.reading import Reading
@@ -62,12 +60,9 @@ class Batch:
     def dated(self) -> Predictions:
         return self._where(self._has_time)
 
-    @cached_property
+    @property
     def immature(self) -> tuple[str, ...]:
-        """The latest periods, in which the share of labelled rows falls off."""
-        if not (self.dated.periods and self.dataset.labelled and self.unlabelled_rows):
-            return ()
-        return self.dated.periods.names[mature_periods(self.dated, self.has_label[self._has_time]) :]
+        return self.dataset.immature if self.scored.periods else ()
 
     @cached_property
     def _is_settled(self) -> Mask:
@@ -78,20 +73,15 @@ class Batch:
     def settled(self) -> Predictions:
         return self._where(self._is_settled)
 
-    @cached_property
-    def is_judged(self) -> Mask:
-        return self.has_label & self._is_settled
-
-    @cached_property
+    @property
     def labelled(self) -> Predictions | None:
-        if not self.is_judged.any():
-            return None
-        return self._where(self.is_judged) if self.immature else self.dataset.models[0]
+        return self.dataset.models[0] if self.dataset.labelled else None
 
     @cached_property
     def pending(self) -> Predictions:
         """The rows whose outcomes are still to come, with all those of immature periods."""
-        return self._where(~self.is_judged & self._has_time)
+        waiting = ~self._is_settled if self.dataset.population else ~self.has_label
+        return self._where(waiting & self._has_time)
 
     @property
     def unlabelled_rows(self) -> int:
@@ -107,24 +97,17 @@ def open_batch(
     """
     table = table_for(saved, source, reading)
 
-    def opened(time: str | None, *said: str) -> Batch:
-        dataset = _read(table, replace(reading, time=time), saved, needs_labels)
-        return Batch(replace(dataset, given=reading, calibrator=path, assumed=(*dataset.assumed, *said)), saved)
-
-    batch = opened(reading.time)
-    others = batch.dataset.others
-    for name in others.fit_for("time")[:2] if others and batch.unlabelled_rows and not reading.time else ():
-        with suppress(CalibrationError):
-            late = opened(name, f"Labels come late, so it goes by {quoted(name)}. To undo: {option('ignore', name)}.")
-            if late.immature:
-                return late
-    return batch
+    dataset = _read(table, reading, saved, needs_labels)
+    if dataset.late_by and not reading.time:
+        timed = _read(table, replace(reading, time=dataset.late_by), saved, needs_labels)
+        dataset = replace(timed, assumed=dataset.assumed)
+    return Batch(replace(dataset, given=reading, calibrator=path), saved)
 
 
 def _read(table: Table, given: Reading, saved: Calibrator | None, needs_labels: bool) -> Dataset:
     if saved is None:
         return read(table, given)
-    reading, own = reading_for(saved, table, given), saved.origin.get("label")
+    reading, own = reading_for(saved, table, given), saved.origin.get("label") or saved.origin.get("event")
 
     def stand_in() -> str | None:
         return likely_label(table, reading, lambda name: mark(name) in (saved.origin.get(BESIDE) or ()))
@@ -132,7 +115,7 @@ def _read(table: Table, given: Reading, saved: Calibrator | None, needs_labels: 
     if reading.label is None and own is None:
         needs_labels = needs_labels or bool(stand_in())
     dataset = read_for(saved, table, reading, needs_labels=needs_labels)
-    if dataset.labelled and (reading.label or own is None):
+    if dataset.immature or (dataset.labelled and (reading.label or own is None)):
         return dataset
     column = f"The calibrator's label column {quoted(own)}" if own else "A label column"
     cause = f"The label column {quoted(reading.label)} is empty" if reading.label else f"{column} was not found"

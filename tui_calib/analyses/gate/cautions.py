@@ -38,7 +38,7 @@ def _of_labels(batch: Batch, asked: Limits, whole: Part) -> Iterator[str]:
     if batch.labelled is None:
         return
     rows, settled = batch.labelled.rows, batch.settled.rows - (batch.scored.rows - batch.dated.rows)
-    if settled > rows:
+    if settled > rows and not batch.dataset.population:
         use = "are left out" if whole.settings.prevalence else "count only where the scores are compared"
         late = "" if whole.rows.periods else f" If labels come late, add {option('time', 'COL')} for a fair sample."
         yield f"Rows without a usable label ({settled - rows:,} of {settled:,}) {use}.{late}"

@@ -89,7 +89,7 @@ class Check:
     def status(self, period: Judged) -> str:
         if period.failures:
             return "failed"
-        if period.part.labelled is None and self.batch.dataset.labelled:
+        if period.part.labelled is None and (self.batch.dataset.labelled or self.batch.immature):
             return "immature" if period.part.name in self.batch.immature else "no labels"
         if not sufficiency.is_large(period.part):
             return "too small"
@@ -105,8 +105,6 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
         # It weights each row by its label, so a row without one has no weight.
         scored.model.require_event("prevalence")
         rows = dated = scored = at_prevalence(rows or scored, settings.prevalence)
-    if rows is None and dataset.labelled:
-        given = {name: limit for name, limit in given.items() if name == "max_psi"}
     whole = Part("", scored, rows, saved, settings, LEVEL / 2 if scored.periods else LEVEL)
     blind = limits.blind(given, whole)
     by_default = bool(blind) or asked == Limits()
@@ -155,7 +153,7 @@ def _periods(whole: Part, given: Mapping[str, float], changed: set[str], *, by_d
         for rows in (whole.rows, whole.labelled)
     )
     for name, rows in every.items():
-        labelled = rows if len(known.get(name, ())) == len(rows) else known.get(name)
+        labelled = known.get(name)
         part = Part(name, rows, labelled, whole.saved, whole.settings, (LEVEL - whole.level) / len(every))
         found = Judged(part, watch.decided(part), watch.graded(part), [], changed=name in changed)
         if sufficiency.is_large(part):

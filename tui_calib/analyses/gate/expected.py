@@ -41,8 +41,8 @@ def _rates(part: Part, events: Predictions, y: Floats | Ints) -> Rates:
     pairs: dict[str, tuple[Any, Any]] = {"accuracy": (every, right)}
     pairs |= {} if model.event is None else {"base_rate": (every, y)}
     if saved and saved.threshold is not None:
-        acts = 1.0 * acted_on(saved, events)
-        pairs |= {"share": (every, acts), "precision": (acts, y), "recall": (1.0 * y, acts)}
+        acts, hits = 1.0 * acted_on(saved, events)[1], right if saved.two_sided else y
+        pairs |= {"share": (every, acts), "precision": (acts, hits), "recall": (1.0 * hits, acts)}
     unit = events.design.effective_rows / float(events.mass.sum())
     return {
         name: (min(dot(events.mass * among, counted) / total, 1.0), total * unit)

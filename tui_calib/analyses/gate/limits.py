@@ -100,7 +100,7 @@ def possible(name: str, value: float, part: Part, miss: float) -> tuple[float, f
         bounds, mean = rate_interval(rows, rows.labels >= 0, rows.labels == 1, miss), expected_rate(scored.forecast)
         return bounds and (bounds[0] / mean, bounds[1] / mean)
     assert part.saved
-    return intervals_of(part.events, acted_on(part.saved, part.events), miss)[LIMITS[name]]
+    return intervals_of(*acted_on(part.saved, part.events), miss)[LIMITS[name]]
 
 
 def promise(part: Part, decided: Decided | None) -> Limit | None:

@@ -116,6 +116,10 @@ def _of_labels(batch: Batch, rows: Predictions) -> Iterator[str]:
         f"Choose those whose outcomes are in with {option('where')}.",
     )
     assert batch.labelled
+    if batch.dataset.reading.follow_up or (
+        batch.dataset.selection and batch.saved and batch.saved.reference and batch.saved.reference.scored
+    ):
+        return  # The labelled rows stand for the others, as they did at the fit.
     share = batch.labelled.design.total_weight / batch.settled.design.total_weight
     if batch.settled.rows - rows.rows > _MOST_UNLABELLED * batch.settled.rows:
         yield f"Only {rows.rows:,} of {plural(batch.settled.rows, 'row')} have {needed}; half must. {way}"
@@ -135,7 +139,8 @@ def _of_metrics(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
     if not limits:
         return
     if whole.saved and whole.saved.threshold is not None:
-        among = {"min_precision": acted_on(whole.saved, whole.events), "min_recall": whole.events.labels == 1}
+        events, acts = acted_on(whole.saved, whole.events)
+        among = {"min_precision": acts, "min_recall": events.labels == 1}
         for name, noun in (("min_precision", "labelled rows that are acted on"), ("min_recall", "events")):
             if name in limits and (held := whole.events.take(among[name])).rows < _LEAST_CASES:
                 yield f"{option(name)} needs {_LEAST_CASES} {noun}, and the batch has {held.rows}."

@@ -35,19 +35,20 @@ class InGrade(Graded):
     at_fit: Level | None
 
 
-def acted_on(saved: Calibrator, events: Predictions) -> Mask:
+def acted_on(saved: Calibrator, events: Predictions) -> tuple[Predictions, Mask]:
+    """The rows as the threshold sees them, and those that it acts on."""
     assert saved.threshold is not None
-    return np.asarray(deciding(saved.threshold).levels(events.scores) > 0)
+    seen = saved.decided_on(events)
+    return seen, np.asarray(deciding(saved.threshold).levels(seen.scores) > 0)
 
 
 def decided(part: Part) -> Decided | None:
     if part.saved is None or part.saved.threshold is None:
         return None
-    every, counts = part.forecasts, None
-    acts, intervals = acted_on(part.saved, every), dict.fromkeys(RATES)
+    (every, acts), counts, intervals = acted_on(part.saved, part.forecasts), None, dict.fromkeys(RATES)
     if part.scored:
-        own = acted_on(part.saved, part.events)
-        counts, intervals = Counts.of(part.events, own), intervals_of(part.events, own)
+        labelled = acted_on(part.saved, part.events)
+        counts, intervals = Counts.of(*labelled), intervals_of(*labelled)
     rates = (counts.rates if counts else dict.fromkeys(RATES)) | {"share": float(np.average(acts, weights=every.mass))}
     return Decided(counts, rates, intervals | {"share": rate_interval(every, np.ones_like(acts), acts)})
 
@@ -65,7 +66,7 @@ def graded(part: Part) -> list[InGrade]:
     if not (part.saved and (grades := part.saved.grades)):
         return []
     lower = (None, *(each.up_to for each in grades))
-    bare = [Graded(each.name, above, each.up_to, None) for each, above in zip(grades, lower, strict=False)]
+    bare = [Graded(each.name, above, each.up_to, None, 0.0) for each, above in zip(grades, lower, strict=False)]
     found = in_grades(part.scored.forecast, grades) if part.scored else bare
     now, before = grading(grades).summary(part.forecasts), part.saved.at_fit.get(GRADE)
     return [

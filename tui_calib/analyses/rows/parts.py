@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tui_calib.analyses.acting.point import acted_on
+from tui_calib.analyses.acting.point import acted_on, decided_rows
 from tui_calib.analyses.analysis import require_test_probabilities
 from tui_calib.analyses.bands import Band
 from tui_calib.analyses.rows.listing import Listing
@@ -76,7 +76,7 @@ class Parts:
 
     def count(self, policy: str, threshold: float | None, *, acted: bool, happened: bool, subject: str) -> Listing:
         """One of a policy's four counts: see `acted_on`."""
-        events = self._scored.as_events()
+        events = decided_rows(self._study, self._method)
         inside = (acted_on(self._study, self._method, policy, threshold) == acted) & (events.labels == happened)
         weighed = f", where they weigh {events.rows * (events.mass @ inside) / events.mass.sum():,.0f}"
         return self._tested(inside, subject + weighed * events.design.weighted)

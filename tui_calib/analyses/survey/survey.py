@@ -70,7 +70,8 @@ def survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Noti
     """It rests on the raw scores of all rows, so no split and no method can change it."""
     rows = dataset.models[model]
     own = dataset_of(dataset, rows.model)
-    if own.others is None or (sample := _sample(rows, prevalence)) is None:
+    # Censoring may follow any column, such as the date of entry, and would pass for a fault there.
+    if own.others is None or "censored" in own.left_out or (sample := _sample(rows, prevalence)) is None:
         return ()
     events, places, sizes = sample
     try:

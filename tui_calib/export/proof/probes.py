@@ -63,6 +63,8 @@ def bends(chain: Chain, span: Span, before: Chain = ()) -> Floats:
                 found.append(crossings(lead, np.array(knots), span))
             case steps.Beta():
                 found.append(crossings(lead, np.array([-SOFTPLUS_FLAT, SOFTPLUS_FLAT]), span))
+            case steps.Exp():
+                found.append(np.array([EXP_FLOOR]))
             case steps.Sigmoid():
                 found.append(crossings(lead, np.array([EXP_FLOOR, SOFTPLUS_FLAT]), span))
     return np.unique(np.concatenate(found))
@@ -81,7 +83,8 @@ def _binary_probes(calibrator: Calibrator) -> Floats:
     low, high = span = domain(calibrator)
     sizes = np.concatenate([[0, 5e-324], 10.0 ** np.array([-300, -100, -30, -16, -8, -3, 0, 1, 2, 3, 8, 30, 300])])
     if calibrator.model.scale.bounded:
-        values = high * np.concatenate([sizes, 1 - sizes, sigmoid(np.linspace(-37, 37, 149))])
+        shares = np.concatenate([sizes, 1 - sizes, sigmoid(np.linspace(-37, 37, 149))])
+        values = np.concatenate([calibrator.model.scale.shown(shares), span])
     else:
         values = np.concatenate([sizes, -sizes, np.linspace(-40, 40, 161), span])
     knots = bends(scalar_steps(calibrator), span)

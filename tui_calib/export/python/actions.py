@@ -1,19 +1,18 @@
 """`decide` and `grade` in a `.py` export. The grades' names stand only in string literals, escaped to ASCII."""
 
-from tui_calib.calibrators.actions import DECISION, GRADE, Action
+from tui_calib.calibrators.actions import ANSWER, DECISION, GRADE, Action
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.export.proof.boundaries import ranges
 
-FUNCTIONS = {DECISION: "decide", GRADE: "grade"}
+FUNCTIONS = {DECISION: "decide", ANSWER: "answer", GRADE: "grade"}
 
 
 def function(calibrator: Calibrator, action: Action) -> str:
     """It calls `calibrate`, which checks the score."""
     arguments = "score, features" if calibrator.rules else "score"
-    probability = calibrator.model.task.probability
-    meaning = f"The name of the grade that holds the {probability}."
-    if action.name == DECISION:
-        meaning = f"1 if the {probability} is above {calibrator.threshold!r}, else 0."
+    meaning = f"The name of the grade that holds the {calibrator.model.task.probability}."
+    if action.name != GRADE:
+        meaning = f"1 if {calibrator.decision_rule}, else 0." if action.name == DECISION else "A class, or 'abstain'."
     if calibrator.follows_score:
         found = ranges(calibrator, action)
         score = "_finite(float(score[1])) - _finite(float(score[0]))" if calibrator.model.logit_pair else "float(score)"

@@ -74,6 +74,8 @@ class _Writer:
                 return f"_curve(x, {self.table('KNOTS', x)}, {self.table('HEIGHTS', y)}{slopes})"
             case steps.Sigmoid():
                 return "_sigmoid(x)"
+            case steps.Exp():
+                return "math.exp(x)"
             case steps.Difference():
                 return "_finite(x[1]) - _finite(x[0])"
             case steps.Normalise():
@@ -114,6 +116,8 @@ def _plus(value: float) -> str:
 def _entry(calibrator: Calibrator, name: str) -> str:
     width, (low, high) = len(calibrator.model.columns), domain(calibrator)
     valid, rule = ("math.isfinite({0})", "finite") if low else (f"0 <= {{0}} <= {high:g}", f"from 0 to {high:g}")
+    if calibrator.model.scale.logarithmic:
+        valid, rule = "-math.inf < {0} <= 0", "0 or below"
     if width == 1:
         return f'''def {name}(score):
     """The calibrated probability of one score. None gives None, and NaN gives NaN."""

@@ -54,6 +54,8 @@ def _formula(step: steps.Step, x: str, at: float) -> str | None:
             return _formula(steps.Affine(a if at < 0 else b, c), x, at)
         case steps.Beta(a, b, c):
             return f"(LN(EXP({x}) + 1) * {number(b)} - LN(EXP(-{x}) + 1) * {number(a)}{plus(c)})"
+        case steps.Exp():
+            return f"EXP({x})" if at >= EXP_FLOOR else None
         case steps.Sigmoid():
             return f"(1 / (EXP(-{x}) + 1))" if EXP_FLOOR <= at < SOFTPLUS_FLAT else None
         case steps.Piecewise(knots, heights, left, right):

@@ -77,7 +77,9 @@ class Counts:
         return cls(rows * scale, np.minimum(events, rows) * scale, variances)
 
     @classmethod
-    def stored(cls, reference: Reference) -> "Counts":
+    def stored(cls, reference: Reference, aspect: str = "calibration") -> "Counts":
+        if aspect == "scores" and reference.scored:
+            return cls(np.array(reference.scored), np.zeros(len(reference.scored)))
         variances = np.array(reference.variances) if reference.variances else None
         return cls(np.array(reference.rows), np.array(reference.events), variances)
 
@@ -144,16 +146,19 @@ def _as_sampled(ours: Counts, theirs: Counts, axis: int | None = None) -> Floats
     return np.asarray(counts / np.maximum((1 - share) * units[0] + share * units[1], 1e-300))
 
 
-def reference_of(rows: Predictions) -> Reference:
+def reference_of(rows: Predictions, population: Predictions | None = None) -> Reference:
+    """Of labelled rows, and of the `population` that they are no plain sample of."""
     ranked = as_ranked(rows)
-    edges = band_edges(ranked)
+    every = as_ranked(population) if population else ranked
+    edges = band_edges(every)
     counts = Counts.of(ranked, edges)
+    scored = tuple(Counts.of(replace(every, labels=every.labels * 0), edges).rows.tolist()) if population else ()
     cuts, sizes, events = (tuple(each.tolist()) for each in (edges, counts.rows, counts.events))
     present = rows.scores > rows.model.scale.impossible if isinstance(rows.model, MultipleChoice) else True
     lowest = rows.scores.min(where=present, initial=rows.scores.max())
     variances = () if counts.variances is None else tuple(map(tuple, counts.variances.tolist()))
-    mix = tuple(_class_counts(rows, ranked, _CHANGED).rows.tolist()) if rows.model.multiclass else ()
-    return Reference(float(lowest), float(rows.scores.max()), cuts, sizes, events, variances, mix)
+    mix = tuple(_class_counts(population or rows, every, _CHANGED).rows.tolist()) if rows.model.multiclass else ()
+    return Reference(float(lowest), float(rows.scores.max()), cuts, sizes, events, variances, mix, scored=scored)
 
 
 def _class_counts(rows: Predictions, ranked: Predictions, level: float) -> Counts:
@@ -291,7 +296,7 @@ def _against(reference: Reference, scored: Predictions, labelled: Predictions | 
 
     def of_scores(ranked: Predictions) -> dict[str, tuple[Counts, Counts]]:
         mixes = {"classes": _class_mixes(reference, _class_counts(scored, ranked, level))} if reference.classes else {}
-        return {"scores": (Counts.of(ranked, edges, level), theirs), **mixes}
+        return {"scores": (Counts.of(ranked, edges, level), Counts.stored(reference, "scores")), **mixes}
 
     pairs = of_scores(ranked)
     # The index describes the scores and tests nothing, so the groups have no say in it.

@@ -60,7 +60,8 @@ def preview(source: Source, reading: Reading) -> tuple[list[Preview], Reading]:
         (scores[0].name,) if len(scores) == 1 and not classes else ()
     )
     others: dict[str, Any] = {role: known(getattr(reading, role)) for role in roles.SINGLE}
-    others["label"] = others["label"] or (labels[0].name if len(labels) == 1 else None)
+    others["label"] = others["label"] or (labels[0].name if len(labels) == 1 and not reading.event else None)
+    others |= {} if others["follow_up"] else {"horizon": None, "censored": None}
     hints = dict.fromkeys(scores, "score") | dict.fromkeys(labels, "label")
     return [_preview(column, hints.get(column, "")) for column in every], replace(
         reading, score=score, classes=classes, **others

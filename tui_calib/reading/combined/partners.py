@@ -50,19 +50,19 @@ class Partners:
         if (self.of_rows < 0).any():
             self.near_miss = self._near_miss()
 
-    def _side(self, at: int) -> str:
+    def side(self, at: int, alias: str = "") -> str:
         key = _key_sql(f"__{self.keys[at]}::VARCHAR") if self.keys else "n"
         numbered = f"SELECT *, row_number() OVER () - 1 AS n FROM {self._pair.inner[at].scan}"
-        return f"(SELECT *, {key} AS key FROM ({numbered})) AS {'sl'[at]}"
+        return f"(SELECT *, {key} AS key FROM ({numbered})) AS {alias or 'sl'[at]}"
 
     @property
     def joined(self) -> str:
         """Every row of the scores beside its partner, in no order."""
-        return f"{self._side(0)} LEFT JOIN {self._side(1)} ON s.key = l.key"
+        return f"{self.side(0)} LEFT JOIN {self.side(1)} ON s.key = l.key"
 
     def _run(self, query: str) -> duckdb.DuckDBPyConnection:
         return self._pair.query(
-            lambda database: database.execute(query.format(s=self._side(0), l=self._side(1), joined=self.joined))
+            lambda database: database.execute(query.format(s=self.side(0), l=self.side(1), joined=self.joined))
         )
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
@@ -76,7 +76,7 @@ class Partners:
         repeats = "SELECT key, min(n), max(n) FROM {l} WHERE key IS NOT NULL GROUP BY key HAVING count(*) > 1"
         for key, first, last in self.rows(f"{repeats} ORDER BY 2 LIMIT 1"):
             raise CalibrationError(
-                f"The key {quoted(key)} is repeated among the labels: {self.where(1, first)} and "
+                f"The key {quoted(key)} is repeated: {self.where(1, first)} and "
                 f"{self.where(1, last)}. Keep one row for each {quoted(self.on or '')}."
             )
 

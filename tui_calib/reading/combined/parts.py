@@ -5,7 +5,9 @@ from collections.abc import Hashable, Sequence
 
 from tui_calib.data.source import Source
 from tui_calib.errors import CalibrationError
-from tui_calib.options.reading import Reading
+from tui_calib.mention import option
+from tui_calib.options.reading import FILE_NAME, Reading
+from tui_calib.reading.combined.side_by_side import SideBySide
 from tui_calib.reading.combined.stack import Stack
 from tui_calib.reading.formats import json_objects, parquet
 from tui_calib.reading.formats.adapter import Adapter
@@ -13,23 +15,35 @@ from tui_calib.reading.formats.delimited import EmptyFileError
 from tui_calib.reading.formats.file import File
 from tui_calib.reading.formats.registry import open_adapter
 from tui_calib.reading.formats.table_logs import refuse_logged
+from tui_calib.reading.nested.unpacked import with_members
 from tui_calib.reading.query.database import connect
 
 _OPENING_CHARACTERS = 1000
 """Enough of a first line to tell which earlier part may have the same header."""
 
 
-def open_source(source: Source, reading: Reading) -> Adapter:
+def open_source(source: Source, reading: Reading, *, of_scores: bool = False) -> Adapter:
     """The adapter for a snapshot of a file, a pattern or a folder. For a further input, pass `source.further(...)`."""
+    named = of_scores and any(
+        FILE_NAME in (each or "") for each in (reading.where, reading.by, reading.group, reading.time)
+    )
+    if of_scores and reading.each_file and len(source.parts) < 2:
+        raise CalibrationError(f"{option('each_file')} needs several files: name them, or their folder.")
     refuse_logged(each.path for each in source.parts or [source] if each.path and each.magic == parquet.MAGIC)
     if not source.parts:
         source.check_gzip()
-        return open_adapter(File(source, reading.encoding), reading.sheet)
+        table = open_adapter(File(source, reading.encoding), reading.sheet)
+        return Stack([table], [{FILE_NAME: source.name}]) if named else table
     _check_distinct(source.parts)
     tables, empty = _opened([File(part, reading.encoding) for part in source.parts], reading.sheet)
     if not tables:
         raise CalibrationError(f"Every file of {source.name} is empty.")
-    stack = Stack(tables, [table.file.source.partition for table in tables])
+    sources = [table.file.source for table in tables]
+    stack: Adapter
+    if of_scores and reading.each_file:
+        stack = SideBySide([with_members(table, reading) for table in tables], reading.on)
+    else:
+        stack = Stack(tables, [each.partition | ({FILE_NAME: each.name} if named else {}) for each in sources])
     if empty:
         subject = f"{some_files(empty)} {'is' if len(empty) == 1 else 'are'}"
         stack.warnings = [*stack.warnings, f"{subject} empty. If a job was cut short, its rows are missing here."]

@@ -100,6 +100,8 @@ def _kind_by_range(name: str, scores: Floats, outcomes: Outcomes | None) -> tupl
     named = words(name)
     if named & hints.LOGIT or {"log", "odds"} <= named:
         return "logit", ""
+    if _names_log_probability(named) and not (scores > 0).any():
+        return "logprob", ""
     if not named & hints.PERCENT and (not len(scores) or (scores.min() >= 0 and scores.max() <= 1)):
         return "probability", ""
     values = scores[np.isfinite(scores)]
@@ -123,7 +125,7 @@ def _kind_by_range(name: str, scores: Floats, outcomes: Outcomes | None) -> tupl
         raise UnclearColumnsError(
             f"No value of {quoted(name)} is above 0, so they may be log-odds or log-probabilities. If each class has a "
             f"column of those, name both with {option('classes')}.",
-            [Answer("If they are log-odds", {"kind": "logit"}), Answer("If log-probabilities", {"kind": "score"})],
+            [Answer("If they are log-odds", {"kind": "logit"}), Answer("If log-probabilities", {"kind": "logprob"})],
         )
     if (
         len(negative)
@@ -138,6 +140,11 @@ def _kind_by_range(name: str, scores: Floats, outcomes: Outcomes | None) -> tupl
     if up_to_100 and values.max() > _TOP_RATING and "points" not in named and np.mean(values > 100) < _STRAY_PERCENT:
         return "percent", f"{quoted(name)} is read as percentages. {_IF_ANOTHER_SCALE}"
     return "score", ""
+
+
+def _names_log_probability(named: set[str]) -> bool:
+    likely = hints.PROBABILITY | {"likelihood", "lik"}
+    return bool(named & (hints.LOGARITHM - {"log", "ln"}) or (named & hints.LOGARITHM and named & likely))
 
 
 def _negative_codes(values: Floats) -> bool:

@@ -30,7 +30,7 @@ from tui_calib.reading.nested.names import parts_of
 from tui_calib.reading.query.table import Table
 from tui_calib.text import listing
 
-SINGLE = ("label", "predicted", "weight", "count", "group", "split", "by", "time")
+SINGLE = ("label", "predicted", "weight", "count", "group", "split", "by", "time", "follow_up")
 """The roles that take one column."""
 
 

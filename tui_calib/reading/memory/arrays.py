@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tui_calib.data.censoring import FollowUp
 from tui_calib.data.dataset import Dataset, fates_of
 from tui_calib.data.drawing import sorted_out
 from tui_calib.data.features import Features
@@ -15,13 +16,15 @@ from tui_calib.data.labels import (
     binary_classes,
     class_index,
     event_is_last,
+    follow_up_classes,
     in_sorted_order,
     name_classes,
     which_column,
 )
 from tui_calib.data.names import spelling
+from tui_calib.data.outcomes import standing_for_all
 from tui_calib.data.predictions import Levels, Model, Predictions
-from tui_calib.data.scales import SCALES, as_floats, check_column_order
+from tui_calib.data.scales import SCALES, as_floats, check_column_order, class_kind
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.notice import noted
@@ -50,15 +53,18 @@ def from_arrays(
     use_names: bool = False,
     features: Features | None = None,
     needs_labels: bool = True,
+    horizon: float | None = None,
+    censored: object = None,
 ) -> Dataset:
-    """Nothing is guessed and nothing is dropped here: a missing value is an error, except in `by` and `segments`.
+    """Nothing is guessed here, and a missing value is an error, except in `labels`, `by` and `segments`.
 
     With `test`, the given rows calibrate. With `use_names`, the model's columns are named as the scores' are.
-    `features` are those that a saved calibrator's rules need, already read. Unless it `needs_labels`, a missing one
-    has not arrived.
+    `features` are those that a saved calibrator's rules need, already read. Unless it `needs_labels`, all labels may
+    be missing.
     """
     if kind not in tuple(SCALES):
         raise CalibrationError(f"{option('kind')} is one of {', '.join(SCALES)}; got {kind!r}.")
+    kind = class_kind(kind) if as_floats(given["scores"], "scores").ndim == 2 else kind
     sides = [_checked(given, kind)]
     if test is not None:
         sides.append(_checked_test(test, given, kind))
@@ -67,11 +73,27 @@ def from_arrays(
         features = _segments([given, test] if test else [given], [len(side["scores"]) for side in sides])
     names = {name: column_name(values) for name, values in given.items()}
     values, labels = arrays["scores"], arrays.get("labels")
-    unknown = np.zeros(len(values), np.bool_) if needs_labels or labels is None else absent(labels)
+    unknown = (
+        np.zeros(len(values), np.bool_)
+        if labels is None or (classes is not None and any(each is None for each in classes))
+        else absent(labels)
+    )
+    if needs_labels and unknown.all():
+        raise CalibrationError("Every label is missing.")
     if labels is not None and unknown.any():
         # So that the classes can be found, the rows that wait borrow a label.
         labels = None if unknown.all() else np.where(unknown, labels[unknown.argmin()], labels)
-    outcomes = _outcomes(labels, classes)
+    outcomes, follow_up = None if labels is None else label_levels(labels), None
+    ended = None if censored is None else str(censored)
+    reading = Reading(
+        follow_up=names["follow_up"] or "follow_up" if "follow_up" in names else None, horizon=horizon, censored=ended
+    )
+    if outcomes and reading.horizon:
+        ended, event = (ended or str(classes[0]), str(classes[-1])) if classes is not None else (ended, None)
+        classes = follow_up_classes("labels", Counter(outcomes.names), event, ended)
+        codes = np.array([2 if code is None else code for code in class_index(classes, outcomes.names)])[outcomes.codes]
+        follow_up = FollowUp(_times(arrays["follow_up"], values), codes == 0, reading.horizon)
+        outcomes = Levels("labels", classes, (codes == 1).view(np.int8))
     model = _model(given["scores"], values, kind, _classes(given["scores"], values, outcomes, classes), use_names)
     times, doubt = period_levels(arrays["times"], names["times"] or "times") if "times" in arrays else (None, "")
     rows = Predictions(
@@ -94,7 +116,8 @@ def from_arrays(
     used = kept & ~unknown if labelled else kept
     rows, waiting = sorted_out(replace(rows, labels=rows.labels * ~unknown), used, kept & ~used)
     left_out = {"weightless": int((~kept).sum()), "missing": len(waiting)}
-    reading = Reading(
+    reading = replace(
+        reading,
         score=model.columns if use_names else (),
         classes=model.classes if values.ndim == 2 else (),
         label=names.get("labels"),
@@ -105,7 +128,7 @@ def from_arrays(
         time=times.column if times else None,
         segments=tuple(features or ()) if "segments" in given else (),
     )
-    return Dataset(
+    dataset = Dataset(
         (rows,),
         reading=reading,
         calibration=None if test is None else np.flatnonzero(used) < len(sides[0]["scores"]),
@@ -115,7 +138,9 @@ def from_arrays(
         waiting=(waiting,) if len(waiting) else (),
         fates=fates_of(used, kept & ~used),
         first_test_row=None if test is None else len(sides[0]["scores"]),
+        follow_up=follow_up and follow_up[used],
     )
+    return standing_for_all(dataset, needs_labels=needs_labels)
 
 
 def _checked(given: Arrays, kind: str) -> dict[str, NDArray[Any]]:
@@ -126,7 +151,9 @@ def _checked(given: Arrays, kind: str) -> dict[str, NDArray[Any]]:
     SCALES[kind].check_all(scores)
     arrays = {"scores": scores}
     for name in (name for name in given if name not in ("scores", "segments")):
-        array = arrays[name] = as_floats(given[name], name) if name in ("weights", "counts") else as_array(given[name])
+        array = arrays[name] = (
+            as_floats(given[name], name) if name in ("weights", "counts", "follow_up") else as_array(given[name])
+        )
         if array.shape != (len(scores),):
             raise CalibrationError(
                 f"{name} must have one value for each of the {len(scores):,} rows; got the shape {array.shape}."
@@ -154,12 +181,10 @@ def _segments(sides: Sequence[Arrays], lengths: Sequence[int]) -> Features:
     return features_by_type({name: joined([piece[name] for piece in pieces]) for name in pieces[0]})
 
 
-def _outcomes(labels: NDArray[Any] | None, classes: Sequence[object] | None) -> Levels | None:
-    if labels is None:
-        return None
-    if not (classes is not None and any(each is None for each in classes)) and (missing := absent(labels)).any():
-        raise CalibrationError(f"A label is missing, first at index {missing.argmax()}. Leave such rows out.")
-    return label_levels(labels)
+def _times(times: Floats, scores: Floats) -> Floats:
+    if scores.ndim > 1 or not (np.isfinite(times).all() and times.min() >= 0):
+        raise CalibrationError(f"{option('follow_up')} must be finite times, 0 or more, beside one column of risks.")
+    return times
 
 
 def _model(scores: ArrayLike, values: Floats, kind: str, classes: tuple[str, ...], use_names: bool) -> Model:

@@ -43,10 +43,11 @@ class Columns:
         """The keys of `optional` columns that had too many levels to be read."""
         self._where = None if where is None else condition(table, where)
         self.filtered_as_text = set(self._where.text if self._where else ())
-        numeric = self._where.numeric if self._where else ()
-        self._filter_checks = [(column, self.want_numbers(column), "a number") for column in numeric]
-        for column, form in self._where.dates.items() if self._where else ():
-            self._filter_checks.append((column, self.want_seconds(column, form), "a date like the others"))
+        self._checks: list[tuple[str, int, int, str]] = []
+        for role, own in (("where", self._where), ("event", table.event and table.event[1])):
+            self._checks += [(role, at, self.want_numbers(at), "a number") for at in (own.numeric if own else ())]
+            for at, form in own.dates.items() if own else ():
+                self._checks.append((role, at, self.want_seconds(at, form), "a date like the others"))
         self._arrays: dict[int, NDArray[Any]] = {}
         self._faults: list[tuple[int, Callable[[int], str]]] = []
 
@@ -129,10 +130,10 @@ class Columns:
         self.invalid: Mask = np.zeros(rows, np.bool_)
         self.spoiled: Mask = np.zeros(rows, np.bool_)
         """The invalid rows whose score cannot count either, as it can beside a bad label or time."""
-        for column, key, what in self._filter_checks:
+        for role, column, key, what in self._checks:
             bad = np.isinf(self._arrays.pop(key))
-            self.kept |= bad
-            self.reject(bad, column, f"is not {what}, as {option('where')} needs it to be")
+            self.kept |= bad & (role == "where")
+            self.reject(bad, column, f"is not {what}, as {option(role)} needs it to be")
 
     def has_levels(self, key: int) -> bool:
         return key in self._levels

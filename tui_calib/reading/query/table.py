@@ -21,6 +21,8 @@ from tui_calib.numerics import Ints
 from tui_calib.options.reading import Reading
 from tui_calib.reading.assembly import assemble
 from tui_calib.reading.combined.parts import some_files
+from tui_calib.reading.combined.side_by_side import is_further
+from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import has_decimal_comma
 from tui_calib.reading.query import arrow, cells
 from tui_calib.text import listing, quoted
@@ -64,13 +66,21 @@ class Table:
     def __init__(self, source: Source, reading: Reading | None = None) -> None:
         self.source = source = source.snapshot()
         reading = reading or Reading()
-        self.adapter = adapter = assemble(source, reading)
+        self.wrap(adapter := assemble(source, reading))
         self.warnings, self._gaps_allowed = tuple(adapter.warnings), reading.drop_invalid
-        self.names, self.header, self.types = adapter.names, adapter.header, adapter.types
         self.lock = threading.RLock()
-        self.ignored = frozenset(map(folded, reading.ignore))
+        self.ignored = frozenset(
+            map(folded, [*reading.ignore, *filter(is_further, self.names if reading.each_file else ())])
+        )
+        self.event: tuple[str, Condition] | None = None
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
+
+    def wrap(self, adapter: Adapter) -> None:
+        """Go on with these rows, which may have more columns."""
+        self.adapter, self.names, self.header, self.types = adapter, adapter.names, adapter.header, adapter.types
+        for sample in ("head", "spread", "_repeats"):
+            vars(self).pop(sample, None)
 
     def _fetched(self, select: str, rest: str, fetch: str, *, sampled: bool = False) -> Any:
         """The result of `select FROM the table rest`, as DuckDB's method named `fetch` gives it."""
@@ -107,7 +117,7 @@ class Table:
         if condition and limit is None:
             for column in sorted([*condition.numeric, *condition.text]):
                 self._require(column, option("where"))
-        passes = self._in_passes([*expressions, *([condition.sql] if condition else [])])
+        passes = self._in_passes([*expressions, *([f"coalesce({condition.sql}, false)"] if condition else [])])
         inner = ", ".join(["*", *(condition.definitions if condition else ())])
         rest = ")" if limit is None else f"LIMIT {limit})"
         found: list[NDArray[Any]] = []

@@ -10,9 +10,12 @@ import duckdb
 import numpy as np
 
 from tui_calib.data.features import TRUTH_SPELLINGS, Between, OneOf, Test
+from tui_calib.data.names import folded
 from tui_calib.data.predictions import EMPTY, Levels
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
+from tui_calib.options.reading import FILE_NAME
+from tui_calib.reading.combined.event import WithEvent
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.query import cells
 from tui_calib.reading.query.database import connect, first_line
@@ -45,7 +48,8 @@ def mention_of(name: str) -> str:
     return rf"(?<!\w){re.escape(name.replace(chr(34), 2 * chr(34)))}(?!\w)"
 
 
-def condition(table: Table, where: str) -> Condition:
+def condition(table: Table, where: str, role: str = "where") -> Condition:
+    """`role` is the option that gave it."""
     definitions, numeric, text, dates = [], [], [], dict[int, str | None]()
     # DuckDB trims every kind of space. A condition that spells out a no-break space means it.
     spaces = ", ' '" if re.search(r"[^\S\x00-\x7f]'|'[^\S\x00-\x7f]", where) else ""
@@ -63,18 +67,23 @@ def condition(table: Table, where: str) -> Condition:
         else:
             text.append(column)
             if profile.dates or (re.search(_AS_DATE.format(mention), where, re.I) and are_local_dates(profile.sample)):
-                dates[column] = None if profile.dates else _date_form(table, column, where, mention)
+                dates[column] = None if profile.dates else _date_form(table, column, where, mention, role)
                 value = timestamp_sql(value, dates[column])
             elif (
                 profile.values and re.search(_ORDERED_BY_DATE.format(mention), where, re.I) and not _year_first(profile)
             ):
                 raise CalibrationError(
-                    f"{option('where')} compares {quoted(name)} with a date, but it holds text such as "
+                    f"{option(role)} compares {quoted(name)} with a date, but it holds text such as "
                     f"{quoted(profile.spelled(next(iter(profile.values))))}. Read that with strptime in the condition."
                 )
+            if role == "event" and column not in dates:
+                value = f"CASE WHEN NOT ({cells.missing_sql(table.text(column))}) THEN {value} END"
         definitions.append(f"{value} AS {cells.identifier(name)}")
+        if name == FILE_NAME and "file" not in map(folded, table.names):
+            # Without its quotes, SQL reads that name as this one in brackets.
+            definitions.append(f"{value} AS file")
     try:
-        sql = f"coalesce(({duckdb.SQLExpression(where)})::BOOLEAN, false)"
+        sql = f"({duckdb.SQLExpression(where)})::BOOLEAN"
         found = Condition(sql, tuple(definitions), tuple(numeric), tuple(text), dates)
         table.arrays([], found, limit=1)
         # As a filter, DuckDB refuses what would change the number of rows, such as unnest or an aggregate.
@@ -82,9 +91,20 @@ def condition(table: Table, where: str) -> Condition:
         table.rows(f"1 FROM (SELECT {named}", f"LIMIT 0) QUALIFY count(*) OVER () > 0 AND {sql}")
     except (duckdb.Error, CalibrationError) as error:
         cause = first_line(error.__cause__ or error)
-        hint = f"""Write a SQL condition on the columns, as in {option("where")} "region = 'EU' and age >= 18"."""
-        raise CalibrationError(f"{option('where')} {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
+        hint = f"""Write a SQL condition on the columns, as in {option(role)} "region = 'EU' and age >= 18"."""
+        raise CalibrationError(f"{option(role)} {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
     return found
+
+
+def add_event(table: Table, event: str) -> None:
+    """Give the table the column `EVENT`. The columns that it reads tell the outcome, so they are set aside."""
+    found = condition(table, event, "event")
+    read = {*map(folded, tested_columns(event))}
+    reads = [at for at in sorted([*found.numeric, *found.text]) if folded(table.names[at]) in read]
+    if not reads or {"WINDOW", "SUBQUERY"} & {node.get("class") for node in _nodes(event)}:
+        raise CalibrationError(f"{option('event')} is a condition on a row's own cells, as in days_late >= 90.")
+    table.wrap(WithEvent(table.adapter, found.sql, found.definitions, reads))
+    table.event, table.ignored = (event, found), table.ignored | {folded(table.names[at]) for at in reads}
 
 
 def _year_first(profile: Profile) -> bool:
@@ -92,12 +112,12 @@ def _year_first(profile: Profile) -> bool:
     return all(re.match(r"\d{4}-", value) for value in profile.values)
 
 
-def _date_form(table: Table, column: int, where: str, mention: str) -> str:
+def _date_form(table: Table, column: int, where: str, mention: str, role: str) -> str:
     """The one form that the column's dates fit. Otherwise the condition has to say."""
     forms, name = date_forms(table.spread[column]), table.names[column]
     if unclear := [text for text in re.findall(r"'([^']*)'", where) if are_local_dates([text])]:
         raise CalibrationError(
-            f"{option('where')}: write {quoted(unclear[0])} with its whole year first, as in '2025-03-01'."
+            f"{option(role)}: write {quoted(unclear[0])} with its whole year first, as in '2025-03-01'."
         )
     if len(forms) == 1:
         return forms[0]
@@ -109,9 +129,9 @@ def _date_form(table: Table, column: int, where: str, mention: str) -> str:
 
     example = next(cell for cell in table.spread[column] if cell and not cells.is_missing(cell))
     raise CalibrationError(
-        f"{option('where')}: the form of the dates in {quoted(name)} is not clear from such as {quoted(example)}. "
+        f"{option(role)}: the form of the dates in {quoted(name)} is not clear from such as {quoted(example)}. "
         "Read them with strptime in the condition.",
-        [Answer(f"If the {_FIELDS[form[1]]} comes first", {"where": spelled_out(form)}) for form in forms],
+        [Answer(f"If the {_FIELDS[form[1]]} comes first", {role: spelled_out(form)}) for form in forms],
     )
 
 
@@ -186,12 +206,23 @@ def _number_text(number: float) -> str:
     return short if float(short) == number else f"{number:.16e}"
 
 
-def tested_columns(where: str) -> list[str]:
-    """The columns that a condition reads, as DuckDB parses it: what may be said of it without its values."""
+def _nodes(where: str) -> list[dict[str, Any]]:
+    """Of a condition, as DuckDB parses it."""
     with connect() as database:
         ((tree,),) = database.execute(
             "SELECT json_serialize_sql(?)", [f"SELECT ({where}\n)".encode(errors="replace").decode()]
         ).fetchall()
     nodes: list[dict[str, Any]] = []
     json.loads(tree, object_hook=nodes.append)
-    return list(dict.fromkeys(node["column_names"][-1] for node in nodes if node.get("class") == "COLUMN_REF"))
+    return nodes
+
+
+def tested_columns(where: str) -> list[str]:
+    """The columns that a condition reads: what may be said of it without its values."""
+    return list(dict.fromkeys(node["column_names"][-1] for node in _nodes(where) if node.get("class") == "COLUMN_REF"))
+
+
+def compares_two_columns(where: str) -> bool:
+    """Whether it is such as `answer = gold`."""
+    comparisons = [node["type"] for node in _nodes(where) if node.get("class") in ("COMPARISON", "CONJUNCTION")]
+    return comparisons == ["COMPARE_EQUAL"] and len(tested_columns(where)) == 2

@@ -85,13 +85,16 @@ class TableColumns:
         few = [each for each in timed if 1 < len(each.values) <= min(_MOST_SUBGROUPS, each.values.total() / 4)]
         return [each.name for each in sorted(few, key=lambda each: (timed[each], each.numeric)) if not each.fractional]
 
-    def at(self, places: Ints, rows: int) -> tuple[Features, list[Levels]]:
+    def times(self, places: Ints, rows: int) -> list[Levels]:
+        return self.at(places, rows, features=False)[1]
+
+    def at(self, places: Ints, rows: int, *, features: bool = True) -> tuple[Features, list[Levels]]:
         with self._table.lock:
             table, times, types = self._table, {}, {}
             for column in self._profiles():
                 if time := time_expression(table, column):
                     times[column.name] = time
-                elif not reason_to_skip(table, column) and not are_local_dates(column.sample[:20]):
+                elif features and not reason_to_skip(table, column) and not are_local_dates(column.sample[:20]):
                     types[column.name] = is_numeric(table, column)
             times = dict([*times.items()][:_MOST_TIMES])
             batches = FeatureBatches(table, dict(sorted(types.items(), key=lambda each: each[1])[:_MOST_COLUMNS]))
@@ -100,15 +103,15 @@ class TableColumns:
             wanted = [f"coalesce({table.text(self._label)}, '')", *(sql for sql, _ in times.values())]
             found = table.picked([*wanted, *batches.expressions], places, rows)
         labels, *columns = (each.combine_chunks() for each in found.columns)
-        classes = categories(labels.to_pylist())
-        features = {
+        classes = categories(labels.to_pylist() if types else [])
+        usable = {
             name: column
             for name, column in batches.features(columns[len(times) :]).items()
             if not (isinstance(column, Numbers) and np.isinf(column.values).any())
             and not repeats_classes(column, classes)
         }
         made = (_periods(name, form, column) for (name, (_, form)), column in zip(times.items(), columns, strict=False))
-        return features, [each for each in made if each]
+        return usable, [each for each in made if each]
 
 
 def _periods(name: str, form: str, column: Any) -> Levels | None:

@@ -6,6 +6,7 @@ from typing import final
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.segments import SEGMENTS
+from tui_calib.data.outcomes import unlabelled_scores
 from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.memo import remembered
 from tui_calib.mention import option
@@ -50,6 +51,13 @@ class Verdict:
 @remembered
 def verdict(study: Study) -> Verdict | None:
     """None until there is a recommendation or evidence to base one on."""
+    found, beyond = _verdict(study), study.split.beyond_labels
+    if found is None or beyond is None:
+        return found
+    return replace(found, sentences=(*found.sentences[:2], unlabelled_scores(beyond), *found.sentences[2:]))
+
+
+def _verdict(study: Study) -> Verdict | None:
     evidence, method = study.evidence, study.recommended
     if evidence is None and (method is None or not study.done):
         return None

@@ -173,8 +173,8 @@ class MainScreen(DiagramKeys, Screen[None]):
     def action_columns(self) -> None:
         self.dialogs.columns()
 
-    def action_further(self) -> None:
-        self.dialogs.further()
+    def action_further(self, key: str = "F") -> None:
+        self.dialogs.further(key=key)
 
     def action_open(self) -> None:
         self.dialogs.open()

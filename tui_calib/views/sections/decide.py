@@ -7,9 +7,10 @@ from tui_calib.analyses.acting.costs import PER
 from tui_calib.analyses.acting.counts import Counts
 from tui_calib.analyses.acting.current import Current
 from tui_calib.analyses.acting.point import OperatingPoint, operating_point
+from tui_calib.calibrators.actions import is_two_sided
 from tui_calib.mention import option
 from tui_calib.study.study import Study
-from tui_calib.text import figure, percent, places_for, plural, score_text
+from tui_calib.text import figure, percent, places_for, plural, quoted, score_text
 from tui_calib.views.axes import share_axis
 from tui_calib.views.blocks import Block, Chart, Note, Role, Section, Series, Table
 from tui_calib.views.sections.context import Context
@@ -22,10 +23,15 @@ def share_text(share: float) -> str:
 
 def _answers(study: Study) -> bool:
     """Whether the decision is to answer or abstain."""
-    return study.model.of_top_label and study.settings.precision is None and study.settings.recall is None
+    settings = study.settings
+    return settings.accuracy is not None or (study.model.of_top_label and not (settings.precision or settings.recall))
 
 
 def rule(study: Study, method: str, threshold: float, raw_score: float | None, *, acts_below: bool) -> str:
+    if is_two_sided(study.settings.goal, study.model):
+        high, (no, yes) = max(threshold, 0.5), map(quoted, study.model.classes)
+        sides = f"{yes} above {share_text(high)} and {no} below {share_text(1 - high)}"
+        return f"Under {method}, answer {sides}. Abstain between."
     words = "Answer when the confidence" if _answers(study) else "Act when the probability"
     words += f" is above {share_text(threshold)}"
     if study.model.event is None:
@@ -51,8 +57,8 @@ def count_names(study: Study) -> list[str]:
 
 
 def counts_table(study: Study, policies: Mapping[str, Counts]) -> Table:
-    """The first policy stands out."""
-    names = _rate_names(study)
+    """The first policy stands out. Rates would mislead where a range of scores has no labels."""
+    names = {} if study.split.beyond_labels else _rate_names(study)
     header = ["", *count_names(study), *names.values()]
     rows = [
         [
@@ -80,6 +86,7 @@ def _cannot(point: OperatingPoint, study: Study) -> list[str]:
         lines = [f"The top {share_text(value)} cannot be had: under {point.method}, more rows tie at the top."]
     else:
         lines = [f"{share_text(value)} {name} cannot be promised: no threshold shows it with 95% confidence on {rows}."]
+        lines += ["No promise is made that would rest on scores without labels."] * bool(study.split.beyond_labels)
     if nearest:
         most = percent(nearest.value, 1) if name == "top" else share_text(nearest.value)
         lines.append(f"The nearest that can is {most}, above a probability of {share_text(nearest.threshold)}.")
@@ -96,6 +103,7 @@ def _promise(point: OperatingPoint, study: Study) -> list[str]:
         return []
     (name, value), rows = point.goal, plural(study.split.fitting.rows, "calibration row")
     if name == "top":
+        rows = plural(study.split.population.rows, "scored row") if study.split.population else rows
         return [f"It takes as many of the {rows} as fit in {share_text(value)}, without parting ties."]
     lines = [f"With {confidence(study)}, {name} is at least {share_text(value)} on new rows like the {rows}."]
     bounds = point.intervals.get("recall" if name == "recall" else "precision")
@@ -170,6 +178,9 @@ def opening(point: OperatingPoint, study: Study) -> list[str]:
 def closing(point: OperatingPoint, study: Study) -> list[Block]:
     """What follows the counts."""
     blocks: list[Block] = [*_measured(point, study)]
+    if (share := point.of_all_rows.get("share")) is not None:
+        unknown = " The counts leave out the scores that have no labels." * bool(study.split.beyond_labels)
+        blocks.append(f"Of all rows that have a score, labelled or not, it takes {percent(share, 1)}.{unknown}")
     blocks += _today(point.current, acts_below=point.acts_below) if point.current else []
     if point.threshold is None and point.goal is None:
         blocks.append(f"To compare it with a new threshold, add a target such as {option('precision', 0.9)}, or costs.")
@@ -183,7 +194,7 @@ def closing(point: OperatingPoint, study: Study) -> list[Block]:
 
 def curves(point: OperatingPoint, study: Study) -> list[Chart]:
     """The rates on the test rows, by threshold."""
-    if len(point.stops) < 2:
+    if len(point.stops) < 2 or study.split.beyond_labels:
         return []
     looks: dict[str, tuple[Role, str]] = {"share": ("other", "s"), "recall": ("raw", "r"), "precision": ("chosen", "●")}
     x, y = share_axis("threshold", [stop.threshold for stop in point.stops]), share_axis("share", [0, 1])

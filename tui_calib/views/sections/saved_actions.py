@@ -21,7 +21,7 @@ def _for_goal(name: str, value: float) -> str:
 
 
 def _raw_side(calibrator: Calibrator) -> str:
-    if not calibrator.follows_score:
+    if calibrator.two_sided or not calibrator.follows_score:
         return ""
     found = ranges(calibrator, calibrator.actions[0])
     if not found.starts:
@@ -36,8 +36,8 @@ def threshold_line(calibrator: Calibrator, reason: str | None = None) -> str:
     """It follows "a threshold". Without a `reason`, that is its saved goal."""
     if reason is None:
         reason = _for_goal(*calibrator.goal) if calibrator.goal else ""
-    rule = f"decision is 1 where the {calibrator.model.task.probability} is above {calibrator.threshold:.10g}"
-    return f"{reason}: {rule}.{_raw_side(calibrator)}"
+    answer = " There the answer is the likelier class." * calibrator.two_sided
+    return f"{reason}: decision is 1 where {calibrator.decision_rule}.{_raw_side(calibrator)}{answer}"
 
 
 def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:

@@ -7,6 +7,7 @@ from tui_calib.analyses.commands import command
 from tui_calib.analyses.gate.check import CALIBRATION, CHANGE, PROMISE, Check, Judged
 from tui_calib.analyses.gate.default_rule import TOLERANCE
 from tui_calib.analyses.gate.limits import LIMITS, Limit
+from tui_calib.data.outcomes import beyond_labels, unlabelled_scores
 from tui_calib.mention import option
 from tui_calib.reading.query.where import since_condition
 from tui_calib.text import figure, listing, p_value, percent, percents_apart, places_for, plural, quoted, shorten
@@ -73,8 +74,8 @@ def reasons(check: Check) -> Iterator[str]:
     if check.blind:
         loose = " and ".join(option(name, getattr(check.asked, name)) for name in check.blind)
         yield f"{loose} would hold even if the rarer outcome doubled, so the default rule was applied too."
-    if immature := check.batch.immature:
-        yield f"Labels are still coming in for {listing(immature, _NAMED)}, so those outcomes are not judged."
+    if (beyond := beyond_labels(check.batch.dataset)) is not None:
+        yield unlabelled_scores(check.batch.scored.take(beyond))
 
 
 def _measures(check: Check) -> list[Block]:
@@ -148,7 +149,7 @@ def check_sections(check: Check) -> list[Section]:
     rows, weights = dataset.models[0], f", weighted to {percent(prevalence)}" if prevalence else ""
     left_out = summary.left_out_line(dataset)
     if check.batch.unlabelled_rows and not dataset.loss.lost:
-        left_out = f"and {check.batch.unlabelled_rows:,} without a label"
+        left_out = f"and {check.batch.unlabelled_rows:,} without an outcome"
     read: list[Block] = [
         summary.reading_line(dataset, check.batch.labelled or rows),
         f"{plural(rows.rows, 'row')}, {left_out}{weights}",

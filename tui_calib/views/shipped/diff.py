@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tui_calib.analyses.diff.diff import METRICS, NEW, OLD, Diff, replacing
-from tui_calib.analyses.diff.moves import CLASS, Moves
+from tui_calib.analyses.diff.moves import Moves
 from tui_calib.calibrators.actions import DECISION, GRADE
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
@@ -135,7 +135,7 @@ def diff_sections(found: Diff, title: str) -> list[Section]:
     tables = {DECISION: _decisions, GRADE: _grades}
     return [
         Section(title, blocks),
-        *(tables[name](moves) for name in moves.actions if name != CLASS),
+        *(tables[name](moves) for name in moves.actions if name in tables),
         *_metrics(found),
         *([Section("Warnings", found.warnings)] if found.warnings else []),
     ]

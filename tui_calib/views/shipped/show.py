@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tui_calib.calibrators.actions import Level
+from tui_calib.calibrators.actions import ANSWER, DECISION, Level, deciding
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.formula import formula
 from tui_calib.calibrators.steps import evaluate
@@ -60,7 +60,7 @@ def _examples(calibrator: Calibrator) -> Table:
     if model.multiclass:
         outputs = _mapped(calibrator, _EXAMPLES)[1]
     else:
-        scores = np.unique([float(score_text(each * model.scale.unit, 3)) for each in scores])
+        scores = np.unique([float(score_text(model.scale.shown(each), 3)) for each in scores])
         outputs = evaluate(calibrator.chain, model.scale.held(scores)).clip(0, 1)
     actions = {} if calibrator.rules else calibrator.action_columns(outputs)
     rows = [
@@ -95,14 +95,17 @@ def _actions(calibrator: Calibrator) -> list[Section]:
     if rules := calibrator.rules:
         rows = [[condition_text(each.condition), figure(each.shift, 3, signed=True)] for each in rules]
         sections.append(Section("Rules", [Table(["where", "shift"], rows)]))
-    for action in calibrator.actions:
+    for action in filter(lambda each: each.name != ANSWER, calibrator.actions):
         levels, edges = calibrator.at_fit.get(action.name), [f"{each:.6g}" for each in action.edges]
+        if calibrator.two_sided and action.name == DECISION:
+            action, edges = deciding(calibrator.threshold or 0), edges[1:]
         ranges = [*(f"up to {each}" for each in edges), f"above {edges[-1]}"]
         rows = [
             [str(value), ranges[at], *(_at_fit(levels[at]) if levels else ())] for at, value in enumerate(action.values)
         ]
-        table = Table([action.name, calibrator.model.task.probability, *(titles if levels else ())], rows)
-        said = [f"A threshold{threshold_line(calibrator)}"] if action.name == "decision" else []
+        on = "confidence" if calibrator.two_sided and action.name == DECISION else calibrator.model.task.probability
+        table = Table([action.name, on, *(titles if levels else ())], rows)
+        said = [f"A threshold{threshold_line(calibrator)}"] if action.name == DECISION else []
         sections.append(Section(f"The {action.name}", [*said, table]))
     if sets := calibrator.sets:
         within = " within each class" * sets.per_class
@@ -117,6 +120,8 @@ def _origin(calibrator: Calibrator) -> Section:
     facts = {
         "Data": origin.get("file"),
         "Label": origin.get("label"),
+        "Event": origin.get("event"),
+        "By the time": origin.get("horizon") and f"{origin['horizon']:g}, in the unit of {origin.get('follow_up')}",
         "Only rows that met a condition on": where and ", ".join(tested_columns(where)),
         "Fitted on": fitted and plural(fitted, "row"),
         "For a prevalence of": prevalence and percent(prevalence),

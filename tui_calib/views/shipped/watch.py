@@ -36,7 +36,7 @@ def _decision(check: Check) -> list[Section]:
     answers = "precision" not in saved.model.task.decisions or (saved.goal and saved.goal.name == "accuracy")
     header = ["", *(("answered", "right", "recall") if answers else ("acted on", *RATES[1:]))[: len(names)]]
     promised = f", for {100 * saved.goal.value:g}% {saved.goal.name}" if saved.goal and saved.goal.name != "top" else ""
-    title = f"The decision: {saved.model.task.probability} above {saved.threshold:.4g}{promised}"
+    title = f"The decision: {saved.decision_rule}{promised}"
     return [Section(title, [Table(header, rows, text=frozenset(range(len(header)))), Note(_INTERVALS)])]
 
 

@@ -174,6 +174,8 @@ class ColumnPicker(Dialog[Reading]):
         elif role in ("weight", "count", "group", "split"):
             # Or it would be guessed again.
             changes["ignore"] = (*reading.ignore, name)
+        if changes.get("label"):
+            changes["event"] = None
         if "classes" in changes:
             changes["classes"] = joined_groups(class_groups(changes["classes"]))
         return replace(reading, **changes, positive=None if "label" in changes else reading.positive)

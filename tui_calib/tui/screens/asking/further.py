@@ -1,4 +1,4 @@
-"""The form for what is read besides the file: its labels, a file to test on, and a workbook's sheet."""
+"""The forms for what is read besides the file, and for an outcome that is more than a column."""
 
 import os
 from typing import Any
@@ -11,38 +11,50 @@ from tui_calib.options.reading import Reading
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.form import Form
 
-_NAMES = ["labels", "on", "test", "test_labels", "sheet"]
-_NOTE = "Leave empty what does not apply. Without a key, labels are paired with the rows by position."
+FILES, OUTCOME = "F", "O"
+_FORMS = {
+    FILES: (
+        "Labels, test file and sheet",
+        ["labels", "on", "test", "test_labels", "sheet", "each_file"],
+        "Leave empty what does not apply. Without a key, rows are paired by position.",
+    ),
+    OUTCOME: (
+        "The outcome",
+        ["event", "follow_up", "horizon", "censored"],
+        "Leave empty what does not apply. With follow-up, the score is the risk of the event by the horizon.",
+    ),
+}
 
 
-def _mentioned(error: CalibrationError) -> list[str]:
-    return [name for name, _ in MARK.findall(error.message) if name in _NAMES]
+def _mentioned(error: CalibrationError, key: str) -> list[str]:
+    return [name for name, _ in MARK.findall(error.message) if name in _FORMS[key][1]]
 
 
-def _as_field(name: str, value: Any) -> str:
-    """An option of this form goes by its field, since its key leads here."""
-    if name not in _NAMES:
-        return as_key(name, value)
-    return f"the field '{OPTIONS[name].label}'" + ("" if value in (None, "FILE", "COL") else f" = {value}")
+def way_out(error: CalibrationError) -> str | None:
+    """The key of the form that has an option which the message names."""
+    return next((key for key in _FORMS if _mentioned(error, key)), None)
 
 
-def is_way_out(error: CalibrationError) -> bool:
-    """Whether the message names an option of this form."""
-    return bool(_mentioned(error))
+class Further(Form[Reading]):
+    def __init__(self, key: str, reading: Reading, error: CalibrationError | None = None) -> None:
+        title, names, note = _FORMS[key]
 
+        def as_field(name: str, value: Any) -> str:
+            """An option of this form goes by its field, since its key leads here."""
+            if name not in names:
+                return as_key(name, value)
+            return f"the field '{OPTIONS[name].label}'" + ("" if value in (None, "FILE", "COL", "H") else f" = {value}")
 
-class FurtherFiles(Form[Reading]):
-    def __init__(self, reading: Reading, error: CalibrationError | None = None) -> None:
-        note = worded(error.message, _as_field) if error else _NOTE
-        super().__init__("Labels, test file and sheet", reading, _NAMES, note)
-        self._first = next(iter(_mentioned(error)), _NAMES[0]) if error else _NAMES[0]
+        super().__init__(title, reading.typed, names, worded(error.message, as_field) if error else note)
+        self._first = names.index(next(iter(_mentioned(error, key) if error else ()), names[0]))
 
     def on_mount(self) -> None:
-        self.set_focus(self.query(Field)[_NAMES.index(self._first)])
+        self.set_focus(self.query(Field)[self._first])
 
     def _values(self) -> dict[str, Any]:
-        """No shell has expanded a ~ that is typed here."""
-        return {
+        """No shell has expanded a ~ that is typed here. An event takes the place of the label."""
+        values = super()._values()
+        return dict.fromkeys(["label", "positive"] if values.get("event") else ()) | {
             name: os.path.expanduser(value) if value and OPTIONS[name].values is FILE else value  # noqa: PTH111 - it is text
-            for name, value in super()._values().items()
+            for name, value in values.items()
         }

@@ -19,7 +19,7 @@ from tui_calib.study.study import Study
 from tui_calib.study.verdict.advice import verdict
 from tui_calib.text import percent, plural, printable, probability, shorten
 
-_KINDS = {"probability": "probability", "percent": "percent", "logit": "logit", "score": "any scale"}
+_KINDS = {"logprob": "log-probability", "score": "any scale"}
 _LEFT_OUT = {"missing": "missing", "invalid": "invalid", "weightless": "of weight 0", "unmatched": "unmatched"}
 _SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
 
@@ -34,7 +34,7 @@ def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | Non
 def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     """The columns, the kind, the positive class and its rate. Names are cut at `limit`."""
     model, reading = rows.model, dataset_of(dataset, rows.model).reading
-    score = f"{shorten(model.name, limit)} ({_KINDS[model.kind]})"
+    score = f"{shorten(model.name, limit)} ({_KINDS.get(model.kind, model.kind)})"
     if not dataset.labelled:
         return f"{score}, no labels"
     label = shorten(reading.label or "label", limit)
@@ -43,7 +43,8 @@ def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     event = shorten(reading.predicted or model.classes[1], limit)
     of_what = "right" if model.top_label else "weighted" if rows.design.weighted else "of rows"
     rate = f"{percent(rows.base_rate)} {of_what}"
-    return f"{score} vs {label} = {event} ({rate})"
+    outcome = shorten(reading.event, limit) if reading.event else f"{label} = {event}"
+    return f"{score} vs {outcome}{f' by {reading.horizon:g}' if reading.horizon else ''} ({rate})"
 
 
 def left_out_line(dataset: Dataset) -> str:
@@ -51,9 +52,7 @@ def left_out_line(dataset: Dataset) -> str:
     reasons = [(left_out[key], word) for key, word in _LEFT_OUT.items() if left_out.get(key)]
     why = reasons[0][1] if len(reasons) == 1 else ", ".join(f"{rows:,} {word}" for rows, word in reasons)
     pieces = [f"{dataset.dropped:,} dropped" + (f" ({why})" if why else "")]
-    pieces += [
-        f"{left_out[key]:,} {word}" for key, word in (("filtered", "filtered"), ("train", "train")) if left_out.get(key)
-    ]
+    pieces += [f"{left_out[key]:,} {key}" for key in ("censored", "immature", "filtered", "train") if left_out.get(key)]
     if spare := dataset.unmatched.labels:
         pieces.append(f"{plural(spare, 'label')} unmatched")
     return ", ".join(pieces)

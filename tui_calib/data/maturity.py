@@ -6,7 +6,6 @@ Where one outcome is known sooner than the other, the labelled rows of such a pe
 import numpy as np
 
 from tui_calib.data.predictions import Predictions
-from tui_calib.measures.ties import as_ranked
 from tui_calib.numerics import Mask, dot, sums_by
 
 _CLEAR = 3.5
@@ -21,7 +20,7 @@ _STEADY_PERIODS = 3
 class _Arrivals:
     def __init__(self, dated: Predictions, labelled: Mask) -> None:
         assert dated.periods
-        self.dated, self.labelled, self.codes = as_ranked(dated), labelled, dated.periods.codes
+        self.dated, self.labelled, self.codes = dated, labelled, dated.periods.codes
         count = len(dated.periods.names)
         self.rows, self.known = (sums_by(self.codes, dated.copies * each, count) for each in (1, labelled))
         self.effect = dated.design.effect(labelled.astype(np.float64) - self.share(0, count))
@@ -60,7 +59,7 @@ class _Arrivals:
 
 
 def mature_periods(dated: Predictions, labelled: Mask) -> int:
-    """How many of the periods, from the first, come before the share of labelled rows falls off.
+    """How many periods come before the share of labelled rows falls off. Rows have one score.
 
     A gap that later periods recover from is no fall, and nor is a step down to a steady level. If the fall begins
     so early that the first periods show no level, and they lack labels too, none is mature.
