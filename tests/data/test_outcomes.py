@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import CensoredData, ecdf
 
 import tui_calib
-from tests.made import binary, followed, raw_metrics, table
+from tests.made import binary, followed, raw_metrics, scores_file, table
 from tests.tui.user import opened
 
 FOLLOWED = ("--follow-up", "years", "--horizon", 5, "--positive", 1)
@@ -49,7 +49,8 @@ def test_any_spelling_of_the_status_gives_the_same(report, labels, flags):
 
 
 def test_a_status_beside_a_time_is_asked_about(cli, answered, report):
-    assert answered(followed_file(rows=1500, other=1e-9))["data"]["left_out"]["censored"]
+    assert answered(followed_file("risks_5y.csv", rows=1500, other=1e-9))["data"]["left_out"]["censored"]
+    assert "--horizon H" in cli("report", followed_file(rows=1500, other=1e-9), "--event", "status = 1").err
     assert "censored" not in report("data.csv", "--ignore", "years")["data"]["left_out"]
     assert "--follow-up" in cli("report", followed_file(rows=1500)).err
     p, y = binary(500)
@@ -88,10 +89,33 @@ def test_the_calibrator_brings_its_horizon_to_the_gate(cli, refusal):
         tui_calib.check(risk, status == 1, calibrator=calibrator)
 
 
+def test_sides_subgroups_and_segments_that_are_followed_unlike_do_not_bend_the_result(cli, refusal):
+    (risk, times, status), site = followed(30_000, dropout=0), np.arange(30_000) % 2
+
+    def cut_short(ends, rows=slice(None), name="data.csv"):
+        columns = {"risk": risk, "years": np.minimum(times, ends), "status": status * (times < ends), "site": site}
+        return table({key: each[rows] for key, each in columns.items()}, name)
+
+    def ratio(*words):
+        return raw_metrics(cli("report", *words, *FOLLOWED, "--methods", "raw", "--no-intervals", "--json").json)[
+            "oe_ratio"
+        ]
+
+    ends = np.where(site, np.random.default_rng(0).uniform(0, 7, 30_000), np.inf)
+    assert ratio(cut_short(ends, site == 0), "--test", cut_short(ends, site == 1, "t.csv")) == pytest.approx(
+        1, abs=0.05
+    )
+    assert "--by site" in refusal("report", cut_short(ends), *FOLLOWED, "--segments", "site")
+    assert ratio(cut_short(np.where(site, 3, np.inf)), "--by", "site") == pytest.approx(1, abs=0.05)
+    cli("fit", followed_file("fit.csv"), *FOLLOWED, "--method", "platt", "-o", "m.json")
+    young = cli("check", cut_short(2), "--calibrator", "m.json", "--json")
+    assert (young.status, young.json["expected"]["rows"]) == (1, 30_000)
+
+
 async def test_the_app_asks_for_the_horizon():
     async with opened(followed_file(rows=1500, other=1e-9)) as user:
         assert "Horizon" in await user.press("enter")
-        assert "by 5" in await user.type("5", "enter")
+        assert "by time 5" in await user.type("5", "enter")
 
 
 def selected_file(chance, name="data.csv", rows=20_000, seed=0):
@@ -106,6 +130,15 @@ def test_labels_that_follow_the_score_stand_for_all_rows(report, chance):
     found = report(file)
     assert found["models"][0]["base_rate"] == pytest.approx(y.mean(), abs=0.015)
     assert [each["kind"] for each in found["notices"]] == ["missing_labels"]
+
+
+def test_each_side_has_its_own_labelling_and_of_two_models_one_decides(cli, report):
+    file, p, y = selected_file(lambda p: np.where(p < 0.2, 1, 0.1))
+    found = cli("report", scores_file("all.csv", seed=7), "--test", file, "--methods", "raw", "--json").json
+    assert raw_metrics(found)["brier"] == pytest.approx(np.mean((p - y) ** 2), abs=0.008)
+    seen, other = (p < 0.2) | (np.arange(len(p)) % 10 == 0), np.random.default_rng(3).random(len(p))
+    file = table({"a": other, "b": p, "label": np.where(seen, y.astype(str), "")})
+    assert report(file, "--score", "a", "--score", "b")["models"][1]["base_rate"] == pytest.approx(y.mean(), abs=0.015)
 
 
 def test_labels_that_are_missing_at_random_change_nothing(report):
@@ -126,6 +159,8 @@ def test_a_range_without_labels_counts_in_shares_and_gets_no_promise(cli, refusa
     again = selected_file(lambda p: p < 0.3, "again.csv", seed=5)[0]
     found = cli("check", again, "--calibrator", "m.json", "--json").json
     assert (found["passed"], found["reference"]["psi"] < 0.01, found["reference"]["changes"]) == (True, True, [])
+    assert (found["operating_point"]["recall"], found["operating_point"]["at_fit"]["precision"]) == (None, None)
+    assert "--prevalence" in refusal("report", file, "--prevalence", 0.2)
     model = cli("report", file, "--top", 0.2, "--methods", "platt", "--json").json["models"][0]
     point = model["operating_point"]
     assert (point["share"], point["precision"], point["recall"]) == (pytest.approx(0.2, abs=0.001), None, None)

@@ -74,6 +74,16 @@ def test_each_file_is_a_model_and_pooling_them_is_asked_about(cli, answered, rep
     assert "--on id" in refusal("report", "runs", "--each-file")
     assert cli("fit", "runs", "--each-file", "--on", "id", "--method", "platt", "-o", "{model}.json").status == 0
     assert cli("apply", "late.json", "runs/late.csv").status == 0
+    assert tui_calib.load("late.json").origin["command"].startswith("tui-calib fit late.csv --score score")
+    Path("runs/late.csv").write_text("")
+    assert "is empty" in refusal("report", "runs", "--each-file")
+
+
+def test_each_file_may_have_its_own_answers(report):
+    for name, right in (("a", Y), ("b", binary(seed=1)[1])):
+        table({"logprob": np.log(P), "answer": np.where(right, "x", "y"), "gold": ["x"] * 2000}, f"{name}.csv")
+    event = ("--event", "answer = gold")
+    assert raw_metrics(report("a.csv", "b.csv", "--each-file", *event), 1) == raw_metrics(report("b.csv", *event))
 
 
 def test_files_with_labels_of_their_own_are_measured_apart(report):

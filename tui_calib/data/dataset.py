@@ -11,7 +11,6 @@ from tui_calib.data.censoring import FollowUp
 from tui_calib.data.features import Features
 from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Levels, Predictions
-from tui_calib.data.selection import Selection
 from tui_calib.data.source import Source
 from tui_calib.notice import Notice, noted
 from tui_calib.numerics import Ints, Mask
@@ -90,7 +89,10 @@ class Dataset:
     """Of the used rows, until data/outcomes.py has turned it into weights."""
     population: tuple[Predictions, ...] = ()
     """Each model's `scored` rows, where the used ones are no plain sample of them: see data/outcomes.py."""
-    selection: Selection | None = None
+    beyond_labels: Mask | None = None
+    """Among those, the rows in a range of scores that has no labels, if any."""
+    scored_sides: Mask | None = None
+    """`calibration`, for all rows that have a score."""
     immature: tuple[str, ...] = ()
     """The latest periods of the column `late_by`, whose outcomes are still coming in."""
     late_by: str | None = None

@@ -117,7 +117,7 @@ def binary_classes(
         raise UnclearColumnsError(
             f"{holds}: {len(counts):,} values, and one score column needs two. Name a column per class with "
             f"{option('classes')}, the predicted class with {option('predicted')}, another {option('label')}, "
-            f"or filter the rows with {option('where')}."
+            f"a condition with {option('event')}, or filter the rows with {option('where')}."
         )
     if pair is None and (pair := negated_pair(chosen)):
         # A score such as `p_not_spam` says that the negation is its event.

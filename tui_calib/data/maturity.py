@@ -14,7 +14,8 @@ _LEAST_FALL = 0.05
 """As a share of the rarer outcome's rate. Were all those rows of that outcome, its odds would move by 5%."""
 _TELLING_ROWS = 30
 """A smaller period may be fully labelled by chance."""
-_STEADY_PERIODS = 3
+_STEADY_PERIODS, _STEADY_LABELS = 3, 200
+"""Enough labels to show it, if they were those of one outcome."""
 
 
 class _Arrivals:
@@ -42,8 +43,8 @@ class _Arrivals:
         return start + int(z.argmax()) + 1 if z.max(initial=0) >= _CLEAR else None
 
     def is_steady(self, start: int, end: int) -> bool:
-        """Whether labels are missing here for good: a long stretch has most of them, whatever the scores."""
-        if end - start < _STEADY_PERIODS or self.share(start, end) <= 0.5:
+        """Whether labels are missing here for good: a long stretch has a level share of them, whatever the scores."""
+        if end - start < _STEADY_PERIODS or self.known[start:end].sum() < _STEADY_LABELS:
             return False
         inside = (self.codes >= start) & (self.codes < end)
         rows = self.dated.take(inside)

@@ -10,16 +10,19 @@ import numpy as np
 
 from tui_calib.data.censoring import LEAST_FOLLOWED, LEAST_REACHING, FollowUp, censoring_weights
 from tui_calib.data.dataset import LEFT_OUT, USED, WAITING, Dataset
+from tui_calib.data.features import Categories
 from tui_calib.data.maturity import mature_periods
 from tui_calib.data.predictions import Levels, Predictions
-from tui_calib.data.selection import Selection, selection_of
+from tui_calib.data.selection import selection_of
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
 from tui_calib.notice import Notice
-from tui_calib.numerics import Floats, Ints, Mask, dot
+from tui_calib.numerics import Floats, Mask, dot
 from tui_calib.text import listing, percent, plural, quoted, score_text
 
 MISSING_LABELS = "missing_labels"
+_TELLING_ROWS, _CLEAR = 30, 4
+"""Fewer rows may all be censored early by chance. In standard errors, for the values of many columns."""
 
 
 def standing_for_all(dataset: Dataset, *, needs_labels: bool = True) -> Dataset:
@@ -30,18 +33,19 @@ def standing_for_all(dataset: Dataset, *, needs_labels: bool = True) -> Dataset:
         dataset = _without_late(dataset, needs_labels)
     if dataset.labelled and dataset.waiting:
         dataset = _with_selection(dataset)
-    return _with_censoring(dataset, dataset.follow_up) if dataset.labelled and dataset.follow_up else dataset
+    return _with_censoring(dataset, needs_labels) if dataset.labelled and dataset.follow_up else dataset
 
 
 def ranked(models: list[Predictions]) -> Predictions:
-    """With one score a row: of several classes the highest, and of several models their mean rank."""
+    """With one score a row: of several classes the highest, and of several models their ranks' sum."""
     first = models[0]
     if first.scores.ndim > 1:
         return first.as_events(first.scores if first.model.scale.bounded else _softmax(first.scores))
     if len(models) == 1:
         return first
     ranks = [np.where(each.has_score(), np.searchsorted(np.sort(each.scores), each.scores), np.nan) for each in models]
-    return replace(first, scores=np.nanmean(ranks, axis=0))
+    centred = [np.nan_to_num(each - np.nanmean(each)) for each in ranks]
+    return replace(first, scores=np.sum([each * np.sign(dot(each, centred[0])) for each in centred], axis=0))
 
 
 def _softmax(logits: Floats) -> Floats:
@@ -105,7 +109,7 @@ def _without_late(dataset: Dataset, needs_labels: bool) -> Dataset:
         if count:
             return _leaving_late(late, times.codes[used] < count, named=rows.periods is not None)
         if not needs_labels:
-            return replace(late, labelled=False, models=tuple(scored), waiting=(), fates=_all_used(dataset))
+            return _unlabelled(late)
         raise CalibrationError(
             f"By {quoted(times.column)}, no period has all its labels yet, and the first to come are no fair sample. "
             "Add earlier rows.",
@@ -114,8 +118,18 @@ def _without_late(dataset: Dataset, needs_labels: bool) -> Dataset:
     return dataset
 
 
-def _all_used(dataset: Dataset) -> Ints | None:
-    return None if dataset.fates is None else (dataset.fates != LEFT_OUT).view(np.int8)
+def _unlabelled(dataset: Dataset) -> Dataset:
+    fates = None if dataset.fates is None else (dataset.fates != LEFT_OUT).view(np.int8)
+    return replace(dataset, labelled=False, models=tuple(_scored(dataset)[0]), waiting=(), fates=fates, follow_up=None)
+
+
+def _sides(calibration: Mask | None, rows: int) -> list[Mask]:
+    """Test rows that the user set aside may have got their labels in another way."""
+    return (
+        [np.ones(rows, np.bool_)]
+        if calibration is None
+        else [each for each in (calibration, ~calibration) if each.any()]
+    )
 
 
 def _leaving_late(dataset: Dataset, mature: Mask, *, named: bool) -> Dataset:
@@ -131,38 +145,37 @@ def _with_selection(dataset: Dataset) -> Dataset:
     for times in _times(dataset, rows) if dataset.immature or rows.periods else ():
         if times.column == dataset.late_by or rows.periods:
             settled = (times.codes >= 0) & (times.codes < len(times.names) - len(dataset.immature))
-    if (selection := selection_of(rows.take(settled), used[settled])) is None:
+    chances, each_model = np.ones(len(used)), [ranked([each]) for each in scored]
+    for side in _sides(dataset.scored_sides, len(used)):
+        # Of several models, one usually decided who got a label.
+        found = [
+            (selection, own)
+            for own in each_model
+            if (known := side & settled & own.has_score())[used].any()
+            and (selection := selection_of(own.take(known), used[known]))
+        ]
+        if found:
+            selection, own = max(found, key=lambda each: each[0].log_likelihood)
+            chances[side] = selection.chance_of(np.nan_to_num(own.scores[side], nan=np.nanmedian(own.scores)))
+    if (chances == 1).all():
         return dataset
-    chances = selection.chance_of(rows.scores[used])
-    notices = [
-        Notice(MISSING_LABELS, _on_selection(selection, rows)),
-        *(each for each in dataset.notices if each.kind != "dropped_rows" or dataset.loss.lost),
-    ]
-    weighted = _weighted(dataset, 1 / np.where(chances > 0, chances, 1))
-    return replace(weighted, selection=selection, notices=tuple(notices))
+    others = (each for each in dataset.notices if each.kind != "dropped_rows" or dataset.loss.lost)
+    return replace(
+        _weighted(dataset, 1 / np.where(chances > 0, chances, 1)[used]),
+        beyond_labels=None if chances.all() else chances == 0,
+        notices=(Notice(MISSING_LABELS, _on_selection(chances, rows.mass)), *others),
+    )
 
 
-def _on_selection(selection: Selection, rows: Predictions) -> str:
-    chances = selection.chances[selection.chances > 0]
-    if not selection.chances.all():
-        share = np.average(selection.chance_of(rows.scores) == 0, weights=rows.mass)
-        text = f"{percent(share)} of the rows lie in a range of scores with no labels. The measures are of the others."
-        if len(chances) == 1:
-            return text
-    else:
-        text = ""
-    span = f"from {percent(chances.min())} to {percent(chances.max())} of the rows, depending on the score"
-    return (
-        f"Labels exist for {span}, so labelled rows are weighted to stand for all. That assumes that among like "
-        f"scores, having a label says nothing of the outcome. {text}"
-    ).strip()
-
-
-def beyond_labels(dataset: Dataset) -> Mask | None:
-    """Among the scored rows, those in a range of scores that has no labels, if any."""
-    if dataset.selection is None or dataset.selection.chances.all():
-        return None
-    return np.asarray(dataset.selection.chance_of(ranked(list(dataset.population)).scores) == 0)
+def _on_selection(chances: Floats, mass: Floats) -> str:
+    low, high = map(percent, np.quantile(chances[chances > 0], [0.01, 0.99]))
+    weighted = (
+        f"The share of rows with a label runs from {low} to {high}, depending on the score, so labelled rows are "
+        "weighted to stand for all. That assumes that among like scores, having a label says nothing of the outcome."
+    )
+    share = percent(float(np.average(chances == 0, weights=mass)))
+    beyond = f"{share} of the rows lie in a range of scores that has no labels, and are in no measure."
+    return " ".join([weighted] * (low != high or bool(chances.all())) + [beyond] * (not chances.all()))
 
 
 def unlabelled_scores(rows: Predictions) -> str:
@@ -172,44 +185,80 @@ def unlabelled_scores(rows: Predictions) -> str:
     return f"No labels for {plural(rows.rows, 'row')} with scores from {low} to {high}: nothing here holds for those."
 
 
-def _with_censoring(dataset: Dataset, follow_up: FollowUp) -> Dataset:
-    """Periods and subgroups may each be followed in their own way, so each that is large enough has its own weights."""
-    rows = ranked(list(dataset.models))
-    weights = censoring_weights(follow_up, rows.scores, rows.mass, rows.copies)
-    if weights is None:
-        raise _too_far(follow_up, rows)
-    kept, levels = np.ones(len(rows), np.bool_), rows.periods or rows.subgroups
-    for code in reversed(range(len(levels.names))) if levels else ():
-        assert levels
+def _censoring_weights(follow_up: FollowUp, rows: Predictions) -> Floats | None:
+    """Periods and subgroups may each be followed in their own way, so each that is large enough has its own weights.
+
+    One that clearly cannot reach the horizon has none, as NaN. So have the latest periods, however small.
+    """
+    weights, levels = censoring_weights(follow_up, rows.scores, rows.mass, rows.copies), rows.periods or rows.subgroups
+    latest = rows.periods is not None
+    for code in np.unique(levels.codes)[::-1] if levels and weights is not None else ():
+        assert levels and weights is not None
         inside = np.flatnonzero(levels.codes == code)
-        own = (
-            censoring_weights(follow_up[inside], rows.scores[inside], rows.mass[inside], rows.copies[inside])
-            if len(inside)
-            else None
-        )
-        if own is not None:
-            weights[inside] = own
-        elif rows.periods and not kept[levels.codes > code].any() and kept[levels.codes < code].any():
-            kept[inside] = False
-            dataset = replace(dataset, immature=levels.names[code:], late_by=levels.column)
-    in_time = follow_up.times <= follow_up.horizon
+        own, mass, copies = follow_up[inside], rows.mass[inside], rows.copies[inside]
+        if (found := censoring_weights(own, rows.scores[inside], mass, copies)) is not None:
+            weights[inside], latest = found, False
+        elif (latest or copies.sum() >= _TELLING_ROWS) and own.still_followed(mass)[1] < LEAST_FOLLOWED:
+            weights[inside] = np.nan
+    return weights
+
+
+def _with_censoring(dataset: Dataset, needs_labels: bool) -> Dataset:
+    follow_up, rows = dataset.follow_up, ranked(list(dataset.models))
+    assert follow_up
+    weights, levels = np.ones(len(rows)), rows.periods or rows.subgroups
+    for side in _sides(dataset.calibration, len(rows)):
+        own = _censoring_weights(follow_up[side], rows.take(side))
+        if own is not None and not np.isnan(own).all():
+            weights[side] = own
+        elif needs_labels:
+            raise _too_far(follow_up[side], rows.take(side))
+        else:
+            young = replace(dataset, immature=rows.periods.names if rows.periods else ("",))
+            return _unlabelled(young).noting("no_labels", _too_far(follow_up, rows).message)
+    kept, in_time = ~np.isnan(weights), follow_up.times <= follow_up.horizon
     dataset = replace(dataset, models=tuple(replace(each, labels=each.labels * in_time) for each in dataset.models))
-    if not kept.all():
-        said = f"Too few rows of {listing(dataset.immature, 2)} reach the horizon, so those outcomes are left out."
+    if levels and not kept.all():
+        short = [levels.names[code] for code in np.unique(levels.codes[~kept])]
+        said = f"Too few rows of {listing(short, 2)} reach the horizon, so those outcomes are left out."
         dataset = _saying(_keeping(dataset, kept, "immature"), said)
+        if rows.periods:
+            dataset = replace(dataset, immature=levels.names[levels.codes[kept].max() + 1 :], late_by=levels.column)
     known, total = follow_up.known[kept], dataset.rows
+    if competing := round(dot(rows.copies, kept & in_time & ~follow_up.censored & (rows.labels == 0))):
+        dataset = _saying(dataset, f"{plural(competing, 'row')} had a competing event, and so not the event.")
     if not known.all():
+        _refuse_censored_segments(dataset.models[0], known * weights[kept])
         dataset = _weighted(_keeping(dataset, known, "censored"), weights[kept][known])
         said = f"{dataset.left_out['censored']:,} of {plural(total, 'row')} were censored before the horizon."
         dataset = _saying(dataset, f"{said} Those with like scores are weighted to stand for them.")
     return replace(dataset, follow_up=None)
 
 
+def _refuse_censored_segments(rows: Predictions, weights: Floats) -> None:
+    """Unless censoring follows a column, the weights average 1 in each of its values or quarters."""
+    for name, column in (rows.features or {}).items():
+        codes = (
+            column.codes + 1
+            if isinstance(column, Categories)
+            else np.searchsorted(np.quantile(np.nan_to_num(column.values), [0.25, 0.5, 0.75]), column.values)
+        )
+        excess, variance = (
+            np.bincount(codes, rows.mass * (weights - 1)),
+            np.bincount(codes, rows.design.squares) * weights.var(),
+        )
+        if (excess**2 > _CLEAR**2 * variance).any():
+            raise CalibrationError(
+                f"Follow-up ends sooner for some values of {quoted(name)}, which would pass for a faulty segment. "
+                f"Leave it out of the search, or look at it with {option('by', name)}, which allows for that."
+            )
+
+
 def _too_far(follow_up: FollowUp, rows: Predictions) -> CalibrationError:
     reaching, times = dot(rows.copies, follow_up.times >= follow_up.horizon), follow_up.times
     horizon = option("horizon", follow_up.horizon)
     return CalibrationError(
-        f"Only {reaching:,.0f} of {plural(rows.rows, 'row')} were followed as far as {horizon}. It takes "
+        f"{reaching:,.0f} of {plural(rows.rows, 'row')} were followed as far as {horizon}. It takes "
         f"{LEAST_REACHING}, and a {percent(LEAST_FOLLOWED)} chance to be followed that long. Half of the times are "
         f"below {np.median(times):.4g}, and the longest is {times.max():.4g}. Check that the horizon is in their unit."
     )

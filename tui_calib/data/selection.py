@@ -27,6 +27,8 @@ class Selection:
 
     edges: Floats
     chances: Floats
+    log_likelihood: float
+    """Per row, over that of one chance for all."""
 
     def chance_of(self, scores: Floats) -> Floats:
         return self.chances[np.searchsorted(self.edges, scores)]
@@ -62,4 +64,5 @@ def selection_of(scored: Predictions, labelled: Mask) -> Selection | None:
     chances *= (ranges.rows[0] >= _LEAST_LABELS) | (20 * ranges.rows[0] >= ranges.rows[1])
     if chances.max() <= _LEAST_RATIO * chances.min() or not chances.any():
         return None
-    return Selection(ranges.scores[:-1], chances)
+    gain = _log_likelihood(ranges.pos, ranges.mass).sum() - _log_likelihood(ranges.pos.sum(), ranges.mass.sum())
+    return Selection(ranges.scores[:-1], chances, float(gain) / ranges.total)

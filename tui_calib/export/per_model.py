@@ -43,7 +43,7 @@ def paths_for(outputs: Sequence[Path], models: Sequence[str]) -> list[list[Path]
     if len(models) > 1 and (fixed := [path for path in outputs if PLACEHOLDER not in str(path)]):
         example = f"{fixed[0].stem}-{PLACEHOLDER}{fixed[0].suffix}"
         raise CalibrationError(
-            f"A calibrator belongs to one model, and there are {len(models):,}. Give one {option('score')} or one "
+            f"A calibrator belongs to one model, and there are {len(models):,}. Give one file, {option('score')} or "
             f"{option('classes')}, or put {PLACEHOLDER} in the name to write one for each, as in {quoted(example)}."
         )
     found = [[Path(str(path).replace(PLACEHOLDER, name)) for path in outputs] for name in file_names(models)]

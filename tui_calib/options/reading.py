@@ -100,7 +100,7 @@ class Reading(Options):
         super().__post_init__()
         if (self.follow_up is None) != (self.horizon is None) or (self.censored is not None and not self.follow_up):
             raise CalibrationError(f"Follow-up needs both {option('follow_up', 'COL')} and {option('horizon', 'H')}.")
-        if self.event and self.label not in (None, EVENT):
+        if self.event and not (self.label or EVENT).endswith(EVENT):
             raise CalibrationError(f"{option('event')} gives the outcome, in place of {option('label')}. Give one.")
 
     @property

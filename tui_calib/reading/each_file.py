@@ -3,17 +3,20 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import PurePath
 
 import numpy as np
 
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import stems
+from tui_calib.data.names import folded
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.targets import Targets
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
-from tui_calib.options.reading import FILE_NAME, Reading, joined_groups
+from tui_calib.options.reading import EVENT, FILE_NAME, Reading, joined_groups
+from tui_calib.reading.combined.event import WithEvent
 from tui_calib.reading.combined.side_by_side import SideBySide, in_file
 from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.guessing import hints
@@ -52,14 +55,20 @@ def readings_of_files(table: Table, own: Reading) -> list[Reading]:
     def scores(at: int) -> tuple[str, ...]:
         return tuple(in_file(name, at) for name in own.score)
 
-    if own.event and differ(*tested_columns(own.event)):
-        raise CalibrationError(
-            f"The columns of {option('event')} differ between the files. Save the outcome as a column of each."
-        )
-    if not differ(own.label, own.predicted):
+    for name, at in product(
+        (*own.score, *(table.names[index] for index, _ in class_columns(table, own.classes))), positions
+    ):
+        if folded(in_file(name, at)) not in map(folded, table.names):
+            raise CalibrationError(
+                f"{files.inner[at].file.source.name} has no column {quoted(name)}, as the first file does."
+            )
+    own_events = bool(own.event and differ(*tested_columns(own.event)))
+    for at in positions[1:] if own_events else ():
+        _add_own_event(table, at)
+    if not (own_events or differ(own.label, own.predicted)):
         every = joined_groups(map(classes, positions)) if own.classes else ()
         return [replace(own, score=tuple(name for at in positions for name in scores(at)), classes=every)]
-    if not (own.predicted or hints.says_right(own.label or "")):
+    if not (own_events or own.predicted or hints.says_right(own.label or "")):
         raise UnclearColumnsError(
             f"The labels in {quoted(own.label or '')} differ between the files, so their rows are not the same cases. "
             f"Pair them by a key with {option('on', 'COL')}, or use {option('by', FILE_NAME)} "
@@ -75,6 +84,21 @@ def readings_of_files(table: Table, own: Reading) -> list[Reading]:
         )
         for at in positions
     ]
+
+
+def _add_own_event(table: Table, at: int) -> None:
+    """The table's event, on the columns of the file at this position."""
+    assert table.event
+    if (name := in_file(EVENT, at)) in table.names:
+        return
+    found = table.event[1]
+    moved = {
+        each: table.find(in_file(table.names[each], at), option("event")) for each in (*found.numeric, *found.text)
+    }
+    definitions = [
+        re.sub(r"\b__(\d+)", lambda column: f"__{moved[int(column[1])]}", each) for each in found.definitions
+    ]
+    table.wrap(WithEvent(table.adapter, found.sql, definitions, [*moved.values()], name))
 
 
 def named_by_file(dataset: Dataset, table: Table, own: Reading) -> Dataset:

@@ -16,7 +16,7 @@ from tui_calib.numerics import Mask
 from tui_calib.options.reading import EVENT, Reading
 from tui_calib.reading.each_file import named_by_file, readings_of_files, refuse_pooled_models
 from tui_calib.reading.guessing.design import Clue, shown_roles
-from tui_calib.reading.guessing.follow_up import refuse_unmarked_follow_up
+from tui_calib.reading.guessing.follow_up import refuse_unmarked_follow_up, with_status
 from tui_calib.reading.guessing.sides import TRAIN, SideColumn, side_column
 from tui_calib.reading.joins import complete_joined, label_columns
 from tui_calib.reading.query.table import Table
@@ -121,11 +121,15 @@ def _dataset(
     table: Table, needs_labels: bool, types: FeatureTypes | None, reading: Reading
 ) -> tuple[Dataset, list[Clue]]:
     """With the clues in its rows or, of several targets, in the first one's."""
-    named = targets(table.names, reading, label_columns(table))
+    named = targets(table.names, with_status(table, reading) if types is None else reading, label_columns(table))
     try:
         readings = [complete_joined(table, each, needs_labels=needs_labels) for each in named]
-    except UnclearColumnsError:
+    except UnclearColumnsError as error:
         refuse_unmarked_follow_up(table, reading)
+        if len(error.answers) > 1 and all("label" in each.options for each in error.answers):
+            raise UnclearColumnsError(
+                f"{error.message} If it is a condition, give {option('event')}.", error.answers
+            ) from error
         raise
     # A saved calibrator, which brings `types`, has settled what its outcome and its rows are.
     if types is None:

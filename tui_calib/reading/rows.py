@@ -99,6 +99,7 @@ class RowReader:
             self._loss(weights, counts, times) if left_out else Loss(),
             others=other_columns(roles.table, roles.taken, roles.at["label"]) if labelled else None,
             table=roles.table,
+            scored_sides=None if side is None else side[used | waiting] == CALIBRATION,
             follow_up=None
             if ends is None or found.censored is None
             else FollowUp(ends, found.censored, roles.reading.horizon or 0)[used],

@@ -107,7 +107,11 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
     outcome, rows, settings = study.outcomes[method], study.split, study.settings
     if method == SAVED and study.saved:
         return study.saved
-    dataset = dataset_of(dataset, study.model)
+    at, dataset = [each.model for each in dataset.models].index(study.model), dataset_of(dataset, study.model)
+    if dataset.reading.each_file and dataset.source:
+        (own := dataset.source.parts[at]).begin_hashing()
+        reading = replace(dataset.reading, each_file=False, on=dataset.reading.labels and dataset.reading.on)
+        dataset = replace(dataset, source=own, reading=reading, models=(rows.every,))
     if dataset.reading.classes and len(dataset.models) > 1:
         # The split was drawn for them all, so the command that fits this one again names them all.
         dataset = replace(dataset, models=(rows.every,))

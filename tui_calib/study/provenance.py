@@ -32,7 +32,7 @@ def _command(dataset: Dataset, files: tuple[str, ...], study: Study, method: str
         app = shlex.join(["tui-calib", *files, *plan.flags])
         name = shlex.quote(printable(study.model.name))
         return f"{app} # then export {method} for {name}{'' if refit else ' without the refit'}"
-    if len(dataset.models) > 1 and not dataset.reading.each_file:
+    if len(dataset.models) > 1:
         plan = replace(plan, reading=replace(plan.reading, score=study.model.columns))
     # The app has options that `fit` lacks. They do not bear on the fit.
     flags = plan.without("by", "methods", "bands", "current").flags

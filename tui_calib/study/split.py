@@ -10,7 +10,6 @@ import numpy as np
 from tui_calib.data.copies import is_copied
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.drawing import has_past_and_future, split_by_time, stratified_split
-from tui_calib.data.outcomes import beyond_labels
 from tui_calib.data.predictions import Model, Predictions, Selection
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
@@ -98,8 +97,13 @@ def splits(dataset: Dataset, settings: Settings) -> list[Split]:
             with naming(dataset, alone.models[0].model):
                 found += splits(alone, settings)
         return found
-    found, beyond = _splits(dataset, settings), beyond_labels(dataset)
-    for at, rows in enumerate(() if settings.prevalence else dataset.population):
+    if settings.prevalence and dataset.population:
+        raise CalibrationError(
+            f"{option('prevalence')} is for rows that were sampled by outcome, and these are weighted for unknown "
+            f"outcomes already. Leave it out, or keep only the labelled rows with {option('where')}."
+        )
+    found, beyond = _splits(dataset, settings), dataset.beyond_labels
+    for at, rows in enumerate(dataset.population):
         scored = rows.has_score()
         outside = None if beyond is None else rows.take(scored & beyond) or None
         found[at] = replace(found[at], population=rows.take(scored), beyond_labels=outside)

@@ -86,16 +86,18 @@ class Dialogs:
         dialog = Answers(error)
 
         def chosen(answer: Answer) -> None:
-            answered = replace(request, reading=replace(request.reading, **answer.options))
-            if "horizon" in answer.options:
-                # That is only an example.
-                self.further(answered, CalibrationError(f"By when is the risk? Say so in {option('horizon')}."), "O")
+            if isinstance(answer.options.get("horizon"), str):
+                plain = replace(request.reading, event=None, label=answer.options["label"])
+                asked = CalibrationError(f"By when is the risk? Say so in {option('horizon')}.")
+                self.further(replace(request, reading=plain), asked, "O", answer.options["follow_up"])
             else:
-                self._session.load(answered)
+                self._session.load(replace(request, reading=replace(request.reading, **answer.options)))
 
         def left() -> None:
-            if dialog.wants_columns:
+            if dialog.left_by == "c":
                 self._pick_columns(request, request.reading, error)
+            elif dialog.left_by == "O":
+                self.further(request, error, "O")
             else:
                 self._give_up(error)
 
@@ -116,7 +118,9 @@ class Dialogs:
 
         self.ask(FilePicker(), picked, left)
 
-    def further(self, failed: Request | None = None, error: CalibrationError | None = None, key: str = "F") -> None:
+    def further(
+        self, failed: Request | None = None, error: CalibrationError | None = None, key: str = "F", follow_up: str = ""
+    ) -> None:
         from tui_calib.tui.screens.asking.further import Further
 
         def chosen(reading: Reading) -> None:
@@ -127,7 +131,7 @@ class Dialogs:
 
         if failed or self._session.loaded:
             request = failed or self._session.request
-            self.ask(Further(key, request.reading, error), chosen, partial(self._give_up, error))
+            self.ask(Further(key, request.reading, error, follow_up), chosen, partial(self._give_up, error))
 
     def columns(self) -> None:
         if loaded := self._session.loaded:
@@ -139,8 +143,8 @@ class Dialogs:
         picker = ColumnPicker(request, reading, getattr(error, "first", error.message) if error else "")
 
         def left() -> None:
-            if picker.wants_files:
-                self.further(request, error)
+            if picker.wants_form:
+                self.further(request, error, picker.wants_form)
             else:
                 self._give_up(error)
 

@@ -59,6 +59,11 @@ class Counts:
         return (self.true_positives - harm) / self.rows
 
 
+def unknown_rates(acts: Mask) -> dict[str, None]:
+    """Those that would rest on rows in a range of scores without labels, given which of them are acted on."""
+    return dict.fromkeys(["recall", *["precision"] * bool(acts.any())])
+
+
 def rate_interval(events: Predictions, among: Mask, counted: Mask, miss: float | None = None) -> Interval | None:
     """Of the share that is `counted` `among` some rows, on their effective number. `miss` is as in `rate_intervals`."""
     if not among.any():

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from tui_calib.analyses.acting.costs import crossing
-from tui_calib.analyses.acting.counts import Counts, intervals_of
+from tui_calib.analyses.acting.counts import Counts, intervals_of, unknown_rates
 from tui_calib.analyses.acting.current import Current, acts_today, compare
 from tui_calib.analyses.acting.stops import Stop, stops_of
 from tui_calib.analyses.acting.threshold import Chooser, check_goal, chooser_for, threshold_for
@@ -73,7 +73,7 @@ def _of_all_rows(study: Study, method: str, threshold: float | None) -> dict[str
         "share": float(np.average(seen(split.population).scores > reach(threshold), weights=split.population.mass))
     }
     if split.beyond_labels:
-        found |= {"recall": None} | ({"precision": None} if seen(split.beyond_labels).scores.max() > threshold else {})
+        found |= unknown_rates(seen(split.beyond_labels).scores > reach(threshold))
     return found
 
 

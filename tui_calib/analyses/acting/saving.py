@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from tui_calib.analyses.acting.threshold import Chooser, chooser_for, threshold_for
-from tui_calib.calibrators.actions import DECISION, GRADE, Goal, Level, deciding, grading
+from tui_calib.calibrators.actions import DECISION, GRADE, Action, Goal, Level, deciding, grading
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.data.dataset import Dataset
@@ -42,19 +42,27 @@ def acting_calibrator(
 
 
 def _levels(calibrator: Calibrator, split: Split) -> dict[str, tuple[Level, ...]]:
-    """The shares are of all rows that have a score, and the rates of those with a label."""
-    labelled, *others = (
-        rows.as_events(calibrator.for_rows(rows)) for rows in filter(None, (split.every, split.population))
-    )
-    found = {GRADE: [*map(grading(calibrator.grades).summary, (labelled, *others))]} if calibrator.grades else {}
-    if calibrator.threshold is not None:
-        found[DECISION] = [
-            deciding(calibrator.threshold).summary(calibrator.decided_on(each)) for each in (labelled, *others)
-        ]
-    return {
-        name: tuple(own._replace(share=every.share) for own, every in zip(each[0], each[-1], strict=True))
-        for name, each in found.items()
-    }
+    """The shares are of all rows that have a score. A level that reaches into a range without labels has no rate."""
+
+    def levels(action: Action, rows: Predictions) -> tuple[Level, ...]:
+        events = rows.as_events(calibrator.for_rows(rows))
+        return action.summary(calibrator.decided_on(events) if action.name == DECISION else events)
+
+    def mended(action: Action) -> tuple[Level, ...]:
+        own = levels(action, split.every)
+        every = levels(action, split.population) if split.population else own
+        unknown = (
+            [each.share > 0 for each in levels(action, split.beyond_labels)]
+            if split.beyond_labels
+            else [False] * len(own)
+        )
+        return tuple(
+            wide._replace(observed=None) if blind else known._replace(share=wide.share)
+            for known, wide, blind in zip(own, every, unknown, strict=True)
+        )
+
+    actions = [] if calibrator.threshold is None else [deciding(calibrator.threshold)]
+    return {each.name: mended(each) for each in actions + ([grading(calibrator.grades)] if calibrator.grades else [])}
 
 
 def with_actions(

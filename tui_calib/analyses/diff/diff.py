@@ -63,7 +63,9 @@ def open_batches(source: Source, reading: Reading, old: Calibrator, new: Calibra
     ours = open_batch(source, reading, new)
     if reads_alike(old, new, ours.scored):
         return replace(ours, saved=old), ours
-    return open_batch(source, replace(reading, label=ours.dataset.reading.label), old), ours
+    return open_batch(
+        source, replace(reading, label=ours.dataset.reading.label, event=ours.dataset.reading.event), old
+    ), ours
 
 
 def _shared(theirs: Batch, ours: Batch) -> tuple[Moves, Mask]:
@@ -93,7 +95,8 @@ def diff(theirs: Batch, ours: Batch, settings: Settings) -> Diff:
     moves, shared = _shared(theirs, ours)
     judged, evidence, gain = ours.has_label[shared], None, None
     rows = ours.labelled.take(shared[ours.has_label]) if ours.labelled else moves.rows.take(judged)
-    if len(rows):
+    outcomes_differ = any(moves.old.origin.get(name) != moves.new.origin.get(name) for name in ("event", "horizon"))
+    if len(rows) and not outcomes_differ:
         pair, evaluator = {OLD: moves.before[judged], NEW: moves.after[judged]}, evaluator_for(rows)
         outcomes = [evaluator.outcome_of_probabilities(*each, Fit(()), settings, METRICS) for each in pair.items()]
         evidence = measure_uncertainty(evaluator, outcomes, settings.seed)
@@ -101,6 +104,7 @@ def diff(theirs: Batch, ours: Batch, settings: Settings) -> Diff:
         floor = least_likelihood(rows, floored=bool(given.min() < EPSILON))
         gain = gain_of_losses(rows, -np.log(np.maximum(given, floor)))
     warnings = _warnings({OLD: theirs, NEW: ours}, moves)
+    warnings += ["They are for other events or horizons, so neither can be called better."] * outcomes_differ
     return Diff(ours.dataset, moves, ours.places[shared], rows.rows, evidence, gain, warnings)
 
 

@@ -105,7 +105,8 @@ def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
         # It weights each row by its label, so a row without one has no weight.
         scored.model.require_event("prevalence")
         rows = dated = scored = at_prevalence(rows or scored, settings.prevalence)
-    whole = Part("", scored, rows, saved, settings, LEVEL / 2 if scored.periods else LEVEL)
+    beyond = None if dataset.beyond_labels is None else batch.scored.take(dataset.beyond_labels)
+    whole = Part("", scored, rows, saved, settings, LEVEL / 2 if scored.periods else LEVEL, beyond)
     blind = limits.blind(given, whole)
     by_default = bool(blind) or asked == Limits()
     shift, decided = _shift(whole), watch.decided(whole)
@@ -154,7 +155,7 @@ def _periods(whole: Part, given: Mapping[str, float], changed: set[str], *, by_d
     )
     for name, rows in every.items():
         labelled = known.get(name)
-        part = Part(name, rows, labelled, whole.saved, whole.settings, (LEVEL - whole.level) / len(every))
+        part = replace(whole, name=name, rows=rows, labelled=labelled, level=(LEVEL - whole.level) / len(every))
         found = Judged(part, watch.decided(part), watch.graded(part), [], changed=name in changed)
         if sufficiency.is_large(part):
             found = replace(found, limits=[*_beyond_chance(found, given)])

@@ -30,6 +30,8 @@ class Part:
     saved: Calibrator | None
     settings: Settings
     level: float = LEVEL
+    beyond_labels: Predictions | None = None
+    """The batch's rows in a range of scores that has no labels."""
 
     @property
     def has_probabilities(self) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from tui_calib.analyses.gate.batch import Batch
-from tui_calib.analyses.gate.limits import given, needs_labels
+from tui_calib.analyses.gate.limits import LIMITS, given, needs_labels
 from tui_calib.analyses.gate.part import Part
-from tui_calib.analyses.gate.watch import acted_on
+from tui_calib.analyses.gate.watch import acted_on, decided
 from tui_calib.calibrators.calibrator import Reference
 from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Predictions
@@ -56,7 +56,7 @@ def lacks(batch: Batch, asked: Limits, whole: Part, dated: Predictions, *, by_de
     if whole.labelled and (by_default or needs_labels(asked)):
         yield from _of_labels(batch, whole.labelled)
         yield from _of_metrics(whole, limits)
-    if batch.immature and batch.labelled is None and (by_default or needs_labels(asked)):
+    if batch.dataset.immature and batch.labelled is None and (by_default or needs_labels(asked)):
         yield "No period has all its labels yet. Check again later, or with earlier periods too."
     elif asked == Limits():
         yield from _of_default_rule(whole)
@@ -117,7 +117,7 @@ def _of_labels(batch: Batch, rows: Predictions) -> Iterator[str]:
     )
     assert batch.labelled
     if batch.dataset.reading.follow_up or (
-        batch.dataset.selection and batch.saved and batch.saved.reference and batch.saved.reference.scored
+        batch.dataset.population and batch.saved and batch.saved.reference and batch.saved.reference.scored
     ):
         return  # The labelled rows stand for the others, as they did at the fit.
     share = batch.labelled.design.total_weight / batch.settled.design.total_weight
@@ -142,7 +142,14 @@ def _of_metrics(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
         events, acts = acted_on(whole.saved, whole.events)
         among = {"min_precision": acts, "min_recall": events.labels == 1}
         for name, noun in (("min_precision", "labelled rows that are acted on"), ("min_recall", "events")):
-            if name in limits and (held := whole.events.take(among[name])).rows < _LEAST_CASES:
+            if (
+                name in limits
+                and whole.beyond_labels
+                and (found := decided(whole))
+                and found.rates[LIMITS[name]] is None
+            ):
+                yield f"{option(name)} cannot be checked, since it rests on a range of scores that has no labels."
+            elif name in limits and (held := whole.events.take(among[name])).rows < _LEAST_CASES:
                 yield f"{option(name)} needs {_LEAST_CASES} {noun}, and the batch has {held.rows}."
     if outcome.scored and outcome.probabilities and rows.model.multiclass and not rows.class_rows.all():
         yield from _of_classes(rows, outcome.scored.row_probabilities())

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 
 import numpy as np
 
-from tui_calib.analyses.acting.counts import Counts, intervals_of, rate_interval
+from tui_calib.analyses.acting.counts import Counts, intervals_of, rate_interval, unknown_rates
 from tui_calib.analyses.acting.grades import Graded, grade_document, in_grades
 from tui_calib.analyses.analysis import Json
 from tui_calib.analyses.gate.part import Part
@@ -50,6 +50,9 @@ def decided(part: Part) -> Decided | None:
         labelled = acted_on(part.saved, part.events)
         counts, intervals = Counts.of(*labelled), intervals_of(*labelled)
     rates = (counts.rates if counts else dict.fromkeys(RATES)) | {"share": float(np.average(acts, weights=every.mass))}
+    if beyond := part.beyond_labels:
+        unknown = unknown_rates(acted_on(part.saved, beyond.as_events(part.saved.for_rows(beyond)))[1])
+        rates, intervals = rates | unknown, intervals | unknown
     return Decided(counts, rates, intervals | {"share": rate_interval(every, np.ones_like(acts), acts)})
 
 
@@ -58,7 +61,10 @@ def decided_at_fit(saved: Calibrator) -> dict[str, float | None] | None:
     if DECISION not in saved.at_fit:
         return None
     missed, caught = (each.share * (each.observed or 0) for each in saved.at_fit[DECISION])
-    acted, events = saved.at_fit[DECISION][1], missed + caught
+    acted, events = (
+        saved.at_fit[DECISION][1],
+        (missed + caught) * all(each.observed is not None or not each.share for each in saved.at_fit[DECISION]),
+    )
     return {"share": acted.share, "precision": acted.observed, "recall": caught / events if events else None}
 
 

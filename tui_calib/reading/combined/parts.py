@@ -38,6 +38,8 @@ def open_source(source: Source, reading: Reading, *, of_scores: bool = False) ->
     tables, empty = _opened([File(part, reading.encoding) for part in source.parts], reading.sheet)
     if not tables:
         raise CalibrationError(f"Every file of {source.name} is empty.")
+    if of_scores and reading.each_file and empty:
+        raise CalibrationError(f"{some_files(empty)} is empty, so it holds no model. Leave it out.")
     sources = [table.file.source for table in tables]
     stack: Adapter
     if of_scores and reading.each_file:

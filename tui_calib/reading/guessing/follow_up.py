@@ -1,15 +1,18 @@
 """A status beside a time of follow-up is no plain outcome: a 0 there may only mean that nobody knows yet."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from tui_calib.data.names import folded, words
 from tui_calib.errors import Answer, UnclearColumnsError
+from tui_calib.mention import option
 from tui_calib.options.reading import Reading
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.profile import Profile, profiles
 from tui_calib.reading.query.table import Table
+from tui_calib.reading.query.where import tested_columns
 from tui_calib.text import quoted
 
 _STATUS = frozenset(
@@ -34,6 +37,8 @@ _STATUS = frozenset(
 _FOLLOW_UP = frozenset({"followup", "follow", "fu", "futime", "survival", "surv", "survtime", "rfstime", "tte"})
 _TIME = frozenset({"time", "t", "duration", "days", "weeks", "months", "years"})
 """These may as well be a feature's words, so they count beside a `_STATUS`, and with no others."""
+_MOST_YEARS = 12
+"""A median above this is more likely in months or days."""
 _LONGEST = 1e5
 """Of days. Larger numbers are timestamps."""
 
@@ -52,35 +57,43 @@ def _is_complete(column: Profile, label: Profile) -> bool:
     return len(times) == 2 and all(map(len, times)) and any(a.min() >= b.max() for a, b in (times, times[::-1]))
 
 
+def _horizon(table: Table, reading: Reading) -> float | str:
+    """As in `risk_5y`. A wrong guess would give a wrong verdict, so the user must fill in any other."""
+    named = re.search(r"(\d+)_?(y|yrs?|years?)(?![a-z])", " ".join([*reading.score, table.source.name]).lower())
+    return float(named[1]) if named and int(named[1]) else "H"
+
+
+def with_status(table: Table, reading: Reading) -> Reading:
+    """Beside a follow-up that was named, the one column that is named as a status is the label."""
+    named = [name for name in table.names if words(name) & _STATUS and name not in (reading.follow_up, *reading.score)]
+    return replace(reading, label=named[0]) if reading.follow_up and not reading.label and len(named) == 1 else reading
+
+
 def refuse_unmarked_follow_up(table: Table, reading: Reading) -> None:
-    """Ask. The reading's label may be still unknown."""
-    names = [words(name) for name in table.names]
-    if reading.follow_up or reading.classes or reading.event or not any(each & (_FOLLOW_UP | _TIME) for each in names):
+    """Ask. The reading's label may be still unknown, or be the one column that its event reads."""
+    if reading.classes or not (reading.follow_up or any(words(name) & (_FOLLOW_UP | _TIME) for name in table.names)):
         return
-    taken = {
-        folded(name or "") for name in (*reading.score, reading.time, reading.weight, reading.count)
-    } | table.ignored
-    columns = [each for each in profiles(table, table.head) if folded(each.name) not in taken]
-    labels = [
-        each
-        for each in columns
-        if folded(each.name) == folded(reading.label or "") or (not reading.label and each.words & _STATUS)
-    ]
-    for label in (each for each in labels if 2 <= len(each.values) <= 4):
-        for column in (each for each in columns if _may_be_follow_up(each, label) and not _is_complete(each, label)):
-            named = re.search(r"\d+", " ".join(reading.score))
-            horizon = (
-                float(
-                    named[0] if named and 0 < int(named[0]) < column.finite.max() else f"{np.median(column.finite):.1g}"
-                )
-                or 1.0
+    named = {*map(folded, tested_columns(reading.event) if reading.event else filter(None, [reading.label]))}
+    every = profiles(table, table.head)
+    labels = [each for each in every if ({folded(each.name)} == named if named else each.words & _STATUS)]
+    if reading.follow_up:
+        for label in (each for each in labels if reading.event and len(each.values) > 2):
+            raise UnclearColumnsError(
+                f"{option('event')} cannot tell an end of follow-up from a competing event. "
+                f"Give {option('label', label.name)} and {option('positive')} in its place."
             )
-            follow_up = {"label": label.name, "follow_up": column.name, "horizon": horizon}
+        return
+    taken = {folded(name or "") for name in (*reading.score, reading.time, reading.weight, reading.count)}
+    columns = [each for each in every if folded(each.name) not in taken | table.ignored]
+    for label in (each for each in labels if 2 <= len(each.values) <= 4 and (reading.event or each in columns)):
+        for column in (each for each in columns if _may_be_follow_up(each, label) and not _is_complete(each, label)):
+            horizon = _horizon(table, reading) if np.median(column.finite) < _MOST_YEARS else "H"
+            follow_up = {"event": None, "label": label.name, "follow_up": column.name, "horizon": horizon}
             raise UnclearColumnsError(
                 f"{quoted(label.name)} stands beside {quoted(column.name)}, like a status and a time of follow-up. "
                 "Taken as a plain outcome, rows whose follow-up ended early would count as free of the event.",
                 [
-                    Answer(f"If the score is the risk by some time, put that in place of {horizon:g}", follow_up),
+                    Answer(f"If the score is the risk by the time {horizon}".removesuffix(".0"), follow_up),
                     Answer("If every row's outcome is known", reading.ignoring(column.name)),
                 ],
             )

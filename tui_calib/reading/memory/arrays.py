@@ -138,6 +138,7 @@ def from_arrays(
         waiting=(waiting,) if len(waiting) else (),
         fates=fates_of(used, kept & ~used),
         first_test_row=None if test is None else len(sides[0]["scores"]),
+        scored_sides=None if test is None else np.flatnonzero(kept) < len(sides[0]["scores"]),
         follow_up=follow_up and follow_up[used],
     )
     return standing_for_all(dataset, needs_labels=needs_labels)
@@ -149,6 +150,8 @@ def _checked(given: Arrays, kind: str) -> dict[str, NDArray[Any]]:
     if scores.ndim not in (1, 2) or not len(scores) or (scores.ndim == 2 and (scores.shape[1] < 2 or kind == "score")):
         raise CalibrationError(f"scores must have the shape (n,), or (n, K) for K classes; got {scores.shape}.")
     SCALES[kind].check_all(scores)
+    if getattr(getattr(given.get("follow_up"), "dtype", None), "kind", "") == "m":
+        raise CalibrationError(f"{option('follow_up')} must be numbers, in the horizon's unit: divide by that unit.")
     arrays = {"scores": scores}
     for name in (name for name in given if name not in ("scores", "segments")):
         array = arrays[name] = (

@@ -45,6 +45,10 @@ def draw(ax: Axes, panel: Panel, span: Span, *, smooth: bool = True, distributio
     ax.plot(ends, ends, color=_GREY, linewidth=0.8, linestyle=(0, (1, 2)))
     for layer in panel.layers:
         _bins(ax, layer, span)
+        if layer.unlabelled:
+            ax.plot(layer.unlabelled, layer.unlabelled, "x", color=_GREY)
+            middle = layer.unlabelled[len(layer.unlabelled) // 2]
+            ax.annotate("no labels", (middle, middle), (6, -12), textcoords="offset points", color=_GREY)
         if smooth:
             _curve(ax, layer, span, banded=len(panel.layers) == 1)
     if distribution:

@@ -11,6 +11,7 @@ from tui_calib.measures.bins import Bins
 from tui_calib.measures.loess import smooth_curve
 from tui_calib.mention import option
 from tui_calib.numerics import Floats, sigmoid
+from tui_calib.study.curves import spread_of
 from tui_calib.study.study import Study
 from tui_calib.text import plural, shorten
 from tui_calib.views.axes import odds_axis, share_axis
@@ -37,6 +38,8 @@ class Layer:
     band: Bounds | None
     probabilities: Floats
     mass: Floats
+    unlabelled: Sequence[float] = ()
+    """Some probabilities from a range that has no labels, in rising order."""
 
     def distribution(self, edges: Floats) -> Floats:
         """The share of the rows between these edges. Those beyond count at the nearer end."""
@@ -91,6 +94,10 @@ def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
         axes = "Confidence in the predicted class", "Share right"
     else:
         axes, rows = ("Predicted probability", "Observed rate"), f"{rows}, {plural(test.class_rows[1], 'event')}"
+    if every := study.split.population:
+        horizon, unknown = study.plan.reading.horizon, every.rows - study.split.every.rows
+        axes = (f"Predicted risk by time {horizon:g}", "Observed risk") if horizon else axes
+        rows = f"{rows.partition(',')[0]}; {unknown:,} of {every.rows:,} {'censored' if horizon else 'unlabelled'}"
     rows += ", weighted" * test.design.weighted + f", {study.settings.folds} folds" * bool(study.settings.folds)
     return Panel(shorten(model.name, 36), rows, axes, layers)
 
@@ -121,6 +128,7 @@ def _layer(study: Study, line: Line, *, log_odds: bool) -> Layer:
         (lower, upper) if study.evidence else None,
         forecast.p,
         forecast.tally.mass,
+        spread_of(beyond, study.outcomes[line.name].fit) if (beyond := study.split.beyond_labels) else (),
     )
 
 
@@ -131,4 +139,18 @@ def span_of(panels: Sequence[Panel], *, log_odds: bool) -> Span:
     if log_odds:
         return Span(odds_axis("", points), True)
     highs = [float(layer.intervals[1].max()) for layer in layers if layer.intervals]
-    return Span(share_axis("", [0, max(*points, *highs, *(float(each.curve[0][-1]) for each in layers))]), False)
+    return Span(
+        share_axis(
+            "",
+            [
+                0,
+                max(
+                    *points,
+                    *highs,
+                    *(p for each in layers for p in each.unlabelled),
+                    *(float(each.curve[0][-1]) for each in layers),
+                ),
+            ],
+        ),
+        False,
+    )

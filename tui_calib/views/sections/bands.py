@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tui_calib.analyses.bands import Band, Rates
+from tui_calib.data.outcomes import unlabelled_scores
 from tui_calib.text import percent, percent_column, plural, score_text
 from tui_calib.views.blocks import Section, Table
 from tui_calib.views.sections.context import Context
@@ -57,5 +58,8 @@ def section(bands: list[Band], context: Context) -> Section:
         for band in bands
     ]
     header = ["raw score", *size_titles(context), *(["raw"] if raw else []), "predicted", "happened", "95% interval"]
+    beyond = [unlabelled_scores(own)] if (own := context.study.split.beyond_labels) else []
     marked = frozenset(at for at, band in enumerate(bands) if band.disagrees)
-    return Section(f"Score bands under {context.method}", [disagreement(bands, "band"), Table(header, rows, marked)])
+    return Section(
+        f"Score bands under {context.method}", [disagreement(bands, "band"), Table(header, rows, marked), *beyond]
+    )

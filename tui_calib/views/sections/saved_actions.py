@@ -44,6 +44,10 @@ def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
     lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
         lines.append(f"Saved a threshold{threshold_line(calibrator, _reason(study))}")
+        if study.split.beyond_labels and any(
+            each.observed is None for each in calibrator.at_fit.get("decision", ())[1:]
+        ):
+            lines.append("It acts on scores that have no labels, so its precision is not known.")
     if calibrator.grades:
         *bounded, last = calibrator.grades
         scale = ", ".join(f"{grade.name} up to {grade.up_to:.10g}" for grade in bounded)

@@ -7,7 +7,7 @@ from tui_calib.analyses.commands import command
 from tui_calib.analyses.gate.check import CALIBRATION, CHANGE, PROMISE, Check, Judged
 from tui_calib.analyses.gate.default_rule import TOLERANCE
 from tui_calib.analyses.gate.limits import LIMITS, Limit
-from tui_calib.data.outcomes import beyond_labels, unlabelled_scores
+from tui_calib.data.outcomes import unlabelled_scores
 from tui_calib.mention import option
 from tui_calib.reading.query.where import since_condition
 from tui_calib.text import figure, listing, p_value, percent, percents_apart, places_for, plural, quoted, shorten
@@ -74,8 +74,8 @@ def reasons(check: Check) -> Iterator[str]:
     if check.blind:
         loose = " and ".join(option(name, getattr(check.asked, name)) for name in check.blind)
         yield f"{loose} would hold even if the rarer outcome doubled, so the default rule was applied too."
-    if (beyond := beyond_labels(check.batch.dataset)) is not None:
-        yield unlabelled_scores(check.batch.scored.take(beyond))
+    if beyond := whole.part.beyond_labels:
+        yield unlabelled_scores(beyond)
 
 
 def _measures(check: Check) -> list[Block]:

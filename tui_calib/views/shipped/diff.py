@@ -63,7 +63,7 @@ def against_saved(study: Study, method: str) -> str:
 def _better(found: Diff) -> list[str]:
     gain, rows = found.gain, plural(found.labelled_rows, "labelled row")
     if gain is None:
-        return ["Without labels, nothing shows which is better."]
+        return ["Without labels, nothing shows which is better."] * (not found.labelled_rows)
     if found.better == OLD:
         return [
             f"The old one is better: on {rows}, the new adds {Gain(-gain.value, -gain.high, -gain.low)} to the error."

@@ -10,25 +10,27 @@ from tui_calib.tui.widgets import Hints, Menu, Words, in_app
 
 
 class Answers(Dialog[Answer]):
-    """It `wants_columns` if it was left for the column picker."""
+    """It is `left_by` c for the column picker, and by O for the outcome's form."""
 
     def __init__(self, error: CalibrationError) -> None:
         super().__init__()
         self._error = error
-        self.wants_columns = False
+        self.left_by = ""
 
     def compose(self) -> ComposeResult:
         with self.frame("Which is right?"):
             yield Words(in_app(self._error.message) + "\n")
             yield Menu([Text(in_app(answer.case)) for answer in self._error.answers])
-            yield Hints(("↑↓", "move"), ("enter", "open"), ("c", "choose the columns"), ("esc", "back"))
+            yield Hints(
+                ("↑↓", "move"), ("enter", "open"), ("c", "choose the columns"), ("O", "outcome"), ("esc", "back")
+            )
 
     def on_mount(self) -> None:
         self.query_one(Menu).styles.height = len(self._error.answers) + 1
 
     def on_key(self, event: events.Key) -> None:
         menu = self.query_one(Menu)
-        if not menu.press(event.key) and event.key in ("enter", "c"):
+        if not menu.press(event.key) and event.key in ("enter", "c", "O"):
             event.stop()
-            self.wants_columns = event.key == "c"
-            self.answer(None if self.wants_columns else self._error.answers[menu.cursor])
+            self.left_by = event.key
+            self.answer(None if event.key != "enter" else self._error.answers[menu.cursor])

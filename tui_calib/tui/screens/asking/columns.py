@@ -50,13 +50,13 @@ def _next(options: list[str | None], current: str | None) -> str | None:
 
 
 class ColumnPicker(Dialog[Reading]):
-    """It `wants_files` if it was left for the form that names further files."""
+    """`wants_form` is the key of the form that it was left for, if any."""
 
     def __init__(self, request: Request, reading: Reading, problem: str = "") -> None:
         super().__init__()
         self._request, self._reading, self._problem = request, reading, problem
         self._columns: list[Preview] = []
-        self.wants_files = False
+        self.wants_form = ""
 
     def compose(self) -> ComposeResult:
         with self.frame("Choose the columns", tall=True):
@@ -65,7 +65,7 @@ class ColumnPicker(Dialog[Reading]):
             yield Words(id="command")
             yield Hints(*((key, "class" if role == "classes" else role) for key, role in list(_ROLES.items())[:7]))
             yield Hints(*list(_ROLES.items())[7:], ("p", "positive"), ("k", "kind"), ("enter", "open"), ("esc", "back"))
-            yield Hints(("L", "next score's label"), ("C", "next model's first class"), ("F", "file of labels"))
+            yield Hints(("L", "next score's label"), ("C", "next model's classes"), ("F", "files"), ("O", "outcome"))
 
     def on_mount(self) -> None:
         def work(_: jobs.Progress) -> Iterator[tuple[list[Preview], Reading]]:
@@ -125,9 +125,9 @@ class ColumnPicker(Dialog[Reading]):
 
     def on_key(self, event: events.Key) -> None:
         menu, reading = self.query_one(Menu), self._reading
-        if event.key == "F":
+        if event.key in ("F", "O"):
             event.stop()
-            self.wants_files = True
+            self.wants_form = event.key
             self.answer(None)
             return
         if menu.press(event.key) or not self._columns:

@@ -13,6 +13,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from tui_calib.errors import CalibrationError
+from tui_calib.export.per_model import file_names
 from tui_calib.text import printable
 from tui_calib.tui import jobs
 from tui_calib.tui.exporting import (
@@ -45,6 +46,7 @@ class ExportDialog(Dialog[str]):
         self._offers, self._busy = offers(shown), False
         source = shown.loaded.request.source
         stem = re.sub(r"[^\w.-]+", "_", source.path.name.split(".")[0]).strip("-") if source and source.path else ""
+        stem += f"-{file_names([shown.study.model.name])[0]}" * (len(shown.loaded.dataset.models) > 1)
         self._order = Order(
             shown, self._offers[0], Path(f"{stem or 'scores'}-{shown.method}.json"), shown.study.plan.refits
         )

@@ -10,7 +10,7 @@ from textual.containers import Horizontal
 
 from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import OPTIONS
-from tui_calib.options.option import TEXT
+from tui_calib.options.option import NUMBER, TEXT, WHOLE
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import quoted
@@ -44,7 +44,11 @@ class Form(Dialog[T]):
             for name in self._names:
                 with Horizontal(classes="entry"):
                     yield Words(OPTIONS[name].label)
-                    yield Field(_typed(name, getattr(self._options, name)), _placeholder(name))
+                    yield Field(
+                        _typed(name, getattr(self._options, name)),
+                        _placeholder(name),
+                        selected=OPTIONS[name].values in (NUMBER, WHOLE),
+                    )
             yield Words(Text(self._note, "dim"), id="fault")
             yield Hints(("enter", "apply"), *([("tab", "next")] if len(self._names) > 1 else []), ("esc", "back"))
 

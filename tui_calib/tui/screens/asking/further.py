@@ -36,7 +36,8 @@ def way_out(error: CalibrationError) -> str | None:
 
 
 class Further(Form[Reading]):
-    def __init__(self, key: str, reading: Reading, error: CalibrationError | None = None) -> None:
+    def __init__(self, key: str, reading: Reading, error: CalibrationError | None = None, follow_up: str = "") -> None:
+        self._follow_up = follow_up
         title, names, note = _FORMS[key]
 
         def as_field(name: str, value: Any) -> str:
@@ -49,6 +50,8 @@ class Further(Form[Reading]):
         self._first = names.index(next(iter(_mentioned(error, key) if error else ()), names[0]))
 
     def on_mount(self) -> None:
+        if self._follow_up:
+            self.query(Field)[self._names.index("follow_up")].value = self._follow_up
         self.set_focus(self.query(Field)[self._first])
 
     def _values(self) -> dict[str, Any]:

@@ -41,10 +41,12 @@ def reading_line(dataset: Dataset, rows: Predictions, limit: int = 40) -> str:
     if rows.base_rate is None:
         return f"{score} vs {label}, {len(model.classes):,} classes"
     event = shorten(reading.predicted or model.classes[1], limit)
-    of_what = "right" if model.top_label else "weighted" if rows.design.weighted else "of rows"
+    of_what = (
+        "right" if model.top_label else "risk" if reading.horizon else "weighted" if rows.design.weighted else "of rows"
+    )
     rate = f"{percent(rows.base_rate)} {of_what}"
     outcome = shorten(reading.event, limit) if reading.event else f"{label} = {event}"
-    return f"{score} vs {outcome}{f' by {reading.horizon:g}' if reading.horizon else ''} ({rate})"
+    return f"{score} vs {outcome}{f' by time {reading.horizon:g}' if reading.horizon else ''} ({rate})"
 
 
 def left_out_line(dataset: Dataset) -> str:
