@@ -97,7 +97,7 @@ def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
     if every := study.split.population:
         horizon, unknown = study.plan.reading.horizon, every.rows - study.split.every.rows
         axes = (f"Predicted risk by time {horizon:g}", "Observed risk") if horizon else axes
-        rows = f"{rows.partition(',')[0]}; {unknown:,} of {every.rows:,} {'censored' if horizon else 'unlabelled'}"
+        rows = f"{rows.partition(', ')[0]}; {unknown:,} of {every.rows:,} {'censored' if horizon else 'unlabelled'}"
     rows += ", weighted" * test.design.weighted + f", {study.settings.folds} folds" * bool(study.settings.folds)
     return Panel(shorten(model.name, 36), rows, axes, layers)
 
