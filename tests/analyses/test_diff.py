@@ -79,7 +79,7 @@ async def test_the_app_says_it_too(pair):
 @pytest.mark.parametrize("method", ["raw", "temperature", "platt", "beta", "platt-prob"])
 def test_the_formula_gives_the_probabilities(method):
     calibrator, known = tui_calib.fit(*binary(shift=1), method), {"s": 0.3, "ln": math.log, "exp": math.exp}
-    exec("\n".join(line for line in formula(calibrator) if " = " in line), known)
+    exec("\n".join(line for line in formula(calibrator) if not line.startswith("(")), known)
     assert known["p"] == pytest.approx(calibrator.predict(0.3), rel=1e-5)
 
 

@@ -13,6 +13,8 @@ from tui_calib.analyses.models.targets import targets_document
 from tui_calib.analyses.notices import assumed_lines
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import Findings, Results
+from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.naming import curve
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.outcomes import MISSING_LABELS
 from tui_calib.data.targets import dataset_of
@@ -117,6 +119,9 @@ def _method(study: Study, name: str) -> Json:
         "certain_rows": scored and scored.forecast.certain_rows,
         "bins": scored and _bins(scored.bins),
     }
+    if name == AUTO:
+        named = curve(outcome.fit.chain)
+        document["curve"] = named and {"name": named[0], "parameters": named[1]}
     if evidence:
         document["intervals"] = {metric: evidence.interval(name, metric) for metric in outcome.metrics}
         changes = {metric: evidence.change(name, baseline, metric) for metric in outcome.metrics if name != baseline}

@@ -65,7 +65,7 @@ class Fitter:
             if self._choice is None:
                 self.select([name], lambda _: None)
             assert self._choice
-            fit = auto.blend(self._choice, self._fit)
+            fit = auto.blend(self._choice, self._sample, self._fit)
         return replace(fit, chain=self.head + fit.chain)
 
     def _repaired(self, progress: Callable[[float], None]) -> Repair:

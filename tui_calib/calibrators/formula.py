@@ -1,6 +1,9 @@
 """A calibrator's steps in plain arithmetic, for a person to read. The numbers are rounded, and it names no column."""
 
+import re
 from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
@@ -29,12 +32,17 @@ def _list(values: Sequence[float]) -> str:
 
 
 def _lines_through(curve: steps.Piecewise, x: str) -> str:
+    if curve.left and len(curve.x) <= _MOST_NUMBERS:
+        slopes = [curve.left, *np.diff(curve.y) / np.diff(curve.x), curve.right]
+        hinges = (f"max(0, {_sum((1, x), (-at, ''))})" for at in curve.x)
+        line = (curve.left, x), (curve.y[0] - curve.left * curve.x[0], "")
+        return _sum(*line, *zip(np.diff(slopes).tolist(), hinges, strict=True))
     points = [f"({_number(at)}, {_number(height)})" for at, height in zip(curve.x, curve.y, strict=True)]
     listed = (
         ", ".join(points) if len(points) <= _MOST_NUMBERS else f"{len(points):,} points, {points[0]} to {points[-1]}"
     )
     beyond = f"with slopes of {_number(curve.left)} and {_number(curve.right)}" if curve.left or curve.right else "flat"
-    return f"{x} along straight lines through {listed}; {beyond} beyond them"
+    return f"{x} along straight lines through {listed}, and {beyond} beyond them"
 
 
 def _expression(step: steps.Step, x: str) -> str:
@@ -62,11 +70,24 @@ def _expression(step: steps.Step, x: str) -> str:
             return f"exp({x}) / sum(exp({x}))"
         case steps.LogSoftmax():
             return f"{x} - ln(sum(exp({x})))"
+        case steps.Centre():
+            return f"{x} - mean(max({x}, max({x}) - {steps.CENTRE_DEPTH:g}))"
+        case steps.PerClass(curves) if len(set(curves)) == 1:
+            return _lines_through(curves[0], x)
         case steps.Diagonal(scale, shift):
             return f"{_list(scale)} * {x} + {_list(shift)}"
         case steps.Matrix(weights, shift):
             return f"a {len(weights)} by {len(weights)} matrix times {x}, + {_list(shift)}"
     return f"{x} along a curve of straight lines for each class"
+
+
+def _wrapped(name: str, expression: str) -> list[str]:
+    """A line for each bend, if there are several."""
+    terms = re.split(r" (?=[-+] (?:\S+ \* )?max\(0, )", expression)
+    if len(terms) <= 2:
+        return [f"{name} = {expression}"]
+    terms[-1] += ")"
+    return [f"{name} = ({terms[0]}", *(" " * (len(name) + 4) + term for term in terms[1:])]
 
 
 def _lines(chain: steps.Chain, x: str, result: str, suffix: str = "") -> Iterator[str]:
@@ -78,7 +99,7 @@ def _lines(chain: steps.Chain, x: str, result: str, suffix: str = "") -> Iterato
                 yield from _lines(own, x, f"p{part}", part)
             yield f"{name} = {_sum(*zip(step.weights, (f'p{part}' for part in parts), strict=True))}"
         else:
-            yield f"{name} = {_expression(step, x)}"
+            yield from _wrapped(name, _expression(step, x))
         x = name
     if not chain:
         yield f"{result} = {x}"

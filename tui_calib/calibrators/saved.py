@@ -49,6 +49,7 @@ _STEPS: json_forms.Variants = {
     "log": (steps.Log, {"low": NUMBER}),
     "softmax": (steps.Softmax, {}),
     "log_softmax": (steps.LogSoftmax, {}),
+    "centre": (steps.Centre, {}),
     "diagonal": (steps.Diagonal, {"scale": _NUMBERS, "shift": _NUMBERS}),
     "matrix": (steps.Matrix, {"weights": list_of(_NUMBERS), "shift": _NUMBERS}),
     "per_class": (steps.PerClass, {"curves": list_of(_CLASS_CURVE)}),

@@ -66,6 +66,12 @@ class Piecewise:
     left: float = 0.0
     right: float = 0.0
 
+    @classmethod
+    def sloping(cls, knots: Floats, first_height: float, slopes: Floats) -> "Piecewise":
+        """From the slopes before, between and after the knots."""
+        heights = first_height + np.append(0.0, np.cumsum(slopes[1:-1] * np.diff(knots)))
+        return cls(tuple(knots.tolist()), tuple(heights.tolist()), float(slopes[0]), float(slopes[-1]))
+
     @cached_property
     def _knots(self) -> tuple[Floats, Floats, Floats, Floats]:
         x, y = np.array(self.x), np.array(self.y)
@@ -151,6 +157,20 @@ class LogSoftmax:
         return x
 
 
+CENTRE_DEPTH = 40.0
+"""A logit this far below the highest has no probability to speak of, however much lower it is."""
+
+
+@dataclass(frozen=True)
+class Centre:
+    """Logits less their mean, in which none counts as more than `CENTRE_DEPTH` below the highest."""
+
+    def __call__(self, x: Floats) -> Floats:
+        x = _below_maximum(x)
+        x -= np.maximum(x, -CENTRE_DEPTH).mean(axis=1, keepdims=True)
+        return x
+
+
 @dataclass(frozen=True)
 class Diagonal:
     """A scale and a shift for each class."""
@@ -205,7 +225,7 @@ class Mixture:
         return np.minimum(sum(pieces[1:], pieces[0]), 1.0)
 
 
-_OfClasses = Difference | Normalise | Log | Softmax | LogSoftmax | Diagonal | Matrix | PerClass
+_OfClasses = Difference | Normalise | Log | Softmax | LogSoftmax | Centre | Diagonal | Matrix | PerClass
 Step = Exp | LogOdds | Affine | Beta | Piecewise | Sigmoid | _OfClasses | Mixture
 Chain = tuple[Step, ...]
 

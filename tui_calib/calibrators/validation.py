@@ -141,7 +141,7 @@ def _after(step: steps.Step, values: _Values) -> _Values:
         case steps.Softmax() | steps.Normalise():
             require(width > 1 and (values.bounded or isinstance(step, steps.Softmax)), misplaced)
             return _Values(width, True, True)
-        case steps.LogSoftmax():
+        case steps.LogSoftmax() | steps.Centre():
             require(width > 1, misplaced)
         case steps.Diagonal(scale, shift):
             require(1 < width == len(scale) == len(shift), misplaced)

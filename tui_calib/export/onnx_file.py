@@ -55,9 +55,12 @@ class _Graph:
     def total(self, x: str) -> str:
         return self("ReduceSum", x, [1])
 
-    def log_softmax(self, x: str) -> str:
+    def below_top(self, x: str) -> str:
         x = self.clip(x)
-        x = self("Sub", x, self("ReduceMax", x, axes=[1]))
+        return self("Sub", x, self("ReduceMax", x, axes=[1]))
+
+    def log_softmax(self, x: str) -> str:
+        x = self.below_top(x)
         return self("Sub", x, self("Log", self.total(self("Exp", x))))
 
     def curves(self, x: str, curves: tuple[steps.Piecewise, ...]) -> str:
@@ -115,6 +118,9 @@ class _Graph:
                 return self("Exp", self.log_softmax(x))
             case steps.LogSoftmax():
                 return self.log_softmax(x)
+            case steps.Centre():
+                x = self.below_top(x)
+                return self("Sub", x, self("Div", self.total(self("Max", x, -steps.CENTRE_DEPTH)), float(self.width)))
             case steps.Matrix(weights, shifts):
                 return self.clip(self("Add", self("MatMul", x, np.array(weights).T), shifts))
             case steps.Mixture(shares, chains):

@@ -5,6 +5,8 @@ import re
 
 from tui_calib import __version__
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.formula import formula
+from tui_calib.calibrators.naming import describe
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.reading.nested.names import list_of
 from tui_calib.reading.query.where import tested_columns
@@ -52,11 +54,13 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
     output = f"the probability of {_inert(model.classes[1])}"
     if chain_width(model) > 1:
         output = f"the probabilities of {_inert(model.classes)}"
-    parameters = {name: float(f"{value:.6g}") for name, value in calibrator.parameters.items()}
+    details = describe(calibrator.method, calibrator.parameters, calibrator.chain)
     lines = [
         f"{_SIGNATURE} {__version__}.",
+        "From the score s to the probability p, with rounded numbers:",
+        *(f"  {line}" for line in formula(calibrator)),
         "Do not edit it: fit or convert again.",
-        f"Method: {_inert(calibrator.method)} {_inert(parameters)}",
+        f"Method: {_inert(calibrator.method)} {_inert(details) if details else ''}".rstrip(),
         f"Input: {_inert(model.columns)}, of the kind {model.kind}",
         f"Output: {output}",
         f"Data: {_inert(origin.get('file'))}, label {_inert(origin.get('label'))}",

@@ -17,6 +17,8 @@ _COARSE_CELLS = 2048
 _FOLD_CELLS = 512
 """Cross-validation fits every candidate up to 15 times, only to weigh them, so it takes fewer cells.
 docs/benchmarks.md gives the error of pooling."""
+_FIRTH_STEPS, _FIRTH_TOLERANCE = 50, 1e-4
+"""Only the leverages are wanted, so a line within a hundredth of a standard error is close enough."""
 _TINY = 1e-300
 """Near the least normal float, with room to halve it or to divide by it."""
 
@@ -69,13 +71,15 @@ def moments(values: Floats, mass: Floats) -> tuple[float, float]:
 class BinarySample:
     """`head` standardises a score of no known scale; the tally, and every method, come after it.
 
-    `to_logit` leads from the tally's scores to log-odds.
+    `to_logit` leads from the tally's scores to log-odds. `soft` says that the tally's labels are probabilities, or
+    smoothed already, so that they are not smoothed again.
     """
 
     tally: Tally
     kind: str
     head: Chain
     to_logit: Chain
+    soft: bool = False
 
     @classmethod
     def of(cls, predictions: Predictions) -> "BinarySample":
@@ -115,12 +119,38 @@ class BinarySample:
     def z_moments(self) -> tuple[float, float]:
         return moments(self.coarse.z, self.coarse.tally.mass)
 
+    @cached_property
+    def firth(self) -> "BinarySample":
+        """The cells, with the made-up rows of Firth's penalty for a line in z (Firth 1993), at the same base rate.
+
+        A cell of leverage h gains h / 2 events and h / 2 others: one of each in all, placed where the line is least
+        sure. Platt's targets spread as much over every row, which holds nearly separable scores far from 0 and 1.
+        Each class is then scaled back to its own total, or one rare event too many would be predicted.
+        """
+        if self.soft:
+            return self
+        cells, (centre, spread) = self.coarse, self.z_moments
+        tally, design = cells.tally, np.stack([(cells.z - centre) / spread, np.ones_like(cells.z)])
+        theta = cells.logistic(lambda _: design, [[0.0, self.base_logit]], None, smoothed=True)
+        for _ in range(_FIRTH_STEPS):
+            p = sigmoid(theta @ design)
+            information = design * (tally.mass * p * (1 - p))
+            inverse = np.linalg.pinv(information @ design.T, hermitian=True)
+            half = np.clip((information * (inverse @ design)).sum(axis=0), 0, 1) / 2
+            score = design @ (tally.pos + half - (tally.mass + 2 * half) * p)
+            step = np.linalg.pinv((design * ((tally.mass + 2 * half) * p * (1 - p))) @ design.T, hermitian=True) @ score
+            theta = theta + step
+            if not score @ step > _FIRTH_TOLERANCE:
+                break
+        pos, neg = ((own + half) * max(own.sum(), 0.5) / (own + half).sum() for own in (tally.pos, tally.neg))
+        return replace(cells, tally=Tally.counted(tally.scores, pos, neg), soft=True)
+
     def outcomes(self, pos: Floats, neg: Floats, *, smoothed: bool) -> tuple[Floats, Floats]:
         """The weight of hits and of misses; `smoothed` gives Platt's soft labels (Platt 1999, section 2.2).
 
         With N+ events and N- others, an event counts as (N+ + 1) / (N+ + 2) of a hit, and the others as 1 / (N- + 2).
         """
-        if not smoothed:
+        if self.soft or not smoothed:
             return pos, neg
         moved = pos / (self.tally.events + 2) - neg / (self.tally.non_events + 2)
         return pos - moved, neg + moved

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
+from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.crossvalidation import OutOfFold
+from tui_calib.calibrators.methods.bent import BENT
 from tui_calib.calibrators.methods.beta import BETA
 from tui_calib.calibrators.methods.isotonic import ISOTONIC, ISOTONIC_SMOOTH
-from tui_calib.calibrators.methods.method import Fit, Method
+from tui_calib.calibrators.methods.method import Fit, Method, Sample
 from tui_calib.calibrators.methods.platt import fit_line, fit_shift
 from tui_calib.calibrators.methods.raw import RAW
+from tui_calib.calibrators.methods.simplest import simplest
 from tui_calib.calibrators.methods.spline import SPLINE, fit_quadratic
 from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
@@ -21,8 +23,8 @@ from tui_calib.data.predictions import Model
 AUTO = "auto"
 AUTO_SUITS = "Blends the methods that predict unseen calibration rows best. The default."
 
-RISING_PLATT = Method("platt", "", partial(fit_line, rising=True), any_scale=True)
-"""Unlike the listed `platt`, it never reverses the ranking."""
+RISING_PLATT = Method("platt", "", lambda sample: fit_line(sample.firth, rising=True), any_scale=True)
+"""Unlike the listed `platt`, it never reverses the ranking, and Firth's penalty stands for Platt's targets."""
 
 _CANDIDATES = (
     RAW,
@@ -33,6 +35,7 @@ _CANDIDATES = (
     Method("quadratic", "", fit_quadratic, any_scale=True),
     SPLINE,
     ISOTONIC_SMOOTH,
+    BENT,
     VECTOR,
     MATRIX,
     Method("isotonic", "", None, ISOTONIC.multiclass),
@@ -77,9 +80,12 @@ def choose(out_of_fold: OutOfFold, methods: Sequence[Method]) -> Choice:
     return Choice(shares, out_of_fold.loss_of(weights @ likelihoods))
 
 
-def blend(choice: Choice, fit: Callable[[Method], Fit]) -> Fit:
-    """The weighted mean of the chosen methods' probabilities, each fitted again on all the calibration rows."""
+def blend(choice: Choice, sample: Sample, fit: Callable[[Method], Fit]) -> Fit:
+    """The weighted mean of the chosen methods' probabilities, each fitted again on all the calibration rows.
+
+    For a binary model, the simplest curve that stands for that mean.
+    """
     by_name = {method.name: method for method in _CANDIDATES}
     chains = tuple(fit(by_name[name]).chain for name in choice.weights)
     chain = chains[0] if len(chains) == 1 else (Mixture(tuple(choice.weights.values()), chains),)
-    return Fit(chain, choice.weights)
+    return Fit(simplest(sample, chain) if isinstance(sample, BinarySample) else chain, choice.weights)

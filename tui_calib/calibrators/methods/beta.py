@@ -22,8 +22,9 @@ def _fit(sample: BinarySample) -> Fit:
     starts = [[0.0, 0.0, sample.base_logit], [size, size, 0.0]]
     if len(sample.tally) == 1:
         starts.pop()
-    # Under separation only Platt's soft labels keep the optimum finite.
-    theta = sample.logistic(basis, starts, np.array([0.0, 0.0, -np.inf]), smoothed=sample.tally.separated)
+    # Under separation only a penalty keeps the optimum finite.
+    rows = sample.firth if sample.tally.separated else sample
+    theta = rows.logistic(basis, starts, np.array([0.0, 0.0, -np.inf]), smoothed=False)
     a, b, c = float(theta[0]) / size, float(theta[1]) / size, float(theta[2])
     return Fit((*sample.to_logit, Beta(a, b, c), Sigmoid()), {"a": a, "b": b, "c": c})
 

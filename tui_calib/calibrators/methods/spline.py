@@ -18,7 +18,7 @@ _STIFFNESS = (300.0, 60.0, 12.0, 2.4, 0.5, 0.1)
 
 Slopes are in log-odds per standard deviation of z. The prior's standard deviation, 1 / sqrt(precision), runs from
 0.06, all but a line, to 3, all but free, in steps of about 5 in precision."""
-_LEAST_SLOPE = 1e-3
+LEAST_SLOPE = 1e-3
 """Above 0, so that the curve rises strictly and keeps the ranking."""
 _CLEARLY_WORSE = 2
 """The search stops once the log marginal likelihood is this far below its best: a Bayes factor of about 7."""
@@ -39,7 +39,7 @@ class _Pieces:
         # Each class places half of the knots, so that rare events get pieces of their own.
         mass = tally.pos / max(tally.events, 1e-300) + tally.neg / max(tally.non_events, 1e-300)
         knots = np.unique(weighted_quantiles(coarse.z, mass, np.linspace(0, 1, _PIECES + 1)))
-        return cls(coarse, knots, sample.z_moments[1])
+        return cls(sample.firth, knots, sample.z_moments[1])
 
     def basis(self, z: Floats) -> Floats:
         starts, widths = self.knots[:-1, None], np.diff(self.knots)[:, None]
@@ -47,36 +47,35 @@ class _Pieces:
 
     def objective(self, mix: Floats) -> Objective:
         """The log loss by the parameters that `mix` turns into the level and the slopes."""
-        return self.sample.objective(lambda z: mix.T @ self.basis(z), smoothed=True)
+        return self.sample.objective(lambda z: mix.T @ self.basis(z), smoothed=False)
 
     def fit(self, theta: Floats, parameters: dict[str, float]) -> Fit:
         slopes = theta[1:] / self.spread
-        heights = theta[0] + np.concatenate([[0.0], np.cumsum(slopes * np.diff(self.knots))])
-        curve = Piecewise(tuple(self.knots.tolist()), tuple(heights.tolist()), float(slopes[0]), float(slopes[-1]))
+        curve = Piecewise.sloping(self.knots, theta[0], np.pad(slopes, 1, "edge"))
         return Fit((*self.sample.to_logit, curve, Sigmoid()), parameters)
 
 
 def _floor(slopes: int) -> Floats:
-    return np.array([-np.inf] + [_LEAST_SLOPE] * slopes)
+    return np.array([-np.inf] + [LEAST_SLOPE] * slopes)
 
 
 def _fit(sample: BinarySample) -> Fit:
     """sigmoid(f(z)), with f piecewise linear, minimising L = log loss + (s / 2) sum((slope[j + 1] - slope[j])^2).
 
-    The log loss is against Platt's soft labels. The stiffness s is the one of highest marginal likelihood, whose
+    The log loss includes Firth's made-up rows. The stiffness s is the one of highest marginal likelihood, whose
     negative logarithm is, by Laplace's approximation, L + (ln det H - r ln s) / 2, with H the Hessian of L and
     r = knots - 2 the rank of the penalty matrix R. The effective degrees of freedom are knots - trace(H^-1 s R).
     """
     pieces = _Pieces.of(sample)
     size = len(pieces.knots)
     if size < 3:
-        return fit_line(sample, rising=True)
+        return fit_line(sample.firth, rising=True)
     objective = pieces.objective(np.eye(size))
     bends = np.diff(np.eye(size)[1:], axis=0)
     roughness = bends.T @ bends
-    theta, tried = np.array([sample.base_logit] + [_LEAST_SLOPE] * (size - 1)), []
+    theta, tried = np.array([sample.base_logit] + [LEAST_SLOPE] * (size - 1)), []
     for stiffness in _STIFFNESS:
-        penalised = _with_penalty(objective, stiffness * roughness)
+        penalised = with_penalty(objective, stiffness * roughness)
         theta = minimise(penalised, theta, _floor(size - 1))
         loss, _, hessian = unpack(penalised(theta), size)
         hessian = hessian + 1e-9 * np.eye(size)
@@ -89,7 +88,7 @@ def _fit(sample: BinarySample) -> Fit:
     return pieces.fit(theta, {"knots": size, "freedom": freedom})
 
 
-def _with_penalty(objective: Objective, penalty: Floats) -> Objective:
+def with_penalty(objective: Objective, penalty: Floats) -> Objective:
     return lambda theta: objective(theta) + pack(float(theta @ penalty @ theta) / 2, penalty @ theta, penalty)
 
 
@@ -98,7 +97,7 @@ def fit_quadratic(sample: BinarySample) -> Fit:
     pieces = _Pieces.of(sample)
     knots = pieces.knots
     if len(knots) < 3:
-        return fit_line(sample, rising=True)
+        return fit_line(sample.firth, rising=True)
     middles = (knots[1:] + knots[:-1]) / 2
     along = (middles - middles[0]) / (middles[-1] - middles[0])
     mix = np.zeros((len(knots), 3))

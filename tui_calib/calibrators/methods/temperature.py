@@ -29,7 +29,8 @@ def _binary(sample: BinarySample) -> Fit:
     separated = not (tally.pos[:below].any() or tally.neg[above:].any())
     size = max(float(sizes.max()), 1e-290)
     typical = min(size / float(np.median(sizes[sizes > 0])), 1e100)
-    (theta,) = sample.logistic(lambda z: z[None] / size, [[1.0], [typical]], np.array([_FLATTEST]), smoothed=separated)
+    rows = sample.firth if separated else sample
+    (theta,) = rows.logistic(lambda z: z[None] / size, [[1.0], [typical]], np.array([_FLATTEST]), smoothed=False)
     note = _NO_SIGNAL if theta <= _FLATTEST else _SEPARATED if separated else ""
     inverse = float(theta) / size
     return Fit((*sample.to_logit, Affine(inverse), Sigmoid()), {"temperature": 1 / inverse}, note)

@@ -33,6 +33,10 @@ _HELPERS = {
     "_normalise": """def _normalise(x):
     total = math.fsum(x)
     return [v / total if total > 0 else 1 / len(x) for v in x]""",
+    "_centre": f"""def _centre(x):
+    top = max(x)
+    mean = math.fsum(max(v - top, -{steps.CENTRE_DEPTH}) for v in x) / len(x)
+    return [max(v - top, -2e300) - mean for v in x]""",
     "_log_softmax": """def _log_softmax(x):
     top = max(x)
     x = [max(v - top, -2e300) for v in x]
@@ -86,6 +90,8 @@ class _Writer:
                 return "[math.exp(v) for v in _log_softmax(x)]"
             case steps.LogSoftmax():
                 return "_log_softmax(x)"
+            case steps.Centre():
+                return "_centre(x)"
             case steps.Diagonal(scale, shift):
                 tables = f"{self.table('SCALES', scale)}, {self.table('SHIFTS', shift)}"
                 return f"[_finite(v * a + b) for v, a, b in zip(x, {tables})]"

@@ -93,7 +93,7 @@ _STANDARD = Dialect(
     # MySQL and MariaDB, which would take the quoted name for a string, have no CAST AS TEXT and refuse the query.
     is_number=(
         "(CAST({0} AS DOUBLE /* TEXT to SQLite: keep this comment */ PRECISION)"
-        " <= CAST(CAST('1e308' AS TEXT) AS DOUBLE PRECISION)"
+        "\n    <= CAST(CAST('1e308' AS TEXT) AS DOUBLE PRECISION)"
         # The largest doubles do not survive SQLite's 15 digits of text.
         " OR CAST({0} AS DOUBLE PRECISION) > 1e308)"
     ),

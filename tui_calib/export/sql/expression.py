@@ -1,7 +1,8 @@
 """A binary calibrator as one SQL expression.
 
 An expression cannot name a value, so a branch inside a step would repeat all that comes before it. The
-chain is monotone, so every branch is decided on the score itself, and each leaf is one plain formula.
+chain is monotone, so every branch is decided on the score itself, and each leaf is one plain formula. A last
+sigmoid is written once, around them all. A formula that starts with a bracket is wholly inside it.
 
 SQLite before 3.46 keeps all that stands to the left of a nested formula on a stack of 100 places. So the nested operand
 comes first wherever the order is free, as in `EXP(x) + 1`.
@@ -42,14 +43,18 @@ def _after(step: steps.Step, term: _Term) -> _Term:
     return _Term(term.sql and _formula(step, term.sql, term.value), value)
 
 
+def _line(x: str, slope: float, level: float) -> str:
+    return x if (slope, level) == (1, 0) else f"({x} * {number(slope)}{plus(level)})"
+
+
 def _formula(step: steps.Step, x: str, at: float) -> str | None:
     match step:
         case steps.LogOdds(low, high):
-            p = x if at >= low else f"(({x} + {number(low)}) / 2)"
+            p = x if at >= low else f"({x} + {number(low)}) / 2"
             q = f"(1 - {x})" if 1 - at >= high else f"((1 - {x} + {number(high)}) / 2)"
             return f"LN({p} / {q})"
         case steps.Affine(scale, shift):
-            return f"({x} * {number(scale)}{plus(shift)})" if scale else None
+            return _line(x, scale, shift) if scale else None
         case steps.Beta(a, b, c) if abs(at) >= SOFTPLUS_FLAT:
             return _formula(steps.Affine(a if at < 0 else b, c), x, at)
         case steps.Beta(a, b, c):
@@ -58,22 +63,34 @@ def _formula(step: steps.Step, x: str, at: float) -> str | None:
             return f"EXP({x})" if at >= EXP_FLOOR else None
         case steps.Sigmoid():
             return f"(1 / (EXP(-{x}) + 1))" if EXP_FLOOR <= at < SOFTPLUS_FLAT else None
-        case steps.Piecewise(knots, heights, left, right):
-            after = int(np.searchsorted(knots, at, side="right"))
-            if after in (0, len(knots)):
-                slope, end = (left, 0) if after == 0 else (right, -1)
-                return f"(({x}{plus(-knots[end])}) * {number(slope)}{plus(heights[end])})" if slope else None
-            start, low, rise = knots[after - 1], heights[after - 1], heights[after] - heights[after - 1]
-            return (
-                f"(({x}{plus(-start)}) / {number(knots[after] - start)} * {number(rise)}{plus(low)})" if rise else None
-            )
+        case steps.Piecewise():
+            return _segment(step, x, at)
     raise AssertionError(step)
 
 
-def _through(chain: Chain, term: _Term) -> str:
+def _segment(curve: steps.Piecewise, x: str, at: float) -> str | None:
+    """Measured from its knot, unless it is a line in log-odds that loses no more than two digits as slope and level."""
+    knots, heights = curve.x, curve.y
+    after = int(np.searchsorted(knots, at, side="right"))
+    start, low = knots[max(after - 1, 0)], heights[max(after - 1, 0)]
+    if 0 < after < len(knots):
+        run, rise = knots[after] - start, heights[after] - low
+    else:
+        run, rise = 1.0, curve.right if after else curve.left
+    if not rise:
+        return None
+    if curve.left and abs(rise * start) < 100 * run:
+        return _line(x, rise / run, low - rise / run * start)
+    return f"(({x}{plus(-start)}){f' / {number(run)}' * (run != 1)} * {number(rise)}{plus(low)})"
+
+
+def _through(chain: Chain, term: _Term, *, log_odds: bool = False) -> str:
+    """`log_odds` says that a sigmoid will follow, whose EXP must neither overflow nor underflow."""
     for step in chain:
         term = _after(step, term)
-    return term.sql or number(term.value if term.value > 1e-300 else 0.0)
+    if log_odds and not EXP_FLOOR <= term.value < SOFTPLUS_FLAT:
+        return number(np.clip(term.value, EXP_FLOOR, SOFTPLUS_FLAT))
+    return term.sql or number(term.value if abs(term.value) > 1e-300 else 0.0)
 
 
 def _inside(start: float, end: float) -> float:
@@ -82,16 +99,24 @@ def _inside(start: float, end: float) -> float:
 
 
 def _pieces(chain: Chain, score: str, span: Span) -> list[tuple[float, str]]:
-    """Where each piece starts, and its formula."""
-    flat = _flat_around_zero(chain, span)
+    """Where each piece starts, and its formula up to a last sigmoid."""
+    flat, log_odds = _flat_around_zero(chain, span), _ends_in_sigmoid(chain)
     cuts = [cut for cut in bends(chain, span).tolist() if not -flat < cut < flat]
     starts = sorted({span[0], *cuts, *(edge for edge in (-flat, flat) if flat and span[0] < edge < span[1])})
     pieces: list[tuple[float, str]] = []
     for start, end in zip(starts, [*starts[1:], span[1]], strict=True):
-        formula = _through(chain, _Term(None, 0.0) if -flat <= start < flat else _Term(score, _inside(start, end)))
+        term = _Term(None, 0.0) if -flat <= start < flat else _Term(score, _inside(start, end))
+        # What lifts an exact 0 or 1 is a piece of next to no width, and needs no formula.
+        if end - start <= 1e-300 and np.ptp(evaluate(chain, np.array([start, end]))) < 1e-15:
+            term = _Term(None, start)
+        formula = _through(chain[: len(chain) - log_odds], term, log_odds=log_odds)
         if not pieces or pieces[-1][1] != formula:
             pieces.append((start, formula))
     return pieces
+
+
+def _ends_in_sigmoid(chain: Chain) -> bool:
+    return chain[-1:] == (steps.Sigmoid(),)
 
 
 def _flat_around_zero(chain: Chain, span: Span) -> float:
@@ -112,7 +137,8 @@ def _tree(pieces: list[tuple[float, str]], score: str, indent: str) -> str:
     inner, lines = indent + "  ", []
     for branch, following in zip(branches, [*branches[1:], None], strict=True):
         test = f"WHEN {score} < {number(following[0][0])} THEN" if following else "ELSE"
-        lines.append(f"{inner}{test} {_tree(branch, score, inner)}\n")
+        formula = _tree(branch, score, inner)
+        lines.append(f"{inner}{test} {formula[1:-1] if formula.startswith('(') else formula}\n")
     return f"CASE\n{''.join(lines)}{indent}END"
 
 
@@ -139,7 +165,10 @@ def expression(chain: Chain, score: str, span: Span, indent: str = "") -> str:
     """For a `score` that lies within `span`."""
     ends = [index + 1 for index, step in enumerate(chain) if isinstance(step, steps.Mixture)]
     if not ends:
-        return _tree(_pieces(chain, score, span), score, indent)
+        pieces = _pieces(chain, score, span)
+        tree = _tree(pieces, score, indent)
+        tree = f"({tree})" if tree.startswith("-") else tree
+        return f"(1 / (EXP(-{tree}) + 1))" if _ends_in_sigmoid(chain) else tree
     head, tail = chain[: ends[-1]], chain[ends[-1] :]
     if tail:
         return _tree(_pieces_after_blend(head, tail, score, span, indent), score, indent)

@@ -4,6 +4,7 @@ from tui_calib.calibrators import steps
 from tui_calib.export.proof.probes import EXP_FLOOR
 from tui_calib.export.sql.dialects import Dialect
 from tui_calib.export.sql.expression import expression, number, plus
+from tui_calib.numerics import LARGEST
 
 _LARGEST = 1e100
 
@@ -63,12 +64,18 @@ class Query:
                 x = self._below_top(x, kept)
                 (total,) = self._stage([f"LN({' + '.join(map(_exp, x))})"], kept + x)
                 return [f"{v} - {total}" for v in x]
+            case steps.Centre():
+                x, floor = self._below_top(x, kept), number(-steps.CENTRE_DEPTH)
+                held = " + ".join(f"CASE WHEN {v} < {floor} THEN {floor} ELSE {v} END" for v in x)
+                (total,) = self._stage([held], kept + x)
+                return [f"{v} - {total} / {len(x)}" for v in x]
             case steps.Diagonal(scale, shift):
                 return [f"{v} * {number(a)}{plus(b)}" for v, a, b in zip(x, scale, shift, strict=True)]
             case steps.Matrix(weights, shift):
                 return [_weighted(row, x) + plus(b) for row, b in zip(weights, shift, strict=True)]
             case steps.PerClass(curves):
-                return [expression((curve,), v, (0.0, 1.0), "    ") for curve, v in zip(curves, x, strict=True)]
+                span = (-LARGEST if any(each.left or each.x[0] < 0 for each in curves) else 0.0, LARGEST)
+                return [expression((curve,), v, span, "    ") for curve, v in zip(curves, x, strict=True)]
             case steps.Mixture(shares, chains):
                 pieces: list[list[str]] = []
                 for chain in chains:

@@ -8,6 +8,7 @@ import numpy as np
 from tui_calib.calibrators.actions import ANSWER, DECISION, Level, deciding
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.formula import formula
+from tui_calib.calibrators.naming import describe
 from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.predictions import Model
 from tui_calib.numerics import Floats, logit, sigmoid
@@ -17,7 +18,6 @@ from tui_calib.text import figure, listing, percent, plural, probability, quoted
 from tui_calib.views.axes import linear_axis, odds, odds_axis, share_axis
 from tui_calib.views.blocks import Block, Chart, Code, Note, Section, Series, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, Line
-from tui_calib.views.sections.overview.summary import describe
 from tui_calib.views.sections.saved_actions import threshold_line
 
 _POINTS, _EXAMPLES = 161, 7
@@ -71,7 +71,7 @@ def _examples(calibrator: Calibrator) -> Table:
 
 
 def _what(calibrator: Calibrator) -> list[Block]:
-    model, details = calibrator.model, describe(calibrator.method, calibrator.parameters)
+    model, details = calibrator.model, describe(calibrator.method, calibrator.parameters, calibrator.chain)
     event = f"each of {listing(model.classes, 8)}" if model.multiclass else quoted(model.classes[1])
     blocks: list[Block] = [
         f"Method: {shorten(calibrator.method, 60)}{f' ({details})' if details else ''}.",

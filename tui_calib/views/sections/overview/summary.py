@@ -1,12 +1,12 @@
 """How a file was read and split, and what each method is, in words."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from tui_calib.analyses.notices import assumed_lines, fit_notices
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.registry import suits
+from tui_calib.calibrators.naming import describe
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.listing import without_folders
 from tui_calib.data.predictions import Predictions
@@ -21,7 +21,6 @@ from tui_calib.text import percent, plural, printable, probability, shorten
 
 _KINDS = {"logprob": "log-probability", "score": "any scale"}
 _LEFT_OUT = {"missing": "missing", "invalid": "invalid", "weightless": "of weight 0", "unmatched": "unmatched"}
-_SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
 
 
 def repeating_words(dataset: Dataset, settings: Settings, calibrator: Path | None) -> list[str]:
@@ -85,24 +84,14 @@ def split_line(dataset: Dataset, study: Study) -> str:
     return f"{sides} ({how}){weights}, {left_out_line(dataset)}{gaps}"
 
 
-def _value(value: float) -> str:
-    return f"{value:,.0f}" if float(value).is_integer() and abs(value) < 1e7 else f"{value:.3g}"
-
-
-def describe(method: str, fitted: Mapping[str, float]) -> str:
-    if method == AUTO:
-        return " + ".join(f"{share:.0%} {printable(piece)}" for piece, share in fitted.items())
-    return ", ".join(f"{_SYMBOLS.get(key, printable(key))} = {_value(value)}" for key, value in fitted.items())
-
-
 def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator, *, told: bool) -> list[str]:
     """What `fit` read, what it fitted, and whether that helps. Unless it was `told` whether to refit, how to."""
     own, found = dataset_of(dataset, study.model), verdict(study)
     method, rows = calibrator.method, calibrator.origin["fitted_rows"]
     lines = [reading_line(own, study.split.every), split_line(own, study), *assumed_lines(dataset, study.split)]
     lines += [*(found.sentences if found else ()), *(f"! {each.text}" for each in study.noticed)]
-    details = describe(method, calibrator.parameters)
-    lines.append(f"Fitted {method} on {plural(rows, 'row')}." + (f" Details: {details}." if details else ""))
+    details = describe(method, calibrator.parameters, calibrator.chain)
+    lines.append(f"Fitted {method} on {plural(rows, 'row')}" + (f" ({details})." if details else "."))
     if not told and study.split.has_holdout:
         lines.append(_on_refitting(refitted=rows > study.split.fitting.rows))
     return lines + [f"Warning: {notice.text}" for notice in fit_notices(own, study, method)]
@@ -115,7 +104,8 @@ def _on_refitting(*, refitted: bool) -> str:
 
 
 def parameters(study: Study, name: str) -> str:
-    return describe(study.saved.method if name == SAVED and study.saved else name, study.outcomes[name].fit.parameters)
+    fit = study.outcomes[name].fit
+    return describe(study.saved.method if name == SAVED and study.saved else name, fit.parameters, fit.chain)
 
 
 def output_range(study: Study, name: str) -> str:
