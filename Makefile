@@ -52,15 +52,14 @@ lint: .venv/.installed-dev
 
 check: lint test
 
-# DATA may name a folder of CSV files for the comparison with probcal.
-# MCGrad goes without its dependencies: its defaults run without PyTorch and Ax, which take gigabytes.
+# MCGrad goes without its dependencies: its defaults run without Ax.
 bench: .venv/.installed-bench
 	$(BIN)/python -m pip install --quiet --no-deps mcgrad==0.1.5
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.app
 	$(BIN)/python -m benchmarks.rows
 	$(BIN)/python -m benchmarks.sources
-	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection $(DATA)
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.gate
 	$(BIN)/python -m pip install --quiet nannyml==0.13.1 statsmodels lifelines scikit-survival

@@ -1,19 +1,13 @@
-"""Predictions to benchmark on: models trained here, and any files that the caller names."""
+"""Predictions to benchmark on: models trained here, on which `auto` was tuned, and simulated scores."""
 
 import warnings
-from pathlib import Path
+from itertools import product
 
 import numpy as np
 from sklearn import datasets, ensemble, linear_model, naive_bayes, neighbors, neural_network, svm, tree
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.common import sigmoid
-from tui_calib.data.source import Source
-from tui_calib.errors import CalibrationError
-from tui_calib.options.reading import Reading
-from tui_calib.reading.asking.preview import preview
-from tui_calib.reading.query.table import Table
-from tui_calib.reading.reader import read
 
 ROWS, TRAINED = 23_000, 3000
 
@@ -60,21 +54,11 @@ def trained(seed):
             yield f"{problem}, {name}", p, y[TRAINED:]
 
 
-def from_files(folder):
-    """Every binary reading of every CSV in a folder; a multiclass model gives its top label."""
-    for path in sorted(Path(folder).glob("*.csv")):
-        table = Table(Source(path))
-        try:
-            datasets_read = [read(table, Reading(drop_invalid=True))]
-        except CalibrationError:
-            columns, _ = preview(table.source, Reading())
-            label = [column.name for column in columns if column.hint == "label"][-1]
-            scores = [column.name for column in columns if column.hint == "score"]
-            datasets_read = [read(table, Reading((name,), label=label, drop_invalid=True)) for name in scores]
-        for (rows,) in (each.models for each in datasets_read):
-            p, y = rows.scores, rows.labels
-            if rows.model.kind == "logit":
-                p = sigmoid(p) if p.ndim == 1 else np.exp(p) / np.exp(p).sum(axis=1, keepdims=True)
-            if p.ndim == 2:
-                p, y = np.minimum(p.max(axis=1), 1), p.argmax(axis=1) == y
-            yield f"{path.name}, {rows.model.name}", p, y.astype(int)
+def nearly_separable(seed):
+    """Scores as speaker verification gives them: the classes' means are 4 to 7 standard deviations apart."""
+    rng = np.random.default_rng(seed)
+    for apart, rate, spread, freedom in product((4, 5, 6, 7), (0.5, 0.05), (1, 1.6), (200, 8)):
+        y = (rng.random(60_000) < rate).astype(int)
+        noise = rng.standard_t(freedom, len(y)) * np.sqrt(1 - 2 / freedom)
+        score = np.where(y, apart * (1 + spread) / 2 + spread * noise, noise)
+        yield f"{apart} apart", sigmoid(score - apart / 2), y
