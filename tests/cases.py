@@ -7,7 +7,7 @@ from itertools import cycle, product
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from tests.made import BINARY_METHODS, CLASS_METHODS, binary, multiclass
+from tests.made import BINARY_METHODS, CLASS_METHODS, bent_logits, binary, multiclass
 from tui_calib import fit
 from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.steps import Affine, LogOdds, Sigmoid
@@ -23,6 +23,8 @@ CASES = [
         for method in ("isotonic", "auto")
     ),
     *((kind, method) for kind in ("class logits", "class probabilities") for method in ["raw", *CLASS_METHODS]),
+    ("bent logits", "auto"),
+    ("bent", "auto"),
     ("many knots", "isotonic"),
     ("uninformative", "temperature"),
     ("saturated classes", "isotonic"),
@@ -59,6 +61,8 @@ def _data(shape):
         "two logits": (np.log(np.column_stack([1 - p, p])), y, {"kind": "logit"}),
         "class logits": (logits, labels, {"kind": "logit"}),
         "class probabilities": (softmax(logits, axis=1), labels, {}),
+        "bent logits": (*bent_logits(2000)[:2], {"kind": "logit"}),
+        "bent": (expit(np.cbrt(logit(p))), y, {}),
         "uninformative": (p, 1 - y, {}),
         "saturated classes": (logits[:200] * 20, labels[:200], {"kind": "logit"}),
         "many knots": (levels, [0, 1] * 3000, {"weights": np.where([0, 1] * 3000, levels, 1 - levels)}),

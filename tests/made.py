@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from tui_calib.options.plan import Plan
 from tui_calib.options.reading import Reading
@@ -43,6 +43,15 @@ def multiclass(rows=1500, classes=4, seed=0, stretch=2.0, bias=0.0):
     z = rng.normal(0, 1.5, (rows, classes))
     labels = (z + rng.gumbel(size=z.shape)).argmax(axis=1)
     return stretch * z + bias * (np.arange(classes) == 0), labels
+
+
+def bent_logits(rows, classes=6):
+    """Logits that are too sure above their mean and too timid below it, labels, and the true probabilities."""
+    rng = np.random.default_rng(0)
+    z = rng.normal(0, 3, (rows, classes))
+    z -= z.mean(axis=1, keepdims=True)
+    true = np.where(z > 0, 0.2 * z, 1.2 * z)
+    return z, (true + rng.gumbel(size=z.shape)).argmax(axis=1), softmax(true, axis=1)
 
 
 def followed(rows=4000, seed=0, dropout=0.8, other=0.03):

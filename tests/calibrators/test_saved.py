@@ -31,6 +31,13 @@ def test_a_released_file_opens_whole(path):
     assert is_whole(calibrator, path)
 
 
+def test_a_file_with_a_shared_bent_line_opens_whole():
+    path = next(path for path in KEPT if path.stem == "v3-bent")
+    known, calibrator = json.loads(path.with_suffix(".expected").read_text()), load(path)
+    assert calibrator.predict(known["scores"]) == pytest.approx(np.array(known["probabilities"]), abs=1e-12)
+    assert is_whole(calibrator, path)
+
+
 def test_a_file_with_rules_opens_whole():
     path = next(path for path in KEPT if path.stem == "v2-rules")
     calibrator = load(path)

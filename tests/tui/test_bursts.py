@@ -16,7 +16,7 @@ BACKSPACE, CTRL_U, ESCAPE = b"\x7f", b"\x15", b"\x1b"
 def test_bursts_in_fields_forms_pickers_and_pages():
     scores_file("other.csv", rows=300)
     with Terminal(COMMAND, scores_file(rows=200)) as terminal:
-        terminal.until(READY).press(b"s" + BACKSPACE + b"25\t" + CTRL_U + b"7\re" + CTRL_U + b"quick.py\r")
+        terminal.until(READY).press(b"s0.29" + BACKSPACE + b"5\t" + CTRL_U + b"7\re" + CTRL_U + b"quick.py\r")
         terminal.until("Wrote quick.py")
         assert "--holdout 0.25 --seed 7" in Path("quick.py").read_text()
         terminal.press(b"\rt" + ESCAPE + b"ooth\t\r?" + ESCAPE + b":export\r" + CTRL_U + b"b.json\r").until(
