@@ -32,14 +32,17 @@ def reports(folder):
     files = [scores_file(folder, rows) for rows in (10**6, 10**7)]
     theirs = [measure(sys.executable, BASELINE, file, runs=runs) for file, runs in zip(files, (3, 1), strict=True)]
     ours = [measure(COMMAND, "report", file, *SAME_WORK, runs=3) for file in files]
-    default = measure(COMMAND, "report", files[1], runs=2)
+    plain, default = (measure(COMMAND, "report", file, runs=2) for file in files)
     print(
         f"Seconds at 10 million rows: baseline {theirs[1][0]:.1f}, same work {ours[1][0]:.2f}, default {default[0]:.1f}"
     )
     show("Same work, 1 million rows: speed over the baseline", theirs[0][0] / ours[0][0], least=4)
     show("Same work, 10 million rows: speed over the baseline", theirs[1][0] / ours[1][0], least=20)
     show("Same work, 10 million rows: share of its peak memory", ours[1][1] / theirs[1][1], most=0.5)
-    show("Default report, 10 million rows: speed over the baseline", theirs[1][0] / default[0], least=3)
+    show("Plain report, 1 million rows: speed over the baseline", theirs[0][0] / plain[0], least=4)
+    show("Plain report, 10 million rows: speed over the baseline", theirs[1][0] / default[0], least=10)
+    importing = measure(sys.executable, "-c", "import sklearn.calibration", runs=3)[0]
+    show("report --demo: time over that import", measure(COMMAND, "report", "--demo", runs=3)[0] / importing, most=0.6)
     show("Growth of time, 1 to 10 million rows", ours[1][0] / ours[0][0], most=12)
     show("Growth of memory, 1 to 10 million rows", ours[1][1] / ours[0][1], most=12)
 
@@ -81,6 +84,16 @@ def selecting(_):
     show("auto on 100,000 rows: speed over probcal's selector", theirs / ours, least=20)
 
 
+def wide_files(folder):
+    rng, seconds = np.random.default_rng(0), {}
+    for classes in (500, 2000):
+        labels, logits = rng.integers(classes, size=500), rng.normal(size=(500, classes))
+        logits[np.arange(len(labels)), labels] += 4
+        columns = {f"logit_{k}": 2 * logits[:, k].round(4) for k in range(classes)} | {"label": labels}
+        seconds[classes] = measure(COMMAND, "report", write_table(Path(folder) / "wide.csv", columns))[0]
+    show(f"500 rows: 2,000 classes ({seconds[2000]:.1f} s) over 500", seconds[2000] / seconds[500], most=4)
+
+
 def many_classes(folder):
     rng = np.random.default_rng(0)
     labels, logits = rng.integers(1000, size=50_000), rng.normal(size=(50_000, 1000))
@@ -104,5 +117,5 @@ def many_classes(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for benchmark in (reports, many_parts, selecting, many_classes, applying):
+        for benchmark in (reports, many_parts, selecting, wide_files, many_classes, applying):
             benchmark(scratch)

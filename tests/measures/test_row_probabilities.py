@@ -111,7 +111,7 @@ def test_a_chains_own_probabilities_get_its_results(freedom, sign):
     raw, given, evidence = measured(rows, p, chain=(Affine(sign), Sigmoid()))
     sorted_once = measure_uncertainty(evaluator_for(rows), [raw], 0)
     assert given.metrics == pytest.approx(raw.metrics)
-    assert evidence.noise["given"].floor == pytest.approx(sorted_once.noise["raw"].floor, rel=0.05)
+    assert evidence.noise("given").floor == pytest.approx(sorted_once.noise("raw").floor, rel=0.05)
     for name in ("log_loss", "brier", "auc", "ece", "slope", "uncertainty"):
         width = np.ptp(sorted_once.interval("raw", name))
         assert np.ptp(evidence.interval("given", name)) == pytest.approx(width, rel=0.15, abs=1e-12), name

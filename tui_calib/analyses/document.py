@@ -110,7 +110,7 @@ def _method(study: Study, name: str) -> Json:
         "metrics": dict(outcome.metrics),
         "intervals": {},
         "changes": {},
-        "noise_floor": _noise(evidence and evidence.noise.get(name), outcome),
+        "noise_floor": _noise(evidence and evidence.noise(name), outcome),
         "cross_validated_log_loss": study.selection.losses.get(name)
         if study.selection and outcome.probabilities
         else None,

@@ -94,23 +94,30 @@ def check_options(dataset: Dataset, settings: Settings) -> None:
 
 
 def analyse(
-    dataset: Dataset, settings: Settings, saved: Calibrator | None = None, progress: Progress = lambda _: None
+    dataset: Dataset,
+    settings: Settings,
+    saved: Calibrator | None = None,
+    progress: Progress = lambda _: None,
+    *,
+    brief: bool = False,
 ) -> Results:
     check_options(dataset, settings)
     progress("Splitting the rows")
     models = []
-    for study in _studies(dataset, splits(dataset, settings), saved, progress):
+    for study in _studies(dataset, splits(dataset, settings), saved, progress, brief=brief):
         with naming(dataset, study.model):
             models.append(Findings.of(study))
     return Results(dataset, models)
 
 
-def _studies(dataset: Dataset, each_split: list[Split], saved: Calibrator | None, progress: Progress) -> list[Study]:
+def _studies(
+    dataset: Dataset, each_split: list[Split], saved: Calibrator | None, progress: Progress, *, brief: bool = False
+) -> list[Study]:
     studies = []
     with surveying(dataset, each_split[0].plan.settings):
         for rows in each_split:
             with naming(dataset, rows.every.model):
-                studies.append(run(rows, saved, progress))
+                studies.append(run(rows, saved, progress, brief=brief))
         progress(SURVEYING)
     return [with_notices(dataset, study) for study in studies]
 

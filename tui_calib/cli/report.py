@@ -32,7 +32,6 @@ def report(
 ) -> None:
     """Say on one screen what is wrong, and what to type next."""
     from tui_calib.analyses.bands import BANDS
-    from tui_calib.analyses.document import report_document
     from tui_calib.analyses.results import analyse
     from tui_calib.study.opening import open_dataset
 
@@ -56,7 +55,7 @@ def report(
             check_not_piped_in(outputs, (dataset.source or source).sha256)
         if bands_csv and len(dataset.models) > 1:
             raise CalibrationError("--bands-csv holds the bands of one model. Give one --score.")
-        results = analyse(dataset, settings, saved, show)
+        results = analyse(dataset, settings, saved, show, brief=not (outputs or as_json or as_markdown or full))
     # First, since it alone may still be refused.
     if figure:
         for warning in write_figure(figure, [(each.study, each.method) for each in results.models]):
@@ -74,6 +73,8 @@ def report(
         write_file(html, page(results, given["calibrator"]))
         say(f"Wrote {printable(str(html))}.")
     if as_json:
+        from tui_calib.analyses.document import report_document
+
         print_json(report_document(results))
     elif as_markdown:
         from tui_calib.views.html.page import page_sections

@@ -47,7 +47,6 @@ from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.unlike_parts import scale_warnings
 from tui_calib.text import common_prefix, listing, quoted
 
-MAX_CLASSES = 2000
 """Twice the classes of ImageNet."""
 _KIND_HINT = f" (for other scales, add {option('kind', 'logit')} or {option('kind', 'score')})"
 _CLASS_KIND_HINT = f" (logits need {option('kind', 'logit')})"
@@ -190,12 +189,6 @@ class Models:
         return ("wrong", "right"), (recoded == truth.codes).view(np.int8)
 
     def _multiclass(self) -> tuple[list[Scored], list[Ints]]:
-        for group in self.roles.classes:
-            if not 2 <= len(group) <= MAX_CLASSES:
-                several = " Each time it is given, it names one whole model." if len(self.roles.classes) > 1 else ""
-                raise UnclearColumnsError(
-                    f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(group):,}.{several}"
-                )
         if self.roles.reading.kind == "score":
             raise CalibrationError(
                 f"{option('kind', 'score')} is for one column. Class columns hold probabilities or logits."

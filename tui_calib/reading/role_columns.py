@@ -23,6 +23,7 @@ from tui_calib.reading.query.table import Table
 from tui_calib.reading.segments.features import FeatureColumns, FeatureTypes
 from tui_calib.text import quoted
 
+MAX_CLASSES = 2000
 _MOST_PERIODS_IN_HEAD = 1000
 """A third of the first rows. With more distinct numbers there, a column of times is not searched for periods."""
 
@@ -42,6 +43,12 @@ class RoleColumns:
         self.taken: Collection[int] = ()
         self.columns = columns = shared or Columns(table, reading.where)
         self.classes = [roles.class_columns(table, group) for group in roles.class_groups(reading.classes)]
+        for group in self.classes:
+            if not 2 <= len(group) <= MAX_CLASSES:
+                several = " Each time it is given, it names one whole model." if len(self.classes) > 1 else ""
+                raise UnclearColumnsError(
+                    f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(group):,}.{several}"
+                )
         self.scores = [index for group in self.classes for index, _ in group] or [
             table.find(name, option("score")) for name in reading.score
         ]

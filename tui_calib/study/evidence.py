@@ -7,8 +7,10 @@ from typing import final
 import numpy as np
 
 from tui_calib.measures.metrics import METRICS
+from tui_calib.measures.scored import Scored
 from tui_calib.measures.uncertainty.intervals import Interval, interval
 from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats, in_parallel
 from tui_calib.study.evaluator import Evaluator
 from tui_calib.study.outcome import Outcome
@@ -67,12 +69,20 @@ def _share(gain: float) -> str:
 @final
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """By method, then by metric. `odds_noise` is for the log-odds bins."""
+    """By method, then by metric. `forecasts` holds the methods that give probabilities."""
 
     values: Mapping[str, Mapping[str, float | None]]
     draws: Mapping[str, Mapping[str, Floats]]
-    noise: Mapping[str, NoiseFloor]
-    odds_noise: Mapping[str, NoiseFloor]
+    forecasts: Mapping[str, Scored]
+    seed: int
+
+    @remembered
+    def noise(self, method: str, log_odds: bool = False, /) -> NoiseFloor | None:
+        """Of the plain bins or the log-odds ones. It is simulated on demand: most reports show one method's."""
+        if (scored := self.forecasts.get(method)) is None:
+            return None
+        bins, draws = (scored.odds_bins, _ODDS_DRAWS) if log_odds else (scored.bins, DRAWS)
+        return noise_floor(scored.forecast, bins, np.random.default_rng([self.seed, 4]), draws)
 
     def interval(self, method: str, metric: str) -> Interval | None:
         draws = self.draws.get(method, {}).get(metric)
@@ -101,16 +111,12 @@ def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed:
     """
     resample = evaluator.resampler(outcomes, np.random.default_rng([seed, 3]))
 
-    def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats], list[NoiseFloor]]:
-        scored, values, floors = outcome.scored, dict(outcome.metrics), []
+    def one(outcome: Outcome) -> tuple[dict[str, float | None], dict[str, Floats]]:
+        scored, values = outcome.scored, dict(outcome.metrics)
         assert scored
         if outcome.probabilities:
             needed = ["log_loss", *(evaluator.diagnostic_metrics if outcome is outcomes[0] else ())]
             values |= {name: METRICS[name].compute(scored) for name in needed if name not in values}
-            floors = [
-                noise_floor(scored.forecast, bins, np.random.default_rng([seed, 4]), draws)
-                for bins, draws in ((scored.bins, DRAWS), (scored.odds_bins, _ODDS_DRAWS))
-            ]
         resampled = resample(scored, values)
         ranked = resample(outcome.ranked, values) if outcome.ranked else resampled
         draws = {
@@ -118,12 +124,12 @@ def measure_uncertainty(evaluator: Evaluator, outcomes: Sequence[Outcome], seed:
             for name, value in values.items()
             if value is not None
         }
-        return values, draws, floors
+        return values, draws
 
     found = dict(zip((outcome.name for outcome in outcomes), in_parallel(one, outcomes), strict=True))
     return Evidence(
-        {name: values for name, (values, _, _) in found.items()},
-        {name: draws for name, (_, draws, _) in found.items()},
-        {name: floors[0] for name, (_, _, floors) in found.items() if floors},
-        {name: floors[1] for name, (_, _, floors) in found.items() if floors},
+        {name: values for name, (values, _) in found.items()},
+        {name: draws for name, (_, draws) in found.items()},
+        {each.name: each.scored for each in outcomes if each.scored and each.probabilities},
+        seed,
     )

@@ -14,7 +14,7 @@ from tui_calib.calibrators.methods.registry import METHODS, method_names
 from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
-from tui_calib.measures.metrics import METRICS, metric_names
+from tui_calib.measures.metrics import HEADLINE, METRICS, metric_names
 from tui_calib.mention import option
 from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import evaluator_for
@@ -59,10 +59,11 @@ def _fits(fitter: Fitter, names: list[str], settings: Settings, progress: Progre
 class _Measurer:
     """Measures a fit on the test rows or, under folds, the fits that stand for it, each on its own fold."""
 
-    def __init__(self, split: Split, progress: Progress) -> None:
+    def __init__(self, split: Split, progress: Progress, *, brief: bool) -> None:
         self.settings, self._folds, self._progress = split.plan.settings, split.folds, progress
         self.evaluator = evaluator_for(split.test)
-        self.metrics = tuple(metric_names(split.every.model, self.settings.metrics))
+        names = metric_names(split.every.model, self.settings.metrics)
+        self.metrics = tuple(each for each in names if each in HEADLINE or self.settings.metrics or not brief)
 
     @cached_property
     def _fitters(self) -> list[Fitter]:
@@ -100,12 +101,15 @@ class _Measurer:
         return replace(outcome, metrics={**constant.metrics, **outcome.metrics}, ranked=constant.scored)
 
 
-def stages(split: Split, saved: Calibrator | None, progress: Progress, *, fit_first: bool = False) -> Iterator[Study]:
+def stages(
+    split: Split, saved: Calibrator | None, progress: Progress, *, fit_first: bool = False, brief: bool = False
+) -> Iterator[Study]:
     """The study as it grows: raw, each method, the recommendation, then the intervals and the verdict's grounds.
 
     With `fit_first` the methods come late, but the sorted calibration rows are let go before any is measured.
+    `brief` leaves out the metrics that the plain report does not show.
     """
-    model, settings, measurer = split.every.model, split.plan.settings, _Measurer(split, progress)
+    model, settings, measurer = split.every.model, split.plan.settings, _Measurer(split, progress, brief=brief)
     names, off = _methods(split.every, settings)
     fitting = split.calibration_rows > 0 or (settings.holdout > 0 and len(split.every) < 2)
     names, off = (names, off) if fitting else ([], {})
@@ -142,6 +146,8 @@ def completed(study: Study) -> Study:
     return replace(with_grounds(study.with_evidence()), done=True)
 
 
-def run(split: Split, saved: Calibrator | None = None, progress: Progress = lambda _: None) -> Study:
-    *_, study = stages(split, saved, progress, fit_first=True)
+def run(
+    split: Split, saved: Calibrator | None = None, progress: Progress = lambda _: None, *, brief: bool = False
+) -> Study:
+    *_, study = stages(split, saved, progress, fit_first=True, brief=brief)
     return study

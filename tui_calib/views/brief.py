@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from tui_calib.analyses.notices import all_notices
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.data.targets import dataset_of
+from tui_calib.measures.metrics import HEADLINE
 from tui_calib.mention import option
 from tui_calib.study.curves import is_rare
 from tui_calib.text import plural, quoted
@@ -17,7 +18,6 @@ from tui_calib.views.sections.overview.next_step import next_step
 from tui_calib.views.style import Style
 
 LINES = 45
-_METRICS = ("ece", "log_loss", "brier", "auc", "accuracy")
 _MOST_WARNINGS = 3
 
 
@@ -67,7 +67,7 @@ def _warnings(results: Results) -> list[Block]:
 
 def _table(findings: Findings) -> Section:
     study = findings.study
-    metrics = study.metrics if study.settings.metrics else [each for each in _METRICS if each in study.metrics]
+    metrics = study.metrics if study.settings.metrics else [each for each in HEADLINE if each in study.metrics]
     table = tables.metrics_table(study.only(study.headline(study.outcomes)), metrics, findings.method)
     doubted = findings.verdict and findings.verdict.advice == "unclear" and study.evidence
     picked = [

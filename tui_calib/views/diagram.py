@@ -61,7 +61,7 @@ def diagram(study: Study, method: str, style: Style, cursor: int | None = None) 
     span = _zoom(study, method, style)
     binned = [(line, bins) for line in shown if (bins := bins_of(study, line.name, style, zoom_on=method))]
     evidence = None if span else study.evidence
-    noise = (evidence.odds_noise if style.log_odds else evidence.noise).get(shown[-1].name) if evidence else None
+    noise = evidence.noise(shown[-1].name, style.log_odds) if evidence else None
     chart = reliability(title(study, style), binned, noise, style, task=task, span=span)
     if (beyond := study.split.beyond_labels) and not span:
         chart = _with_unlabelled(chart, curves.spread_of(beyond, study.outcomes[shown[0].name].fit), style)

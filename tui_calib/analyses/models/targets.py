@@ -64,7 +64,9 @@ def _target(study: Study, label: str) -> Target:
         target = replace(target, observed=rows.base_rate, predicted=expected_rate(scored.forecast))
     if judged.evidence is None:
         return target
-    floor = judged.evidence.noise[judged.raw.name].floor
+    noise = judged.evidence.noise(judged.raw.name)
+    assert noise
+    floor = noise.floor
     return replace(target, noise_floor=floor, p_value=joint_p_value(scored))
 
 

@@ -9,7 +9,7 @@ from tui_calib.measures.metrics.metric import Metric
 from tui_calib.measures.scored import Scored
 from tui_calib.text import quoted
 
-__all__ = ["METRICS", "Metric", "Scored", "metric_names"]
+__all__ = ["HEADLINE", "METRICS", "Metric", "Scored", "metric_names"]
 
 METRICS: dict[str, Metric] = {
     metric.name: metric
@@ -36,6 +36,8 @@ METRICS: dict[str, Metric] = {
         precision.AVERAGE_PRECISION,
     )
 }
+HEADLINE = ("ece", "log_loss", "brier", "auc", "accuracy")
+"""Those of the plain report."""
 
 
 def metric_names(model: Model, wanted: Sequence[str]) -> list[str]:

@@ -108,7 +108,9 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None, *, noticed:
     test = calibration_test(scored.forecast)
     faulty = [] if test.p_value <= level else faulty_classes(scored, level)
     if test.p_value > level and not faulty:
-        return _nothing_found(study, scored, evidence.noise[raw.name], noticed=noticed)
+        noise = evidence.noise(raw.name)
+        assert noise
+        return _nothing_found(study, scored, noise, noticed=noticed)
     # A fault that temperature repairs also moves the classes' shares, and is no bias between them.
     tempered = study.outcomes.get(TEMPERATURE.name, raw).classes
     biased = biased_class(tempered, level)

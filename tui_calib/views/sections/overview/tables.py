@@ -86,7 +86,7 @@ def overall_lines(study: Study) -> list[str]:
 
 
 def noise_line(study: Study, name: str) -> str:
-    noise = study.evidence and study.evidence.noise.get(name)
+    noise = study.evidence and study.evidence.noise(name)
     return (
         f"ECE by chance alone: {figure(noise.floor, places_for(noise.floor))} ({p_value(noise.p_ece)})" if noise else ""
     )
@@ -125,7 +125,7 @@ def intervals_table(study: Study, name: str, metrics: Sequence[str]) -> Table:
 def gains_table(study: Study) -> Table:
     evidence, baseline, rows = study.evidence, study.baseline.name, []
     for name, outcome in study.outcomes.items():
-        noise = evidence and evidence.noise.get(name)
+        noise = evidence and evidence.noise(name)
         change = evidence and name != baseline and evidence.change(name, baseline, "log_loss")
         digits = places_for(max(abs(change.low), abs(change.high))) if change else 3
         if outcome.probabilities:
