@@ -91,6 +91,10 @@ def _wrapped(name: str, expression: str) -> list[str]:
 
 
 def _lines(chain: steps.Chain, x: str, result: str, suffix: str = "") -> Iterator[str]:
+    match chain:
+        case steps.LogOdds(), steps.Beta(a, b, c), *rest if rest:
+            yield f"z{suffix} = {_sum((a, f'ln({x})'), (-b, f'ln(1 - {x})'), (c, ''))}"
+            chain, x = tuple(rest), f"z{suffix}"
     for at, step in enumerate(chain):
         name = result if at == len(chain) - 1 else f"z{suffix}"
         if isinstance(step, steps.Mixture):

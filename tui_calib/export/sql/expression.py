@@ -86,6 +86,10 @@ def _segment(curve: steps.Piecewise, x: str, at: float) -> str | None:
 
 def _through(chain: Chain, term: _Term, *, log_odds: bool = False) -> str:
     """`log_odds` says that a sigmoid will follow, whose EXP must neither overflow nor underflow."""
+    match chain:
+        case steps.LogOdds(low, high), steps.Beta(a, b, c), *rest if term.sql and low <= term.value <= 1 - high:
+            sql = f"(LN({term.sql}) * {number(a)} - LN(1 - {term.sql}) * {number(b)}{plus(c)})"
+            term, chain = _Term(sql, float(evaluate(chain[:2], np.array([term.value]))[0])), tuple(rest)
     for step in chain:
         term = _after(step, term)
     if log_odds and not EXP_FLOOR <= term.value < SOFTPLUS_FLAT:
