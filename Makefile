@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq
 
-.PHONY: demo test test-slow test-oldest test-engines test-ssh lint check bench samples screenshot
+.PHONY: demo test test-slow test-oldest test-engines test-ssh lint check bench docs samples screenshot
 .PRECIOUS: .venv/.installed-%
 
 .venv/.installed: pyproject.toml
@@ -74,6 +74,9 @@ bench: .venv/.installed-bench
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.notices
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segment_finding
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.segments
+
+docs: .venv/.installed
+	$(BIN)/python scripts/make_docs.py
 
 samples: .venv/.installed
 	$(BIN)/python scripts/make_sample_data.py

@@ -1,1 +1,1 @@
-"""Benchmarks. docs/benchmarks.md gives their method and their current figures."""
+"""Benchmarks. docs/reference/benchmarks.md gives their method and their current figures."""

@@ -163,7 +163,7 @@ def downsampled():
 
 
 def reduced():
-    """The query in docs/input.md: log-odds rounded to 0.01."""
+    """The query in docs/reference/input.md: log-odds rounded to 0.01."""
     p, y = overconfident(1_000_000)
     rounded = sigmoid(np.round(np.log(p / (1 - p)), 2))
     exact, coarse = (tui_calib.evaluate(each, y, holdout=0, intervals=False).metrics() for each in (p, rounded))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from tui_calib.data.source import DEMO
 from tui_calib.measures.metrics import METRICS
 from tui_calib.tui.actions import ACTIONS
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def examples(page, language):
@@ -23,23 +24,32 @@ def examples(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page, "(?:sh|python)")], ids=lambda page: page.name
+    "page", [page for page in PAGES if examples(page, "(?:console|python)")], ids=lambda page: page.name
 )
 @pytest.mark.slow
-def test_the_examples_run(page, cli, monkeypatch):
+def test_the_examples_give_what_is_shown(page, cli, monkeypatch):
     """Only a line that needs a shell gets one: a new process spends most of its time on imports."""
     Path("sample_data").symlink_to(SAMPLES)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.syspath_prepend(Path.cwd())
-    for line in filter(None, examples(page, "sh").replace("\\\n", " ").splitlines()):
-        words = shlex.split(line, comments=True)
-        if words[0] == "tui-calib" and not {"|", "||", "&&", ">", ">>", "<"} & set(words):
+    for example in re.split(r"^\$ ", examples(page, "console"), flags=re.MULTILINE)[1:]:
+        line, *shown = example.splitlines()
+        words = shlex.split(line)
+        if words[0] == "tui-calib" and not {"|", "||"} & set(words):
             ran = cli(*words[1:])
-            assert ran.status == 0, ran.err
+            status, output = ran.status, ran.out + ran.err
         else:
             shell = subprocess.run(["bash", "-o", "pipefail", "-c", line], capture_output=True, text=True)
-            assert shell.returncode == 0, shell.stderr
+            status, output = shell.returncode, shell.stdout + shell.stderr
+        assert status == 0, output
+        for each in shown:
+            assert " ".join(each.split()) in " ".join(output.split())
     exec(examples(page, "python"), {"__name__": "__main__"})
+
+
+def test_the_generated_lists_are_current():
+    for path, text in runpy.run_path(str(ROOT / "scripts/make_docs.py"))["pages"]():
+        assert path.read_text() == text, "Run make docs."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

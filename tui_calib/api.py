@@ -1,4 +1,4 @@
-"""The Python API. docs/python.md shows it in use."""
+"""The Python API. docs/reference/python.md shows it in use."""
 
 import os
 import warnings

@@ -1,4 +1,4 @@
-"""What the Python API returns. docs/python.md shows it in use."""
+"""What the Python API returns. docs/reference/python.md shows it in use."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

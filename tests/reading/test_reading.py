@@ -244,7 +244,7 @@ def test_counts_equal_repeated_rows(report):
 
 def test_the_documented_group_by_costs_little(report):
     p, y = binary(50_000)
-    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/input.md").read_text(), re.DOTALL)
+    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/reference/input.md").read_text(), re.DOTALL)
     with duckdb.connect() as database:
         database.execute(f"CREATE TABLE predictions AS FROM '{table({'score': p, 'label': y})}'")
         database.execute(f"COPY ({query}) TO 'reduced.csv'")

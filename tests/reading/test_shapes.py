@@ -14,7 +14,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from tests.made import ROOT, binary, multiclass, table
 
-TABLE = (ROOT / "docs/input.md").read_text().split("## Shapes")[1].split("\n\n")[1]
+TABLE = (ROOT / "docs/reference/input.md").read_text().split("## Shapes")[1].split("\n\n")[1]
 COMMANDS = re.findall(r"`tui-calib (.*?)`", TABLE)
 ROWS = 240
 AT = np.arange(ROWS)

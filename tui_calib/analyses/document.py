@@ -1,4 +1,4 @@
-"""Results as the plain values of `--json`. Keys may be added here, and never changed: docs/json.md."""
+"""Results as the plain values of `--json`. Keys may be added here, and never changed: docs/reference/json.md."""
 
 import json
 from dataclasses import replace

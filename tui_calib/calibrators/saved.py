@@ -1,4 +1,4 @@
-"""The `.json` form of a calibrator. docs/calibrator-format.md describes it.
+"""The `.json` form of a calibrator. docs/reference/calibrator-format.md describes it.
 
 Every key and step name is spelled out here, so that no renaming in the code can change a file. Only the current
 version is written, and `_migrated` brings an older file up to it.

@@ -1,7 +1,7 @@
 """The primitive steps that every calibrator is a chain of.
 
 Evaluation, the saved file and the exporters know steps, never methods. A step maps (n,) values for a
-binary model and (n, K) values for K classes. docs/calibrator-format.md gives each formula.
+binary model and (n, K) values for K classes. docs/reference/calibrator-format.md gives each formula.
 """
 
 import math

@@ -17,7 +17,7 @@ SPAN = 0.75
 _CELLS, _KNOTS = 512, 64
 """Rows are pooled into about this many cells, and the curve is fitted at about this many of them and straight between.
 
-So its cost does not grow with the rows. docs/metrics.md gives the error."""
+So its cost does not grow with the rows. docs/reference/metrics.md gives the error."""
 _RIDGE = 1e-11
 """A window with under three distinct probabilities has no one quadratic. This picks one; all have the same constant."""
 

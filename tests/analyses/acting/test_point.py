@@ -119,7 +119,7 @@ def test_refusals_for_classes_and_in_python(refusal):
 
 
 def test_every_key_is_documented():
-    text = (ROOT / "docs/json.md").read_text()
+    text = (ROOT / "docs/reference/json.md").read_text()
     report = evaluated(current=0.5)
     point, nearest = report.operating_point(top=0.1), report.operating_point(precision=0.999)["nearest"]
     assert [

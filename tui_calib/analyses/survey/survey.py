@@ -30,7 +30,7 @@ SURVEYING = "Looking at the other columns"
 UNSEEN = "unseen_columns"
 """The kind of the warning that the columns could not be looked at."""
 _SEGMENT_LEVEL, _DRIFT_LEVEL = 0.06, 0.015
-"""The bounds are loose, so fewer files than these get a notice by chance: see docs/benchmarks.md."""
+"""The bounds are loose, so fewer files than these get a notice by chance: see docs/reference/benchmarks.md."""
 _MOST_ROWS = 100_000
 """Half of them have the rarer outcome, if there are that many. They show doubled odds in 0.3% of the rows."""
 _MOST_MODELS = 3

@@ -16,7 +16,7 @@ _COARSE_CELLS = 2048
 """Enough for a fit to the cells to be within a Newton step or two of the fit to every row."""
 _FOLD_CELLS = 512
 """Cross-validation fits every candidate up to 15 times, only to weigh them, so it takes fewer cells.
-docs/benchmarks.md gives the error of pooling."""
+docs/reference/benchmarks.md gives the error of pooling."""
 _FIRTH_STEPS, _FIRTH_TOLERANCE = 50, 1e-4
 """Only the leverages are wanted, so a line within a hundredth of a standard error is close enough."""
 _TINY = 1e-300

@@ -1,4 +1,4 @@
-"""From a statistic's replicates to its 95% interval. docs/verdict.md says what the intervals cover."""
+"""From a statistic's replicates to its 95% interval. docs/reference/metrics.md says what the intervals cover."""
 
 import numpy as np
 
