@@ -92,7 +92,7 @@ def test_code_opens_with_a_formula_that_gives_its_numbers(cli, name, mark):
     assert lines == formula(calibrator)
     for score in (0.001, 0.2, 0.6, 0.99):
         known = {"s": score, "ln": math.log, "exp": math.exp}
-        exec("\n".join(lines), known)
+        exec("\n".join(line for line in lines if not line.startswith("(")), known)
         assert known["p"] == pytest.approx(calibrator.predict(score), rel=1e-4)
 
 
@@ -103,15 +103,15 @@ def test_platt_in_sql_is_written_once(cli):
 
 
 def test_firths_rows_give_the_slope_of_his_penalised_likelihood():
-    z = np.concatenate([np.linspace(-4, -0.5, 30), np.linspace(0.5, 4, 30)])
-    y, x = (z > 0).astype(int), np.column_stack([z, np.ones(60)])
+    z = np.concatenate([np.linspace(-4, -0.5, 500), np.linspace(0.5, 4, 500)])
+    y, x = (z > 0).astype(int), np.column_stack([z, np.ones(1000)])
 
     def penalised(theta):
         p = expit(x @ theta)
         return log_loss(y, p, normalize=False) - np.linalg.slogdet((x.T * p * (1 - p)) @ x)[1] / 2
 
     line = RISING_PLATT.fit(sample(z, y, "logit")).parameters
-    assert [line["a"], line["b"]] == pytest.approx(minimize(penalised, [1, 0]).x, rel=0.02, abs=1e-4)
+    assert [line["a"], line["b"]] == pytest.approx(minimize(penalised, [1, 0]).x, rel=0.03, abs=1e-3)
 
 
 def test_the_penalty_adds_no_rare_event():
@@ -140,3 +140,34 @@ def test_the_bent_line_ignores_the_level_of_the_logits_and_keeps_the_top_class()
     assert calibrator.parameters["bent"] > 0.9
     assert calibrator.predict(log_softmax(z, axis=1)) == pytest.approx(calibrator.predict(z))
     assert (calibrator.predict(z).argmax(axis=1) == z.argmax(axis=1)).all()
+
+
+def test_separated_classes_leave_a_near_tie_in_doubt():
+    z = np.random.default_rng(0).normal(0, 3, (1200, 5))
+    assert fit(z, z.argmax(axis=1), kind="logit").predict([[0.02, 0, -3, -3, -3]])[0, 1] > 0.1
+
+
+def test_three_events_do_not_rule_out_a_fourth():
+    rng = np.random.default_rng(2)
+    z = rng.normal(0, 2, 1000)
+    calibrator = fit(expit(z - 3), rng.random(1000) < expit(z - 7), force=True)
+    assert expit(-7) / 10 < calibrator.predict(expit(-3)) < expit(-7) * 10
+
+
+@pytest.mark.parametrize(("offset", "kind"), [(1.7e9, "score"), (1e6, "logit")])
+def test_the_formula_holds_far_from_zero(offset, kind):
+    p, y = binary(shift=1)
+    calibrator, known = fit(logit(p) + offset, y, kind=kind), {"s": offset, "exp": math.exp}
+    exec("\n".join(formula(calibrator)), known)
+    assert known["p"] == pytest.approx(calibrator.predict(offset), abs=1e-4)
+
+
+def test_the_formula_says_what_becomes_of_0_and_1():
+    p, y = binary()
+    assert "s below 0.01 is moved halfway up to that, and so is 1 - s below 0.01" in formula(fit(p.round(2), y))[-1]
+
+
+def test_a_knot_that_does_not_bend_is_not_counted():
+    assert curve((Piecewise.sloping(np.arange(4.0), 0, np.array([0.3, 0.3, 0.7, 0.7, 0.7])), Sigmoid()))[1] == {
+        "bends": 1
+    }

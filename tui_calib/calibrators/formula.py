@@ -1,9 +1,9 @@
 """A calibrator's steps in plain arithmetic, for a person to read. The numbers are rounded, and it names no column."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from itertools import islice
 
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
@@ -11,15 +11,17 @@ from tui_calib.calibrators.calibrator import Calibrator
 _MOST_NUMBERS = 12
 
 
-def _number(value: float) -> str:
-    return f"{value:.6g}"
+def _number(value: float, digits: int = 6) -> str:
+    return f"{value:.{digits}g}"
 
 
 def _sum(*terms: tuple[float, str]) -> str:
-    """Of factors, each with what it multiplies."""
+    """Of factors, each with what it multiplies. A large constant will cancel, so it takes more digits."""
+    constant = max((abs(factor) for factor, of in terms if not of), default=0.0)
+    digits = min(6 + int(math.log10(max(constant, 1))), 17)
     written = (
         f" {'-' if factor < 0 else '+'} "
-        + " * ".join([_number(abs(factor))] * (abs(factor) != 1 or not of) + [of] * bool(of))
+        + " * ".join([_number(abs(factor), digits)] * (abs(factor) != 1 or not of) + [of] * bool(of))
         for factor, of in terms
         if factor
     )
@@ -32,11 +34,9 @@ def _list(values: Sequence[float]) -> str:
 
 
 def _lines_through(curve: steps.Piecewise, x: str) -> str:
-    if curve.left and len(curve.x) <= _MOST_NUMBERS:
-        slopes = [curve.left, *np.diff(curve.y) / np.diff(curve.x), curve.right]
-        hinges = (f"max(0, {_sum((1, x), (-at, ''))})" for at in curve.x)
-        line = (curve.left, x), (curve.y[0] - curve.left * curve.x[0], "")
-        return _sum(*line, *zip(np.diff(slopes).tolist(), hinges, strict=True))
+    if curve.left:
+        hinges = ((change, f"max(0, {_sum((1, x), (-knot, ''))})") for knot, change in curve.bends)
+        return _sum((curve.left, x), (curve.y[0] - curve.left * curve.x[0], ""), *hinges)
     points = [f"({_number(at)}, {_number(height)})" for at, height in zip(curve.x, curve.y, strict=True)]
     listed = (
         ", ".join(points) if len(points) <= _MOST_NUMBERS else f"{len(points):,} points, {points[0]} to {points[-1]}"
@@ -71,7 +71,7 @@ def _expression(step: steps.Step, x: str) -> str:
         case steps.LogSoftmax():
             return f"{x} - ln(sum(exp({x})))"
         case steps.Centre():
-            return f"{x} - mean(max({x}, max({x}) - {steps.CENTRE_DEPTH:g}))"
+            return f"{x} - mean({x}), in which none counts as more than {steps.CENTRE_DEPTH:g} below the highest"
         case steps.PerClass(curves) if len(set(curves)) == 1:
             return _lines_through(curves[0], x)
         case steps.Diagonal(scale, shift):
@@ -109,18 +109,20 @@ def _lines(chain: steps.Chain, x: str, result: str, suffix: str = "") -> Iterato
         yield f"{result} = {x}"
 
 
-def _lifted_below(chain: steps.Chain) -> float:
-    """The greatest distance from 0 or 1 within which a logarithm's input is lifted."""
-    inner = (_lifted_below(own) for step in chain if isinstance(step, steps.Mixture) for own in step.chains)
-    lows = (step.low for step in chain if isinstance(step, steps.LogOdds | steps.Log))
-    return max([*inner, *lows, *(step.high for step in chain if isinstance(step, steps.LogOdds))], default=0.0)
+def _lifts(chain: steps.Chain) -> Iterator[str]:
+    """What is done to the input of each logarithm."""
+    for step in chain:
+        match step:
+            case steps.Mixture(_, chains):
+                yield from (each for own in chains for each in _lifts(own))
+            case steps.LogOdds(low, high):
+                yield f"s below {low:.3g} is moved halfway up to that, and so is 1 - s below {high:.3g}"
+            case steps.Log(low):
+                yield f"s below {low:.3g} is moved halfway up to that"
 
 
 def formula(calibrator: Calibrator) -> list[str]:
     """Lines that lead, in turn, from the score s to the probability p. For several classes, each has one per class."""
     lines = [*_lines(calibrator.steps, "s", "p")]
     lines += ["p = p * exp(r) / (p * exp(r) + 1 - p), r being the sum of the rules' shifts"] * bool(calibrator.rules)
-    edge = _lifted_below(calibrator.steps)
-    return lines + [f"(So that ln stays finite, a score within {edge:.2g} of 0 or 1 may be moved inward.)"] * (
-        edge > 1e-15
-    )
+    return lines + [f"(So that ln stays finite, {lift}.)" for lift in islice(_lifts(calibrator.steps), 1)]

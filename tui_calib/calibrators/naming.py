@@ -22,8 +22,8 @@ def curve(chain: Chain) -> tuple[str, dict[str, float]] | None:
             return "platt", {"a": a * scale, "b": a * shift + b}
         case [Beta(a, b, c), Sigmoid()]:
             return "beta", {"a": a, "b": b, "c": c}
-        case [*_, Piecewise(knots), Sigmoid()]:
-            return "line", {"bends": len(knots)}
+        case [*_, Piecewise() as line, Sigmoid()]:
+            return "line", {"bends": len(line.bends)}
     return None
 
 

@@ -72,6 +72,13 @@ class Piecewise:
         heights = first_height + np.append(0.0, np.cumsum(slopes[1:-1] * np.diff(knots)))
         return cls(tuple(knots.tolist()), tuple(heights.tolist()), float(slopes[0]), float(slopes[-1]))
 
+    @property
+    def bends(self) -> list[tuple[float, float]]:
+        """Each knot at which the slope changes by more than rounding, with that change."""
+        slopes = np.concatenate([[self.left], np.diff(self.y) / np.diff(self.x), [self.right]])
+        changes = zip(self.x, np.diff(slopes).tolist(), strict=True)
+        return [(knot, change) for knot, change in changes if abs(change) > 1e-9 * slopes.max()]
+
     @cached_property
     def _knots(self) -> tuple[Floats, Floats, Floats, Floats]:
         x, y = np.array(self.x), np.array(self.y)

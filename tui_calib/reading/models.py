@@ -47,7 +47,6 @@ from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.reading.unlike_parts import scale_warnings
 from tui_calib.text import common_prefix, listing, quoted
 
-"""Twice the classes of ImageNet."""
 _KIND_HINT = f" (for other scales, add {option('kind', 'logit')} or {option('kind', 'score')})"
 _CLASS_KIND_HINT = f" (logits need {option('kind', 'logit')})"
 

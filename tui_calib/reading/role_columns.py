@@ -24,6 +24,7 @@ from tui_calib.reading.segments.features import FeatureColumns, FeatureTypes
 from tui_calib.text import quoted
 
 MAX_CLASSES = 2000
+"""Twice the classes of ImageNet."""
 _MOST_PERIODS_IN_HEAD = 1000
 """A third of the first rows. With more distinct numbers there, a column of times is not searched for periods."""
 

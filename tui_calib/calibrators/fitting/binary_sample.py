@@ -17,6 +17,8 @@ _COARSE_CELLS = 2048
 _FOLD_CELLS = 512
 """Cross-validation fits every candidate up to 15 times, only to weigh them, so it takes fewer cells.
 docs/reference/benchmarks.md gives the error of pooling."""
+_FEW_EVENTS = 8
+"""Where Firth's rows and Platt's targets count equally. Set on simulated rare events and nearly separable scores."""
 _FIRTH_STEPS, _FIRTH_TOLERANCE = 50, 1e-4
 """Only the leverages are wanted, so a line within a hundredth of a standard error is close enough."""
 _TINY = 1e-300
@@ -126,6 +128,8 @@ class BinarySample:
         A cell of leverage h gains h / 2 events and h / 2 others: one of each in all, placed where the line is least
         sure. Platt's targets spread as much over every row, which holds nearly separable scores far from 0 and 1.
         Each class is then scaled back to its own total, or one rare event too many would be predicted.
+
+        A handful of events can look separable by chance, so the fewer they are, the more Platt's targets take over.
         """
         if self.soft:
             return self
@@ -143,7 +147,10 @@ class BinarySample:
             if not score @ step > _FIRTH_TOLERANCE:
                 break
         pos, neg = ((own + half) * max(own.sum(), 0.5) / (own + half).sum() for own in (tally.pos, tally.neg))
-        return replace(cells, tally=Tally.counted(tally.scores, pos, neg), soft=True)
+        hits, misses = cells.outcomes(tally.pos, tally.neg, smoothed=True)
+        share = 1 / (1 + (min(tally.events, tally.non_events) / _FEW_EVENTS) ** 2)
+        mixed = Tally.counted(tally.scores, pos + share * (hits - pos), neg + share * (misses - neg))
+        return replace(cells, tally=mixed, soft=True)
 
     def outcomes(self, pos: Floats, neg: Floats, *, smoothed: bool) -> tuple[Floats, Floats]:
         """The weight of hits and of misses; `smoothed` gives Platt's soft labels (Platt 1999, section 2.2).

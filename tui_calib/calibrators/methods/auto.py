@@ -21,7 +21,7 @@ from tui_calib.calibrators.steps import Mixture
 from tui_calib.data.predictions import Model
 
 AUTO = "auto"
-AUTO_SUITS = "Blends the methods that predict unseen calibration rows best. The default."
+AUTO_SUITS = "Combines the methods that predict unseen calibration rows best. The default."
 
 RISING_PLATT = Method("platt", "", lambda sample: fit_line(sample.firth, rising=True), any_scale=True)
 """Unlike the listed `platt`, it never reverses the ranking, and Firth's penalty stands for Platt's targets."""

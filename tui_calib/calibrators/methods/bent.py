@@ -12,7 +12,7 @@ from tui_calib.numerics import Floats, dot, weighted_quantiles
 _OF_TRUE, _OF_ALL = np.array([0.02, 0.1, 0.3]), np.array([0.5, 0.75])
 """Quantiles at which it bends. The loss is made where the true class has a low logit, so most are there."""
 _STIFFNESS = 4.0
-"""The precision of each change of slope: a prior standard deviation of half the slope of temperature scaling."""
+"""The prior precision of each slope: a standard deviation of half of temperature scaling's, which is 1 here."""
 _MOST_VALUES = 1 << 18
 """Six slopes need no more scores than this, so larger samples are thinned evenly."""
 _MOST_CLASSES = 100
@@ -27,7 +27,7 @@ def _quantiles(values: Floats, mass: Floats, shares: Floats) -> Floats:
 def _fit(sample: ClassSample) -> Fit:
     """softmax(f(x)), with x the centred logits after temperature scaling and f rising and piecewise linear.
 
-    The slopes minimise the log loss + (_STIFFNESS / 2) sum((slope[j + 1] - slope[j])^2), which is convex. With B_k
+    The slopes minimise the log loss + (_STIFFNESS / 2) sum((slope - 1)^2), which is convex. With B_k
     the length of each piece that class k's logit covers, a row's gradient is E[B] - B_label and its Hessian Cov[B].
     """
     kept, head = (
@@ -53,9 +53,8 @@ def _fit(sample: ClassSample) -> Fit:
         hessian = (flat * (p * mass[:, None]).ravel()) @ flat.T - (means * mass) @ means.T
         return pack(-dot(mass, log_p[true]), means @ mass, hessian)
 
-    bends = np.diff(np.eye(len(basis)), axis=0)
-    penalised = with_penalty(objective, _STIFFNESS * bends.T @ bends)
-    slopes = minimise(penalised, np.ones(len(basis)), np.full(len(basis), LEAST_SLOPE))
+    penalised = with_penalty(lambda excess: objective(1 + excess), _STIFFNESS * np.eye(len(basis)))
+    slopes = 1 + minimise(penalised, np.zeros(len(basis)), np.full(len(basis), LEAST_SLOPE - 1))
     line = Piecewise.sloping(knots, 0.0, slopes)
     return Fit((*sample.to_logit, *head, PerClass((line,) * x.shape[1]), Softmax()))
 
