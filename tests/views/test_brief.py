@@ -85,3 +85,18 @@ def test_the_commands_lead_from_a_change_to_a_fit_on_the_rows_since(cli):
     assert seen == [["--time", "month"], ["--where", "month in ('2025-11', '2025-12')"]]
     assert "Wrote" in cli(*next_command(cli(*words, "--methods", "platt").out)).err
     assert "fitted only on rows where month in" in cli("apply", "calibrator.json", SAMPLES / "credit.csv").err
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("credit.csv", "--top", "0.1", "--by", "channel"),
+        ("credit.csv", "--score", "points"),
+        ("clinic.csv", "--folds", "3"),
+        ("calibrated.csv",),
+        ("digits.csv",),
+    ],
+)
+def test_the_screen_is_the_same_when_everything_is_measured(cli, words):
+    name, *flags = words
+    assert cli("report", SAMPLES / name, *flags).out == cli("report", SAMPLES / name, *flags, "--html", "r.html").out

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.fitter import Fitter, Selection
@@ -20,8 +20,8 @@ from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.outcome import BASE_RATE, SAVED, Outcome
 from tui_calib.study.split import Split
-from tui_calib.study.study import Study
-from tui_calib.study.verdict.grounds import with_grounds
+from tui_calib.study.study import Study, classic
+from tui_calib.study.verdict.grounds import on_all_rows, with_grounds
 from tui_calib.text import quoted
 
 Progress = Callable[[str], None]
@@ -62,7 +62,7 @@ class _Measurer:
     def __init__(self, split: Split, progress: Progress, *, brief: bool) -> None:
         self.settings, self._folds, self._progress = split.plan.settings, split.folds, progress
         self.evaluator = evaluator_for(split.test)
-        names = metric_names(split.every.model, self.settings.metrics)
+        names, self._brief = metric_names(split.every.model, self.settings.metrics), brief
         self.metrics = tuple(each for each in names if each in HEADLINE or self.settings.metrics or not brief)
 
     @cached_property
@@ -76,7 +76,8 @@ class _Measurer:
 
     def fitted(self, name: str, fit: Fit, raw: Outcome) -> Outcome:
         if self._folds is None:
-            return self.given(name, fit)
+            unlisted = self._brief and not self.settings.methods and name not in classic(self.evaluator.rows.model)
+            return self.evaluator.outcome(name, fit, self.settings, ["log_loss"] if unlisted else self.metrics)
         fits = []
         for fold, fitter in enumerate(self._fitters, 1):
             self._progress(f"Fitting {name}, fold {fold} of {len(self._fitters)}")
@@ -107,7 +108,7 @@ def stages(
     """The study as it grows: raw, each method, the recommendation, then the intervals and the verdict's grounds.
 
     With `fit_first` the methods come late, but the sorted calibration rows are let go before any is measured.
-    `brief` leaves out the metrics that the plain report does not show.
+    `brief` leaves out the metrics that the plain report does not show. The verdict needs every method's log loss.
     """
     model, settings, measurer = split.every.model, split.plan.settings, _Measurer(split, progress, brief=brief)
     names, off = _methods(split.every, settings)
@@ -130,20 +131,23 @@ def stages(
 
     found: Iterable[Fit | Selection] = _fits(fitter, names, settings, progress) if fitter else ()
     del fitter
-    for each in list(found) if fit_first else found:
-        if isinstance(each, Selection):
-            study = replace(study, selection=each)
-            continue
-        name, pending = study.pending[0], study.pending[1:]
-        outcomes = {**study.outcomes, name: measurer.fitted(name, each, raw)}
-        yield (study := replace(study, outcomes=outcomes, pending=pending))
-    progress("Resampling for the intervals")
-    yield completed(study)
+    found = list(found) if fit_first else found
+    with ThreadPoolExecutor(1) as beside:
+        overall = beside.submit(on_all_rows, study).result if fit_first else partial(on_all_rows, study)
+        for each in found:
+            if isinstance(each, Selection):
+                study = replace(study, selection=each)
+                continue
+            name, pending = study.pending[0], study.pending[1:]
+            outcomes = {**study.outcomes, name: measurer.fitted(name, each, raw)}
+            yield (study := replace(study, outcomes=outcomes, pending=pending))
+        progress("Resampling for the intervals")
+        yield replace(with_grounds(study.with_evidence(), overall()), done=True)
 
 
 def completed(study: Study) -> Study:
-    """The last stage, which is also all that new bins need again."""
-    return replace(with_grounds(study.with_evidence()), done=True)
+    """The last stage, which is all that new bins need again."""
+    return replace(with_grounds(study.with_evidence(), on_all_rows(study)), done=True)
 
 
 def run(

@@ -25,6 +25,12 @@ from tui_calib.study.outcome import SAVED, Outcome
 from tui_calib.study.split import Split
 
 
+def classic(model: Model) -> tuple[str, ...]:
+    """The methods that are shown unasked."""
+    linear = PLATT if PLATT.exists_for(model) else VECTOR
+    return RAW.name, SAVED, TEMPERATURE.name, linear.name, ISOTONIC.name, AUTO, SEGMENTS
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     """`outcomes` begins with raw. `pending` methods are still to come, and `off` says why others will not.
@@ -97,9 +103,7 @@ class Study:
         """Of these methods, those to show first: the classic ones and the pick, or all that the user named."""
         if self.settings.methods:
             return list(names)
-        linear = PLATT if PLATT.exists_for(self.model) else VECTOR
-        classic = (RAW.name, SAVED, TEMPERATURE.name, linear.name, ISOTONIC.name, AUTO, SEGMENTS)
-        return [name for name in names if name in (*classic, self.featured)]
+        return [name for name in names if name in (*classic(self.model), self.featured)]
 
     def only(self, names: Collection[str]) -> "Study":
         """With just these methods, for a table whose marks must be of what it shows."""

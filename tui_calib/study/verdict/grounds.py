@@ -23,14 +23,11 @@ OVERALL = ("oe_ratio", "intercept", "slope", "auc", "brier")
 """What a validation of a published model reports."""
 
 
-def with_grounds(study: Study) -> Study:
+def with_grounds(study: Study, overall: Study | None) -> Study:
     """Test rows that the user chose may differ from the others, so then they alone are judged."""
     rows = study.split.every
-    by_design, large = study.plan.by_design and study.split.test.rows < rows.rows, rows.scores.size > _MOST_SCORES
-    if study.evidence is None or (large and rows.model.event is None):
-        return study
-    overall = _on_all_rows(study)
-    if large or by_design:
+    by_design = study.plan.by_design and study.split.test.rows < rows.rows
+    if overall is None or by_design or rows.scores.size > _MOST_SCORES:
         return replace(study, overall=overall)
     judged = _with_fits_to_name_a_fault(study, overall)
     assert judged.evidence
@@ -52,9 +49,15 @@ def warrants_calibrating(gain: Gain, finding: str) -> bool:
     return gain.proven or (finding in FAULTS and gain.value >= WORTHWHILE)
 
 
-def _on_all_rows(study: Study) -> Study:
-    """The raw scores were fitted on nothing, so every row can test them."""
+def on_all_rows(study: Study) -> Study | None:
+    """The raw scores were fitted on nothing, so every row can test them. It needs only the study's first stage."""
     rows, settings = study.split.every, study.settings
+    if (
+        settings.no_intervals
+        or not len(study.split.test)
+        or (rows.scores.size > _MOST_SCORES and rows.model.event is None)
+    ):
+        return None
     evaluator = study.evaluator if study.evaluator.rows is rows else evaluator_for(rows)
     metrics = [name for name in OVERALL if name in metric_names(rows.model, ())]
     if study.raw.probabilities:
