@@ -121,5 +121,5 @@ def purpose(study: Study, name: str) -> str:
     if not study.outcomes[name].probabilities:
         return "Not probabilities: only their ranking is measured."
     if name == AUTO and study.selection:
-        return "The mix of methods that predicted best on calibration rows it had not seen."
+        return "Follows the mix of methods that predicted unseen calibration rows best."
     return suits(name)
