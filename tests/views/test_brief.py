@@ -100,3 +100,9 @@ def test_the_commands_lead_from_a_change_to_a_fit_on_the_rows_since(cli):
 def test_the_screen_is_the_same_when_everything_is_measured(cli, words):
     name, *flags = words
     assert cli("report", SAMPLES / name, *flags).out == cli("report", SAMPLES / name, *flags, "--html", "r.html").out
+
+
+def test_the_same_rows_get_one_interval(cli):
+    (model,) = cli("report", SAMPLES / "clinic.csv", "--holdout", 0, "--json").json["models"]
+    for metric, bounds in model["raw_on_all_rows"]["intervals"].items():
+        assert bounds == pytest.approx(model["methods"]["raw"]["intervals"][metric])

@@ -44,4 +44,6 @@ def describe(method: str, parameters: Mapping[str, float], chain: Chain) -> str:
             return f"a line in log-odds with {plural(int(own['bends']), 'bend')}"
         case name, own:
             return f"{name.replace('platt', 'Platt')}: {_listed(own)}"
+    if len(parameters) == 1:
+        return f"{printable(next(iter(parameters)))} alone"
     return " + ".join(f"{share:.0%} {printable(piece)}" for piece, share in parameters.items())

@@ -36,6 +36,7 @@ def action_lines(calibrator: Calibrator) -> list[str]:
     lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
         lines.append(f"Decision: 1 where {calibrator.decision_rule}, else 0")
+        lines += ["The code tests the score at which that happens, which no engine rounds"] * calibrator.follows_score
     if calibrator.two_sided:
         lines.append("Answer: there the likelier class, else abstain")
     if calibrator.grades:

@@ -64,7 +64,9 @@ def on_all_rows(study: Study) -> Study | None:
         raw = evaluator.outcome(RAW.name, study.raw.fit, settings, metrics)
     else:
         raw = evaluator.ranking(RAW.name, (), settings, metrics)
-    evidence, split = measure_uncertainty(evaluator, [raw], SEED), replace(study.split, test=rows)
+    # Where nothing is held out the tables are of these same rows, and their intervals must agree.
+    seed = SEED if study.split.calibration_rows else settings.seed
+    evidence, split = measure_uncertainty(evaluator, [raw], seed), replace(study.split, test=rows)
     return Study(split, evaluator, tuple(metrics), {RAW.name: raw}, evidence=evidence)
 
 
