@@ -5,7 +5,7 @@ from functools import cache
 from itertools import cycle, product
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, log_expit, logit, softmax
 
 from tests.made import BINARY_METHODS, CLASS_METHODS, bent_logits, binary, multiclass
 from tui_calib import fit
@@ -19,7 +19,7 @@ CASES = [
     *((kind, method) for kind in ("probability", "logit") for method in ["raw", *BINARY_METHODS]),
     *(
         (kind, method)
-        for kind in ("rounded", "saturated", "percent", "score", "two logits")
+        for kind in ("rounded", "saturated", "percent", "score", "two logits", "logprob")
         for method in ("isotonic", "auto")
     ),
     *((kind, method) for kind in ("class logits", "class probabilities") for method in ["raw", *CLASS_METHODS]),
@@ -55,6 +55,7 @@ def _data(shape):
         "probability": (p, y, {}),
         "rounded": (p.round(1), y, {}),
         "saturated": (*binary(600, stretch=25), {}),
+        "logprob": (log_expit(3 * logit(p) + 18), y, {"kind": "logprob"}),
         "percent": (100 * p, y, {"kind": "percent"}),
         "logit": (logit(p), y, {"kind": "logit"}),
         "score": ((600 - 30 * logit(p)).round(), y, {"kind": "score"}),

@@ -106,12 +106,20 @@ class Sigmoid:
         return sigmoid(x)
 
 
+EXP_SERIES = -1e-5
+"""From here to 0, 1 + x + x^2 / 2 is e^x to the last digit."""
+
+
 @dataclass(frozen=True)
 class Exp:
-    """A log-probability to the probability."""
+    """A log-probability to the probability.
+
+    Libraries differ in the last digit of exp, which near 1 is much of 1 - p. Plain arithmetic is the same everywhere.
+    """
 
     def __call__(self, x: Floats) -> Floats:
-        return np.exp(x)
+        near = np.maximum(x, EXP_SERIES)
+        return np.where(x < EXP_SERIES, np.exp(x), near * (near / 2 + 1) + 1)
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,8 @@ class _Graph:
             case steps.Sigmoid():
                 return self("Div", 1.0, self("Add", self("Exp", self("Neg", self.clip(x, -709.0, 709.0))), 1.0))
             case steps.Exp():
-                return self("Exp", self("Max", x, -750.0))
+                series = self("Add", self("Mul", x, self("Add", self("Div", x, 2.0), 1.0)), 1.0)
+                return self("Where", self("Less", x, steps.EXP_SERIES), self("Exp", self("Max", x, -750.0)), series)
             case steps.Difference():
                 return self("MatMul", self.clip(x), [[-1.0], [1.0]])
             case steps.Normalise():

@@ -64,7 +64,7 @@ def bends(chain: Chain, span: Span, before: Chain = ()) -> Floats:
             case steps.Beta():
                 found.append(crossings(lead, np.array([-SOFTPLUS_FLAT, SOFTPLUS_FLAT]), span))
             case steps.Exp():
-                found.append(np.array([EXP_FLOOR]))
+                found.append(np.array([EXP_FLOOR, steps.EXP_SERIES]))
             case steps.Sigmoid():
                 found.append(crossings(lead, np.array([EXP_FLOOR, SOFTPLUS_FLAT]), span))
     return np.unique(np.concatenate(found))

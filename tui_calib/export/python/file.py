@@ -79,7 +79,7 @@ class _Writer:
             case steps.Sigmoid():
                 return "_sigmoid(x)"
             case steps.Exp():
-                return "math.exp(x)"
+                return f"math.exp(x) if x < {steps.EXP_SERIES} else x * (x / 2 + 1) + 1"
             case steps.Difference():
                 return "_finite(x[1]) - _finite(x[0])"
             case steps.Normalise():

@@ -59,6 +59,8 @@ def _formula(step: steps.Step, x: str, at: float) -> str | None:
             return _formula(steps.Affine(a if at < 0 else b, c), x, at)
         case steps.Beta(a, b, c):
             return f"(LN(EXP({x}) + 1) * {number(b)} - LN(EXP(-{x}) + 1) * {number(a)}{plus(c)})"
+        case steps.Exp() if at >= steps.EXP_SERIES:
+            return f"({x} * ({x} / 2 + 1) + 1)"
         case steps.Exp():
             return f"EXP({x})" if at >= EXP_FLOOR else None
         case steps.Sigmoid():
