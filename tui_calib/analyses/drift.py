@@ -13,6 +13,7 @@ from tui_calib.errors import CalibrationError
 from tui_calib.measures import ties
 from tui_calib.measures.uncertainty import change
 from tui_calib.measures.uncertainty.change import Counts
+from tui_calib.measures.uncertainty.reference import against, unweighted
 from tui_calib.mention import option
 from tui_calib.options.settings import Settings
 from tui_calib.study.outcome import SAVED
@@ -72,11 +73,11 @@ def drift(
     plain = (
         reference
         and rows.design.weighted
-        and change.against(reference, scored or rows, rows if labelled else None, level).unweighted
+        and against(reference, scored or rows, rows if labelled else None, level).unweighted
     )
 
     def counted(by_period: dict[str, Predictions]) -> dict[str, Counts]:
-        sets = {name: change.unweighted(each) if plain else each for name, each in by_period.items()}
+        sets = {name: unweighted(each) if plain else each for name, each in by_period.items()}
         return {name: Counts.of(each, edges, level) for name, each in sets.items()}
 
     of_scores = counted(subsets)
@@ -89,7 +90,7 @@ def drift(
     }
     if reference and reference.classes:
         each_period = (rows if scored is None else scored).by_level(ranked.periods or levels)
-        mixes = {name: change.against(reference, each, None, level).p_values for name, each in each_period}
+        mixes = {name: against(reference, each, None, level).p_values for name, each in each_period}
         marked["classes"] = {name for name, p_values in mixes.items() if p_values["classes"] <= own_level}
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):

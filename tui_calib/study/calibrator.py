@@ -31,7 +31,7 @@ from tui_calib.data.predictions import Model, MultipleChoice, Predictions
 from tui_calib.data.runs import run_marks
 from tui_calib.data.targets import dataset_of
 from tui_calib.errors import Answer, CalibrationError
-from tui_calib.measures.uncertainty.change import reference_of
+from tui_calib.measures.uncertainty.reference import reference_of
 from tui_calib.memo import remembered
 from tui_calib.numerics import Floats
 from tui_calib.reading.guessing.families import named_like_classes

@@ -11,7 +11,7 @@ from tui_calib.analyses.gate.default_rule import Finding, judge
 from tui_calib.analyses.gate.expected import Expected, errors_of, expected
 from tui_calib.analyses.gate.limits import LIMITS, Limit
 from tui_calib.analyses.gate.part import LEVEL, Part
-from tui_calib.measures.uncertainty import change
+from tui_calib.measures.uncertainty.reference import against
 from tui_calib.notice import Notice
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
@@ -179,5 +179,5 @@ def _beyond_chance(found: Judged, given: Mapping[str, float]) -> Iterator[Limit]
 def _shift(part: Part) -> Shift | None:
     if part.saved is None or part.saved.reference is None:
         return None
-    psi, p_values, unweighted = change.against(part.saved.reference, part.rows, part.labelled, part.level)
+    psi, p_values, unweighted = against(part.saved.reference, part.rows, part.labelled, part.level)
     return Shift(psi, p_values, part.level, unweighted)
