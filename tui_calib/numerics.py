@@ -36,6 +36,19 @@ def sigmoid(z: Floats) -> Floats:
     return p
 
 
+def below_maximum(logits: Floats) -> Floats:
+    """Each row less its highest value, in a new array."""
+    x = np.clip(logits, -LARGEST, LARGEST)
+    x -= x.max(axis=1, keepdims=True)
+    return x
+
+
+def softmax(logits: Floats) -> Floats:
+    shares = np.exp(below_maximum(logits))
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
 def softplus(z: Floats) -> Floats:
     """ln(1 + e^z), without overflow."""
     result: Floats = np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z)))

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from tui_calib.data.predictions import Model
-from tui_calib.numerics import LARGEST, Floats, map_chunks, sigmoid, softplus
+from tui_calib.numerics import LARGEST, Floats, below_maximum, map_chunks, sigmoid, softmax, softplus
 
 
 def _finite(x: Floats) -> Floats:
@@ -150,24 +150,16 @@ class Log:
         return _lifted_log(x, self.low)
 
 
-def _below_maximum(x: Floats) -> Floats:
-    x = _finite(x)
-    x -= x.max(axis=1, keepdims=True)
-    return x
-
-
 @dataclass(frozen=True)
 class Softmax:
     def __call__(self, x: Floats) -> Floats:
-        shares = np.exp(_below_maximum(x))
-        shares /= shares.sum(axis=1, keepdims=True)
-        return shares
+        return softmax(x)
 
 
 @dataclass(frozen=True)
 class LogSoftmax:
     def __call__(self, x: Floats) -> Floats:
-        x = _below_maximum(x)
+        x = below_maximum(x)
         x -= np.log(np.exp(x).sum(axis=1, keepdims=True))
         return x
 
@@ -181,7 +173,7 @@ class Centre:
     """Logits less their mean, in which none counts as more than `CENTRE_DEPTH` below the highest."""
 
     def __call__(self, x: Floats) -> Floats:
-        x = _below_maximum(x)
+        x = below_maximum(x)
         x -= np.maximum(x, -CENTRE_DEPTH).mean(axis=1, keepdims=True)
         return x
 

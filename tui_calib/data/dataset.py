@@ -103,7 +103,16 @@ class Dataset:
             return self.population[model]
         if self.fates is None or not self.waiting:
             return self.models[model]
-        return self.models[model].among(self.waiting[model], self.fates[self.fates != LEFT_OUT] == USED)
+        return self.models[model].among(self.waiting[model], self.scored_used())
+
+    def scored_used(self) -> Mask:
+        """Which of the `scored` rows are used."""
+        fates = self.fates
+        return np.ones(len(self.models[0]), np.bool_) if fates is None else fates[fates != LEFT_OUT] == USED
+
+    def scored_places(self) -> Ints:
+        """Where the `scored` rows are in the table."""
+        return np.arange(len(self.models[0])) if self.fates is None else np.flatnonzero(self.fates != LEFT_OUT)
 
     @property
     def table_rows(self) -> int:

@@ -17,7 +17,7 @@ from tui_calib.data.selection import selection_of
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
 from tui_calib.notice import Notice
-from tui_calib.numerics import Floats, Mask, dot
+from tui_calib.numerics import Floats, Mask, dot, softmax
 from tui_calib.text import listing, percent, plural, quoted, score_text
 
 MISSING_LABELS = "missing_labels"
@@ -30,9 +30,9 @@ def standing_for_all(dataset: Dataset, *, needs_labels: bool = True) -> Dataset:
     if not dataset.labelled or not (dataset.waiting or dataset.follow_up):
         return dataset
     if dataset.waiting:
-        dataset = _without_late(dataset, needs_labels)
-    if dataset.labelled and dataset.waiting:
-        dataset = _with_selection(dataset)
+        times = _times(dataset)
+        dataset = _without_late(dataset, times, needs_labels)
+        dataset = _with_selection(dataset, times) if dataset.labelled else dataset
     return _with_censoring(dataset, needs_labels) if dataset.labelled and dataset.follow_up else dataset
 
 
@@ -40,7 +40,7 @@ def ranked(models: list[Predictions]) -> Predictions:
     """With one score a row: of several classes the highest, and of several models their ranks' sum."""
     first = models[0]
     if first.scores.ndim > 1:
-        return first.as_events(first.scores if first.model.scale.bounded else _softmax(first.scores))
+        return first.as_events(first.scores if first.model.scale.bounded else softmax(first.scores))
     if len(models) == 1:
         return first
     ranks = [np.where(each.has_score(), np.searchsorted(np.sort(each.scores), each.scores), np.nan) for each in models]
@@ -48,16 +48,9 @@ def ranked(models: list[Predictions]) -> Predictions:
     return replace(first, scores=np.sum([each * np.sign(dot(each, centred[0])) for each in centred], axis=0))
 
 
-def _softmax(logits: Floats) -> Floats:
-    shares = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
-
-
 def _scored(dataset: Dataset) -> tuple[list[Predictions], Mask]:
     """Each model's rows that have a score, and which of them are used."""
-    fates = dataset.fates
-    used = np.ones(len(dataset.models[0]), np.bool_) if fates is None else fates[fates != LEFT_OUT] == USED
-    return [dataset.scored(at) for at in range(len(dataset.models))], used
+    return [dataset.scored(at) for at in range(len(dataset.models))], dataset.scored_used()
 
 
 def _keeping(dataset: Dataset, kept: Mask, reason: str) -> Dataset:
@@ -88,19 +81,21 @@ def _saying(dataset: Dataset, line: str) -> Dataset:
     return replace(dataset, assumed=(*dataset.assumed, line))
 
 
-def _times(dataset: Dataset, rows: Predictions) -> list[Levels]:
+def _times(dataset: Dataset) -> list[Levels]:
     """The scored rows' periods or, if none were named, by each column that is plainly a time."""
-    if rows.periods or not dataset.others or dataset.fates is None:
-        return [rows.periods] if rows.periods else []
+    if periods := dataset.scored().periods:
+        return [periods]
+    if not dataset.others or dataset.fates is None:
+        return []
     with suppress(CalibrationError):
-        return dataset.others.times(np.flatnonzero(dataset.fates != LEFT_OUT), dataset.table_rows)
+        return dataset.others.times(dataset.scored_places(), dataset.table_rows)
     return []
 
 
-def _without_late(dataset: Dataset, needs_labels: bool) -> Dataset:
+def _without_late(dataset: Dataset, each_time: list[Levels], needs_labels: bool) -> Dataset:
     scored, used = _scored(dataset)
     rows = ranked(scored)
-    for times in _times(dataset, rows):
+    for times in each_time:
         dated = times.codes >= 0
         count = mature_periods(replace(rows, periods=times).take(dated), used[dated]) if used[dated].any() else None
         if count is None or count == len(times.names):
@@ -138,11 +133,11 @@ def _leaving_late(dataset: Dataset, mature: Mask, *, named: bool) -> Dataset:
     return dataset if mature.all() else _saying(_keeping(dataset, mature, "immature"), said)
 
 
-def _with_selection(dataset: Dataset) -> Dataset:
+def _with_selection(dataset: Dataset, each_time: list[Levels]) -> Dataset:
     """Rows that wait because they are late, or lack a time, say nothing of who gets a label."""
     scored, used = _scored(dataset)
     rows, settled = ranked(scored), np.ones(len(used), np.bool_)
-    for times in _times(dataset, rows) if dataset.immature or rows.periods else ():
+    for times in each_time:
         if times.column == dataset.late_by or rows.periods:
             settled = (times.codes >= 0) & (times.codes < len(times.names) - len(dataset.immature))
     chances, each_model = np.ones(len(used)), [ranked([each]) for each in scored]

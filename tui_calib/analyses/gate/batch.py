@@ -8,7 +8,7 @@ import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.origin import BESIDE, mark
-from tui_calib.data.dataset import LEFT_OUT, USED, Dataset
+from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.source import Source
 from tui_calib.errors import Answer, UnclearColumnsError
@@ -39,15 +39,12 @@ class Batch:
     @cached_property
     def places(self) -> Ints:
         """Where the scored rows are in the table."""
-        fates = self.dataset.fates
-        return np.arange(len(self.scored)) if fates is None else np.flatnonzero(fates != LEFT_OUT)
+        return self.dataset.scored_places()
 
     @cached_property
     def has_label(self) -> Mask:
         """Among the scored rows."""
-        fates = self.dataset.fates
-        used = np.ones(len(self.scored), np.bool_) if fates is None else fates[fates != LEFT_OUT] == USED
-        return used & self.dataset.labelled
+        return self.dataset.scored_used() & self.dataset.labelled
 
     @cached_property
     def _has_time(self) -> Mask:

@@ -29,6 +29,10 @@ def unpack(terms: Floats, size: int) -> tuple[float, Floats, Floats]:
     return float(terms[0]), terms[1 : size + 1], terms[size + 1 :].reshape(size, size)
 
 
+def with_penalty(objective: Objective, penalty: Floats) -> Objective:
+    return lambda theta: objective(theta) + pack(float(theta @ penalty @ theta) / 2, penalty @ theta, penalty)
+
+
 def logistic_terms(design: Floats, z: Floats, hits: Floats, misses: Floats) -> Floats:
     """The log loss at log-odds `z`, and its derivatives by the coefficients of `design` (d, n).
 

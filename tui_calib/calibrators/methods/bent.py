@@ -3,9 +3,9 @@
 import numpy as np
 
 from tui_calib.calibrators.fitting.class_sample import ClassSample
-from tui_calib.calibrators.fitting.newton import minimise, pack
+from tui_calib.calibrators.fitting.newton import minimise, pack, with_penalty
 from tui_calib.calibrators.methods.method import Fit, Method
-from tui_calib.calibrators.methods.spline import LEAST_SLOPE, with_penalty
+from tui_calib.calibrators.methods.spline import LEAST_SLOPE
 from tui_calib.calibrators.steps import Affine, Centre, LogSoftmax, PerClass, Piecewise, Softmax, evaluate
 from tui_calib.numerics import Floats, dot, weighted_quantiles
 

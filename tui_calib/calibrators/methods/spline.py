@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
-from tui_calib.calibrators.fitting.newton import Objective, minimise, pack, unpack
+from tui_calib.calibrators.fitting.newton import Objective, minimise, unpack, with_penalty
 from tui_calib.calibrators.methods.method import Fit, Method
 from tui_calib.calibrators.methods.platt import fit_line
 from tui_calib.calibrators.steps import Piecewise, Sigmoid
@@ -86,10 +86,6 @@ def _fit(sample: BinarySample) -> Fit:
             break
     _, freedom, theta = min(tried, key=lambda entry: entry[0])
     return pieces.fit(theta, {"knots": size, "freedom": freedom})
-
-
-def with_penalty(objective: Objective, penalty: Floats) -> Objective:
-    return lambda theta: objective(theta) + pack(float(theta @ penalty @ theta) / 2, penalty @ theta, penalty)
 
 
 def fit_quadratic(sample: BinarySample) -> Fit:

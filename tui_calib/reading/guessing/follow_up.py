@@ -15,28 +15,6 @@ from tui_calib.reading.query.table import Table
 from tui_calib.reading.query.where import tested_columns
 from tui_calib.text import quoted
 
-_STATUS = frozenset(
-    {
-        "status",
-        "event",
-        "dead",
-        "death",
-        "died",
-        "censored",
-        "censor",
-        "cens",
-        "cnsr",
-        "fustat",
-        "delta",
-        "os",
-        "pfs",
-        "dfs",
-        "rfs",
-    }
-)
-_FOLLOW_UP = frozenset({"followup", "follow", "fu", "futime", "survival", "surv", "survtime", "rfstime", "tte"})
-_TIME = frozenset({"time", "t", "duration", "days", "weeks", "months", "years"})
-"""These may as well be a feature's words, so they count beside a `_STATUS`, and with no others."""
 _MOST_YEARS = 12
 """A median above this is more likely in months or days."""
 _LONGEST = 1e5
@@ -44,8 +22,16 @@ _LONGEST = 1e5
 
 
 def _may_be_follow_up(column: Profile, label: Profile) -> bool:
-    plain = column.words & _TIME and column.words <= _TIME | _STATUS | {"to", "in", "obs", *label.words}
-    if not (column.words & _FOLLOW_UP or (plain and label.words & _STATUS)) or column.words & hints.PROBABILITY:
+    plain = column.words & hints.TIME_UNIT and column.words <= hints.TIME_UNIT | hints.STATUS | {
+        "to",
+        "in",
+        "obs",
+        *label.words,
+    }
+    if (
+        not (column.words & hints.FOLLOW_UP or (plain and label.words & hints.STATUS))
+        or column.words & hints.PROBABILITY
+    ):
         return False
     return column.numeric and len(column.values) > 4 and column.finite.min() >= 0 and 1 < column.finite.max() < _LONGEST
 
@@ -65,17 +51,21 @@ def _horizon(table: Table, reading: Reading) -> float | str:
 
 def with_status(table: Table, reading: Reading) -> Reading:
     """Beside a follow-up that was named, the one column that is named as a status is the label."""
-    named = [name for name in table.names if words(name) & _STATUS and name not in (reading.follow_up, *reading.score)]
+    named = [
+        name for name in table.names if words(name) & hints.STATUS and name not in (reading.follow_up, *reading.score)
+    ]
     return replace(reading, label=named[0]) if reading.follow_up and not reading.label and len(named) == 1 else reading
 
 
 def refuse_unmarked_follow_up(table: Table, reading: Reading) -> None:
     """Ask. The reading's label may be still unknown, or be the one column that its event reads."""
-    if reading.classes or not (reading.follow_up or any(words(name) & (_FOLLOW_UP | _TIME) for name in table.names)):
+    if reading.classes or not (
+        reading.follow_up or any(words(name) & (hints.FOLLOW_UP | hints.TIME_UNIT) for name in table.names)
+    ):
         return
     named = {*map(folded, tested_columns(reading.event) if reading.event else filter(None, [reading.label]))}
     every = profiles(table, table.head)
-    labels = [each for each in every if ({folded(each.name)} == named if named else each.words & _STATUS)]
+    labels = [each for each in every if ({folded(each.name)} == named if named else each.words & hints.STATUS)]
     if reading.follow_up:
         for label in (each for each in labels if reading.event and len(each.values) > 2):
             raise UnclearColumnsError(

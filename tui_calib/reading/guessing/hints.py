@@ -9,6 +9,10 @@ def _vocabulary(text: str) -> frozenset[str]:
 
 TRUTH = _vocabulary("label labels y true truth target targets gt gold actual obs observed ytrue")
 OUTCOME = _vocabulary("class outcome event result response default defaulted bad")
+STATUS = _vocabulary("status event dead death died censored censor cens cnsr fustat delta os pfs dfs rfs")
+FOLLOW_UP = _vocabulary("followup follow fu futime survival surv survtime rfstime tte")
+TIME_UNIT = _vocabulary("time t duration days weeks months years")
+"""These may as well be a feature's words, so they mean follow-up beside a `STATUS`, and with no others."""
 PREDICTED = _vocabulary("pred preds predicted prediction predictions predict hat yhat ypred argmax decision")
 PROBABILITY = _vocabulary("p prob probs proba probability probabilities pd confidence conf")
 LOGIT = _vocabulary("logit logits margin margins logodds decision")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import duckdb
@@ -206,15 +206,16 @@ def _number_text(number: float) -> str:
     return short if float(short) == number else f"{number:.16e}"
 
 
-def _nodes(where: str) -> list[dict[str, Any]]:
-    """Of a condition, as DuckDB parses it."""
+@lru_cache(16)
+def _nodes(where: str) -> tuple[dict[str, Any], ...]:
+    """Of a condition, as DuckDB parses it. That takes a database, and a run asks about one condition many times."""
     with connect() as database:
         ((tree,),) = database.execute(
             "SELECT json_serialize_sql(?)", [f"SELECT ({where}\n)".encode(errors="replace").decode()]
         ).fetchall()
     nodes: list[dict[str, Any]] = []
     json.loads(tree, object_hook=nodes.append)
-    return nodes
+    return tuple(nodes)
 
 
 def tested_columns(where: str) -> list[str]:

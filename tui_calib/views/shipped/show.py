@@ -56,10 +56,8 @@ def _mapped(calibrator: Calibrator, count: int) -> tuple[Floats, Floats]:
 
 
 def _examples(calibrator: Calibrator) -> Table:
-    model, scores = calibrator.model, _mapped(calibrator, _EXAMPLES)[0]
-    if model.multiclass:
-        outputs = _mapped(calibrator, _EXAMPLES)[1]
-    else:
+    model, (scores, outputs) = calibrator.model, _mapped(calibrator, _EXAMPLES)
+    if not model.multiclass:
         scores = np.unique([float(score_text(model.scale.shown(each), 3)) for each in scores])
         outputs = evaluate(calibrator.chain, model.scale.held(scores)).clip(0, 1)
     actions = {} if calibrator.rules else calibrator.action_columns(outputs)
