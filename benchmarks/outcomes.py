@@ -6,6 +6,7 @@ With lifelines and scikit-survival installed, it also compares one pooled curve'
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib.util import find_spec
+from itertools import product
 
 import numpy as np
 
@@ -29,6 +30,16 @@ def judged(scores, labels, **more):
 def censored(seed, rows, dropout):
     risk, times, status = followed(rows, [2027, seed], dropout)
     return judged(risk, status, follow_up=times, horizon=5, classes=[0, 1])
+
+
+def banded(seed, rows, dropout):
+    """On a holdout: the share of bands whose interval has their true risk, and whether the ECE is beyond chance."""
+    risk, times, status = followed(rows, [2027, seed], dropout)
+    report = tui_calib.evaluate(risk, status, follow_up=times, horizon=5, classes=[0, 1], methods=["raw"])
+    model = report.to_dict()["models"][0]
+    raw, bands = model["methods"]["raw"], model["bands"]["bands"]
+    covered = np.mean([each["observed_low"] <= each["raw_predicted"] <= each["observed_high"] for each in bands])
+    return 100 * covered, 100 * (raw["noise_floor"]["p_value"] <= 0.05)
 
 
 def selective(seed, rows, smooth):
@@ -69,5 +80,10 @@ if __name__ == "__main__":
             show(f"{title}: called miscalibrated", accused, most=7, unit="%")
             show("  O/E's interval covers", ratio, least=93, unit="%")
             show(f"  the slope's covers (its mean is {mean:.3f})", slope, least=93, unit="%")
+        for rows, dropout in product((700, 10_000), (0, 0.8)):
+            run = partial(banded, rows=rows, dropout=dropout)
+            covered, accused = np.mean(list(pool.map(run, range(RUNS), chunksize=20)), axis=0)
+            show(f"{rows:,} rows, dropout {dropout}: bands' intervals cover", covered, least=93, unit="%")
+            show("  the ECE is beyond chance", accused, most=7, unit="%")
     if find_spec("sksurv") and find_spec("lifelines"):
         against_peers()

@@ -158,7 +158,7 @@ def test_the_gate(cli, task, change):
     assert_alike(*both(cli, "check", change, task, "--calibrator m.json --time month"), change)
 
 
-@pytest.mark.parametrize("change", [counted, rescaled, reordered])
+@CHANGES
 @pytest.mark.parametrize("unknown", ["censored", "selective"])
 def test_outcomes_that_are_not_all_known(cli, unknown, change):
     columns, flags = columns_of("binary"), f"--split side --methods platt --top 0.2 --by shop {UNUSED} --json"

@@ -32,7 +32,7 @@ def test_true_risks_are_right_although_high_ones_drop_out_and_others_compete(rep
     risk, times, status = followed(60_000)
     assert [raw_metrics(found)[name] for name in ("oe_ratio", "slope")] == pytest.approx([1, 1], abs=0.04)
     assert found["models"][0]["base_rate"] == pytest.approx(risk.mean(), abs=0.006)
-    assert found["data"]["left_out"]["censored"] == np.count_nonzero((status == 0) & (times < 5))
+    assert found["data"]["censored"] == np.count_nonzero((status == 0) & (times < 5))
     in_python = tui_calib.evaluate(risk, status, classes=[0, 1], follow_up=times, horizon=5, holdout=0, intervals=False)
     assert in_python.metrics("raw") == pytest.approx(raw_metrics(found))
 
@@ -49,9 +49,9 @@ def test_any_spelling_of_the_status_gives_the_same(report, labels, flags):
 
 
 def test_a_status_beside_a_time_is_asked_about(cli, answered, report):
-    assert answered(followed_file("risks_5y.csv", rows=1500, other=1e-9))["data"]["left_out"]["censored"]
+    assert answered(followed_file("risks_5y.csv", rows=1500, other=1e-9))["data"]["censored"]
     assert "--horizon H" in cli("report", followed_file(rows=1500, other=1e-9), "--event", "status = 1").err
-    assert "censored" not in report("data.csv", "--ignore", "years")["data"]["left_out"]
+    assert "censored" not in report("data.csv", "--ignore", "years")["data"]
     assert "--follow-up" in cli("report", followed_file(rows=1500)).err
     p, y = binary(500)
     assert report(table({"score": p, "label": y, "time": np.arange(500)}))["data"]["rows"] == 500

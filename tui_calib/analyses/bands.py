@@ -69,10 +69,13 @@ def tested_rates(cells: Tally) -> list[Rates]:
     ]
 
 
-def _means(study: Study, outcome: Outcome, starts: Ints) -> Floats:
-    """The mean probability of runs that are given in the order of the raw score."""
+def _means(study: Study, outcome: Outcome, starts: Ints, cuts: Floats) -> Floats:
+    """The mean probability of runs that are given in the order of the raw score, and lie between its `cuts`."""
     evaluator, rows, forecast = study.evaluator, study.split.test, outcome.forecast
     assert forecast
+    if rows.cohort and (own := forecast.cohort):
+        band, filled = (np.searchsorted(cuts, each) for each in (rows.cohort.scores, evaluator.tally.scores[starts]))
+        return np.asarray(np.bincount(band, own.mass * own.scores)[filled] / np.bincount(band, own.mass)[filled])
     if not evaluator.is_chain_of_scores(outcome):
         run, p = evaluator.tally.cell_of(starts, rows.scores), evaluator.as_events(outcome).scores
         return np.clip(sums_by(run, rows.mass * p, len(starts)) / sums_by(run, rows.mass, len(starts)), 0, 1)
@@ -95,8 +98,12 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
     filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
     starts, bounds = starts[filled], [None, *edges, None]
-    cells = replace(tally.pooled(starts, cuts), scores=_means(study, outcome, starts))
-    raw_means = _means(study, raw, starts).tolist() if raw.probabilities else [None] * len(starts)
+    if cohort := study.split.test.cohort:
+        cells = Tally.of_cohort(cohort, np.searchsorted(cuts, cohort.scores), filled, tally.effect)
+    else:
+        cells = tally.pooled(starts, cuts)
+    cells = replace(cells, scores=_means(study, outcome, starts, cuts))
+    raw_means = _means(study, raw, starts, cuts).tolist() if raw.probabilities else [None] * len(starts)
     found = [
         Band(**vars(rates), above=bounds[band], up_to=bounds[band + 1], raw_predicted=raw_mean)
         for band, rates, raw_mean in zip(filled, tested_rates(cells), raw_means, strict=True)

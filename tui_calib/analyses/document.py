@@ -42,7 +42,7 @@ def _data(dataset: Dataset) -> Json:
         "dropped": dataset.dropped,
         "left_out": dataset.reasons,
         "label": dataset.reading.label,
-    }
+    } | ({"censored": dataset.censored} if dataset.reading.follow_up else {})
 
 
 def report_document(results: Results) -> Json:

@@ -45,15 +45,19 @@ class FollowUp:
         return bool(self.known.all() or (reaching >= LEAST_REACHING and self.still_followed(mass)[1] >= LEAST_FOLLOWED))
 
 
-def censoring_weights(follow_up: FollowUp, scores: Floats, mass: Floats, copies: Floats) -> Floats | None:
+def censoring_weights(
+    follow_up: FollowUp, scores: Floats, mass: Floats, copies: Floats, redundancy: float
+) -> Floats | None:
     """For every row, though only those of known outcomes are of use. None if too few reach the horizon.
 
-    A stratum in which hardly anybody could be followed to the horizon is pooled with the next.
+    A stratum in which hardly anybody could be followed to the horizon is pooled with the next. In grouped rows,
+    `redundancy` of them tell as much as one.
     """
     if not follow_up.is_enough(mass, copies):
         return None
     order = np.argsort(scores)
-    count = int(np.clip(copies[follow_up.times >= follow_up.horizon].sum() // _REACHING_IN_STRATUM, 1, _MOST_STRATA))
+    reaching = copies[follow_up.times >= follow_up.horizon].sum() / redundancy
+    count = int(np.clip(reaching // _REACHING_IN_STRATUM, 1, _MOST_STRATA))
     stratum = np.searchsorted(weighted_quantiles(scores[order], copies[order], np.arange(1, count) / count), scores)
     pools, held = [np.zeros(0, np.intp)], np.zeros(0, np.intp)
     for at in np.unique(stratum):

@@ -130,6 +130,11 @@ class Dataset:
         return self.models[0].rows
 
     @property
+    def censored(self) -> int:
+        """Those of the `rows` whose follow-up ended before the horizon."""
+        return self.rows - self.models[0].design.rows
+
+    @property
     def dropped(self) -> int:
         return sum(self.left_out.get(reason, 0) for reason in DROPPED)
 
@@ -137,7 +142,7 @@ class Dataset:
     def reasons(self) -> dict[str, int]:
         """`left_out` as the user sees it: with every reason, and with unmatched rows apart from the missing."""
         found = {reason: self.left_out.get(reason, 0) for reason in (*DROPPED, "filtered", "train")}
-        found |= {reason: self.left_out[reason] for reason in ("censored", "immature") if reason in self.left_out}
+        found |= {"immature": self.left_out["immature"]} if "immature" in self.left_out else {}
         if self.reading.labels or self.reading.test_labels:
             found["missing"] -= self.unmatched.rows
             found |= {"unmatched": self.unmatched.rows, "unmatched_labels": self.unmatched.labels}

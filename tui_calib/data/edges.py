@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tui_calib.numerics import Floats
+from tui_calib.numerics import Floats, Ints
 
 _SINGLE_PRECISION = float(np.finfo(np.float32).eps)
 """The relative error of a share that was stored in 32 bits and then divided by a sum of such shares."""
@@ -23,3 +23,7 @@ def reach(edge: float) -> float:
 def reaches(edges: ArrayLike) -> Floats:
     """`reach` of each of some rising edges."""
     return np.maximum.accumulate(np.array([*map(reach, np.asarray(edges).tolist())], dtype=np.float64))
+
+
+def bin_of(p: Floats, edges: Floats) -> Ints:
+    return np.searchsorted(reaches(edges[1:-1]), p)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from tui_calib.data.censoring import LEAST_FOLLOWED, LEAST_REACHING, FollowUp, censoring_weights
+from tui_calib.data.cohort import Cohort, Followed, nearest_known
 from tui_calib.data.dataset import LEFT_OUT, USED, WAITING, Dataset
 from tui_calib.data.features import Categories
 from tui_calib.data.maturity import mature_periods
@@ -17,7 +18,7 @@ from tui_calib.data.selection import selection_of
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
 from tui_calib.notice import Notice
-from tui_calib.numerics import Floats, Mask, dot, softmax
+from tui_calib.numerics import Floats, Ints, Mask, dot, softmax
 from tui_calib.text import listing, percent, plural, quoted, score_text
 
 MISSING_LABELS = "missing_labels"
@@ -185,13 +186,14 @@ def _censoring_weights(follow_up: FollowUp, rows: Predictions) -> Floats | None:
 
     One that clearly cannot reach the horizon has none, as NaN. So have the latest periods, however small.
     """
-    weights, levels = censoring_weights(follow_up, rows.scores, rows.mass, rows.copies), rows.periods or rows.subgroups
+    levels, redundancy = rows.periods or rows.subgroups, rows.clustering.redundancy
+    weights = censoring_weights(follow_up, rows.scores, rows.mass, rows.copies, redundancy)
     latest = rows.periods is not None
     for code in np.unique(levels.codes)[::-1] if levels and weights is not None else ():
         assert levels and weights is not None
         inside = np.flatnonzero(levels.codes == code)
         own, mass, copies = follow_up[inside], rows.mass[inside], rows.copies[inside]
-        if (found := censoring_weights(own, rows.scores[inside], mass, copies)) is not None:
+        if (found := censoring_weights(own, rows.scores[inside], mass, copies, redundancy)) is not None:
             weights[inside], latest = found, False
         elif (latest or copies.sum() >= _TELLING_ROWS) and own.still_followed(mass)[1] < LEAST_FOLLOWED:
             weights[inside] = np.nan
@@ -224,10 +226,48 @@ def _with_censoring(dataset: Dataset, needs_labels: bool) -> Dataset:
         dataset = _saying(dataset, f"{plural(competing, 'row')} had a competing event, and so not the event.")
     if not known.all():
         _refuse_censored_segments(dataset.models[0], known * weights[kept])
-        dataset = _weighted(_keeping(dataset, known, "censored"), weights[kept][known])
-        said = f"{dataset.left_out['censored']:,} of {plural(total, 'row')} were censored before the horizon."
-        dataset = _saying(dataset, f"{said} Those with like scores are weighted to stand for them.")
+        said = (
+            f"{dot(dataset.models[0].copies, ~known):,.0f} of {plural(total, 'row')} were censored before the horizon."
+        )
+        dataset = _saying(
+            _with_known(dataset, weights[kept]), f"{said} Those with like scores are weighted to stand for them."
+        )
     return replace(dataset, follow_up=None)
+
+
+def _with_known(dataset: Dataset, weights: Floats) -> Dataset:
+    """The known outcomes, weighted, with the censored rows in their train: see data/cohort.py."""
+    follow_up, first = dataset.follow_up, dataset.models[0]
+    assert follow_up
+    known, parts = (
+        follow_up.known,
+        np.zeros(len(first), np.intp) + (dataset.calibration is not None and dataset.calibration),
+    )
+    for levels in filter(None, (first.subgroups, first.periods)):
+        parts = parts * (len(levels.names) + 1) + levels.codes + 1
+    found = _weighted(_keeping(dataset, known, "censored"), weights[known])
+    models = (
+        replace(own, followed=_followed(rows, follow_up, parts))
+        for own, rows in zip(found.models, dataset.models, strict=True)
+    )
+    found = replace(found, models=tuple(models))
+    # Only where a part has no known outcome at all are its censored rows left out.
+    alone = (
+        {"immature": dataset.left_out.get("immature", 0) + dataset.rows - found.rows}
+        if found.rows < dataset.rows
+        else {}
+    )
+    return replace(found, left_out={**dataset.left_out, **alone})
+
+
+def _followed(rows: Predictions, follow_up: FollowUp, parts: Ints) -> Followed:
+    """A censored row stays within its part, and among the rows that have this model's score or lack it."""
+    parts, hosts = 2 * parts + rows.has_score(), np.empty(len(rows), np.intp)
+    order = np.argsort(parts, kind="stable")
+    for inside in np.split(order, np.flatnonzero(np.diff(parts[order])) + 1):
+        own = nearest_known(np.nan_to_num(rows.scores[inside]), follow_up[inside].known, rows.copies[inside])
+        hosts[inside] = np.where(own < 0, -1, inside[own])
+    return Followed.of(Cohort(rows.scores, rows.labels == 1, follow_up, rows.design.importance, rows.copies), hosts)
 
 
 def _refuse_censored_segments(rows: Predictions, weights: Floats) -> None:

@@ -1,6 +1,6 @@
 """One model's scores with their outcomes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from tui_calib.data.cohort import Cohort, Followed
 from tui_calib.data.design import Clustering, Design
 from tui_calib.data.features import Features, Pick
 from tui_calib.data.names import folded
@@ -22,7 +23,7 @@ from tui_calib.text import quoted
 
 EMPTY = "(empty)"
 """The name of the subgroup whose cells hold nothing."""
-_COLUMNS = ("scores", "labels", "weights", "counts", "groups", "subgroups", "periods", "features")
+_COLUMNS = ("scores", "labels", "weights", "counts", "groups", "subgroups", "periods", "features", "followed")
 Selection = Mask | Ints
 """Part of some rows: a mask or, where rows have counts, how many of each row's copies."""
 
@@ -133,7 +134,8 @@ class Predictions:
 
     `scores` is (n,) for a binary model, with percentages already divided by 100, and (n, K) for K
     classes. `labels` index `model.classes`. `weights`, `counts`, `groups` and `freedom` are for the `design`.
-    `periods` are in order of time. `features` are the columns to find segments in.
+    `periods` are in order of time. `features` are the columns to find segments in. Where some were censored, these
+    are the known outcomes, and `followed` brings the others along.
     """
 
     model: Model
@@ -145,6 +147,7 @@ class Predictions:
     subgroups: Levels | None = None
     periods: Levels | None = None
     features: Features | None = None
+    followed: Followed | None = None
     freedom: float = 1.0
 
     def __len__(self) -> int:
@@ -156,7 +159,17 @@ class Predictions:
 
     @property
     def rows(self) -> int:
-        return self.design.rows
+        """As the user counts them: with every copy, and with the censored."""
+        return self.followed.rows(self.copies) if self.followed else self.design.rows
+
+    @cached_property
+    def cohort(self) -> Cohort | None:
+        return self.followed.cohort(self.scores, self.labels, self.copies) if self.followed else None
+
+    @property
+    def weighted(self) -> bool:
+        """For any reason but censoring."""
+        return bool(np.ptp(self.followed.everyone.weights)) if self.followed else self.design.weighted
 
     @property
     def class_rows(self) -> Floats:
@@ -237,6 +250,8 @@ class Predictions:
             own, *rest = (getattr(rows, name) for rows in (self, *others))
             if name == "features":
                 return own and {key: each.picked(pick, *(more[key] for more in rest)) for key, each in own.items()}
+            if isinstance(own, Followed):
+                return own.picked(pick)
             if isinstance(own, Levels):
                 return replace(own, codes=pick(own.codes, *(each.codes for each in rest)))
             return None if own is None else pick(own, *rest)
@@ -252,10 +267,14 @@ class Predictions:
             if start < end:
                 yield name, bare.at(order[start:end])
 
-    def as_events(self, probabilities: Floats) -> "Predictions":
-        """The rows with these probabilities for scores; for (n, K), the top class's and whether it is right."""
+    def as_events(self, probabilities: Floats, mapping: Callable[[Floats], Floats] | None = None) -> "Predictions":
+        """The rows with these probabilities for scores; for (n, K), the top class's and whether it is right.
+
+        Any `mapping` that gave them serves the censored rows too.
+        """
         if probabilities.ndim == 1:
-            return self.binary(probabilities, self.labels == 1)
+            events = self.binary(probabilities, self.labels == 1)
+            return replace(events, followed=self.followed.mapped(mapping)) if self.followed else events
         return self.binary(probabilities.max(axis=1), probabilities.argmax(axis=1) == self.labels)
 
     def as_answers(self) -> "Predictions":
@@ -265,7 +284,7 @@ class Predictions:
     def binary(self, probabilities: Floats, hits: Mask) -> "Predictions":
         """The same rows as a yes-or-no question, such as "is the top class right?"."""
         model = Model(self.model.name, "probability", (), ("no", "yes"))
-        return replace(self, model=model, scores=probabilities, labels=hits.view(np.int8))
+        return replace(self, model=model, scores=probabilities, labels=hits.view(np.int8), followed=None)
 
 
 class MultipleChoice(Model):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from tui_calib.data.cohort import Cohort
 from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import Floats, Ints, Mask, compress, dot, pool_violators, sum_chunks
 
@@ -33,6 +34,7 @@ class Tally:
 
     `rows` and `squares` hold, for positives then negatives, the row counts and the sums of squared weights.
     Without weights they are the same arrays as `pos` and `neg`. `effect` is the design effect of the rows' groups.
+    If `balanced`, the ratio of weight to rows says nothing of how the classes were sampled.
     """
 
     scores: Floats
@@ -41,6 +43,7 @@ class Tally:
     rows: tuple[Floats, Floats]
     squares: tuple[Floats, Floats]
     effect: float = 1.0
+    balanced: bool = False
 
     @classmethod
     def counted(cls, scores: Floats, pos: Floats, neg: Floats) -> "Tally":
@@ -58,6 +61,21 @@ class Tally:
         else:
             tally = cls.from_arrays(predictions.scores, events, None if design.counts is None else design.copies)
         return replace(tally, effect=predictions.clustering.effect)
+
+    @classmethod
+    def of_cohort(cls, cohort: Cohort, cells: Ints, wanted: Ints, effect: float) -> "Tally":
+        """The `wanted` ones of the `cells` that its rows are in, each with its own risk, and worth what that is."""
+        order = np.argsort(cells, kind="stable")
+        ends = np.searchsorted(cells[order], [wanted, wanted + 1])
+        parts = (cohort[order[start:end]] for start, end in ends.T)
+        scores, mass, rows, events, risk, worth = np.transpose(
+            [
+                (each.mean_score, each.mass.sum(), each.copies.sum(), dot(each.copies, each.events), *each.risk(cohort))
+                for each in parts
+            ]
+        )
+        pos, neg = mass * risk, mass * (1 - risk)
+        return cls(scores, pos, neg, (events, rows - events), (pos * mass / worth, neg * mass / worth), effect, True)
 
     @classmethod
     def from_arrays(cls, scores: Floats, events: Mask, counts: Floats | None) -> "Tally":

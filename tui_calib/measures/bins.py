@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.data.edges import reaches
 from tui_calib.measures.forecast import Forecast
 from tui_calib.numerics import Floats, Ints, logit, sigmoid
 
@@ -15,7 +14,7 @@ def uniform_edges(count: int) -> Floats:
 
 def quantile_edges(forecast: Forecast, count: int) -> Floats:
     """Edges of bins of equal mass. Each is a probability that occurs, so no tie is split."""
-    inner = forecast.p[forecast.tally.quantile_entries(np.arange(1, count) / count)]
+    inner = forecast.quantiles(np.arange(1, count) / count)
     return np.concatenate([[0.0], np.unique(inner[inner < forecast.p[-1]]), [1.0]])
 
 
@@ -25,12 +24,8 @@ def log_odds_edges(forecast: Forecast, count: int) -> Floats:
     The lowest 1% of the rows fall in the first bin. The top, where the events are, leaves at most 20 to the last.
     """
     tail = min(0.01, 20 / max(len(forecast.p), 1))
-    ends = logit(np.clip(forecast.p[forecast.tally.quantile_entries(np.array([0.01, 1 - tail]))], 1e-6, 1 - 1e-6))
+    ends = logit(np.clip(forecast.quantiles(np.array([0.01, 1 - tail])), 1e-6, 1 - 1e-6))
     return np.unique(np.concatenate([[0.0, 1.0], sigmoid(np.linspace(ends[0], ends[1], count + 1)[1:-1])]))
-
-
-def bin_of(p: Floats, edges: Floats) -> Ints:
-    return np.searchsorted(reaches(edges[1:-1]), p)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +42,7 @@ class Bins:
 
     @classmethod
     def between(cls, forecast: Forecast, edges: Floats) -> "Bins":
-        starts = forecast.starts_above(edges)
-        index = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
-        cells = forecast.cells(starts[index])
+        index, cells = forecast.ranges(edges)
         mass, (events, non_events) = cells.mass, cells.rows
         effective = mass**2 / (cells.squares[0] + cells.squares[1]) / cells.effect
         return cls(edges, index, events + non_events, mass, effective, cells.scores, cells.pos / mass)

@@ -6,9 +6,10 @@ from typing import final
 import numpy as np
 
 from tui_calib.calibrators.steps import Chain
+from tui_calib.data.edges import bin_of
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures import ties
-from tui_calib.measures.bins import Bins, bin_of, uniform_edges
+from tui_calib.measures.bins import Bins, uniform_edges
 from tui_calib.measures.forecast import Forecast, log_losses
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, in_parallel, sums_by
 

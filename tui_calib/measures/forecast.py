@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from tui_calib.calibrators.steps import Chain, descends, evaluate, keeps_ranks
-from tui_calib.data.edges import reach, reaches
+from tui_calib.data.cohort import Cohort
+from tui_calib.data.edges import bin_of, reach, reaches
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
-from tui_calib.numerics import EPSILON, Floats, Ints, dot, sum_chunks
+from tui_calib.numerics import EPSILON, Floats, Ints, dot, sum_chunks, weighted_quantiles
 
 
 def likelihoods(p: Floats, labels: Ints) -> Floats:
@@ -27,22 +28,30 @@ class Forecast:
     """`p[i]` is the probability given to entry i of `tally`, which every method of a model shares.
 
     With `strict`, distinct scores have distinct ranks even where their probabilities round to one number.
+    Where some rows were censored, `cohort` has all, with their probabilities for scores.
     """
 
     p: Floats
     tally: Tally
     strict: bool = True
     descending: bool = False
+    cohort: Cohort | None = None
 
     @classmethod
-    def of(cls, tally: Tally, chain: Chain) -> "Forecast":
+    def of(cls, tally: Tally, chain: Chain, cohort: Cohort | None = None) -> "Forecast":
         turned = tally.reversed if descends(chain) else tally
-        return cls(evaluate(chain, turned.scores), turned, keeps_ranks(chain), descends(chain))
+        cohort = cohort and replace(cohort, scores=evaluate(chain, cohort.scores))
+        return cls(evaluate(chain, turned.scores), turned, keeps_ranks(chain), descends(chain), cohort)
 
     @classmethod
     def of_rows(cls, rows: Predictions) -> "Forecast":
         """For rows whose scores are the probabilities."""
-        return cls.of(Tally.of(rows), ())
+        return cls.of(Tally.of(rows), (), rows.cohort)
+
+    @property
+    def by_weights(self) -> "Forecast":
+        """For ranges that are too fine for estimates of their own, and are added up again."""
+        return replace(self, cohort=None)
 
     @cached_property
     def ranked(self) -> Tally:
@@ -58,6 +67,21 @@ class Forecast:
         pooled = self.tally.pooled(starts, self.p[starts])
         highest = self.p[np.append(starts[1:], len(self.p)) - 1]
         return replace(pooled, scores=np.clip(self.expected(starts) / pooled.mass, pooled.scores, highest))
+
+    def ranges(self, edges: Floats) -> tuple[Ints, Tally]:
+        """Which of the bins between `edges` hold any outcome, and their cells. A rate that is shown comes from here."""
+        starts = self.starts_above(edges)
+        index = np.flatnonzero(np.diff(starts, append=len(self.p)) > 0)
+        if self.cohort is None:
+            return index, self.cells(starts[index])
+        return index, Tally.of_cohort(self.cohort, bin_of(self.cohort.scores, edges), index, self.tally.effect)
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """For each share, the lowest probability at or below which that share of the rows' weight lies."""
+        if self.cohort is None:
+            return self.p[self.tally.quantile_entries(shares)]
+        order = np.argsort(self.cohort.scores)
+        return weighted_quantiles(self.cohort.scores[order], self.cohort.mass[order], shares)
 
     def own_starts(self, starts: Ints) -> Ints:
         """Where runs that begin at `starts` in the order of the raw score begin in this forecast's order."""

@@ -77,7 +77,7 @@ class BinaryScored(Scored):
 
     @classmethod
     def of(cls, rows: Predictions, tally: Tally, chain: Chain, bin_count: int, binning: str) -> "BinaryScored":
-        return cls(rows, chain, Forecast.of(tally, chain), bin_count, binning, None, tally)
+        return cls(rows, chain, Forecast.of(tally, chain, rows.cohort), bin_count, binning, None, tally)
 
     def row_probabilities(self) -> Floats:
         return self.as_events().scores

@@ -84,7 +84,7 @@ def bin_free(study: Study, method: str) -> tuple[Floats, Floats]:
 @remembered
 def bulk(forecast: Forecast) -> tuple[float, float]:
     """The probabilities between which all but the tails lie."""
-    low, high = forecast.p[forecast.tally.quantile_entries(np.array([_TAIL, 1 - _TAIL]))]
+    low, high = forecast.quantiles(np.array([_TAIL, 1 - _TAIL]))
     return float(low), float(high)
 
 
@@ -97,7 +97,7 @@ def bins_within(forecast: Forecast, low: float, high: float, count: int) -> Bins
 @remembered
 def bin_intervals(forecast: Forecast, bins: Bins) -> tuple[Floats, Floats]:
     """The 95% interval of the rate in each of this forecast's `bins`."""
-    return rate_intervals(forecast.cells(forecast.starts_above(bins.edges)[bins.index]))
+    return rate_intervals(forecast.ranges(bins.edges)[1])
 
 
 def is_rare(study: Study) -> bool:

@@ -79,6 +79,9 @@ class Evaluator(ABC):
         if not ((p >= 0) & (p <= 1)).all():
             raise ValueError("Every row needs a probability between 0 and 1.")
         rows = replace(self.rows, model=replace(self.rows.model, kind="probability"), scores=p)
+        if rows.followed:
+            # A censored row shares its host's score, but not the columns that a rule asks about.
+            rows = replace(rows, followed=None if fit.rules else rows.followed.mapped(None))
         return replace(evaluator_for(rows).outcome(name, Fit(raw_chain(rows.model)), settings, metrics), fit=fit)
 
     def ranking(self, name: str, head: Chain, settings: Settings, metrics: Sequence[str]) -> Outcome:

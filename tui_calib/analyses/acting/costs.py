@@ -96,7 +96,7 @@ def decide(study: Study, method: str, cost_fp: float, cost_fn: float) -> Decisio
 
 def _shares_above(forecast: Forecast, thresholds: Floats) -> Floats:
     """(2, thresholds): the shares of all rows that are true and false positives."""
-    bins = Bins.between(forecast, np.concatenate([[0.0], thresholds, [1.0]]))
+    bins = Bins.between(forecast.by_weights, np.concatenate([[0.0], thresholds, [1.0]]))
     share = bins.mass / bins.mass.sum()
     by_bin = [sums_by(bins.index, share * rate, len(thresholds) + 1) for rate in (bins.observed, 1 - bins.observed)]
     return np.cumsum(np.array(by_bin)[:, :0:-1], axis=1)[:, ::-1]

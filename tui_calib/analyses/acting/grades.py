@@ -39,10 +39,8 @@ def graded(study: Study, method: str, grades: Grades | None) -> list[Graded]:
 
 def in_grades(forecast: Forecast, grades: Grades) -> list[Graded]:
     edges = [grade.up_to for grade in grades if grade.up_to is not None]
-    starts = forecast.starts_above(np.array([0.0, *edges, 1.0]))
-    filled = np.flatnonzero(np.diff(starts, append=len(forecast.p)) > 0)
-    rates = tested_rates(forecast.cells(starts[filled]))
-    by_grade, lower = dict(zip(filled.tolist(), rates, strict=True)), (None, *edges)
+    filled, cells = forecast.ranges(np.array([0.0, *edges, 1.0]))
+    by_grade, lower = dict(zip(filled.tolist(), tested_rates(cells), strict=True)), (None, *edges)
     return [
         Graded(grade.name, lower[at], grade.up_to, by_grade.get(at), by_grade[at].share if at in by_grade else 0.0)
         for at, grade in enumerate(grades)

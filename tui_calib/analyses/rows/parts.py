@@ -13,9 +13,9 @@ from tui_calib.analyses.rows.whole import of_study, places_of
 from tui_calib.analyses.segments import find_segments
 from tui_calib.analyses.subgroups import pooled
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.edges import reach
+from tui_calib.data.edges import bin_of, reach
 from tui_calib.data.features import matches
-from tui_calib.measures.bins import Bins, bin_of
+from tui_calib.measures.bins import Bins
 from tui_calib.measures.scored import Scored
 from tui_calib.numerics import Floats, Mask
 from tui_calib.study.outcome import SAVED
@@ -40,6 +40,8 @@ class Parts:
         if (top := scored.top_classes) is not None:
             # Where classes tie, the diagram has decided which is predicted.
             found = replace(found, predicted=top[inside])
+        if split.test.followed:
+            remark = f"{remark} Rows that were censored count, but are not listed.".strip()
         return replace(found, subject=subject, tested=split.test.rows < split.every.rows, remark=remark)
 
     def bin(self, bins: Bins, at: int) -> Listing:

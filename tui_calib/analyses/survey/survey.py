@@ -71,7 +71,7 @@ def survey(dataset: Dataset, model: int, prevalence: float | None) -> tuple[Noti
     rows = dataset.models[model]
     own = dataset_of(dataset, rows.model)
     # Censoring may follow any column, such as the date of entry, and would pass for a fault there.
-    if own.others is None or "censored" in own.left_out or (sample := _sample(rows, prevalence)) is None:
+    if own.others is None or rows.followed or (sample := _sample(rows, prevalence)) is None:
         return ()
     events, places, sizes = sample
     try:

@@ -15,6 +15,8 @@ from tui_calib.numerics import Floats, dot
 
 def expected_rate(forecast: Forecast) -> float:
     """The mean probability. Pooling keeps it exactly, so the smooth curve's cells spare a pass over the rows."""
+    if forecast.cohort:
+        return forecast.cohort.mean_score
     cells = smooth_curve(forecast).cells
     return dot(cells.scores, cells.mass) / cells.total
 

@@ -25,7 +25,7 @@ def smoothed_error(residuals: Floats, bandwidth: float) -> Floats:
 
 def smooth_ece(forecast: Forecast) -> float:
     """The error falls as the bandwidth grows, so bisection finds where the two are equal."""
-    bins = Bins.between(forecast, uniform_edges(_GRID))
+    bins = Bins.between(forecast.by_weights, uniform_edges(_GRID))
     residuals = sums_by(bins.index, bins.gaps * bins.mass / bins.mass.sum(), _GRID)
     low, high = 0.0, min(float(np.abs(residuals).sum()), 1.0)
     for _ in range(_HALVINGS):

@@ -50,13 +50,16 @@ def noise_floor(
     forecast: Forecast, bins: Bins, rng: np.random.Generator, draws: int = DRAWS, cell_count: int = _CELLS
 ) -> NoiseFloor:
     """Outcomes are drawn from the forecast's own probabilities, and each draw's ECE is worked out on these bins."""
-    bin_starts = forecast.starts_above(bins.edges)[bins.index]
-    starts = np.union1d(forecast.tally.cell_starts(cell_count), bin_starts)
-    cells = forecast.cells(starts)
+    if forecast.cohort:
+        cells, first_cells = forecast.ranges(bins.edges)[1], np.arange(len(bins.index))
+    else:
+        bin_starts = forecast.starts_above(bins.edges)[bins.index]
+        starts = np.union1d(forecast.tally.cell_starts(cell_count), bin_starts)
+        cells, first_cells = forecast.cells(starts), np.searchsorted(starts, bin_starts)
     pos, mass = _simulate(cells, rng, draws)
     # From here on, row 0 holds what was observed, and the other rows the draws.
     pos, mass, p = np.vstack([cells.pos, pos]), np.vstack([cells.mass, mass]), cells.scores
-    residuals, first_cells = pos - mass * p, np.searchsorted(starts, bin_starts)
+    residuals = pos - mass * p
     bin_residuals, bin_mass = (np.add.reduceat(each, first_cells, axis=1) for each in (residuals, mass))
 
     ece = np.abs(bin_residuals).sum(axis=1) / mass.sum(axis=1)

@@ -10,7 +10,7 @@ def event_weight(cells: Tally) -> float:
     """The weight of a positive row over that of a negative one with a like score, as downsampling leaves it."""
     events, non_events = cells.rows
     both = (events > 0) & (non_events > 0)
-    if not cells.weighted or not (cells.events and cells.non_events):
+    if cells.balanced or not cells.weighted or not (cells.events and cells.non_events):
         return 1.0
     if not both.any():
         return float(cells.events / events.sum() / (cells.non_events / non_events.sum()))

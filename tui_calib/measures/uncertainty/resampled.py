@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
+from tui_calib.data.edges import bin_of
 from tui_calib.data.replicates import Replicates
-from tui_calib.measures.bins import bin_of
 from tui_calib.measures.scored import BinaryScored, MulticlassScored, Scored
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates
 from tui_calib.measures.uncertainty.unsorted import UnsortedReplicates

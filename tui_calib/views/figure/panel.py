@@ -94,11 +94,14 @@ def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
         axes = "Confidence in the predicted class", "Share right"
     else:
         axes, rows = ("Predicted probability", "Observed rate"), f"{rows}, {plural(test.class_rows[1], 'event')}"
-    if every := study.split.population:
-        horizon, unknown = study.plan.reading.horizon, every.rows - study.split.every.rows
-        axes = (f"Predicted risk by time {horizon:g}", "Observed risk") if horizon else axes
-        rows = f"{rows.partition(', ')[0]}; {unknown:,} of {every.rows:,} {'censored' if horizon else 'unlabelled'}"
-    rows += ", weighted" * test.design.weighted + f", {study.settings.folds} folds" * bool(study.settings.folds)
+    if horizon := study.plan.reading.horizon:
+        axes, rows = (
+            (f"Predicted risk by time {horizon:g}", "Observed risk"),
+            f"{rows}, {test.rows - test.design.rows:,} censored",
+        )
+    elif every := study.split.population:
+        rows = f"{rows.partition(', ')[0]}; {every.rows - study.split.every.rows:,} of {every.rows:,} unlabelled"
+    rows += ", weighted" * test.weighted + f", {study.settings.folds} folds" * bool(study.settings.folds)
     return Panel(shorten(model.name, 36), rows, axes, layers)
 
 
@@ -116,7 +119,7 @@ def _layer(study: Study, line: Line, *, log_odds: bool) -> Layer:
     forecast, bins = study.outcomes[line.name].forecast, figure_bins(study, line.name, log_odds=log_odds)
     assert forecast and bins
     smooth, tail = smooth_curve(forecast), min(0.02, 20 / study.split.test.rows)
-    low, high = forecast.p[forecast.tally.quantile_entries(np.array([tail, 1 - tail]))]
+    low, high = forecast.quantiles(np.array([tail, 1 - tail]))
     x = np.unique(smooth.x.clip(low, high))
     lower, upper = (np.interp(x, smooth.x, each) for each in smooth.band())
     return Layer(

@@ -23,7 +23,7 @@ def _range(band: Band) -> str:
 
 def size_titles(context: Context) -> list[str]:
     """Under weights, the rows that are events would not give the rate beside them, so the weight takes their place."""
-    return ["rows", "weight" if context.study.split.test.design.weighted else "events"]
+    return ["rows", "weight" if context.study.split.test.weighted else "events"]
 
 
 def size_cells(rates: Rates, context: Context) -> list[str]:
@@ -59,6 +59,9 @@ def section(bands: list[Band], context: Context) -> Section:
     ]
     header = ["raw score", *size_titles(context), *(["raw"] if raw else []), "predicted", "happened", "95% interval"]
     beyond = [unlabelled_scores(own)] if (own := context.study.split.beyond_labels) else []
+    beyond += ["Each band's risk is its own Kaplan-Meier or Aalen-Johansen estimate."] * bool(
+        context.study.split.test.followed
+    )
     marked = frozenset(at for at, band in enumerate(bands) if band.disagrees)
     return Section(
         f"Score bands under {context.method}", [disagreement(bands, "band"), Table(header, rows, marked), *beyond]

@@ -53,7 +53,8 @@ def _key(segments: Segments) -> str:
 
 
 def _chart(segment: Segment, context: Context, method: str) -> Chart:
-    settings, style, forecast = context.study.settings, context.style, Forecast.of_rows(segment.tested)
+    settings, style = context.study.settings, context.style
+    forecast = Forecast.of_rows(segment.tested).by_weights
     if style.log_odds:
         bins = Bins.between(forecast, log_odds_edges(forecast, settings.bins))
     else:

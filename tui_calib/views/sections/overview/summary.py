@@ -53,7 +53,7 @@ def left_out_line(dataset: Dataset) -> str:
     reasons = [(left_out[key], word) for key, word in _LEFT_OUT.items() if left_out.get(key)]
     why = reasons[0][1] if len(reasons) == 1 else ", ".join(f"{rows:,} {word}" for rows, word in reasons)
     pieces = [f"{dataset.dropped:,} dropped" + (f" ({why})" if why else "")]
-    pieces += [f"{left_out[key]:,} {key}" for key in ("censored", "immature", "filtered", "train") if left_out.get(key)]
+    pieces += [f"{left_out[key]:,} {key}" for key in ("immature", "filtered", "train") if left_out.get(key)]
     if spare := dataset.unmatched.labels:
         pieces.append(f"{plural(spare, 'label')} unmatched")
     return ", ".join(pieces)

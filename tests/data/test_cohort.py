@@ -1,0 +1,93 @@
+"""Under censoring, each bin, band and grade has its own Kaplan-Meier or Aalen-Johansen estimate."""
+
+import numpy as np
+import pytest
+from scipy.stats import CensoredData, ecdf
+
+from tests.made import followed, raw_metrics, table
+from tui_calib.data.censoring import FollowUp
+from tui_calib.data.cohort import Cohort, nearest_known
+
+FOLLOWED = ("--follow-up", "years", "--horizon", 5, "--positive", 1)
+
+
+def cohort_of(times, status, scores=None, weights=None):
+    times, status, ones = np.asarray(times, float), np.asarray(status), np.ones(len(times))
+    events, follow_up = (status == 1) & (times <= 5), FollowUp(times, status == 0, 5.0)
+    return Cohort(ones if scores is None else scores, events, follow_up, ones if weights is None else weights, ones)
+
+
+def kaplan_meier(times, status):
+    return ecdf(CensoredData.right_censored(times, status == 0)).sf
+
+
+def aalen_johansen(times, status):
+    free, risk = 1.0, 0.0
+    for time in np.unique(times[times <= 5]):
+        now, at_risk = status[times == time], np.count_nonzero(times >= time)
+        risk, free = risk + free * np.sum(now == 1) / at_risk, free * (1 - np.sum(now > 0) / at_risk)
+    return risk
+
+
+@pytest.mark.filterwarnings("ignore:The confidence interval is undefined")
+def test_the_variance_is_greenwoods_with_tied_times():
+    _, times, status = followed(400, other=1e-9)
+    times = np.ceil(times * 2) / 2
+    risk, worth = (cohort := cohort_of(times, status)).risk(cohort)
+    curve = kaplan_meier(times, status)
+    half = curve.confidence_interval().high.evaluate(5) - curve.evaluate(5)
+    assert (risk, 1.959964 * np.sqrt(risk * (1 - risk) / worth)) == pytest.approx((1 - curve.evaluate(5), half))
+
+
+def test_with_weights_and_competing_events_the_variance_is_that_of_many_samples():
+    found = []
+    for seed in range(600):
+        _, times, status = followed(300, seed, other=0.1)
+        cohort = cohort_of(times, status, weights=np.random.default_rng([1, seed]).lognormal(0, 0.5, 300))
+        risk, worth = cohort.risk(cohort)
+        found.append((risk, risk * (1 - risk) / worth))
+    risks, variances = np.transpose(found)
+    assert variances.mean() == pytest.approx(risks.var(), rel=0.15)
+
+
+def test_a_range_that_ends_early_goes_on_as_its_neighbours_do():
+    own = cohort_of([1, 2], [1, 0])
+    among = cohort_of([1, 2, 3, 9, 9, 9, 9], [1, 0, 1, 0, 0, 0, 0], np.array([1, 1, 1, 1, 1, 1, 0.5]))
+    assert own.risk(among)[0] == pytest.approx(0.5 + 0.5 / 4)
+    assert cohort_of([1, 9, 9], [0, 0, 0]).risk(among) == pytest.approx((0, 2))
+
+
+def test_tied_rows_share_the_censored_ones_by_their_copies():
+    hosts = nearest_known(np.zeros(402), np.arange(402) < 2, np.append([3.0], np.ones(401)))
+    assert np.bincount(hosts[2:]) == pytest.approx([300, 100], abs=3)
+
+
+@pytest.mark.parametrize("split", ["--holdout 0", "--folds 3", "--split side", "--split side --by shop"])
+def test_what_is_shown_for_a_range_is_its_own_estimate(cli, split):
+    risk, times, status = followed(1200, dropout=0)
+    risk, side = risk.round(3), np.arange(1200) % 2
+    columns = {"risk": risk, "years": times, "status": status, "shop": np.arange(1200) % 3}
+    columns |= {"side": np.array(["calibration", "test"])[side]} if "side" in split else {}
+    flags = f"{split} --methods raw --grades A=0.2,B=0.3,C --bins 5"
+    found = cli("report", table(columns), *FOLLOWED, *flags.split(), "--json").json
+    model, tested = found["models"][0], side >= ("side" in split)
+    assert (found["data"]["rows"], model["test_rows"]) == (1200, tested.sum())
+    assert raw_metrics(found)["oe_ratio"] == pytest.approx(
+        aalen_johansen(times[tested], status[tested]) / risk[tested].mean(), abs=0.02
+    )
+    for each in (*model["bands"]["bands"], *model["grades"]["grades"], *model["methods"]["raw"]["bins"]):
+        inside = tested & (risk > (each["above"] or 0)) & (risk <= (each["up_to"] or 1))
+        assert (each["rows"], each["predicted"]) == pytest.approx((inside.sum(), risk[inside].mean()))
+        assert each["observed"] >= np.mean((status[inside] == 1) & (times[inside] <= 5)) - 1e-12
+        if times[inside].max() >= 5:
+            assert each["observed"] == pytest.approx(aalen_johansen(times[inside], status[inside]))
+
+
+def test_a_holdout_shares_out_every_censored_row_whatever_the_order_and_the_ties(cli):
+    risk, times, status = followed(20_000)
+    order = np.lexsort((times, status))
+    file = table({"risk": risk.round(1).clip(0.05, 0.95)[order], "years": times[order], "status": status[order]})
+    model = cli("report", file, *FOLLOWED, "--methods", "platt", "--json").json["models"][0]
+    assert model["calibration_rows"] + model["test_rows"] == 20_000
+    assert sum(each["rows"] for each in model["bands"]["bands"]) == model["test_rows"] == pytest.approx(10_000, abs=150)
+    assert model["methods"]["platt"]["metrics"]["ece"] < 0.02
