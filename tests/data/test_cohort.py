@@ -1,10 +1,13 @@
 """Under censoring, each bin, band and grade has its own Kaplan-Meier or Aalen-Johansen estimate."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.stats import CensoredData, ecdf
 
 from tests.made import followed, raw_metrics, table
+from tui_calib.data import censoring
 from tui_calib.data.censoring import FollowUp
 from tui_calib.data.cohort import Cohort, nearest_known
 
@@ -91,3 +94,22 @@ def test_a_holdout_shares_out_every_censored_row_whatever_the_order_and_the_ties
     assert model["calibration_rows"] + model["test_rows"] == 20_000
     assert sum(each["rows"] for each in model["bands"]["bands"]) == model["test_rows"] == pytest.approx(10_000, abs=150)
     assert model["methods"]["platt"]["metrics"]["ece"] < 0.02
+
+
+def test_saved_grades_have_the_estimates_that_a_check_of_the_same_rows_finds(cli, tmp_path):
+    risk, times, status = followed(700)
+    file, saved = table({"risk": risk, "years": times, "status": status}), tmp_path / "saved.json"
+    cli("fit", file, *FOLLOWED, "--method", "platt", "--grades", "A=0.2,B=0.3,C", "-o", saved)
+    for each in cli("check", file, "--calibrator", saved, "--json").json["grades"]["grades"]:
+        assert each["at_fit"] == pytest.approx({name: each[name] for name in ("share", "predicted", "observed")})
+
+
+def test_one_stratum_gives_the_figures_of_riskregression(cli, monkeypatch):
+    """From R's `Score(list(risk_5y), Hist(years, status) ~ 1, times = 5, cause = 1)` and `survfit` in each band."""
+    monkeypatch.setattr(censoring, "_MOST_STRATA", 1)
+    file = Path(__file__).parents[2] / "sample_data" / "follow_up.csv"
+    found = cli("report", file, *FOLLOWED, "--holdout", 0, "--bands", "0.2,0.4,0.7", "--json").json
+    assert [raw_metrics(found)[name] for name in ("auc", "brier")] == pytest.approx([0.741548388268, 0.181386559928])
+    assert [each["observed"] for each in found["models"][0]["bands"]["bands"]] == pytest.approx(
+        [0.14927797, 0.30587993, 0.38498090, 0.73431748]
+    )

@@ -88,8 +88,9 @@ def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[
         forecast = Forecast.of_rows(rows)
         bins, rng = Bins.of(forecast, settings.bins, settings.binning), np.random.default_rng([settings.seed, 6])
         predicted = float(np.average(bins.predicted, weights=bins.mass))
-        expected, copies = rows.rows * np.array([1 - predicted, predicted]), round(rows.clustering.redundancy)
-        small = rows.rows < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
+        known, copies = rows.design.rows, round(rows.clustering.redundancy)
+        expected = known * np.array([1 - predicted, predicted])
+        small = known < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
         floor = noise_floor(forecast, bins, rng, *((_DRAWS,) if len(subsets) <= _FEW_SUBSETS else _QUICK))
         status = TOO_SMALL if small else CONSISTENT
         return Subgroup(name, rows.rows, forecast.tally.base_rate, predicted, bins, floor, status, forecast)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tui_calib.data.edges import reach, reaches
 from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.tally import Tally
 from tui_calib.numerics import Floats, Ints, sums_by
 from tui_calib.options.grades import Grades
 
@@ -44,8 +45,11 @@ class Action:
 
     def summary(self, events: Predictions) -> tuple[Level, ...]:
         """A `Level` for each value, of rows whose scores are the calibrated probabilities."""
-        level, mass = self.levels(events.scores), events.mass
-        sums = [sums_by(level, mass * each, len(self.values)).tolist() for each in (1, events.scores, events.labels)]
+        level, mass, scores, happened = self.levels(events.scores), events.mass, events.scores, events.labels * 1.0
+        if cohort := events.cohort:
+            cells = Tally.of_cohort(cohort, self.levels(cohort.scores), level := np.unique(level), 1.0)
+            mass, scores, happened = cells.mass, cells.scores, cells.pos / cells.mass
+        sums = [sums_by(level, mass * each, len(self.values)).tolist() for each in (1, scores, happened)]
         total = sum(sums[0])
         return tuple(
             Level(held / total, min(predicted / held, 1.0), min(hits / held, 1.0)) if held else Level(0.0, None, None)

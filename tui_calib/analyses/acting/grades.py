@@ -33,7 +33,7 @@ def graded(study: Study, method: str, grades: Grades | None) -> list[Graded]:
     found = in_grades(require_test_probabilities(study, method, "Grades need").forecast, grades)
     if (rows := study.split.population) is None:
         return found
-    levels = grading(grades).summary(rows.as_events(study.outcomes[method].fit.probabilities(rows)))
+    levels = grading(grades).summary(study.outcomes[method].fit.events(rows))
     return [replace(each, share=level.share) for each, level in zip(found, levels, strict=True)]
 
 

@@ -45,8 +45,11 @@ def _levels(calibrator: Calibrator, split: Split) -> dict[str, tuple[Level, ...]
     """The shares are of all rows that have a score. A level that reaches into a range without labels has no rate."""
 
     def levels(action: Action, rows: Predictions) -> tuple[Level, ...]:
-        events = rows.as_events(calibrator.for_rows(rows))
-        return action.summary(calibrator.decided_on(events) if action.name == DECISION else events)
+        events = Fit(calibrator.chain, rules=calibrator.rules).events(rows)
+        # A decision's rates are compared with a precision and a recall, which come from the weights.
+        return action.summary(
+            calibrator.decided_on(replace(events, followed=None)) if action.name == DECISION else events
+        )
 
     def mended(action: Action) -> tuple[Level, ...]:
         own = levels(action, split.every)

@@ -64,7 +64,7 @@ class Part:
     @cached_property
     def forecasts(self) -> Predictions:
         """The same of all rows, whose labels mean nothing."""
-        return self.events if self.labelled is self.rows else self.rows.as_events(self._fit.probabilities(self.rows))
+        return self.events if self.labelled is self.rows else self._fit.events(self.rows)
 
     @cached_property
     def noise(self) -> NoiseFloor | None:

@@ -1,7 +1,8 @@
 """What a method is, and what it returns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -38,6 +39,11 @@ class Fit:
     def probabilities(self, rows: Predictions) -> Floats:
         p = np.clip(evaluate(self.chain, rows.scores), 0, 1)  # A blend's shares can sum to a last digit above 1.
         return shifted(p, total_shift(self.rules, rows.features or {}, len(rows))) if self.rules else p
+
+    def events(self, rows: Predictions) -> Predictions:
+        """The rows with these probabilities for scores. Censored rows lack the columns that rules ask about."""
+        own = replace(rows, followed=None) if self.rules else rows
+        return own.as_events(self.probabilities(rows), partial(evaluate, self.chain))
 
 
 @dataclass(frozen=True)
