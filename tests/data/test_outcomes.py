@@ -186,3 +186,8 @@ def test_in_python_a_missing_label_is_not_known():
     labels = np.where((p < 0.5) | (np.arange(len(p)) % 10 == 0), y, np.nan)
     with pytest.warns(UserWarning, match="weighted to stand for all"):
         assert tui_calib.fit(p, labels, "platt", top=0.2).decide(p).mean() == pytest.approx(0.2, abs=0.001)
+
+
+def test_an_empty_column_of_times_is_named(refusal):
+    file = table({"risk": [0.2, 0.4, 0.6], "years": ["", "", ""], "status": [0, 1, 0]})
+    assert "The column of --follow-up is empty" in refusal("report", file, "--follow-up", "years", "--horizon", 5)

@@ -9,6 +9,9 @@ from scipy.special import expit, logit
 
 import tui_calib
 from tests.made import binary, multiclass, raw_metrics, scores_file, table
+from tui_calib.data.source import Source
+from tui_calib.options.reading import Reading
+from tui_calib.reading.asking.preview import preview
 
 P, Y = binary(2000)
 
@@ -27,6 +30,7 @@ def test_an_event_is_its_condition_and_null_is_no_label(cli, report, refusal):
     assert cli("check", table({"score": P}, "new.csv"), "--calibrator", "m.json", "--max-psi", 0.2).status == 0
     assert "Give one" in refusal("report", file, *event, "--label", "shop")
     assert "own cells" in refusal("report", file, "--event", "days_late > avg(days_late) over ()")
+    assert "The columns are 'score', 'days_late', 'shop'" in refusal("report", file, "--event", "late > 1")
     late[500] = "soon"
     assert "'soon' is not a number" in refusal("report", table({"score": P, "days_late": late}), *event)
 
@@ -75,6 +79,10 @@ def test_each_file_is_a_model_and_pooling_them_is_asked_about(cli, answered, rep
     assert cli("fit", "runs", "--each-file", "--on", "id", "--method", "platt", "-o", "{model}.json").status == 0
     assert cli("apply", "late.json", "runs/late.csv").status == 0
     assert tui_calib.load("late.json").origin["command"].startswith("tui-calib fit late.csv --score score")
+    columns, _ = preview(Source(Path("runs")), Reading(each_file=True, on="id"))
+    assert [each.name for each in columns] == ["id", "score", "label"]
+    Path("runs/late.csv").write_text("id,score,label\n7,high,\n")
+    assert "late.csv, line 2, column 'score'" in refusal("report", "runs", "--each-file", "--on", "id")
     Path("runs/late.csv").write_text("")
     assert "is empty" in refusal("report", "runs", "--each-file")
 

@@ -102,11 +102,14 @@ class RoleColumns:
     def _begin(self, columns: Columns) -> None:
         self.columns = columns
         self.missing: Mask = np.zeros(len(columns.kept), np.bool_)
+        self.empty: list[str] = []
+        """The roles in which no row has a value."""
         self.unscored: Mask = np.zeros(len(columns.kept), np.bool_)
 
     def lack(self, role: str, rows: Mask) -> None:
         """Note the rows that have no value in this role. Without a label or a time, a row's score still counts."""
         self.missing |= rows
+        self.empty += [role] * bool(len(rows) and rows.all())
         if role not in ("label", "predicted", "time", "follow_up"):
             self.unscored |= rows
 

@@ -120,10 +120,13 @@ class RowReader:
         left_out = {reason: rows for reason, rows in left_out.items() if rows}
         if not used.any():
             reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
-            advice = " Scores of the training rows flatter a model: score rows that it has not seen."
+            advice = " Scores of the training rows flatter a model: score rows that it has not seen." * (
+                "train" in left_out
+            )
+            advice += "".join(f" The column of {option(role)} is empty." for role in dict.fromkeys(roles.empty))
             kept = {"split": None, "ignore": (*roles.reading.ignore, roles.reading.split)}
             raise UnclearColumnsError(
-                f"No row of {roles.table.source.name} is left to use ({reasons}).{advice * ('train' in left_out)}",
+                f"No row of {roles.table.source.name} is left to use ({reasons}).{advice}",
                 [Answer("If the model was not in fact trained on these rows", kept)] * ("train" in left_out),
             )
         return used, scored & ~used, left_out

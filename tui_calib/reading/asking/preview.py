@@ -37,7 +37,7 @@ class Preview:
 def preview(source: Source, reading: Reading) -> tuple[list[Preview], Reading]:
     """The columns, and the reading with its sure guesses filled in and its unknown columns taken out."""
     table = Table(source, reading)
-    every = profiles(table, table.head)
+    every = [column for column in profiles(table, table.head) if column.name not in table.further]
     free = [column for column in every if not column.bookkeeping]
     labels = choose_label(free, [])
     rest = [column for column in free if column not in labels]

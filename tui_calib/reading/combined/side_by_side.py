@@ -17,8 +17,9 @@ def in_file(name: str, at: int) -> str:
     return f"#{at + 1} {name}" if at else name
 
 
-def is_further(name: str) -> bool:
-    return bool(re.match(r"#\d+ ", name))
+def own_name(name: str) -> str:
+    """What the column is called in its own file."""
+    return re.sub(r"^#\d+ ", "", name)
 
 
 class SideBySide(Wrapper):

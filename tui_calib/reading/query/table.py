@@ -21,7 +21,7 @@ from tui_calib.numerics import Ints
 from tui_calib.options.reading import Reading
 from tui_calib.reading.assembly import assemble
 from tui_calib.reading.combined.parts import some_files
-from tui_calib.reading.combined.side_by_side import is_further
+from tui_calib.reading.combined.side_by_side import own_name
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import has_decimal_comma
 from tui_calib.reading.query import arrow, cells
@@ -69,9 +69,9 @@ class Table:
         self.wrap(adapter := assemble(source, reading))
         self.warnings, self._gaps_allowed = tuple(adapter.warnings), reading.drop_invalid
         self.lock = threading.RLock()
-        self.ignored = frozenset(
-            map(folded, [*reading.ignore, *filter(is_further, self.names if reading.each_file else ())])
-        )
+        self.further = {name: own for name in self.names if reading.each_file and (own := own_name(name)) != name}
+        """Where each file is a model, the later files' columns, with their own names."""
+        self.ignored = frozenset(map(folded, [*reading.ignore, *self.further]))
         self.event: tuple[str, Condition] | None = None
         if len(self.names) > MAX_COLUMNS:
             raise CalibrationError(f"{source.name} has {len(self.names):,} columns; the limit is {MAX_COLUMNS:,}.")
@@ -193,7 +193,7 @@ class Table:
         """Where a cell is and what it holds, for a message."""
         with self.adapter.explained():
             where, text = self.adapter.locate(row, column)
-        return f"{where}, column {quoted(self.names[column])}: {quoted(text)}"
+        return f"{where}, column {quoted(self.further.get(name := self.names[column], name))}: {quoted(text)}"
 
     def find(self, name: str, named_by: str) -> int:
         """The column of this name: exactly, or else in any case. `named_by` leads the message if there is none."""

@@ -21,7 +21,7 @@ from tui_calib.reading.query import cells
 from tui_calib.reading.query.database import connect, first_line
 from tui_calib.reading.query.dates import are_local_dates, date_forms, timestamp_sql
 from tui_calib.reading.query.table import Condition, Table
-from tui_calib.text import quoted
+from tui_calib.text import listing, quoted
 
 _LONG_INTEGER = re.compile(r"(?<![.\d])\d{16,}")
 """A double holds every whole number of 15 digits, and merges some of 16."""
@@ -91,7 +91,8 @@ def condition(table: Table, where: str, role: str = "where") -> Condition:
         table.rows(f"1 FROM (SELECT {named}", f"LIMIT 0) QUALIFY count(*) OVER () > 0 AND {sql}")
     except (duckdb.Error, CalibrationError) as error:
         cause = first_line(error.__cause__ or error)
-        hint = f"""Write a SQL condition on the columns, as in {option(role)} "region = 'EU' and age >= 18"."""
+        example = "days_late >= 90" if role == "event" else "region = 'EU' and age >= 18"
+        hint = f'Write a SQL condition, as in {option(role)} "{example}". The columns are {listing(table.names)}.'
         raise CalibrationError(f"{option(role)} {quoted(where)}: {cause.rstrip('.!')}. {hint}") from error
     return found
 
