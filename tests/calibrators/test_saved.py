@@ -99,7 +99,7 @@ def _grades(*pairs):
         ({"version": 1}, "format version"),
         ({"threshold": 1.5}, "not a probability"),
         ({"threshold": None}, "finite numbers"),
-        (_grades(("A", None)), "in number"),
+        (_grades(("A", None)), "a list of 2 to"),
         (_grades(("A", 0.1), ("A", None)), "name of its own"),
         (_grades(("\ud800", 0.1), ("B", None)), "printable"),
         (_grades(("=1+1", 0.1), ("B", None)), "formula"),

@@ -113,3 +113,70 @@ def test_one_stratum_gives_the_figures_of_riskregression(cli, monkeypatch):
     assert [each["observed"] for each in found["models"][0]["bands"]["bands"]] == pytest.approx(
         [0.14927797, 0.30587993, 0.38498090, 0.73431748]
     )
+
+
+def own_estimates(found, risk, times, status, among=True):
+    """For each band, bin or grade: its rows and rate, and what they should be."""
+    for each in found:
+        inside = among & (risk > (each["above"] or 0)) & (risk <= (each["up_to"] or 1))
+        yield (each["rows"], each["observed"]), (inside.sum(), aalen_johansen(times[inside], status[inside]))
+
+
+@pytest.mark.parametrize("flags", ["--by clinic", "--by shop --time month", "--group clinic"])
+def test_a_part_with_no_known_outcome_keeps_its_censored_rows(cli, flags):
+    risk, times, status = followed(3000, dropout=0)
+    at = np.arange(3000)
+    columns = {"clinic": np.where(at < 1000, 0, at // 2), "shop": at % 97, "month": 202401 + at % 12}
+    columns = {name: each for name, each in columns.items() if name in flags}
+    file = table({"risk": risk, "years": times, "status": status, **columns})
+    model = cli("report", file, *FOLLOWED, *flags.split(), "--holdout", 0, "--bands", 0.3, "--json").json["models"][0]
+    for found, expected in own_estimates(model["bands"]["bands"], risk, times, status):
+        assert found == pytest.approx(expected)
+    if "shop" in flags:
+        listed = [each for each in model["subgroups"]["groups"] if each["name"].isdigit()]
+        assert [each["rows"] for each in listed] == [np.sum(columns["shop"] == int(each["name"])) for each in listed]
+
+
+def test_a_group_takes_its_own_censored_rows_to_its_side(cli):
+    risk, times, status = followed(2550, dropout=0)
+    centre = np.repeat(np.arange(8), 10 * 2 ** np.arange(8))
+    file = table({"risk": risk, "years": times, "status": status, "centre": centre})
+    model = cli("report", file, *FOLLOWED, "--group", "centre", "--methods", "raw", "--json").json["models"][0]
+    # The centres' sizes are powers of two, so their sum says which they are.
+    tested = (model["test_rows"] // 10 >> centre) % 2 == 1
+    for found, expected in own_estimates(model["bands"]["bands"], risk, times, status, tested):
+        assert found[0] == expected[0]
+
+
+def test_rules_and_segments_count_the_censored_rows_by_their_own_columns(cli):
+    risk, times, status = followed(8000, dropout=0)
+    region = np.array(["n", "s"])[np.arange(8000) % 2]
+    file = table({"risk": risk * np.where(region == "n", 0.5, 1), "years": times, "status": status, "region": region})
+    flags = (*FOLLOWED, "--segments", "region", "--grades", "A=0.2,B")
+    model = cli("report", file, *flags, "--json").json["models"][0]
+    assert model["grades"]["method"] == "segments"
+    assert sum(each["rows"] for each in model["grades"]["grades"]) == model["test_rows"]
+    assert {each["rows"] for each in model["segments"]["found"]} == {4000}
+
+
+def test_a_range_of_censored_rows_alone_is_shown_and_claims_nothing(cli):
+    risk, times, status = followed(2000, dropout=0)
+    risk = np.where((status == 0) & (times < 0.5), 0.95, risk.clip(0, 0.85))
+    file = table({"risk": risk, "years": times, "status": status})
+    model = cli("report", file, *FOLLOWED, "--holdout", 0, "--bands", 0.9, "--json").json["models"][0]
+    top = model["bands"]["bands"][-1]
+    assert (top["rows"], top["events"], top["disagrees"]) == (np.sum(risk > 0.9), 0, False)
+    assert top["observed_high"] - top["observed_low"] > 0.75
+    assert sum(each["rows"] for each in model["methods"]["raw"]["bins"]) == 2000
+
+
+def test_censored_rows_count_in_a_change_of_decisions_but_not_as_evidence(cli):
+    risk, times, status = followed(2000)
+    file = table({"risk": risk, "years": times, "status": status})
+    fit = ("fit", file, *FOLLOWED, "--method", "platt", "-o", "m.json", "--top")
+    assert "It acts on 20% of these rows" in cli(*fit, "20%").err
+    assert "the decision of 800 rows (40%)" in cli(*fit, 0.6).err
+    kept = (status != 1) | (np.cumsum((status == 1) & (times < 5)) <= 3)
+    few = table({"risk": risk[kept], "years": times[kept], "status": status[kept]}, "few.csv")
+    assert "and the batch has 3" in cli("check", few, "--calibrator", "m.json", "--min-recall", 0).out
+    assert "with a known outcome" in (listed := cli("rows", file, *FOLLOWED).out) and "; happened" not in listed

@@ -146,3 +146,9 @@ def test_two_classes_are_answered_at_both_ends(cli):
     assert (point["precision"], point["share"]) == pytest.approx((right, len(answered) / 20_000))
     assert (found["passed"], point["at_fit"]["precision"] > 0.9) == (True, True)
     assert cli("show", "m.json").status == cli("diff", "m.json", "m.json", "new.csv").status == 0
+
+
+def test_a_command_for_one_model_asks_for_one_file(refusal):
+    checkpoints()
+    for command in ("check", "rows"):
+        assert "Give one file, without --each-file" in refusal(command, "runs", "--each-file", "--on", "id")

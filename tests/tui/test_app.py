@@ -130,8 +130,8 @@ async def test_the_column_picker_opens_when_the_file_is_unclear():
         assert "Choose the columns" in await user.press("c")
         assert "--score a --score b --label truth" in await user.press("s", "down", "s")
         assert "Which is the event?" in await user.press("enter")
-        assert "[1/2] a (probability) vs truth = dog" in await user.press("enter")
-        assert "[2/2] b" in await user.press("m")
+        assert "[2/2] b (probability) vs truth = dog" in await user.press("enter")
+        assert "[1/2] a" in await user.press("m")
         assert "side by side" in await user.press("x")
         assert "--positive" in await user.press("escape", "c")
 

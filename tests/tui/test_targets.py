@@ -37,4 +37,4 @@ async def test_multiclass_models_outlast_the_picker_and_open_a_class():
         await user.press("c")
         assert user.row("class 2")[0] == "new_fox"
         assert "'new' has the least log loss" in await user.press("enter", "x")
-        assert "[1/2] old P(" in await user.press("escape", "2", "o")
+        assert "[2/2] new P(" in await user.press("escape", "2", "o")

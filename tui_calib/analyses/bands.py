@@ -74,8 +74,8 @@ def _means(study: Study, outcome: Outcome, starts: Ints, cuts: Floats) -> Floats
     evaluator, rows, forecast = study.evaluator, study.split.test, outcome.forecast
     assert forecast
     if rows.cohort and (own := forecast.cohort):
-        band, filled = (np.searchsorted(cuts, each) for each in (rows.cohort.scores, evaluator.tally.scores[starts]))
-        return np.asarray(np.bincount(band, own.mass * own.scores)[filled] / np.bincount(band, own.mass)[filled])
+        band = np.unique(np.searchsorted(cuts, rows.cohort.scores), return_inverse=True)[1]
+        return np.asarray(np.bincount(band, own.mass * own.scores) / np.bincount(band, own.mass))
     if not evaluator.is_chain_of_scores(outcome):
         run, p = evaluator.tally.cell_of(starts, rows.scores), evaluator.as_events(outcome).scores
         return np.clip(sums_by(run, rows.mass * p, len(starts)) / sums_by(run, rows.mass, len(starts)), 0, 1)
@@ -89,21 +89,21 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
     outcome, raw = study.outcomes[method], study.raw
     require_test_probabilities(study, method, "Bands need")
     tally, scale = study.evaluator.tally, study.model.scale
-    if edges and not any(tally.scores[0] <= scale.held(reach(edge)) < tally.scores[-1] for edge in edges):
-        span = f"{scale.shown(tally.scores[0]):g} to {scale.shown(tally.scores[-1]):g}"
-        raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")
     every = Tally.of(study.split.population) if study.split.population else tally
+    if edges and not any(every.scores[0] <= scale.held(reach(edge)) < every.scores[-1] for edge in edges):
+        span = f"{scale.shown(every.scores[0]):g} to {scale.shown(every.scores[-1]):g}"
+        raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")
     edges = edges or tuple(map(scale.written, np.unique(every.scores[every.quantile_entries(DECILES)])))
     cuts = scale.held(reaches(edges))
     starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
-    filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
+    filled: Ints = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
     starts, bounds = starts[filled], [None, *edges, None]
     if cohort := study.split.test.cohort:
-        cells = Tally.of_cohort(cohort, np.searchsorted(cuts, cohort.scores), filled, tally.effect)
+        filled, cells = Tally.of_cohort(cohort, np.searchsorted(cuts, cohort.scores), tally.effect)
     else:
         cells = tally.pooled(starts, cuts)
     cells = replace(cells, scores=_means(study, outcome, starts, cuts))
-    raw_means = _means(study, raw, starts, cuts).tolist() if raw.probabilities else [None] * len(starts)
+    raw_means = _means(study, raw, starts, cuts).tolist() if raw.probabilities else [None] * len(filled)
     found = [
         Band(**vars(rates), above=bounds[band], up_to=bounds[band + 1], raw_predicted=raw_mean)
         for band, rates, raw_mean in zip(filled, tested_rates(cells), raw_means, strict=True)

@@ -7,6 +7,7 @@ import numpy as np
 from tui_calib.analyses.analysis import Analysis, Json, entries
 from tui_calib.analyses.subgroups import LEAST_LISTED, Subgroup, examine, subgroup_document
 from tui_calib.calibrators.calibrator import Calibrator
+from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW, raw_chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
@@ -95,9 +96,9 @@ def drift(
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
         events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
-        events = rows.as_events(saved.for_rows(rows)) if saved and saved.rules else events
+        events = Fit(saved.chain, rules=saved.rules).events(rows) if saved and saved.rules else events
         examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
-    shown, listed = ranked.model.scale.shown, {name for name, each in known.items() if each.rows >= LEAST_LISTED}
+    shown, listed = ranked.model.scale.shown, {name for name, each in known.items() if each.known_rows >= LEAST_LISTED}
     periods = [
         Period(
             name,

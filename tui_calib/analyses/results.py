@@ -125,7 +125,7 @@ def _studies(
 def fit_one(dataset: Dataset, settings: Settings, progress: Progress = lambda _: None) -> Study:
     """The study behind one calibrator, of the one method in `settings`."""
     if len(dataset.models) > 1:
-        raise CalibrationError(f"A calibrator belongs to one model. Give one {option('score')}.")
+        raise CalibrationError(f"A calibrator belongs to one model. Give one {dataset.reading.one_model}.")
     return fit_each(dataset, settings, progress)[0]
 
 

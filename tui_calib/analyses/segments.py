@@ -8,17 +8,16 @@ from tui_calib.analyses.analysis import Analysis, Json, entries, needs_one_score
 from tui_calib.analyses.segment_leads import confirmed_leads, missable_shift
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.auto import AUTO
+from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.segments.search import LEAST_ROWS
-from tui_calib.calibrators.steps import evaluate
 from tui_calib.data.drawing import stratified_split
-from tui_calib.data.features import Condition, matches
+from tui_calib.data.features import Condition
 from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.uncertainty.shifts import ShiftTest
 from tui_calib.memo import remembered
 from tui_calib.mention import option
-from tui_calib.numerics import dot
 from tui_calib.reading.query.where import condition_text
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
@@ -103,16 +102,11 @@ def find_segments(study: Study) -> Segments:
     if not result.columns or min(*searched.class_rows, *tested.class_rows) < _LEAST_EVENTS:
         return result
     chain = (study.outcomes[method].fit if method else Fitter(searched, seed).fit(AUTO)).chain
-    searched, tested = (each.as_events(np.clip(evaluate(chain, each.scores), 0, 1)) for each in (searched, tested))
+    searched, tested = (Fit(chain).events(each) for each in (searched, tested))
     search, test = ShiftTest(searched), ShiftTest(tested)
     confirmed, leads = confirmed_leads(searched, search, tested, test)
     found = [
-        Segment(
-            lead.condition,
-            round(dot(rows.every.copies, matches(lead.condition, rows.every.features))),
-            tested.take(lead.inside),
-            p_value,
-        )
+        Segment(lead.condition, rows.every.meeting(lead.condition).rows, tested.meeting(lead.condition), p_value)
         for lead, p_value in confirmed.items()
     ]
     found.sort(key=lambda each: -each.harm)
@@ -121,7 +115,7 @@ def find_segments(study: Study) -> Segments:
 
 def _missable(searched: Predictions, search: ShiftTest, tested: Predictions, test: ShiftTest) -> Missable | None:
     """For a segment whose scores are spread like everyone's, with its rate off toward one half."""
-    share = max(_EXAMPLE_SHARE, 2 * LEAST_ROWS * searched.clustering.redundancy / searched.rows)
+    share = max(_EXAMPLE_SHARE, 2 * LEAST_ROWS * searched.clustering.redundancy / searched.known_rows)
     if share > 0.5:
         return None
     predicted = float(np.average(tested.scores, weights=tested.mass))

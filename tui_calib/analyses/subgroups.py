@@ -88,7 +88,7 @@ def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[
         forecast = Forecast.of_rows(rows)
         bins, rng = Bins.of(forecast, settings.bins, settings.binning), np.random.default_rng([settings.seed, 6])
         predicted = float(np.average(bins.predicted, weights=bins.mass))
-        known, copies = rows.design.rows, round(rows.clustering.redundancy)
+        known, copies = rows.known_rows, round(rows.clustering.redundancy)
         expected = known * np.array([1 - predicted, predicted])
         small = known < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
         floor = noise_floor(forecast, bins, rng, *((_DRAWS,) if len(subsets) <= _FEW_SUBSETS else _QUICK))
@@ -113,16 +113,22 @@ def pooled(rows: Predictions, levels: Levels) -> Levels:
 
 def subgroups(study: Study, method: str) -> list[Subgroup]:
     """Worst first: the miscalibrated by their ECE above the floor, then the others, then those too small."""
-    outcome, levels = study.outcomes[method], study.split.test.subgroups
-    if levels is None:
+    outcome, every = study.outcomes[method], study.split.test.subgroups
+    if every is None:
         raise CalibrationError(f"Name the column of the subgroups with {option('by')}.")
-    levels = pooled(study.split.test, levels)
+    levels = pooled(study.split.test, every)
     if (count := len({*levels.names} - {EMPTY, POOLED})) > MAX_SUBGROUPS:
         raise CalibrationError(
             f"{option('by')}: {quoted(levels.column)} has {count:,} values; the limit is {MAX_SUBGROUPS}."
         )
     require_test_probabilities(study, method, "Subgroups need")
-    found = examine(list(study.evaluator.as_events(outcome).by_level(levels)), study.settings)
+    events, listed = study.evaluator.as_events(outcome), {*levels.names}
+    shown_as = np.array([name if name in listed else POOLED for name in every.names])
+
+    def whole(name: str, rows: Predictions) -> tuple[str, Predictions]:
+        return name, events.with_censored(rows, lambda everyone: (shown_as == name)[everyone.subgroups])
+
+    found = examine([whole(*each) for each in events.by_level(levels)], study.settings)
     order = [MISCALIBRATED, CONSISTENT, TOO_SMALL]
     return sorted(found, key=lambda each: (order.index(each.status), each.noise.floor - each.bins.ece))
 

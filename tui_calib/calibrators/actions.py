@@ -47,7 +47,7 @@ class Action:
         """A `Level` for each value, of rows whose scores are the calibrated probabilities."""
         level, mass, scores, happened = self.levels(events.scores), events.mass, events.scores, events.labels * 1.0
         if cohort := events.cohort:
-            cells = Tally.of_cohort(cohort, self.levels(cohort.scores), level := np.unique(level), 1.0)
+            level, cells = Tally.of_cohort(cohort, self.levels(cohort.scores))
             mass, scores, happened = cells.mass, cells.scores, cells.pos / cells.mass
         sums = [sums_by(level, mass * each, len(self.values)).tolist() for each in (1, scores, happened)]
         total = sum(sums[0])

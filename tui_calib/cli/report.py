@@ -54,7 +54,7 @@ def report(
         if outputs and source.path is None:
             check_not_piped_in(outputs, (dataset.source or source).sha256)
         if bands_csv and len(dataset.models) > 1:
-            raise CalibrationError("--bands-csv holds the bands of one model. Give one --score.")
+            raise CalibrationError(f"--bands-csv holds the bands of one model. Give one {dataset.reading.one_model}.")
         results = analyse(dataset, settings, saved, show, brief=not (outputs or as_json or as_markdown or full))
     # First, since it alone may still be refused.
     if figure:

@@ -4,16 +4,19 @@ Weights serve sums over all rows. In a range that is narrower than their strata,
 would decide its rate, which could then lie below the share of events that were seen.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
 from tui_calib.data.censoring import FollowUp
-from tui_calib.data.features import Pick
+from tui_calib.data.features import Features, Pick
 from tui_calib.numerics import Floats, Ints, Mask, dot, sums_by, weighted_quantiles
 
+Calibration = Callable[[Floats, Features], Floats]
+"""From rows' scores and features to their probabilities."""
 _NEAREST = 0.2
 """Of the rows that were followed longer, the share that carries a range's curve on: some 20 of a small cohort's."""
 
@@ -82,51 +85,78 @@ class Cohort:
 class Followed:
     """A column of rows whose outcomes are known. Each takes the censored rows nearest in score wherever it goes.
 
-    So a side of a split, a fold, a period or a subgroup is a whole cohort too. Row i is the `hosts[i]`-th of those that
-    were read. It and its censored rows are the run of `everyone` that begins at that one of the `starts`.
-    `per_copy` has each host's run in rows, over its own copies. Unless `scored`, a run has its host's score.
+    So a side of a split, a fold or a period is a whole cohort too. Row i is the `hosts[i]`-th of those that were read.
+    It and its censored rows are the run of `everyone` that begins at that one of the `starts`. `per_copy` has each
+    host's run in rows, over its own copies. Unless `scored`, a run has its host's score. `features` and the codes of
+    the `subgroups` are everyone's own: a part that they choose needs `within`.
     """
 
     hosts: Ints
     everyone: Cohort
     starts: Ints
     per_copy: Floats
+    features: Features
+    subgroups: Ints | None
     scored: bool = True
 
     @classmethod
-    def of(cls, everyone: Cohort, places: Ints) -> "Followed":
-        """`places` has each row's host, which for a known outcome is the row itself, or -1 if it has none."""
-        known, carried = everyone.follow_up.known, np.flatnonzero(places >= 0)
+    def of(
+        cls, everyone: Cohort, parts: Sequence[Ints], features: Features | None = None, subgroups: Ints | None = None
+    ) -> "Followed":
+        """A censored row's host is in the same part, by the first partition in which that has a known outcome.
+
+        To leave it out instead would select on the outcome. The last partition does leave it out.
+        """
+        known, places = everyone.follow_up.known, np.full(len(everyone.scores), -1)
+        ranks = np.unique(everyone.scores, return_inverse=True)[1]
+        for part in parts:
+            # Parts lie further apart than any two ranks.
+            nearest = nearest_known(part * 3.0 * len(ranks) + ranks, known, everyone.copies)
+            places = np.where((places < 0) & (part[nearest] == part), nearest, places)
+        carried = np.flatnonzero(places >= 0)
         order = carried[np.lexsort((~known[carried], places[carried]))]
         starts = np.flatnonzero(np.append(known[order], True))
         ordered = everyone[order]
         per_copy = np.add.reduceat(ordered.copies, starts[:-1]) / ordered.copies[starts[:-1]]
-        return cls(np.arange(len(per_copy)), ordered, starts, per_copy)
+        own = {name: each.picked(itemgetter(order)) for name, each in (features or {}).items()}
+        codes = None if subgroups is None else subgroups[order]
+        return cls(np.arange(len(per_copy)), ordered, starts, per_copy, own, codes)
 
     def picked(self, pick: Pick) -> "Followed":
         return replace(self, hosts=pick(self.hosts))
 
-    def mapped(self, mapping: Callable[[Floats], Floats] | None) -> "Followed":
+    def mapped(self, mapping: Calibration | None) -> "Followed":
         """For hosts that got new scores, by this `mapping` if there is one."""
         if mapping is None:
             return replace(self, scored=False)
-        return replace(self, everyone=replace(self.everyone, scores=mapping(self.everyone.scores)))
+        return replace(self, everyone=replace(self.everyone, scores=mapping(self.everyone.scores, self.features)))
 
     def rows(self, copies: Floats) -> int:
         return round(dot(copies, self.per_copy[self.hosts]))
 
-    def cohort(self, scores: Floats, labels: Ints, copies: Floats) -> Cohort:
-        """Of hosts with these columns. One that kept only some of its copies has that share of its run."""
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints]:
+        """For each row of these hosts' runs, its place in `everyone`, and which of them is its host."""
         first = self.starts[self.hosts]
         sizes = self.starts[self.hosts + 1] - first
         host = np.repeat(np.arange(len(first)), sizes)
-        found = self.everyone[np.arange(len(host)) + (first - np.cumsum(sizes) + sizes)[host]]
+        return np.arange(len(host)) + (first - np.cumsum(sizes) + sizes)[host], host
+
+    def cohort(self, scores: Floats, labels: Ints, copies: Floats) -> Cohort:
+        """Of hosts with these columns. One that kept only some of its copies has that share of its run."""
+        places, host = self._runs
+        found = self.everyone[places]
         return replace(
             found,
             scores=found.scores if self.scored else scores[host],
             events=(labels[host] == 1) & found.follow_up.known,
-            copies=found.copies * (copies / self.everyone.copies[first])[host],
+            copies=found.copies * (copies / self.everyone.copies[self.starts[self.hosts]])[host],
         )
+
+    def within(self, cohort: Cohort, inside: Mask) -> "Followed":
+        """For the hosts of this `cohort` that `inside` marks among everyone, with the censored rows that it marks."""
+        own = cohort[np.flatnonzero(inside[self._runs[0]])]
+        return Followed.of(own, [np.zeros(len(own.scores), np.intp)])
 
 
 def nearest_known(scores: Floats, known: Mask, copies: Floats) -> Ints:

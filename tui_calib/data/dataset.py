@@ -132,7 +132,7 @@ class Dataset:
     @property
     def censored(self) -> int:
         """Those of the `rows` whose follow-up ended before the horizon."""
-        return self.rows - self.models[0].design.rows
+        return self.rows - self.models[0].known_rows
 
     @property
     def dropped(self) -> int:

@@ -152,7 +152,7 @@ def has_past_and_future(predictions: Predictions, holdout: float) -> bool:
     if periods is None or not np.ptp(periods.codes):
         return False
     sides = [predictions.design.per_class(predictions.copies * side) for side in split_by_time(predictions, holdout)]
-    due = np.array([holdout, 1 - holdout]) * predictions.rows
+    due = np.array([holdout, 1 - holdout]) * predictions.known_rows
     return all(
         np.count_nonzero(side) > 1 and side.sum() >= _LEAST_OF_DUE * rows for side, rows in zip(sides, due, strict=True)
     )

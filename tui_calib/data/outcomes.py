@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from tui_calib.data.censoring import LEAST_FOLLOWED, LEAST_REACHING, FollowUp, censoring_weights
-from tui_calib.data.cohort import Cohort, Followed, nearest_known
+from tui_calib.data.cohort import Cohort, Followed
 from tui_calib.data.dataset import LEFT_OUT, USED, WAITING, Dataset
 from tui_calib.data.features import Categories
 from tui_calib.data.maturity import mature_periods
@@ -18,7 +18,7 @@ from tui_calib.data.selection import selection_of
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
 from tui_calib.notice import Notice
-from tui_calib.numerics import Floats, Ints, Mask, dot, softmax
+from tui_calib.numerics import Floats, Mask, dot, softmax
 from tui_calib.text import listing, percent, plural, quoted, score_text
 
 MISSING_LABELS = "missing_labels"
@@ -222,52 +222,43 @@ def _with_censoring(dataset: Dataset, needs_labels: bool) -> Dataset:
         if rows.periods:
             dataset = replace(dataset, immature=levels.names[levels.codes[kept].max() + 1 :], late_by=levels.column)
     known, total = follow_up.known[kept], dataset.rows
-    if competing := round(dot(rows.copies, kept & in_time & ~follow_up.censored & (rows.labels == 0))):
-        dataset = _saying(dataset, f"{plural(competing, 'row')} had a competing event, and so not the event.")
+    competing = round(dot(rows.copies, kept & in_time & ~follow_up.censored & (rows.labels == 0)))
     if not known.all():
         _refuse_censored_segments(dataset.models[0], known * weights[kept])
-        said = (
-            f"{dot(dataset.models[0].copies, ~known):,.0f} of {plural(total, 'row')} were censored before the horizon."
-        )
+        lost, alike = dot(dataset.models[0].copies, ~known), f" and the same {quoted(levels.column)}" if levels else ""
         dataset = _saying(
-            _with_known(dataset, weights[kept]), f"{said} Those with like scores are weighted to stand for them."
+            _with_known(dataset, weights[kept]),
+            f"{lost:,.0f} of {plural(total, 'row')} were censored before the horizon. "
+            f"Those with like scores{alike} are weighted to stand for them.",
         )
+    if competing:
+        dataset = _saying(dataset, f"{plural(competing, 'row')} had a competing event, and so not the event.")
     return replace(dataset, follow_up=None)
 
 
 def _with_known(dataset: Dataset, weights: Floats) -> Dataset:
     """The known outcomes, weighted, with the censored rows in their train: see data/cohort.py."""
-    follow_up, first = dataset.follow_up, dataset.models[0]
+    follow_up = dataset.follow_up
     assert follow_up
-    known, parts = (
-        follow_up.known,
-        np.zeros(len(first), np.intp) + (dataset.calibration is not None and dataset.calibration),
-    )
-    for levels in filter(None, (first.subgroups, first.periods)):
-        parts = parts * (len(levels.names) + 1) + levels.codes + 1
-    found = _weighted(_keeping(dataset, known, "censored"), weights[known])
+    found = _weighted(_keeping(dataset, follow_up.known, "censored"), weights[follow_up.known])
     models = (
-        replace(own, followed=_followed(rows, follow_up, parts))
+        replace(own, followed=_followed(rows, follow_up, dataset.calibration))
         for own, rows in zip(found.models, dataset.models, strict=True)
     )
-    found = replace(found, models=tuple(models))
-    # Only where a part has no known outcome at all are its censored rows left out.
-    alone = (
-        {"immature": dataset.left_out.get("immature", 0) + dataset.rows - found.rows}
-        if found.rows < dataset.rows
-        else {}
-    )
-    return replace(found, left_out={**dataset.left_out, **alone})
+    return replace(found, models=tuple(models), left_out=dataset.left_out)
 
 
-def _followed(rows: Predictions, follow_up: FollowUp, parts: Ints) -> Followed:
-    """A censored row stays within its part, and among the rows that have this model's score or lack it."""
-    parts, hosts = 2 * parts + rows.has_score(), np.empty(len(rows), np.intp)
-    order = np.argsort(parts, kind="stable")
-    for inside in np.split(order, np.flatnonzero(np.diff(parts[order])) + 1):
-        own = nearest_known(np.nan_to_num(rows.scores[inside]), follow_up[inside].known, rows.copies[inside])
-        hosts[inside] = np.where(own < 0, -1, inside[own])
-    return Followed.of(Cohort(rows.scores, rows.labels == 1, follow_up, rows.design.importance, rows.copies), hosts)
+def _followed(rows: Predictions, follow_up: FollowUp, calibration: Mask | None) -> Followed:
+    """A censored row stays on its side and among the rows that have this model's score, or that lack it.
+
+    Where it can, it also stays in its period and its group, by which rows are split.
+    """
+    parts = [2 * rows.has_score() + (calibration is not None and calibration)]
+    for codes in (rows.periods.codes + 1 if rows.periods else None, rows.groups):
+        if codes is not None:
+            parts.insert(0, np.unique(parts[0] * (int(codes.max()) + 1) + codes, return_inverse=True)[1])
+    everyone = Cohort(rows.scores, rows.labels == 1, follow_up, rows.design.importance, rows.copies)
+    return Followed.of(everyone, parts, rows.features, rows.subgroups.codes if rows.subgroups else None)
 
 
 def _refuse_censored_segments(rows: Predictions, weights: Floats) -> None:

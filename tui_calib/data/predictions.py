@@ -10,9 +10,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tui_calib.data.cohort import Cohort, Followed
+from tui_calib.data.cohort import Calibration, Cohort, Followed
 from tui_calib.data.design import Clustering, Design
-from tui_calib.data.features import Features, Pick
+from tui_calib.data.features import Condition, Features, Pick, matches
 from tui_calib.data.names import folded
 from tui_calib.data.scales import SCALES, Scale
 from tui_calib.data.task import BINARY, MULTICLASS, TOP_LABEL, Task
@@ -162,6 +162,11 @@ class Predictions:
         """As the user counts them: with every copy, and with the censored."""
         return self.followed.rows(self.copies) if self.followed else self.design.rows
 
+    @property
+    def known_rows(self) -> int:
+        """Without the censored: the count for any rule on how many rows are enough."""
+        return self.design.rows
+
     @cached_property
     def cohort(self) -> Cohort | None:
         return self.followed.cohort(self.scores, self.labels, self.copies) if self.followed else None
@@ -258,6 +263,16 @@ class Predictions:
 
         return Predictions(self.model, *map(column, _COLUMNS))
 
+    def with_censored(self, part: "Predictions", inside: Callable[[Followed], Mask]) -> "Predictions":
+        """A `part` of these rows that was chosen by their own columns, with the censored rows that are `inside` it."""
+        if not (self.followed and self.cohort):
+            return part
+        return replace(part, followed=self.followed.within(self.cohort, inside(self.followed)))
+
+    def meeting(self, condition: Condition) -> "Predictions":
+        part = self.take(matches(condition, self.features or {}))
+        return self.with_censored(part, lambda everyone: matches(condition, everyone.features))
+
     def by_level(self, levels: Levels, *, features: bool = False) -> Iterator[tuple[str, "Predictions"]]:
         """The rows of each level that has any, in the levels' order. One sort serves all."""
         bare = self if features else replace(self, features=None)
@@ -267,7 +282,7 @@ class Predictions:
             if start < end:
                 yield name, bare.at(order[start:end])
 
-    def as_events(self, probabilities: Floats, mapping: Callable[[Floats], Floats] | None = None) -> "Predictions":
+    def as_events(self, probabilities: Floats, mapping: Calibration | None = None) -> "Predictions":
         """The rows with these probabilities for scores; for (n, K), the top class's and whether it is right.
 
         Any `mapping` that gave them serves the censored rows too.

@@ -63,11 +63,11 @@ class Tally:
         return replace(tally, effect=predictions.clustering.effect)
 
     @classmethod
-    def of_cohort(cls, cohort: Cohort, cells: Ints, wanted: Ints, effect: float) -> "Tally":
-        """The `wanted` ones of the `cells` that its rows are in, each with its own risk, and worth what that is."""
+    def of_cohort(cls, cohort: Cohort, cells: Ints, effect: float = 1.0) -> tuple[Ints, "Tally"]:
+        """The `cells` that its rows are in, and their tally: each has its own risk, and is worth what that is."""
         order = np.argsort(cells, kind="stable")
-        ends = np.searchsorted(cells[order], [wanted, wanted + 1])
-        parts = (cohort[order[start:end]] for start, end in ends.T)
+        filled, starts = np.unique(cells[order], return_index=True)
+        parts = (cohort[rows] for rows in np.split(order, starts[1:]))
         scores, mass, rows, events, risk, worth = np.transpose(
             [
                 (each.mean_score, each.mass.sum(), each.copies.sum(), dot(each.copies, each.events), *each.risk(cohort))
@@ -75,7 +75,8 @@ class Tally:
             ]
         )
         pos, neg = mass * risk, mass * (1 - risk)
-        return cls(scores, pos, neg, (events, rows - events), (pos * mass / worth, neg * mass / worth), effect, True)
+        squares = (pos * mass / worth, neg * mass / worth)
+        return filled, cls(scores, pos, neg, (events, rows - events), squares, effect, balanced=True)
 
     @classmethod
     def from_arrays(cls, scores: Floats, events: Mask, counts: Floats | None) -> "Tally":

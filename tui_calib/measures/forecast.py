@@ -69,12 +69,12 @@ class Forecast:
         return replace(pooled, scores=np.clip(self.expected(starts) / pooled.mass, pooled.scores, highest))
 
     def ranges(self, edges: Floats) -> tuple[Ints, Tally]:
-        """Which of the bins between `edges` hold any outcome, and their cells. A rate that is shown comes from here."""
+        """Which of the bins between `edges` hold any row, and their cells. A rate that is shown comes from here."""
+        if self.cohort:
+            return Tally.of_cohort(self.cohort, bin_of(self.cohort.scores, edges), self.tally.effect)
         starts = self.starts_above(edges)
         index = np.flatnonzero(np.diff(starts, append=len(self.p)) > 0)
-        if self.cohort is None:
-            return index, self.cells(starts[index])
-        return index, Tally.of_cohort(self.cohort, bin_of(self.cohort.scores, edges), index, self.tally.effect)
+        return index, self.cells(starts[index])
 
     def quantiles(self, shares: Floats) -> Floats:
         """For each share, the lowest probability at or below which that share of the rows' weight lies."""

@@ -5,8 +5,6 @@ quite 1, so a step's last digit would decide ranks and bins.
 What a calibrator predicts is not affected by anything here.
 """
 
-from functools import partial
-
 import numpy as np
 
 from tui_calib.calibrators.methods.raw import raw_chain
@@ -93,7 +91,7 @@ def as_ranked(rows: Predictions) -> Predictions:
 def as_events(rows: Predictions, chain: Chain) -> Predictions:
     """The rows with the chain's probabilities for scores; multiclass: the top class's, and whether it is right."""
     if not rows.model.multiclass:
-        return rows.as_events(evaluate(chain, rows.scores), partial(evaluate, chain))
+        return rows.as_events(evaluate(chain, rows.scores), lambda scores, _: evaluate(chain, scores))
     p = class_probabilities(chain, rows.scores)
     return top_label(rows, chain, p, top_classes(chain, rows.scores, p))
 

@@ -31,7 +31,7 @@ def grades_fault(grades: Sequence[Grade]) -> str:
     """What keeps these from being a scale, in words that follow "the grades". Empty if nothing does."""
     names, edges = [grade.name for grade in grades], [grade.up_to for grade in grades[:-1] if grade.up_to is not None]
     if not 2 <= len(grades) <= MAX_GRADES:
-        return f"must be 2 to {MAX_GRADES} in number"
+        return f"must be a list of 2 to {MAX_GRADES} names with their upper edges"
     if not all(map(_is_name, names)) or len(set(names)) < len(names):
         return "must each have a name of its own, in printable characters"
     if any(re.match(r"[=@]|[-+]+[^-+]", name) for name in names):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from tui_calib.options.option import NUMBER, SWITCH, Options, Rule, declare
+from tui_calib.options.option import NUMBER, SHARE, SWITCH, Options, Rule, declare
 
 _UP_TO_ONE = Rule("is a number from 0 to 1", lambda limit: 0 <= limit <= 1)
 _ANY_SIZE = Rule("is a number of 0 or more", lambda limit: 0 <= limit < math.inf)
@@ -23,6 +23,6 @@ class Limits(Options):
         None, NUMBER, "R", "Fail if events observed over expected are above R or below 1/R.", _ABOVE_ONE
     )
     min_precision: float | None = declare(
-        None, NUMBER, "P", "Fail if the saved threshold's precision is below this.", _UP_TO_ONE
+        None, SHARE, "P", "Fail if the saved threshold's precision is below this.", _UP_TO_ONE
     )
-    min_recall: float | None = declare(None, NUMBER, "R", "Fail if its recall is below this.", _UP_TO_ONE)
+    min_recall: float | None = declare(None, SHARE, "R", "Fail if its recall is below this.", _UP_TO_ONE)

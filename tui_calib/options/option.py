@@ -43,6 +43,7 @@ TEXT = Values("text", str)
 FILE = Values("a file, a pattern or a folder", str)
 """A further input. No output may replace its files."""
 NUMBER = Values("a number", float)
+SHARE = Values("a share, as in 0.2 or 20%", lambda text: float(text[:-1] + "e-2" if text.endswith("%") else text))
 WHOLE = Values("a whole number", int)
 SWITCH = Values("yes or no", _switch, lambda on: "yes" if on else "no")
 PAIR = Values("yes or no", _switch, SWITCH.write)

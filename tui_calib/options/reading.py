@@ -82,7 +82,12 @@ class Reading(Options):
     segments: tuple[str, ...] = declare(
         (), NAMES, "A,B|all", "Find faulty segments in these columns.", key="7", label="Columns, or all"
     )
-    event: str | None = _outcome(_CONDITION, "EXPR", "The outcome as a SQL condition.", label="The event is where")
+    event: str | None = _outcome(
+        Values("a SQL condition, as in days_late >= 90", str),
+        "EXPR",
+        "The outcome as a SQL condition.",
+        label="The event is where",
+    )
     follow_up: str | None = _outcome(
         TEXT, "COL", "The time to the event, or to the end of follow-up.", label="Column of follow-up"
     )
@@ -115,6 +120,13 @@ class Reading(Options):
     def filtered(self, condition: str) -> str:
         """A value of `where` that keeps, of its own rows, those that meet this too."""
         return f"({self.where}) and {condition}" if self.where else condition
+
+    @property
+    def one_model(self) -> str:
+        """What to give one of, for one of several models."""
+        return (
+            f"file, without {option('each_file')}" if self.each_file else option("classes" if self.classes else "score")
+        )
 
     def ignoring(self, name: str) -> dict[str, tuple[str, ...]]:
         """The options of an answer that sets this column aside too."""

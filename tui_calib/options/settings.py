@@ -15,6 +15,7 @@ from tui_calib.options.option import (
     NUMBER,
     NUMBERS,
     PAIR,
+    SHARE,
     SWITCH,
     TEXT,
     WHOLE,
@@ -43,7 +44,7 @@ GOALS = ("top", "precision", "recall", "accuracy")
 """The options that each set the threshold, in place of the two costs."""
 THRESHOLD_OPTIONS = ("cost_fp", "cost_fn", *GOALS)
 _splitting = partial(declare, key="s")
-_deciding = partial(declare, None, NUMBER, key="1", after_fit=True)
+_deciding = partial(declare, None, key="1", after_fit=True)
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Settings(Options):
     """An empty `methods` or `metrics` means all that apply."""
 
     holdout: float = _splitting(
-        0.5, NUMBER, "F", "Share of rows to fit on; 0 and 1 too.", _SHARE, "Share of rows to fit on"
+        0.5, SHARE, "F", "Share of rows to fit on; 0 and 1 too.", _SHARE, "Share of rows to fit on"
     )
     seed: int = _splitting(42, WHOLE, "N", "Seeds the split and the intervals.", _SEED, "Seed")
     split_by_time: bool | None = _splitting(
@@ -65,16 +66,16 @@ class Settings(Options):
     )
     no_intervals: bool = declare(False, SWITCH, "", "Point values only.")
     prevalence: float | None = _splitting(
-        None, NUMBER, "P", "The production share of positives.", _INNER_SHARE, "Production prevalence"
+        None, SHARE, "P", "The production share of positives.", _INNER_SHARE, "Production prevalence"
     )
     coverage: float | None = declare(
-        None, NUMBER, "C", "Conformal prediction sets at this level.", _INNER_SHARE, "Coverage", key="5"
+        None, SHARE, "C", "Conformal prediction sets at this level.", _INNER_SHARE, "Coverage", key="5"
     )
     per_class: bool = declare(
         False, SWITCH, "", "Reach --coverage within each class.", label="Within each class", key="5"
     )
-    cost_fp: float | None = _deciding("A", "What a false alarm costs.", _COST, "Cost of a false alarm")
-    cost_fn: float | None = _deciding("B", "What a miss costs.", _COST, "Cost of a miss")
+    cost_fp: float | None = _deciding(NUMBER, "A", "What a false alarm costs.", _COST, "Cost of a false alarm")
+    cost_fn: float | None = _deciding(NUMBER, "B", "What a miss costs.", _COST, "Cost of a miss")
     bands: tuple[float, ...] = declare(
         (),
         NUMBERS,
@@ -88,18 +89,18 @@ class Settings(Options):
     folds: int | None = _splitting(
         None, WHOLE, "K", "Test every row, by a fit on the other folds.", _FOLDS, "Folds, to test all rows"
     )
-    top: float | None = _deciding("F", "Act on this share of the cases.", _INNER_SHARE, "Top share to act on")
+    top: float | None = _deciding(SHARE, "F", "Act on this share of the cases.", _INNER_SHARE, "Top share to act on")
     precision: float | None = _deciding(
-        "P", "Promise that this share of alerts is real.", _INNER_SHARE, "Precision to promise"
+        SHARE, "P", "Promise that this share of alerts is real.", _INNER_SHARE, "Precision to promise"
     )
     recall: float | None = _deciding(
-        "R", "Promise to catch this share of the events.", _INNER_SHARE, "Recall to promise"
+        SHARE, "R", "Promise to catch this share of the events.", _INNER_SHARE, "Recall to promise"
     )
     accuracy: float | None = _deciding(
-        "A", "Answer only where this share is right.", _INNER_SHARE, "Accuracy to promise"
+        SHARE, "A", "Answer only where this share is right.", _INNER_SHARE, "Accuracy to promise"
     )
     current: float | None = _deciding(
-        "X", "Compare with the raw cut-off in use today.", _FINITE, "Raw cut-off used today"
+        NUMBER, "X", "Compare with the raw cut-off in use today.", _FINITE, "Raw cut-off used today"
     )
     grades: tuple[Grade, ...] | None = declare(
         None,

@@ -62,7 +62,7 @@ class Evaluator(ABC):
         if not len(self.rows):
             return Outcome(name, fit, None, dict.fromkeys(metrics))
         if fit.rules:
-            return self.outcome_of_probabilities(name, fit.probabilities(self.rows), fit, settings, metrics)
+            return self._outcome_of(name, fit.events(self.rows), fit, settings, metrics)
         scored = self.score(fit.chain, settings)
         return Outcome(name, fit, scored, {metric: METRICS[metric].compute(scored) for metric in metrics})
 
@@ -78,10 +78,13 @@ class Evaluator(ABC):
             raise ValueError(f"The probabilities must have the shape {self.rows.scores.shape}; got {p.shape}.")
         if not ((p >= 0) & (p <= 1)).all():
             raise ValueError("Every row needs a probability between 0 and 1.")
-        rows = replace(self.rows, model=replace(self.rows.model, kind="probability"), scores=p)
-        if rows.followed:
-            # A censored row shares its host's score, but not the columns that a rule asks about.
-            rows = replace(rows, followed=None if fit.rules else rows.followed.mapped(None))
+        rows = replace(self.rows, scores=p, followed=self.rows.followed and self.rows.followed.mapped(None))
+        return self._outcome_of(name, rows, fit, settings, metrics)
+
+    def _outcome_of(self, name: str, new: Predictions, fit: Fit, settings: Settings, metrics: Sequence[str]) -> Outcome:
+        """Of these rows with the `new` ones' probabilities."""
+        model = replace(self.rows.model, kind="probability")
+        rows = replace(self.rows, model=model, scores=new.scores, followed=new.followed)
         return replace(evaluator_for(rows).outcome(name, Fit(raw_chain(rows.model)), settings, metrics), fit=fit)
 
     def ranking(self, name: str, head: Chain, settings: Settings, metrics: Sequence[str]) -> Outcome:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.notices import leading_notices
 from tui_calib.analyses.results import check_options
 from tui_calib.analyses.survey.survey import SURVEYING, with_notices
+from tui_calib.data.targets import Targets
 from tui_calib.options.plan import Plan
 from tui_calib.study.curves import is_rare
 from tui_calib.study.opening import open_dataset
@@ -65,6 +67,8 @@ def results(request: Request, known: Loaded | None, progress: Progress) -> Itera
             for study in stages(rows, saved, progress):
                 yield Loaded(request, dataset, saved, (*studies, study))
         studies += (study,)
+    if not isinstance(dataset, Targets) and (found := compare(studies)):
+        yield Loaded(request, dataset, saved, studies, [each.model.name for each in studies].index(found.best.name))
 
 
 def _remeasured(known: Loaded, progress: Progress) -> Iterator[Loaded]:

@@ -38,7 +38,7 @@ class Session:
         self.loaded: Loaded | None = None
         self.style, self.doing = Style(), "Starting"
         self.written: list[str] = []
-        self._model, self._method = 0, ""
+        self._model, self._method, self._has_chosen = 0, "", False
         self._then: Callable[[], None] | None = None
 
     @property
@@ -56,7 +56,7 @@ class Session:
 
     def choose(self, *, method: str = "", model: int | None = None, style: Style | None = None) -> None:
         self._method, self.style = method or self._method, style or self.style
-        self._model = self._model if model is None else model
+        self._model, self._has_chosen = self._model if model is None else model, True
         self._changed()
 
     def farewell(self) -> list[str]:
@@ -123,6 +123,9 @@ class Session:
 
         if self.loaded is None or loaded.dataset.models[0].model != self.loaded.dataset.models[0].model:
             self._model, self._method, self.style = 0, "", replace(self.style, log_odds=is_rare(loaded.studies[0]))
+            self._has_chosen = False
+        if loaded.best is not None and not self._has_chosen:
+            self._model, self._has_chosen = loaded.best, True
         if self.loaded and loaded.request.source is not self.loaded.request.source:
             self.trail = []
         self.loaded = loaded

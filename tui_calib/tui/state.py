@@ -31,6 +31,8 @@ class Loaded:
     dataset: "Dataset"
     saved: "Calibrator | None"
     studies: "tuple[Study, ...]"
+    best: int | None = None
+    """Of several models for one outcome, once they are compared."""
 
     @property
     def done(self) -> bool:

@@ -41,6 +41,7 @@ def heading(listing: Listing, where: str | None) -> str:
     """How many rows, and which, with the count that was opened. `where` is the filter of the whole run."""
     count = plural(listing.rows, "test row" if listing.tested else "row")
     count += f" on {plural(len(listing), 'line')}" * (listing.rows != len(listing))
+    count += " with a known outcome" * listing.known_only
     if not listing.tested:
         count = f"{count}, test or not," if listing.subject else f"All {count}"
     return " ".join(filter(None, [count, listing.subject, where and f"where {where}"]))
@@ -50,6 +51,11 @@ def rates_lines(listing: Listing) -> list[str]:
     (predicted, happened), model, unknown = listing.rates, listing.model, int((listing.labels < 0).sum())
     if predicted is None:
         return ["There are none."]
+    if listing.known_only:
+        return [
+            "Censored rows are not listed. They count in the rates of bins and bands.",
+            *filter(None, [listing.remark]),
+        ]
     said = [] if model.kind == "score" else [f"{percent(listing.mean(listing.raw) or 0, 1)} raw"]
     said += [] if listing.method == RAW.name else [f"{percent(predicted, 1)} by {listing.method}"]
     line = f"{'Confidence' if model.of_top_label else 'Predicted'} {', '.join(said)}"

@@ -138,10 +138,10 @@ def refuse_misuse(
     dataset: Dataset, saved: Calibrator | None, limits: Mapping[str, float], fail_on_change: bool
 ) -> None:
     if len(dataset.models) > 1:
-        naming = option("classes" if dataset.reading.classes else "score")
+        also = f" and one {option('label')}, or its own {option('calibrator')}" * (not dataset.reading.each_file)
         raise CalibrationError(
-            f"check takes one model, and there are {len(dataset.models):,}. Give one {naming} and one "
-            f"{option('label')}, or its own {option('calibrator')}, and run it once for each."
+            f"check takes one model, and there are {len(dataset.models):,}. Give one {dataset.reading.one_model}"
+            f"{also}, and run it once for each."
         )
     for name in limits:
         if name == "max_psi" and not saved:

@@ -77,7 +77,7 @@ def _of_default_rule(whole: Part) -> Iterator[str]:
         yield f"These scores are not probabilities. Add {option('calibrator', 'PATH')}, or {option('min_auc', 'X')}."
     elif _worth(whole.labelled) >= LEAST_ROWS:
         rate, tally = expected_rate(whole.scored.forecast), whole.scored.forecast.tally
-        if min(rate, 1 - rate) * whole.labelled.rows < 1 and not (tally.events and tally.non_events):
+        if min(rate, 1 - rate) * whole.labelled.known_rows < 1 and not (tally.events and tally.non_events):
             yield "Not one case of the rarer outcome was expected or seen, so no fault could show. Use more rows."
 
 
@@ -149,8 +149,8 @@ def _of_metrics(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
                 and found.rates[LIMITS[name]] is None
             ):
                 yield f"{option(name)} cannot be checked, since it rests on a range of scores that has no labels."
-            elif name in limits and (held := whole.events.take(among[name])).rows < _LEAST_CASES:
-                yield f"{option(name)} needs {_LEAST_CASES} {noun}, and the batch has {held.rows}."
+            elif name in limits and (held := whole.events.take(among[name]).known_rows) < _LEAST_CASES:
+                yield f"{option(name)} needs {_LEAST_CASES} {noun}, and the batch has {held}."
     if outcome.scored and outcome.probabilities and rows.model.multiclass and not rows.class_rows.all():
         yield from _of_classes(rows, outcome.scored.row_probabilities())
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.

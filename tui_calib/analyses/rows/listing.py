@@ -37,6 +37,8 @@ class Listing:
     of_truth: Floats | None
     counts: Ints | None
     weights: Floats | None
+    known_only: bool
+    """Whether rows that were censored are left out, so that these give no rate."""
     subject: str = ""
     tested: bool = False
     remark: str = ""
@@ -51,7 +53,8 @@ class Listing:
             every, predicted = np.arange(len(p)), p.argmax(axis=1)
             raw = ties.class_probabilities(raw_chain(model), rows.scores)[every, predicted]
             of_truth, p = p[every, rows.labels], p[every, predicted]
-        return cls(model, method, places, score, raw, p, labels, predicted, of_truth, rows.counts, rows.weights)
+        amounts = rows.counts, rows.weights
+        return cls(model, method, places, score, raw, p, labels, predicted, of_truth, *amounts, bool(rows.followed))
 
     def __len__(self) -> int:
         return len(self.places)

@@ -40,8 +40,6 @@ class Parts:
         if (top := scored.top_classes) is not None:
             # Where classes tie, the diagram has decided which is predicted.
             found = replace(found, predicted=top[inside])
-        if split.test.followed:
-            remark = f"{remark} Rows that were censored count, but are not listed.".strip()
         return replace(found, subject=subject, tested=split.test.rows < split.every.rows, remark=remark)
 
     def bin(self, bins: Bins, at: int) -> Listing:

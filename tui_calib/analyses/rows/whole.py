@@ -49,7 +49,7 @@ def of_study(dataset: Dataset, study: Study, method: str, *, refit: bool = False
 def open_listing(source: Source, plan: Plan, calibrator: Path | None, method: str | None) -> tuple[Dataset, Listing]:
     dataset, saved = open_dataset(source, plan, calibrator, needs_labels=calibrator is None)
     if len(dataset.models) > 1:
-        raise CalibrationError(f"The rows are listed for one model. Give one {option('score')}.")
+        raise CalibrationError(f"The rows are listed for one model. Give one {dataset.reading.one_model}.")
     if saved:
         return dataset, _under_saved(dataset, saved)
     (split,) = splits(dataset, plan.settings)

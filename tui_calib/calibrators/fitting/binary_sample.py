@@ -196,7 +196,7 @@ class BinarySample:
         Five folds train on 80% of the rows, near enough to the final fit. With few rows the loss depends on how
         they fell into folds, which repeats average out; with many, repeats only cost time.
         """
-        rows = predictions.rows / predictions.clustering.redundancy
+        rows = predictions.known_rows / predictions.clustering.redundancy
         return 5, (3 if rows <= 1500 else 2 if rows <= 5000 else 1)
 
     def pooling(

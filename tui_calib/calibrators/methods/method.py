@@ -1,8 +1,7 @@
 """What a method is, and what it returns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.steps import Chain, evaluate
+from tui_calib.data.features import Features
 from tui_calib.data.predictions import Model, MultipleChoice, Predictions
 from tui_calib.numerics import Floats
 
@@ -36,14 +36,16 @@ class Fit:
         """Whether its probability is a monotone function of one raw score."""
         return not (self.rules or model.multiclass)
 
+    def _at(self, scores: Floats, features: Features) -> Floats:
+        p = np.clip(evaluate(self.chain, scores), 0, 1)  # A blend's shares can sum to a last digit above 1.
+        return shifted(p, total_shift(self.rules, features, len(scores))) if self.rules else p
+
     def probabilities(self, rows: Predictions) -> Floats:
-        p = np.clip(evaluate(self.chain, rows.scores), 0, 1)  # A blend's shares can sum to a last digit above 1.
-        return shifted(p, total_shift(self.rules, rows.features or {}, len(rows))) if self.rules else p
+        return self._at(rows.scores, rows.features or {})
 
     def events(self, rows: Predictions) -> Predictions:
-        """The rows with these probabilities for scores. Censored rows lack the columns that rules ask about."""
-        own = replace(rows, followed=None) if self.rules else rows
-        return own.as_events(self.probabilities(rows), partial(evaluate, self.chain))
+        """The rows, and any that were censored, with these probabilities for scores."""
+        return rows.as_events(self.probabilities(rows), self._at)
 
 
 @dataclass(frozen=True)

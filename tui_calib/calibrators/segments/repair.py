@@ -117,7 +117,7 @@ def _cross_validate(sample: _Sample, rng: np.random.Generator, progress: Callabl
     rows, best = sample.rows, _Choice(0, 1.0, 0.0)
     count, repeats = BinarySample.fold_plan(rows)
     subsets = [subset for _ in range(repeats) for subset in draw_folds(rows, count, rng)]
-    folds = [_Fold(sample, subset.astype(np.float64)) for subset in subsets if 0 < subset.sum() < rows.design.rows]
+    folds = [_Fold(sample, subset.astype(np.float64)) for subset in subsets if 0 < subset.sum() < rows.known_rows]
     total = dot(rows.mass, sample.stands_for)
     price = _PRICE_OF_A_RULE * sample.dispersion / float(rows.mass.sum())
     best_gains = np.zeros(len(rows))

@@ -79,11 +79,12 @@ def refuse_unmarked_follow_up(table: Table, reading: Reading) -> None:
         for column in (each for each in columns if _may_be_follow_up(each, label) and not _is_complete(each, label)):
             horizon = _horizon(table, reading) if np.median(column.finite) < _MOST_YEARS else "H"
             follow_up = {"event": None, "label": label.name, "follow_up": column.name, "horizon": horizon}
+            plain = bool(len(label.values) == 2 or reading.event or reading.predicted or reading.where)
             raise UnclearColumnsError(
                 f"{quoted(label.name)} stands beside {quoted(column.name)}, like a status and a time of follow-up. "
                 "Taken as a plain outcome, rows whose follow-up ended early would count as free of the event.",
                 [
                     Answer(f"If the score is the risk by the time {horizon}".removesuffix(".0"), follow_up),
-                    Answer("If every row's outcome is known", reading.ignoring(column.name)),
+                    *[Answer("If every row's outcome is known", reading.ignoring(column.name))] * plain,
                 ],
             )

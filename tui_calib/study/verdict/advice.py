@@ -196,7 +196,8 @@ def _cross_fitted_advice(study: Study, finding: str, gain: Gain) -> tuple[str, s
     if finding != "too_few" and _ruled_out(study.judged, gain):
         return "leave", f"{_leave(study, finding)}: calibrating gains {gain}."
     if gain.high < 0:
-        return "unclear", f"Hold off: on this many rows a fit does harm, with a gain of {gain}."
+        harm = Gain(-gain.value, -gain.high, -gain.low)
+        return "unclear", f"Hold off: on this many rows a fit raises the prediction error by {harm}."
     if gain.low > 0:
         return "unclear", f"Hardly worth it: calibrating gains {gain}."
     return "unclear", f"Not settled: on this many rows, calibrating gains {gain}."

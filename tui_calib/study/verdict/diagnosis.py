@@ -222,7 +222,7 @@ def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor, *, noticed: 
     rows, rarer = study.split.test.rows, min(float(side.sum()) for side in scored.forecast.tally.rows)
     floor = percent(noise.floor)
     copies = round(study.split.test.clustering.redundancy)
-    if rows < _FEW_ROWS * copies or rarer < _FEW_EVENTS * copies:
+    if study.split.test.known_rows < _FEW_ROWS * copies or rarer < _FEW_EVENTS * copies:
         held = plural(rows, "row" if study.split.test is study.split.every else "test row")
         held += f", {rarer:.0f} with the rarer outcome," if rarer < _FEW_EVENTS * copies else ""
         return Diagnosis("too_few", f"Too few rows to tell: on {held} even a perfect model looks {floor} off.")

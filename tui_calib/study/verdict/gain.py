@@ -72,7 +72,7 @@ def _nat(study: Study, evidence: Evidence) -> float:
     """
     rows, events = study.split.test, study.evaluator.as_events(study.raw) if study.split.test.design.weighted else None
     dispersion = rows.design.dispersion(events.labels - events.scores) if events else 1.0
-    floored = study.raw.scored.floored_rows / rows.rows if study.raw.scored else 0.0
+    floored = study.raw.scored.floored_rows / rows.known_rows if study.raw.scored else 0.0
     excess = floored * math.log(least_likelihood(rows, floored=True) / EPSILON)
     measured = evidence.values[study.raw.name]["log_loss"] or 0.0
     loss = max(measured - excess, measured / 10, EPSILON)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tui_calib.calibrators.methods.isotonic import ISOTONIC
+from tui_calib.data.predictions import Predictions
 from tui_calib.memo import remembered
 from tui_calib.notice import Notice, noted
 from tui_calib.study.study import Study
@@ -35,10 +36,8 @@ def method_cautions(study: Study, name: str) -> tuple[str, ...]:
     outcome, found = study.outcomes[name], []
     if outcome.fit.note:
         found.append(f"{name}: {outcome.fit.note}.")
-    if name == ISOTONIC.name and study.split.fitting.rows < _ISOTONIC_ROWS:
-        found.append(
-            f"{name} overfits on {plural(study.split.fitting.rows, 'row')}; it needs {_ISOTONIC_ROWS:,} or more."
-        )
+    if name == ISOTONIC.name and study.split.fitting.known_rows < _ISOTONIC_ROWS:
+        found.append(f"{name} overfits on {_known(study.split.fitting, 'row')}; it needs {_ISOTONIC_ROWS:,} or more.")
     span, raw_span = outcome.output_range, study.raw.output_range
     # The outputs lie within 2% of each other, where raw ones span a factor of two, and not because all are near 1.
     if span and raw_span and span[0] > 0.98 * span[1] and raw_span[0] < 0.5 * raw_span[1] and span[1] < 0.9:
@@ -63,13 +62,17 @@ def _shared_groups(study: Study) -> Iterator[str]:
         )
 
 
+def _known(rows: Predictions, noun: str) -> str:
+    return plural(rows.known_rows, noun) + " with a known outcome" * bool(rows.followed)
+
+
 def _size(study: Study) -> Iterator[str]:
     sides = [
         (name, rows) for name, rows in (("calibration", study.split.fitting), ("test", study.split.test)) if len(rows)
     ]
-    side, rows = min(sides, key=lambda each: each[1].rows)
-    if rows.rows < _SMALL:
-        yield f"Only {plural(rows.rows, side + ' row')}: too few to trust small differences. Aim for 1,000 or more."
+    side, rows = min(sides, key=lambda each: each[1].known_rows)
+    if rows.known_rows < _SMALL:
+        yield f"Only {_known(rows, side + ' row')}: too few to trust small differences. Aim for 1,000 or more."
     elif not study.model.multiclass and rows.class_rows.min() < _FEW_EVENTS:
         rarer = quoted(study.model.classes[int(rows.class_rows.argmin())])
         yield f"Only {plural(rows.class_rows.min(), side + ' row')} of class {rarer}: too few events for firm numbers."
@@ -83,5 +86,5 @@ def _size(study: Study) -> Iterator[str]:
         yield f"No calibration row for {plural(absent, 'class', 'classes')}: per-class methods push those toward 0."
     if rows.design.weighted and study.settings.prevalence is None:
         effective = rows.design.effective_rows
-        if effective < min(_SMALL, rows.rows / 2):
+        if effective < min(_SMALL, rows.known_rows / 2):
             yield f"The weights are so uneven that the {side} rows tell as much as {plural(effective, 'row')}."

@@ -97,7 +97,7 @@ def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
     if horizon := study.plan.reading.horizon:
         axes, rows = (
             (f"Predicted risk by time {horizon:g}", "Observed risk"),
-            f"{rows}, {test.rows - test.design.rows:,} censored",
+            f"{rows}, {test.rows - test.known_rows:,} censored",
         )
     elif every := study.split.population:
         rows = f"{rows.partition(', ')[0]}; {every.rows - study.split.every.rows:,} of {every.rows:,} unlabelled"
@@ -110,7 +110,7 @@ def figure_bins(study: Study, method: str, *, log_odds: bool) -> Bins | None:
     forecast = study.outcomes[method].forecast
     if forecast is None or log_odds:
         return bins_of(study, method, Style(log_odds=log_odds))
-    count = min(study.settings.bins, max(int(study.split.test.rows / _GROUP_ROWS), _LEAST_GROUPS))
+    count = min(study.settings.bins, max(int(study.split.test.known_rows / _GROUP_ROWS), _LEAST_GROUPS))
     return Bins.of(forecast, count, "quantile")
 
 

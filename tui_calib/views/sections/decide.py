@@ -206,9 +206,13 @@ def curves(point: OperatingPoint, study: Study) -> list[Chart]:
     return [Chart("On the test rows, by threshold", x, y, series)]
 
 
+def on_rows(study: Study) -> Note:
+    rows = study.split.test
+    return Note(f"On {plural(rows.rows, 'test row')}{', counted by weight' * rows.design.weighted}.")
+
+
 def section(point: OperatingPoint, context: Context) -> Section:
     study, blocks = context.study, list[Block](opening(point, context.study))
     if counts := policies(point):
-        scaled = ", counted by weight" if study.split.test.design.weighted else ""
-        blocks += [counts_table(study, counts), Note(f"On {plural(study.split.test.rows, 'test row')}{scaled}.")]
+        blocks += [counts_table(study, counts), on_rows(study)]
     return Section(title(point), [*blocks, *closing(point, study), *(curves(point, study) if point.goal else [])])

@@ -43,6 +43,7 @@ class MovablePoint:
             table = decide.counts_table(self.study, policies)
             first = [f"[{each}]" if at - 1 == cell else each for at, each in enumerate(table.rows[0])]
             blocks.append(replace(table, rows=[first, *table.rows[1:]]))
+            blocks += [decide.on_rows(self.study)] * self.study.split.test.design.weighted
         return Section("", blocks)
 
     def _moved(self, stop: Stop) -> list[str]:

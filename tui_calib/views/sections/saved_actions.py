@@ -1,9 +1,10 @@
 """What an export says of the threshold and the grades that its calibrator holds."""
 
+from tui_calib.calibrators.actions import DECISION
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.export.proof.boundaries import ranges
 from tui_calib.study.study import Study
-from tui_calib.text import score_text
+from tui_calib.text import percent, score_text
 from tui_calib.views.sections.decide import confidence
 
 
@@ -44,10 +45,14 @@ def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
     lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
         lines.append(f"Saved a threshold{threshold_line(calibrator, _reason(study))}")
-        if study.split.beyond_labels and any(
-            each.observed is None for each in calibrator.at_fit.get("decision", ())[1:]
-        ):
-            lines.append("It acts on scores that have no labels, so its precision is not known.")
+        for acted in calibrator.at_fit.get(DECISION, ())[1:] if calibrator.origin.get("command") else ():
+            anew = calibrator.origin.get("fitted_rows", 0) > study.split.fitting.rows and study.settings.goal
+            lines.append(
+                f"It acts on {percent(acted.share)} of these rows."
+                + " It was chosen anew on all of them, so it can differ from a report's." * bool(anew)
+            )
+            if study.split.beyond_labels and acted.observed is None:
+                lines.append("It acts on scores that have no labels, so its precision is not known.")
     if calibrator.grades:
         *bounded, last = calibrator.grades
         scale = ", ".join(f"{grade.name} up to {grade.up_to:.10g}" for grade in bounded)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from tui_calib.analyses.segments import Segment, Segments
-from tui_calib.data.features import matches
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.noise_floor import noise_floor
@@ -54,7 +53,7 @@ def _key(segments: Segments) -> str:
 
 def _chart(segment: Segment, context: Context, method: str) -> Chart:
     settings, style = context.study.settings, context.style
-    forecast = Forecast.of_rows(segment.tested).by_weights
+    forecast = Forecast.of_rows(segment.tested)
     if style.log_odds:
         bins = Bins.between(forecast, log_odds_edges(forecast, settings.bins))
     else:
@@ -118,7 +117,7 @@ def rule_blocks(study: Study, *, full: bool = False) -> list[Block]:
         rows = [
             [
                 condition_text(rule.condition),
-                f"{every.copies @ matches(rule.condition, every.features):,.0f}",
+                f"{every.meeting(rule.condition).rows:,}",
                 figure(rule.shift, 2, signed=True),
                 figure(math.exp(rule.shift), 2),
             ]

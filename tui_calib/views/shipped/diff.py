@@ -44,14 +44,14 @@ def moves_line(moves: Moves) -> str:
 
 
 def replacement_line(dataset: Dataset, study: Study, old: Calibrator, new: Calibrator, name: str) -> str:
-    moves = replacing(dataset, study.split.every, old, new)
+    moves = replacing(dataset, study.split.population or study.split.every, old, new)
     return f"Against {name}, it {moves_line(moves)}" if moves else f"It is for other scores or outcomes than {name}."
 
 
 @remembered
 def against_saved(study: Study, method: str) -> str:
     """For a redraw of the app: of the fit on the screen under the saved threshold and grades, on some of the rows."""
-    saved, outcome, rows = study.saved, study.outcomes[method], study.split.every
+    saved, outcome, rows = study.saved, study.outcomes[method], study.split.population or study.split.every
     if saved is None or method == SAVED or not outcome.probabilities:
         return ""
     some = rows.at(np.arange(0, len(rows), max(rows.scores.size // _DRAWN_ROWS, 1)))

@@ -20,7 +20,7 @@ def _rate(value: float | None, bounds: Interval | None = None) -> str:
 
 def _lines(check: Check) -> list[tuple[str, Judged]]:
     """The batch, then its periods but for those so small that their rates would tell of single people."""
-    periods = [each for each in check.periods if (each.part.labelled or each.part.rows).rows >= LEAST_LISTED]
+    periods = [each for each in check.periods if (each.part.labelled or each.part.rows).known_rows >= LEAST_LISTED]
     return [("this batch", check.whole), *((shorten(each.part.name, 18), each) for each in periods)]
 
 

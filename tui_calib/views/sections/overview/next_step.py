@@ -38,7 +38,8 @@ def _steps(dataset: Dataset, findings: Findings) -> list[tuple[str, str]]:
     if finding == "reversed" and not model.of_top_label and not dataset.reading.classes:
         return [("The scores run the wrong way. Next, try the other event:", report(model, positive=model.classes[0]))]
     if finding in ("reversed", "no_signal"):
-        return [("Next, check the columns. Press c in the app:", command(dataset, None, ""))]
+        event = f"If the outcome is a condition on a column, give {option('event')}. " * (finding == "no_signal")
+        return [(f"{event}Next, check the columns. Press c in the app:", command(dataset, None, ""))]
     closer = _on_what_was_noticed(dataset, study)
     if advice in ("calibrate", "refit") and study.recommended in study.tried:
         then = "To repair the whole" if closer else "Next, save the repair"
