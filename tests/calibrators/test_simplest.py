@@ -142,6 +142,33 @@ def test_the_bent_line_ignores_the_level_of_the_logits_and_keeps_the_top_class()
     assert (calibrator.predict(z).argmax(axis=1) == z.argmax(axis=1)).all()
 
 
+def test_a_bent_line_follows_a_matrix_where_the_classes_are_biased_too():
+    calibrator, (z, y, true) = calibrated("biased bent logits", "auto")[0], bent_logits(6000)
+    biased = z + 3 * (np.arange(6) == 0)
+    assert calibrator.parameters == {"matrix-bent": 1}
+    matrix = fit(biased, y, "matrix", kind="logit")
+    assert rel_entr(true, calibrator.predict(biased)).sum() < 0.5 * rel_entr(true, matrix.predict(biased)).sum()
+
+
+def test_classes_that_are_only_too_sure_get_a_temperature_by_name():
+    rng, names = np.random.default_rng(0), []
+    for _ in range(10):
+        z = rng.normal(0, 2, (1000, 4))
+        calibrator = fit(2 * z, (z + rng.gumbel(size=z.shape)).argmax(axis=1), kind="logit")
+        names += [found[1]["temperature"] for found in [curve(calibrator.chain)] if found]
+    assert len(names) >= 5 and names == pytest.approx([2] * len(names), rel=0.12)
+
+
+@pytest.mark.parametrize("mask", [-1e4, -1e9])
+@pytest.mark.parametrize("method", ["temperature", "matrix", "auto"])
+def test_one_true_class_that_was_masked_does_not_flatten_the_fit(method, mask):
+    z, y, _ = bent_logits(2000)
+    masked = z.copy()
+    masked[0, y[0]] = mask
+    clean = fit(z[1:], y[1:], method, kind="logit")
+    assert fit(masked, y, method, kind="logit").predict(z) == pytest.approx(clean.predict(z), abs=0.02)
+
+
 def test_separated_classes_leave_a_near_tie_in_doubt():
     z = np.random.default_rng(0).normal(0, 3, (1200, 5))
     assert fit(z, z.argmax(axis=1), kind="logit").predict([[0.02, 0, -3, -3, -3]])[0, 1] > 0.1
@@ -164,7 +191,7 @@ def test_the_formula_holds_far_from_zero(offset, kind):
 
 def test_the_formula_says_what_becomes_of_0_and_1():
     p, y = binary()
-    assert "s below 0.01 is moved halfway up to that, and so is 1 - s below 0.01" in formula(fit(p.round(2), y))[-1]
+    assert "a probability under 0.01, or within 0.01 of 1, is first moved" in formula(fit(p.round(2), y))[-1]
 
 
 def test_a_knot_that_does_not_bend_is_not_counted():

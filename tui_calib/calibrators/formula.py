@@ -102,6 +102,9 @@ def _lines(chain: steps.Chain, x: str, result: str, suffix: str = "") -> Iterato
             for part, own in zip(parts, step.chains, strict=True):
                 yield from _lines(own, x, f"p{part}", part)
             yield f"{name} = {_sum(*zip(step.weights, (f'p{part}' for part in parts), strict=True))}"
+        elif isinstance(step, steps.Matrix) and len(step.weights) <= _MOST_NUMBERS:
+            yield f"{name} = W {x} + {_list(step.shift)}, where W has the rows"
+            yield from (f"    {_list(row)}" for row in step.weights)
         else:
             yield from _wrapped(name, _expression(step, x))
         x = name
@@ -116,13 +119,13 @@ def _lifts(chain: steps.Chain) -> Iterator[str]:
             case steps.Mixture(_, chains):
                 yield from (each for own in chains for each in _lifts(own))
             case steps.LogOdds(low, high):
-                yield f"s below {low:.3g} is moved halfway up to that, and so is 1 - s below {high:.3g}"
+                yield f"a probability under {low:.3g}, or within {high:.3g} of 1, is first moved halfway to that limit"
             case steps.Log(low):
-                yield f"s below {low:.3g} is moved halfway up to that"
+                yield f"a probability under {low:.3g} is first moved halfway to that limit"
 
 
 def formula(calibrator: Calibrator) -> list[str]:
     """Lines that lead, in turn, from the score s to the probability p. For several classes, each has one per class."""
     lines = [*_lines(calibrator.steps, "s", "p")]
     lines += ["p = p * exp(r) / (p * exp(r) + 1 - p), r being the sum of the rules' shifts"] * bool(calibrator.rules)
-    return lines + [f"(So that ln stays finite, {lift}.)" for lift in islice(_lifts(calibrator.steps), 1)]
+    return lines + [f"(For a finite ln, {lift}.)" for lift in islice(_lifts(calibrator.steps), 1)]

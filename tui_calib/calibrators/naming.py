@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tui_calib.calibrators.methods.auto import AUTO
-from tui_calib.calibrators.steps import Affine, Beta, Chain, LogOdds, Piecewise, Sigmoid
+from tui_calib.calibrators.steps import Affine, Beta, Chain, Log, LogOdds, Normalise, Piecewise, Sigmoid, Softmax
 from tui_calib.text import plural, printable
 
 _SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
@@ -11,10 +11,10 @@ _SYMBOLS = {"temperature": "T", "largest_shift": "largest shift"}
 
 def curve(chain: Chain) -> tuple[str, dict[str, float]] | None:
     """The name and the parameters of a chain that is one of auto's simple curves."""
-    match [step for step in chain if not isinstance(step, LogOdds)]:
-        case [] | [Sigmoid()]:
+    match [step for step in chain if not isinstance(step, LogOdds | Log)]:
+        case [] | [Sigmoid() | Softmax() | Normalise()]:
             return "raw", {}
-        case [Affine(a, 0), Sigmoid()] if a > 0:
+        case [Affine(a, 0), Sigmoid() | Softmax()] if a > 0:
             return "temperature", {"temperature": 1 / a}
         case [Affine(a, b), Sigmoid()]:
             return "platt", {"a": a, "b": b}

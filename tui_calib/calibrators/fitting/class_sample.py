@@ -16,6 +16,8 @@ from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 _START_VALUES = 1 << 20
 """The temperature is first fitted to about this many scores, so that few passes over all of them are needed."""
+_MASKED_LOGITS, _MASKED_MARGINS = 1000, 300
+"""Beyond the 745 that a probability can show, and that many times the top class's usual lead. Masks start at -1e4."""
 _BLOCK_VALUES = 1 << 21
 """Held-out rows are predicted 16 MB at a time, since only one probability of each row is kept."""
 
@@ -26,7 +28,7 @@ class ClassSample:
 
     scores: Floats
     labels: Ints
-    mass: Floats
+    outcome_mass: Floats
     to_logit: Chain
     head: Chain = ()
     multiple_choice: bool = False
@@ -56,21 +58,38 @@ class ClassSample:
         return np.where(self.scores > 0, z, ABSENT_LOGIT) if self.multiple_choice and self.to_logit else z
 
     @cached_property
-    def _thinned(self) -> slice:
+    def thinned(self) -> slice:
+        """Evenly spread rows, for work that does not need them all."""
         return slice(None, None, max(1, self.scores.size // _START_VALUES))
 
     @cached_property
     def spread(self) -> float:
         """The typical distance between a row's highest and mean logit."""
-        z = self.z[self._thinned]
+        z = self.z[self.thinned]
         gaps = z.max(axis=1) - z.mean(axis=1, where=z > ABSENT_LOGIT if self.multiple_choice else True)
         return float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
 
     @cached_property
+    def _shortfall(self) -> Floats:
+        """How far the true class's logit is below the highest."""
+        return np.asarray(self.z.max(axis=1) - self.z[np.arange(len(self.labels)), self.labels])
+
+    @cached_property
+    def mass(self) -> Floats:
+        """For the fits: without the rows whose true class was masked, as with a logit of -1e9.
+
+        Their log loss is at its floor under any useful temperature, yet one of them would flatten the whole fit.
+        """
+        if self._shortfall.max(initial=0) <= _MASKED_LOGITS:
+            return self.outcome_mass
+        second, top = np.partition(self.z[self.thinned], -2, axis=1)[:, -2:].T
+        masked = self._shortfall > max(_MASKED_LOGITS, _MASKED_MARGINS * float(np.median(top - second)))
+        return self.outcome_mass if 2 * masked.sum() >= len(masked) else self.outcome_mass * ~masked
+
+    @cached_property
     def separated(self) -> bool:
         """Whether the top class is right in every row, so that no temperature is low enough."""
-        truth = self.z[np.arange(len(self.labels)), self.labels]
-        return bool((truth >= self.z.max(axis=1)).all())
+        return not self._shortfall[self.mass > 0].any()
 
     @cached_property
     def inverse_temperature(self) -> float:
@@ -86,8 +105,8 @@ class ClassSample:
 
             return minimise(objective, start, np.array([1e-6]))
 
-        theta = solve(np.ones(1), self._thinned)
-        if self._thinned.step > 1:
+        theta = solve(np.ones(1), self.thinned)
+        if self.thinned.step > 1:
             theta = solve(np.minimum(theta, 1e3), slice(None))
         least = 1 / HOTTEST if self.multiple_choice and self.to_logit else 0.0
         return max(float(theta[0]) / self.spread, least)
@@ -114,13 +133,9 @@ class ClassSample:
                 scores = self.scores[rows]
             if self.fold_plan(predictions)[0] == 2:
                 copies[rows.tobytes()] = scores
-            return replace(self, scores=scores, labels=self.labels[rows], mass=mass[rows])
+            return replace(self, scores=scores, labels=self.labels[rows], outcome_mass=mass[rows])
 
         return np.asarray, sample
-
-    @property
-    def outcome_mass(self) -> Floats:
-        return self.mass
 
     def likelihoods(self, chain: Chain) -> Floats:
         """The probability that `chain` gives to each row's true class."""

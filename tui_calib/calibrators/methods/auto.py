@@ -7,13 +7,13 @@ import numpy as np
 
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.fitting.crossvalidation import OutOfFold
-from tui_calib.calibrators.methods.bent import BENT
+from tui_calib.calibrators.methods.bent import BENT, MATRIX_BENT
 from tui_calib.calibrators.methods.beta import BETA
 from tui_calib.calibrators.methods.isotonic import ISOTONIC, ISOTONIC_SMOOTH
 from tui_calib.calibrators.methods.method import Fit, Method, Sample
 from tui_calib.calibrators.methods.platt import fit_line, fit_shift
 from tui_calib.calibrators.methods.raw import RAW
-from tui_calib.calibrators.methods.simplest import simplest
+from tui_calib.calibrators.methods.simplest import simplest, simplest_part
 from tui_calib.calibrators.methods.spline import SPLINE, fit_quadratic
 from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
@@ -38,8 +38,10 @@ _CANDIDATES = (
     BENT,
     VECTOR,
     MATRIX,
+    MATRIX_BENT,
     Method("isotonic", "", None, ISOTONIC.multiclass),
 )
+"""The simplest first."""
 _PRIORS = {"raw": 0.5, "shift": 0.5, "temperature": 2.0, "platt": 2.0, "spline": 3.0}
 """Shares to start from, 1 for the rest: few rows are best served by the methods that are seldom far wrong.
 
@@ -83,9 +85,12 @@ def choose(out_of_fold: OutOfFold, methods: Sequence[Method]) -> Choice:
 def blend(choice: Choice, sample: Sample, fit: Callable[[Method], Fit]) -> Fit:
     """The weighted mean of the chosen methods' probabilities, each fitted again on all the calibration rows.
 
-    For a binary model, the simplest curve that stands for that mean.
+    Or rather, the simplest curve that stands for that mean or, among several classes, the simplest of those methods.
     """
-    by_name = {method.name: method for method in _CANDIDATES}
-    chains = tuple(fit(by_name[name]).chain for name in choice.weights)
+    parts = {method.name: fit(method).chain for method in _CANDIDATES if method.name in choice.weights}
+    chains = tuple(parts[name] for name in choice.weights)
     chain = chains[0] if len(chains) == 1 else (Mixture(tuple(choice.weights.values()), chains),)
-    return Fit(simplest(sample, chain) if isinstance(sample, BinarySample) else chain, choice.weights)
+    if isinstance(sample, BinarySample):
+        return Fit(simplest(sample, chain), choice.weights)
+    alone = simplest_part(sample, chain, parts) if len(parts) > 1 else None
+    return Fit(parts[alone], {alone: 1.0}) if alone else Fit(chain, choice.weights)

@@ -1,11 +1,14 @@
 """One bent line in the logits, shared by all classes: a temperature that differs between high logits and low."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.fitting.newton import minimise, pack, with_penalty
 from tui_calib.calibrators.methods.method import Fit, Method
 from tui_calib.calibrators.methods.spline import LEAST_SLOPE
+from tui_calib.calibrators.methods.structured import MATRIX
 from tui_calib.calibrators.steps import Affine, Centre, LogSoftmax, PerClass, Piecewise, Softmax, evaluate
 from tui_calib.numerics import Floats, dot, weighted_quantiles
 
@@ -59,4 +62,11 @@ def _fit(sample: ClassSample) -> Fit:
     return Fit((*sample.to_logit, *head, PerClass((line,) * x.shape[1]), Softmax()))
 
 
+def _after_matrix(sample: ClassSample) -> Fit:
+    """The same in the logits that matrix scaling gives, for a model that is also biased between its classes."""
+    head = MATRIX.fit(sample).chain[:-1]
+    return Fit(head + _fit(replace(sample, scores=evaluate(head, sample.scores), to_logit=())).chain)
+
+
 BENT = Method("bent", "", None, _fit, max_classes=_MOST_CLASSES)
+MATRIX_BENT = Method("matrix-bent", "", None, _after_matrix, max_classes=_MOST_CLASSES)

@@ -51,7 +51,7 @@ def _blunted(curve: Piecewise) -> Piecewise:
 def _against_rest(sample: ClassSample) -> Fit:
     """f_k(p_k) / sum_j f_j(p_j), where f_k is the isotonic fit of "the label is k" to that class's probability."""
     probabilities = evaluate(sample.to_probability, sample.scores)
-    mass = None if (sample.mass == 1).all() else sample.mass
+    mass = None if (sample.outcome_mass == 1).all() else sample.outcome_mass
 
     def curve(label: int) -> Piecewise:
         return _blunted(_step_curve(Tally.from_arrays(probabilities[:, label].copy(), sample.labels == label, mass)))

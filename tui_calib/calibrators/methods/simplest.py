@@ -1,11 +1,12 @@
 """The simplest curve that the calibration rows cannot tell from a given one, so that a person can read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from tui_calib.calibrators.fitting.binary_sample import BinarySample
+from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.fitting.newton import minimise
 from tui_calib.calibrators.methods.beta import BETA
 from tui_calib.calibrators.methods.spline import LEAST_SLOPE
@@ -18,6 +19,8 @@ _NATS = 0.1
 """The divergence allowed, summed over the rows, and as much again for each bend.
 
 Fitting one parameter costs 0.5 on average, so this is a fifth of the noise that is in any fitted curve."""
+_CLASS_NATS = 0.5
+"""The same among several classes, where a blend's parts differ in dozens of parameters: the cost of fitting one."""
 _MOST_BENDS = 16
 """With more, a line is no easier to read than the curve that it would stand for."""
 _PLACES = 64
@@ -44,6 +47,18 @@ def simplest(sample: BinarySample, chain: Chain) -> Chain:
             if keeps_ranks(curve) and loss(curve) - least <= _NATS * (1 + bends):
                 return curve
     return chain
+
+
+def simplest_part(sample: ClassSample, blend: Chain, parts: Mapping[str, Chain]) -> str | None:
+    """The first of a multiclass blend's `parts` that is near enough to it, by the same divergence."""
+    scores, mass = sample.scores[sample.thinned], sample.mass[sample.thinned] * sample.thinned.step
+    q = evaluate(blend, scores)
+
+    def loss(p: Floats) -> float:
+        return -float(mass @ (q * np.log(np.maximum(p, 1e-300))).sum(axis=1))
+
+    least = loss(q)
+    return next((name for name, each in parts.items() if loss(evaluate(each, scores)) - least <= _CLASS_NATS), None)
 
 
 def _curves(target: BinarySample, q: Floats) -> Iterator[tuple[int, Chain]]:

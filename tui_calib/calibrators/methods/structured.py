@@ -10,6 +10,7 @@ import numpy as np
 from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.methods.method import Fit, Method
 from tui_calib.calibrators.steps import Affine, Chain, Diagonal, LogSoftmax, Matrix, Softmax, evaluate
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 MAX_MATRIX_CLASSES = 100
@@ -72,6 +73,7 @@ def _vector(sample: ClassSample) -> Fit:
     return Fit((*head, step, Softmax()), _parameters(sample, shift))
 
 
+@remembered
 def _matrix(sample: ClassSample) -> Fit:
     head, x = _tempered(sample)
     classes = x.shape[1]

@@ -47,7 +47,7 @@ class Dialect:
         return self.literal(text) if self.exact == "{}" else self.text.format(self.literal(text))
 
     def guards(self, columns: Iterable[str]) -> list[str]:
-        """The conditions under which `value` is true to each column."""
+        """The conditions under which `value` is true to each column, up to 1e308."""
         return [self.is_number.format(column) for column in columns] if self.is_number else []
 
     def check_distinct(self, names: Iterable[str]) -> None:
@@ -92,10 +92,8 @@ _STANDARD = Dialect(
     # above every number. The other two see a plain comparison of doubles.
     # MySQL and MariaDB, which would take the quoted name for a string, have no CAST AS TEXT and refuse the query.
     is_number=(
-        "(CAST({0} AS DOUBLE /* TEXT to SQLite: keep this comment */ PRECISION)"
+        "CAST({0} AS DOUBLE /* TEXT to SQLite: keep this comment */ PRECISION)"
         "\n    <= CAST(CAST('1e308' AS TEXT) AS DOUBLE PRECISION)"
-        # The largest doubles do not survive SQLite's 15 digits of text.
-        " OR CAST({0} AS DOUBLE PRECISION) > 1e308)"
     ),
     stage="MATERIALIZED (\n  {}\n)",
     can_name=lambda _: True,

@@ -157,7 +157,7 @@ def name_fault(
         if not model.of_top_label and abs(test.level) > max(_VERY_CLEAR, abs(test.slope)):
             if not temperature_repairs:
                 return "shifted", f"Too {side}, and {fault}: {_on_average(mean, rate, hit)}"
-            title = f"{fault} and too {side}"
+            title += f" and too {side}" * ((showing.observed - showing.predicted) * test.level > 0)
         return fault, f"{title.capitalize()}: {_example(showing, hit)}"
     # The ranges' squared deviates sum to about their number by chance. A shift must make half of the rest.
     unexplained = sum(each.z**2 for each in ranges) - len(ranges)

@@ -33,7 +33,8 @@ def _steps(dataset: Dataset, findings: Findings) -> list[tuple[str, str]]:
     headline = verdict.sentences[0].partition(":")[0] if verdict and finding in (*FAULTS, "unscaled") else ""
 
     def report(of: Model | None, *more: str, **options: Any) -> str:
-        return command(dataset, of, "report", *more, prevalence=study.settings.prevalence, **options)
+        kept = {name: getattr(study.settings, name) for name in ("prevalence", "folds", "seed")}
+        return command(dataset, of, "report", *more, **kept, **options)
 
     if finding == "reversed" and not model.of_top_label and not dataset.reading.classes:
         return [("The scores run the wrong way. Next, try the other event:", report(model, positive=model.classes[0]))]
