@@ -1,5 +1,6 @@
 """How SQL engines differ: in quotes, in what they make of text, and in the names that they can tell apart."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -33,6 +34,7 @@ class Dialect:
     text: str
     exact: str
     literal: Callable[[str], str]
+    guards_up_to: float = math.inf
 
     def name(self, name: str) -> str:
         if not name or "\0" in name or not self.can_name(name):
@@ -46,9 +48,12 @@ class Dialect:
         """A value of text that has no spaces around it. A `literal` alone may be bytes."""
         return self.literal(text) if self.exact == "{}" else self.text.format(self.literal(text))
 
-    def guards(self, columns: Iterable[str]) -> list[str]:
-        """The conditions under which `value` is true to each column, up to 1e308."""
-        return [self.is_number.format(column) for column in columns] if self.is_number else []
+    def guards(self, columns: Iterable[str], highest: float = math.inf) -> list[str]:
+        """The conditions under which `value` is true to each column, if that is at most `highest`."""
+        guard = self.is_number
+        if guard and highest > self.guards_up_to:
+            guard = f"({guard} OR {self.value('{0}')} > {self.guards_up_to:g})"
+        return [guard.format(column) for column in columns] if guard else []
 
     def check_distinct(self, names: Iterable[str]) -> None:
         seen: dict[object, str] = {}
@@ -95,6 +100,8 @@ _STANDARD = Dialect(
         "CAST({0} AS DOUBLE /* TEXT to SQLite: keep this comment */ PRECISION)"
         "\n    <= CAST(CAST('1e308' AS TEXT) AS DOUBLE PRECISION)"
     ),
+    # The largest doubles do not survive SQLite's 15 digits of text.
+    guards_up_to=1e308,
     stage="MATERIALIZED (\n  {}\n)",
     can_name=lambda _: True,
     name_key=_standard_key,

@@ -53,7 +53,7 @@ class _AsExpression:
         span, scores = domain(self.calibrator), [dialect.value(name) for name in names]
         low, high = span if len(scores) == 1 else (-LARGEST, LARGEST)
         in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
-        valid = "\n  AND ".join(dialect.guards(names) + in_range + rules.guards(self.calibrator, dialect))
+        valid = "\n  AND ".join(dialect.guards(names, high) + in_range + rules.guards(self.calibrator, dialect))
         if options.dialect == "standard":
             valid += rules.sqlite_column_check(self.calibrator)
         score = scores[0] if len(scores) == 1 else f"({scores[1]} - {scores[0]})"

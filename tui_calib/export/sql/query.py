@@ -16,9 +16,9 @@ class Query:
         """`names` are the table's columns of scores, quoted."""
         given = [f"t.{name}" for name in names]
         scores = [dialect.value(column) for column in given]
-        self._table, self._dialect, self._scores, self._guards = table, dialect, scores, dialect.guards(given)
-        self._keys = [f"k{index}" for index in range(len(scores))]
         low, high, tiny = (0.0, top, 1e-310) if top else (-_LARGEST, _LARGEST, 1e-200)
+        self._table, self._dialect, self._scores, self._guards = table, dialect, scores, dialect.guards(given, high)
+        self._keys = [f"k{index}" for index in range(len(scores))]
         columns = ", ".join(f"{score} AS {key}" for score, key in zip(scores, self._keys, strict=True))
         in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
         valid = "\n    AND ".join(self._guards + in_range)

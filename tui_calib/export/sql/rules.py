@@ -54,10 +54,7 @@ def guards(calibrator: Calibrator, dialect: Dialect) -> list[str]:
     for column in (column for column, numeric in calibrator.rule_columns.items() if numeric):
         name = dialect.name(column)
         finite = f"{dialect.value(name)} BETWEEN -{number(sys.float_info.max)} AND {number(sys.float_info.max)}"
-        # The largest doubles do not survive the 15 digits of text by which SQLite is guarded.
-        valid = " AND ".join(
-            [*(f"({each} OR {dialect.value(name)} > 1e308)" for each in dialect.guards([name])), finite]
-        )
+        valid = " AND ".join([*dialect.guards([name]), finite])
         found.append(f"CASE WHEN {_no_number(column, dialect)} THEN 1\n    WHEN {valid} THEN 1 END = 1")
     return found
 
