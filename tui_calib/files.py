@@ -172,15 +172,11 @@ def write_file(path: Path, content: str | bytes) -> None:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def scratch_folder() -> Path:
-    """A private folder that lasts until `clean_up`."""
-    _scratch.append(Path(tempfile.mkdtemp(prefix="tui-calib-")))
-    return _scratch[-1]
-
-
 def scratch_file() -> Path:
-    """An unused name in a private folder. Thousands of files need not have a folder each."""
-    return (_scratch[0] if _scratch else scratch_folder()) / os.urandom(8).hex()
+    """An unused name in a private folder that lasts until `clean_up`."""
+    if not _scratch:
+        _scratch.append(Path(tempfile.mkdtemp(prefix="tui-calib-")))
+    return _scratch[0] / os.urandom(8).hex()
 
 
 @atexit.register

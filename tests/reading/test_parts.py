@@ -134,6 +134,36 @@ def test_a_part_that_lacks_a_column_is_named(refusal, report):
     assert "b.csv has no column" in refusal("report", "d", "--where", "age > 1")
 
 
+@pytest.mark.parametrize(
+    ("header", "form", "flags"),
+    [
+        ("out,label", '"{{""score"": {0}}}",{1}', ("--score", "out.score")),
+        ("logits,label", "[-{0} {0}],{1}", ("--classes", "logits")),
+        ("logit_0,logit_1,label", "-{0},{0},{1}", ("--classes", "logit_*")),
+    ],
+)
+def test_a_part_that_lacks_a_field_or_a_class_is_named(refusal, report, header, form, flags):
+    write("d/a.csv", ROWS, header, form)
+    write("d/b.csv", ROWS[:20], "id,label")
+    assert "b.csv has no column" in refusal("report", "d", *flags)
+    assert report("d", *flags, "--drop-invalid")["data"]["left_out"]["missing"] == 20
+
+
+def test_a_damaged_file_among_models_is_named(refusal):
+    write("a.csv")
+    parquet("b.parquet", ROWS)
+    whole = Path("b.parquet").read_bytes()
+    Path("b.parquet").write_bytes(whole[:4] + b"\xff" * 200 + whole[204:])
+    assert "'b.parquet'" in refusal("report", "a.csv", "b.parquet", "--each-file", "--on", "score")
+
+
+def test_decimal_commas_among_the_labels_say_nothing_of_a_namesake(report):
+    write("a.csv", list(enumerate(ROWS)), "id,score,amount", "{0},{1[0]},{0}.250")
+    write("b.csv", list(enumerate(ROWS)), "id;label;amount", "{0};{1[1]};2,5")
+    where = ("--where", "amount > 0 and amount_joined > 2")
+    assert report("a.csv", "--labels", "b.csv", "--on", "id", *where)["data"]["rows"] == 600
+
+
 def test_empty_and_damaged_parts(refusal):
     write("d/a.csv")
     Path("d/b.csv").touch()

@@ -11,7 +11,6 @@ from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.joined import Joined
 from tui_calib.reading.combined.parts import check_same_order, open_source
 from tui_calib.reading.combined.sides import check_apart, with_test_rows
-from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.excel.sheets import NoSuchSheetError
 from tui_calib.reading.formats.excel.workbook import Workbook
@@ -34,7 +33,7 @@ def assemble(source: Source, reading: Reading) -> Adapter:
             _require_outcomes(table, tested, test.name, reading)
         table = with_test_rows(table, tested)
         table.warnings = [*table.warnings, *_same_labels(source, reading)]
-    if reading.sheet is not None and not _has_workbook(table):
+    if reading.sheet is not None and not table.layers(Workbook):
         raise CalibrationError(f"{option('sheet')} is for an .xlsx workbook, and {source.name} is none. Leave it out.")
     return table if reading.each_file else with_members(table, reading)
 
@@ -62,10 +61,6 @@ def _same_labels(run: Source, reading: Reading) -> list[str]:
     ]
 
 
-def _has_workbook(table: Adapter) -> bool:
-    return any(map(_has_workbook, table.inner)) if isinstance(table, Wrapper) else isinstance(table, Workbook)
-
-
 def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading) -> Adapter:
     """`scores`, joined with the table that `labels` names, if any. That becomes a further input of `run`."""
     table = open_source(scores, reading, of_scores=True)
@@ -76,7 +71,7 @@ def _labelled(run: Source, scores: Source, labels: str | None, reading: Reading)
         raise CalibrationError(f"{option('labels')} is for another file. Name a column with {option('label')}.")
     if reading.on is None and not reading.each_file:
         check_same_order(scores, outcomes)
-    opened = _opened_labels(outcomes, reading) if _has_workbook(table) else open_source(outcomes, reading)
+    opened = _opened_labels(outcomes, reading) if table.layers(Workbook) else open_source(outcomes, reading)
     return Joined(table, opened, reading, (scores.name, outcomes.name))
 
 

@@ -16,9 +16,8 @@ from tui_calib.data.targets import Targets
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.options.reading import EVENT, FILE_NAME, Reading, joined_groups
-from tui_calib.reading.combined.event import WithEvent
+from tui_calib.reading.combined.extended import Computed, Extended
 from tui_calib.reading.combined.side_by_side import SideBySide, in_file
-from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.design import Clue
 from tui_calib.reading.guessing.roles import class_columns, class_groups
@@ -30,19 +29,11 @@ _REPEATED = 0.9
 _DATED = re.compile(r"(?<!\d)(19|20)\d\d[-_/]?(0[1-9]|1[0-2]|[qw]\d)", re.IGNORECASE)
 
 
-def _files(table: Table) -> SideBySide:
-    adapter = table.adapter
-    while not isinstance(adapter, SideBySide):
-        assert isinstance(adapter, Wrapper)
-        adapter = adapter.inner[0]
-    return adapter
-
-
 def readings_of_files(table: Table, own: Reading) -> list[Reading]:
     """From the first file's reading: one for all if their outcomes agree, as for `targets`, and else one for each."""
     if len(own.score) > 1 or len(class_groups(own.classes)) > 1:
         raise CalibrationError(f"With {option('each_file')}, a file holds one model. Name its columns once.")
-    files = _files(table)
+    (files,) = table.adapter.layers(SideBySide)
     positions = range(len(files.inner))
 
     def differ(*names: str | None) -> bool:
@@ -98,12 +89,12 @@ def _add_own_event(table: Table, at: int) -> None:
     definitions = [
         re.sub(r"\b__(\d+)", lambda column: f"__{moved[int(column[1])]}", each) for each in found.definitions
     ]
-    table.wrap(WithEvent(table.adapter, found.sql, definitions, [*moved.values()], name))
+    table.wrap(Extended(table.adapter, [Computed(name, f"{found.sql}::TINYINT", [*moved.values()])], definitions))
 
 
 def named_by_file(dataset: Dataset, table: Table, own: Reading) -> Dataset:
     """Each model has its file's name, and the columns as that file names them."""
-    paths = [each.file.source.name for each in _files(table).inner]
+    paths = [each.file.source.name for each in table.adapter.layers(SideBySide)[0].inner]
     names = [str(PurePath(path).with_name(PurePath(path).name.removesuffix(".gz")).with_suffix("")) for path in paths]
     names = paths if len({*names}) < len(names) else stems(names) if max(map(len, names)) > 24 else names
     first = dataset.models[0].model
@@ -129,8 +120,7 @@ def refuse_pooled_models(dataset: Dataset, table: Table, clues: Sequence[Clue]) 
     ids = [each for each in clues if each.role == "group"]
     if not ids or any(_DATED.search(part.name) for part in parts):
         return
-    with table.adapter.explained():
-        ends = np.cumsum([rows for _, rows in table.adapter.file_rows()])
+    ends = np.cumsum([rows for _, rows in table.file_rows()])
     cuts = np.searchsorted(dataset.places(np.arange(len(dataset.models[0]))), ends[:-1])
     for clue in ids:
         first, *others = (each for each in np.split(clue.values, cuts) if len(each))

@@ -13,7 +13,6 @@ from tui_calib.mention import option
 from tui_calib.numerics import Mask
 from tui_calib.options.reading import Reading
 from tui_calib.reading.combined.joined import Joined
-from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing.roles import class_columns, complete
 from tui_calib.reading.query.table import Table
@@ -22,15 +21,9 @@ from tui_calib.reading.role_columns import RoleColumns
 from tui_calib.text import listing, quoted
 
 
-def _joins(adapter: Adapter) -> list[Joined]:
-    if isinstance(adapter, Joined):
-        return [adapter]
-    return [join for each in adapter.inner for join in _joins(each)] if isinstance(adapter, Wrapper) else []
-
-
 def label_columns(table: Table) -> Sequence[str]:
     """Where the label is looked for unless it is named: among the labels' columns, if they were joined."""
-    joins = _joins(table.adapter)
+    joins = table.adapter.layers(Joined)
     return joins[0].outcomes if joins else table.names
 
 
@@ -38,7 +31,7 @@ def complete_joined(table: Table, reading: Reading, *, needs_labels: bool = True
     """As `complete`, but a label is guessed only among the labels' columns, and a score only among the others."""
     if not (needs_labels or reading.label):
         return replace(reading, predicted=None)
-    joins = _joins(table.adapter)
+    joins = table.adapter.layers(Joined)
     if not joins:
         return complete(table, reading)
     for join in joins:
@@ -73,7 +66,7 @@ def _refuse_no_match(join: Joined) -> None:
 
 def unmatched(roles: RoleColumns) -> tuple[Unmatched, list[str]]:
     """Once the labels are read: how many rows and labels found no partner, and the warnings about the join."""
-    joins, label = _joins(roles.table.adapter), roles.reading.label
+    joins, label = roles.table.adapter.layers(Joined), roles.reading.label
     if not joins:
         return Unmatched(), []
     rows, warnings = 0, []
@@ -102,8 +95,7 @@ def _without_partner(adapter: Adapter) -> Mask:
     """Any wrapper around a join keeps the rows of its adapters, one after the other."""
     if isinstance(adapter, Joined):
         return adapter.partners.of_rows < 0
-    if isinstance(adapter, Wrapper) and _joins(adapter):
+    if adapter.layers(Joined):
         return np.concatenate([_without_partner(each) for each in adapter.inner])
     with adapter.explained():
-        adapter.before_query()
-        return np.zeros(adapter.database.execute(f"SELECT count(*) FROM {adapter.scan}").fetchall()[0][0], np.bool_)
+        return np.zeros(adapter.rows("count(*)")[0][0], np.bool_)

@@ -1,7 +1,6 @@
 """The file's own cells for some of its rows, fetched when they are asked for."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -97,14 +96,9 @@ class OwnRows:
         with self.table.lock, self.table.adapter.explained():
             return self.table.adapter.lines(rising, self._dataset.table_rows)[each]
 
-    @cached_property
-    def _parts(self) -> list[tuple[str, int]]:
-        with self.table.lock, self.table.adapter.explained():
-            return self.table.adapter.file_rows() if self.table.adapter.is_stacked else []
-
     def files(self, places: Ints) -> list[str] | None:
         """The part that each row is in, if there are several."""
-        if not self._parts:
+        if not (parts := self.table.file_rows()):
             return None
-        names, sizes = zip(*self._parts, strict=True)
+        names, sizes = zip(*parts, strict=True)
         return [names[at] for at in np.searchsorted(np.cumsum(sizes), places, side="right")]

@@ -12,7 +12,6 @@ from tui_calib.errors import UnclearColumnsError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints, Mask, look_up
 from tui_calib.options.reading import Reading
-from tui_calib.reading.combined.event import WithEvent
 from tui_calib.reading.guessing import roles
 from tui_calib.reading.guessing.design import Wanted, want_clues
 from tui_calib.reading.query.cells import is_missing
@@ -50,6 +49,8 @@ class RoleColumns:
                 raise UnclearColumnsError(
                     f"{option('classes')} takes 2 to {MAX_CLASSES:,} columns; got {len(group):,}.{several}"
                 )
+            for index, _ in group:
+                table.require(index, option("classes"))
         self.scores = [index for group in self.classes for index, _ in group] or [
             table.find(name, option("score")) for name in reading.score
         ]
@@ -91,8 +92,6 @@ class RoleColumns:
         outcomes = {each.at["label"] for each in every if "label" in each.at}
         taken = {column for each in every for column in each.scores} | outcomes
         taken |= {column for role, column in self.at.items() if role not in ("by", "time", "predicted")}
-        if isinstance(self.table.adapter, WithEvent):
-            taken |= {*self.table.adapter.reads}
         for each in every:
             each.taken = taken
         features = FeatureColumns(self.columns, self.reading, types or {}, outcomes, taken)

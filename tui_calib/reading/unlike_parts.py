@@ -42,8 +42,7 @@ def _files_of_probabilities(roles: RoleColumns, values: Floats) -> list[str]:
     # Counting each file's rows takes a pass over them all, which logits seldom give a reason for.
     if not outside.any() or _longest_gap(outside[present]) < _LEAST_ROWS:
         return []
-    with roles.table.adapter.explained():
-        names, sizes = zip(*roles.table.adapter.file_rows(), strict=True)
+    names, sizes = zip(*roles.table.file_rows(), strict=True)
     file = np.repeat(np.arange(len(names)), sizes)
     scores, beyond = (np.bincount(file[mask], minlength=len(names)) for mask in (present, outside))
     share = 1 - beyond.sum() / scores[beyond > 0].sum()

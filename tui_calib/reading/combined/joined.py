@@ -1,15 +1,11 @@
 """Scores with their labels from another table. Every row of the scores stays, in its order."""
 
-import weakref
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from tui_calib.data.names import folded, words
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.options.reading import Reading, is_named_label
+from tui_calib.reading.combined.paired import Column, Paired
 from tui_calib.reading.combined.partners import Partners
-from tui_calib.reading.combined.wrapper import Wrapper
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.npy.array_columns import LABEL, SCORE
 from tui_calib.reading.guessing import hints
@@ -22,43 +18,30 @@ _KEY_SHARE = 0.5
 """A column with more distinct values than this share of its rows tells them apart, as a key does."""
 
 
-class _Column(NamedTuple):
-    name: str
-    side: int
-    at: int
-
-
-class Joined(Wrapper):
-    """A row with no partner has NULL in the labels' columns. `outcomes` are the names of those columns.
-
-    `doubts` are warnings about the join.
-    """
+class Joined(Paired):
+    """`outcomes` are the names of the labels' columns. `doubts` are warnings about the join."""
 
     def __init__(self, scores: Adapter, labels: Adapter, reading: Reading, names: tuple[str, str]) -> None:
-        self._reading, self._files = reading, names
-        super().__init__(scores, labels)
-
-    def read_names(self) -> tuple[str, ...]:
-        with self.explained():
-            # A cycle would keep the database, and all that it has cached, until the garbage collector came by.
-            self.partners = Partners(weakref.proxy(self), self._reading.on, self._files)
-            self.doubts = list(filter(None, [self.partners.near_miss]))
-            self._columns = self._merged()
+        self._reading = reading
+        super().__init__([scores, labels], reading.on, names)
         self.outcomes = [column.name for column in self._columns if column.side == _LABELS]
-        if any(side.types for side in self.inner):
-            types = [side.types or ["VARCHAR"] * len(side.names) for side in self.inner]
-            self.types = [types[column.side][column.at] for column in self._columns]
-        return tuple(column.name for column in self._columns)
 
-    def _merged(self) -> list[_Column]:
+    @property
+    def partners(self) -> Partners:
+        return self.pairs[_LABELS]
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        return self.inner[0].header if self.names == self.inner[0].names else self.names
+
+    def _named(self, every: list[Column]) -> list[Column]:
         """A name in both tables goes to the labels if it is an outcome's, and else to the scores.
 
         The other column is left out if it holds the same, and is otherwise renamed.
         """
-        scores, labels = (
-            [_Column(name, side, at) for at, name in enumerate(self.inner[side].names)] for side in (_SCORES, _LABELS)
-        )
-        labels = [column for column in labels if [column.at] != self.partners.keys[1:]]
+        self.doubts = list(filter(None, [self.partners.near_miss]))
+        scores = [column for column in every if column.side == _SCORES]
+        labels = [column for column in every if column.side == _LABELS and [column.at] != self.partners.keys[1:]]
         if not labels:
             raise CalibrationError(f"{self._files[_LABELS]} has no column besides the key.")
         if len(labels) == 1 and labels[0].name in _UNNAMED and labels[0].name != self._reading.label:
@@ -91,7 +74,7 @@ class Joined(Wrapper):
         likely = named & (hints.TRUTH | hints.OUTCOME) and not named & (hints.SCORE | hints.TIME | hints.BOOKKEEPING)
         return bool(likely) or is_named_label(name, self._reading.label)
 
-    def _agree(self, ours: _Column, theirs: _Column) -> bool:
+    def _agree(self, ours: Column, theirs: Column) -> bool:
         """Whether partners hold the same in both. Rows paired by position must not differ in what looks like a key."""
         a, b = f"trim(s.__{ours.at}::VARCHAR)", f"trim(l.__{theirs.at}::VARCHAR)"
         differ = f"l.n IS NOT NULL AND {a} IS DISTINCT FROM {b}"
@@ -108,20 +91,3 @@ class Joined(Wrapper):
                 f"If it is their key, add {option('on', ours.name)}. If not, rename it in one of them."
             )
         return row is None
-
-    @property
-    def scan(self) -> str:
-        select = ", ".join(f"{'sl'[each.side]}.__{each.at} AS __{at}" for at, each in enumerate(self._columns))
-        return f"(SELECT {select} FROM {self.partners.joined} ORDER BY s.n)"
-
-    def lacking(self, column: int) -> Sequence[str]:
-        _, side, at = self._columns[column]
-        return self.inner[side].lacking(at)
-
-    def locate(self, row: int, column: int) -> tuple[str, str]:
-        _, side, at = self._columns[column]
-        partner = int(self.partners.of_rows[row])
-        if side == _LABELS and partner < 0:
-            return self.partners.where(_SCORES, row), ""
-        with self.inner[side].explained():
-            return self.inner[side].locate(partner if side == _LABELS else row, at)

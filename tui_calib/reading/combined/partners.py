@@ -1,6 +1,7 @@
 """Which row of the labels belongs to each row of the scores: by a key, or by position."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
@@ -10,7 +11,7 @@ from tui_calib.data.names import folded, words
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option
 from tui_calib.numerics import Ints
-from tui_calib.reading.combined.wrapper import Wrapper, ragged_in
+from tui_calib.reading.combined.wrapper import ragged_in
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.formats.delimited import Delimited
 from tui_calib.reading.guessing import hints
@@ -35,9 +36,11 @@ class Partners:
     `near_miss` is a sentence on two keys that differ only in their spelling, if some row is unmatched for that.
     """
 
-    def __init__(self, pair: Wrapper, on: str | None, names: tuple[str, str]) -> None:
-        self._pair, self.on, self.names = pair, on, names
-        self.keys = [] if on is None else [_key(side, on, name) for side, name in zip(pair.inner, names, strict=True)]
+    def __init__(self, whole: Adapter, at: int, on: str | None, files: Sequence[str]) -> None:
+        """The scores are the first table of `whole`, and the labels its table `at`. `files` name all its tables."""
+        self._whole, self.on = whole, on
+        self._tables, self.names = (whole.inner[0], whole.inner[at]), (files[0], files[at])
+        self.keys = [] if on is None else [_key(self._tables[side], on, self.names[side]) for side in (0, 1)]
         self.near_miss = ""
         if on is None:
             self.of_rows: Ints = np.arange(self._common_length())
@@ -52,7 +55,7 @@ class Partners:
 
     def side(self, at: int, alias: str = "") -> str:
         key = _key_sql(f"__{self.keys[at]}::VARCHAR") if self.keys else "n"
-        numbered = f"SELECT *, row_number() OVER () - 1 AS n FROM {self._pair.inner[at].scan}"
+        numbered = f"SELECT *, row_number() OVER () - 1 AS n FROM {self._tables[at].scan}"
         return f"(SELECT *, {key} AS key FROM ({numbered})) AS {alias or 'sl'[at]}"
 
     @property
@@ -61,7 +64,7 @@ class Partners:
         return f"{self.side(0)} LEFT JOIN {self.side(1)} ON s.key = l.key"
 
     def _run(self, query: str) -> duckdb.DuckDBPyConnection:
-        return self._pair.query(
+        return self._whole.query(
             lambda database: database.execute(query.format(s=self.side(0), l=self.side(1), joined=self.joined))
         )
 
@@ -70,7 +73,7 @@ class Partners:
         return self._run(query).fetchall()
 
     def where(self, side: int, row: int) -> str:
-        return self._pair.inner[side].locate(row, self.keys[side] if self.keys else 0)[0]
+        return self._tables[side].locate(row, self.keys[side] if self.keys else 0)[0]
 
     def _refuse_repeats(self) -> None:
         repeats = "SELECT key, min(n), max(n) FROM {l} WHERE key IS NOT NULL GROUP BY key HAVING count(*) > 1"
@@ -93,7 +96,7 @@ class Partners:
     def _common_length(self) -> int:
         """The rows of the scores, if the labels have as many. Blank rows at the end of either do not count."""
         lengths, filled = [], []
-        for side, adapter in zip(("{s}", "{l}"), self._pair.inner, strict=True):
+        for side, adapter in zip(("{s}", "{l}"), self._tables, strict=True):
             # Only in a table of one column is a blank line a row.
             last = "max(n + 1) FILTER (__0 IS NOT NULL)" if len(adapter.names) == 1 else "count(*)"
             ((length, used),) = self.rows(f"SELECT count(*), coalesce({last}, 0) FROM {side}")
@@ -101,7 +104,7 @@ class Partners:
                 raise CalibrationError(f"{ragged} Fix that line: without it, rows cannot be paired by position.")
             lengths.append(int(length))
             filled.append(used)
-        labels = self._pair.inner[1]
+        labels = self._tables[1]
         if isinstance(labels, Delimited) and len(labels.names) == 1 and abs(filled[1] - lengths[0]) == 1:
             self._refuse_doubtful_header(labels.names[0], short=filled[1] < lengths[0])
         if max(filled) > min(lengths):

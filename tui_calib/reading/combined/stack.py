@@ -74,10 +74,6 @@ class Stack(Wrapper):
 
         return [list(run) for _, run in groupby(range(len(self.inner)), reader)]
 
-    @property
-    def _leaders(self) -> list[Adapter]:
-        return [self.inner[run[0]] for run in self._runs]
-
     def _union(self, runs: list[list[int]], *, numbered: bool = False) -> str:
         """If `numbered`, the last column is `__table`, the position of a row's table. That needs whole runs."""
         selects = []
@@ -92,8 +88,8 @@ class Stack(Wrapper):
                 if column in self._has_integers and _FLOAT.fullmatch(kind):
                     own[column] = _without_point(own[column])
             cells = [own.get(column) or self._constant(run, column, within) for column in range(len(self.names))]
-            types = self.types or ["VARCHAR"] * len(cells)
-            columns = [f"{cell}::{kind} AS __c{at}" for at, (cell, kind) in enumerate(zip(cells, types, strict=True))]
+            typed = enumerate(zip(cells, self.scan_types, strict=True))
+            columns = [f"{cell}::{kind} AS __c{at}" for at, (cell, kind) in typed]
             selects.append(f"SELECT {', '.join(columns + [f'{run[0]} + {within}'] * numbered)} FROM {scan}")
         return f"({' UNION ALL '.join(selects)}) AS stack({', '.join(self.aliases + ['__table'] * numbered)})"
 
@@ -102,12 +98,8 @@ class Stack(Wrapper):
         return f"({values[0]})" if len(set(values)) == 1 else f"([{', '.join(values)}][{within} + 1])"
 
     @cached_property
-    def _scan(self) -> str:
-        return self._union(self._runs)
-
-    @property
     def scan(self) -> str:
-        return self._scan
+        return self._union(self._runs)
 
     @property
     def sample_scan(self) -> str:
@@ -118,13 +110,9 @@ class Stack(Wrapper):
         drawn = set(np.random.default_rng(0).choice(len(sizes), _SAMPLED_TABLES, replace=False, p=sizes / sizes.sum()))
         return self._union([some for run in self._runs if (some := [at for at in run if at in drawn])])
 
-    def before_query(self) -> None:
-        for table in self._leaders:
-            table.before_query()
-
     def recover(self, error: duckdb.Error) -> bool:
         vars(self).pop("_runs", None)
-        vars(self).pop("_scan", None)
+        vars(self).pop("scan", None)
         return super().recover(error)
 
     def ragged_rows(self) -> tuple[int, str]:
@@ -132,17 +120,14 @@ class Stack(Wrapper):
         return ragged_in([each for each in self.inner if type(each) is not Delimited or str(each.file.path) in paths])
 
     def decimal_commas(self) -> set[int]:
-        return {self._places[table.names][column] for table in self._leaders for column in table.decimal_commas()}
+        leaders = (self.inner[run[0]] for run in self._runs)
+        return {self._places[table.names][column] for table in leaders for column in table.decimal_commas()}
 
     @cached_property
     def _sizes(self) -> list[int]:
         query = f"SELECT __table, count(*) FROM {self._union(self._runs, numbered=True)} GROUP BY 1"
         counts = dict(self.database.execute(query).fetchall())
         return [counts.get(at, 0) for at in range(len(self.inner))]
-
-    @property
-    def is_stacked(self) -> bool:
-        return len(self.inner) > 1
 
     def file_rows(self) -> list[tuple[str, int]]:
         tables = zip(self.inner, self._sizes, strict=True)

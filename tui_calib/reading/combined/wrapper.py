@@ -6,20 +6,23 @@ from pathlib import Path
 
 import duckdb
 
+from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Ints
 from tui_calib.reading.formats.adapter import Adapter, Piece
 from tui_calib.reading.formats.file import File
+from tui_calib.reading.query.database import first_line
+from tui_calib.text import listing
 
 
 class Wrapper(Adapter):
-    """A subclass gives `read_names` and `scan` and, if it moves rows or columns, `types` and `locate`.
+    """A subclass gives its columns: `read_names`, `scan`, `types`, `decimal_commas`, `lacking` and `locate`.
 
-    As it stands it is the first of the `inner` adapters. All of them share its `database` once that is first used.
-    Their scans can change in `recover`, so `scan` must ask for them each time.
+    Its rows and its header are those of the first of the `inner` adapters, unless it says otherwise. All of them share
+    its `database` once that is first used. Their scans can change in `recover`, so `scan` must ask for them each time.
     """
 
     def __init__(self, *inner: Adapter) -> None:
-        self.inner, self.types = inner, inner[0].types
+        self.inner = inner
         self.columns_per_pass = min(filter(None, (each.columns_per_pass for each in inner)), default=None)
         self.warnings = [warning for each in inner for warning in each.warnings]
         super().__init__(inner[0].file)
@@ -28,16 +31,9 @@ class Wrapper(Adapter):
     def recognises(file: File) -> bool:
         return False
 
-    def read_names(self) -> tuple[str, ...]:
-        return self.inner[0].names
-
-    @property
-    def scan(self) -> str:
-        return self.inner[0].scan
-
     @property
     def header(self) -> tuple[str, ...]:
-        return self.inner[0].header if self.names == self.inner[0].names else self.names
+        return self.inner[0].header
 
     @property
     def paths(self) -> tuple[Path, ...]:
@@ -46,10 +42,6 @@ class Wrapper(Adapter):
     @property
     def files(self) -> tuple[File, ...]:
         return tuple(file for each in self.inner for file in each.files)
-
-    @property
-    def is_stacked(self) -> bool:
-        return self.inner[0].is_stacked
 
     def file_rows(self) -> list[tuple[str, int]]:
         return self.inner[0].file_rows()
@@ -64,17 +56,17 @@ class Wrapper(Adapter):
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        """In the name of the file that DuckDB's message speaks of, or else of the first."""
+        """In the name of the file that DuckDB's message speaks of, if any."""
         with self.file.explained():
             try:
                 yield
             except duckdb.Error as error:
-                with next((file for file in self.files if str(file.path) in str(error)), self.file).explained():
+                named = [file for file in self.files if str(file.path) in str(error)]
+                if not named and len(self.files) > 1:
+                    names = listing((file.source.name for file in self.files), 3)
+                    raise CalibrationError(f"Cannot read one of {names}: {first_line(error)}") from error
+                with next(iter(named), self.file).explained():
                     raise
-
-    def before_query(self) -> None:
-        for each in self.inner:
-            each.before_query()
 
     def recover(self, error: duckdb.Error) -> bool:
         mended = []
@@ -86,21 +78,9 @@ class Wrapper(Adapter):
     def ragged_rows(self) -> tuple[int, str]:
         return ragged_in(self.inner)
 
-    def decimal_commas(self) -> set[int]:
-        names = {each.names[column] for each in self.inner for column in each.decimal_commas()}
-        return {column for column, name in enumerate(self.names) if name in names}
-
-    def lacking(self, column: int) -> Sequence[str]:
-        first = self.inner[0]
-        return first.lacking(first.names.index(self.names[column])) if self.names[column] in first.names else ()
-
     def lines(self, places: Ints, rows: int) -> Ints:
         with self.inner[0].explained():
             return self.inner[0].lines(places, rows)
-
-    def locate(self, row: int, column: int) -> tuple[str, str]:
-        with self.inner[0].explained():
-            return self.inner[0].locate(row, column)
 
 
 def ragged_in(adapters: Sequence[Adapter]) -> tuple[int, str]:

@@ -6,15 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import duckdb
 
 from tui_calib.numerics import Ints
 from tui_calib.reading.formats.file import File
-from tui_calib.reading.query.database import connect
+from tui_calib.reading.query.database import connect, forget_rejects
 
+MAX_COLUMNS = 5000
+"""Room for two models of the most classes that are read."""
 T = TypeVar("T")
+A = TypeVar("A", bound="Adapter")
 
 
 class Piece(NamedTuple):
@@ -37,6 +40,8 @@ class Adapter(ABC):
     """The most columns that one query should read, where memory grows with their number."""
     warnings: Sequence[str] = ()
     """What the user should know of how the table was put together."""
+    inner: Sequence["Adapter"] = ()
+    """The adapters that its rows are a query over. A format has none."""
 
     def __init__(self, file: File) -> None:
         self.file = file
@@ -87,10 +92,14 @@ class Adapter(ABC):
     def files(self) -> tuple[File, ...]:
         return (self.file,)
 
+    def layers(self, kind: type[A]) -> list[A]:
+        """The adapters of this class that it is, or is made of, in the order of their rows."""
+        return [self] if isinstance(self, kind) else [found for each in self.inner for found in each.layers(kind)]
+
     @property
     def is_stacked(self) -> bool:
         """Whether its rows come from several files, one below the other."""
-        return False
+        return len(self.pieces()) > 1
 
     def file_rows(self) -> list[tuple[str, int]]:
         """If it `is_stacked`, the name of each of those files and its number of rows, in order."""
@@ -109,6 +118,10 @@ class Adapter(ABC):
         return [f"__{index}" for index in range(len(self.names))]
 
     @property
+    def scan_types(self) -> Sequence[str]:
+        return self.types or ["VARCHAR"] * len(self.names)
+
+    @property
     def header(self) -> tuple[str, ...]:
         """The names as the file spells them, for writing them back."""
         return self.names
@@ -117,9 +130,8 @@ class Adapter(ABC):
         """`run` on the database, and once more if `recover` mends what stopped it. It must ask for `scan` itself."""
 
         def attempt() -> T:
-            database = self.database
-            self.before_query()
-            return run(database)
+            forget_rejects(self.database)
+            return run(self.database)
 
         try:
             return attempt()
@@ -128,9 +140,8 @@ class Adapter(ABC):
                 raise
             return attempt()
 
-    def before_query(self) -> None:
-        """Forget what the last query left behind."""
-        return
+    def rows(self, select: str, rest: str = "") -> list[tuple[Any, ...]]:
+        return self.query(lambda database: database.execute(f"SELECT {select} FROM {self.scan} {rest}").fetchall())
 
     def recover(self, error: duckdb.Error) -> bool:
         """Mend the cause of a failed query, if that can be done, and say whether to try it again."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from tui_calib.files import scratch_folder
+from tui_calib.files import scratch_file
 from tui_calib.reading.formats.file import File
 
 _copies: dict[tuple[object, ...], Path] = {}
@@ -14,7 +14,7 @@ def converted(file: File, write: Callable[[Path], None], part: str = "") -> Path
     status = file.source.file.stat()
     key = (file.source.file, status.st_ino, status.st_size, status.st_mtime_ns, part)
     if key not in _copies or not _copies[key].exists():
-        copy = scratch_folder() / "converted"
+        copy = scratch_file()
         write(copy)
         _copies[key] = copy
     return _copies[key]

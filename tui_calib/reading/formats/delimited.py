@@ -101,9 +101,6 @@ class Delimited(Adapter):
             f"max_line_size = {MAX_LINE_BYTES}, buffer_size = {4 * MAX_LINE_BYTES}",
         )
 
-    def before_query(self) -> None:
-        self.database.execute("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
-
     def recover(self, error: duckdb.Error) -> bool:
         # These are DuckDB's words for a file whose line ends are mixed.
         mixed_ends = isinstance(error, duckdb.InvalidInputException) and "invalid state" in str(error)

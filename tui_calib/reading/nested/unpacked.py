@@ -9,7 +9,7 @@ import duckdb
 from tui_calib.data.names import words
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
-from tui_calib.reading.combined.wrapper import Wrapper
+from tui_calib.reading.combined.extended import Computed, Extended
 from tui_calib.reading.formats.adapter import Adapter
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.nested import harness, lists
@@ -40,13 +40,9 @@ def with_members(adapter: Adapter, reading: Reading) -> Adapter:
     return Unpacked(adapter, members, wanted, harness_log=log) if members or log else adapter
 
 
-def _rows(adapter: Adapter, select: str, rest: str = "") -> list[tuple[Any, ...]]:
-    return adapter.query(lambda database: database.execute(f"SELECT {select} FROM {adapter.scan} {rest}").fetchall())
-
-
 def _glance(adapter: Adapter, wanted: Wanted) -> list[Member]:
     """The columns whose first cells may hold lists or objects."""
-    names, types = adapter.names, adapter.types or ["VARCHAR"] * len(adapter.names)
+    names, types = adapter.names, adapter.scan_types
 
     def worth_a_look(name: str, sql_type: str) -> bool:
         if sql_type not in ("VARCHAR", "JSON") and not sql_type.endswith("]") and not is_object_type(sql_type):
@@ -61,7 +57,7 @@ def _glance(adapter: Adapter, wanted: Wanted) -> list[Member]:
     rows = []
     # A file that cannot be read is explained by the first query that needs its rows.
     with suppress(duckdb.Error):
-        rows = _rows(adapter, select, f"LIMIT {_GLANCED_ROWS}") if places else []
+        rows = adapter.rows(select, f"LIMIT {_GLANCED_ROWS}") if places else []
     samples = [tuple(cell for cell in column if not is_missing(cell)) for column in zip(*rows, strict=True)]
     return [
         Member(names[at], at, f"__{at}", types[at], sample)
@@ -70,40 +66,35 @@ def _glance(adapter: Adapter, wanted: Wanted) -> list[Member]:
     ]
 
 
-class Unpacked(Wrapper):
-    """The file's own columns, which alone are its `header`, and after them those that are taken out of its cells."""
+class Unpacked(Extended):
+    """A name that the file has for a column of its own stays with that."""
 
     def __init__(self, adapter: Adapter, members: list[Member], wanted: Wanted, *, harness_log: bool) -> None:
         self._lists: list[str] = []
-        self._added: dict[str, tuple[str, str, int]] = {}
-        """By name: the SQL, its type, and the file's column that it is from."""
+        self._found: list[Computed] = []
         self._adapter, self._wanted = adapter, wanted
         for member in members:
-            if member.name not in adapter.names:
-                self._added[member.name] = member.sql, "VARCHAR", member.column
+            self._found.append(Computed(member.name, member.sql, [member.column]))
             if member.is_list:
                 self._add_list(member.name, member.numbers_sql, member.column)
         if harness_log:
             self._add_choices()
-        for name in adapter.names:
-            self._added.pop(name, None)
-        super().__init__(adapter)
-        if adapter.types:
-            self.types = [*adapter.types, *(sql_type for _, sql_type, _ in self._added.values())]
+        added = {each.name: each for each in self._found if each.name not in adapter.names}
+        super().__init__(adapter, [*added.values()], self._lists)
         if len(adapter.names) <= (adapter.columns_per_pass or 0):
             # Each pass would decode the whole list again.
             self.columns_per_pass = None
 
     def _summary(self, select: str) -> tuple[Any, ...]:
         with self._adapter.explained():
-            return _rows(self._adapter, select)[0]
+            return self._adapter.rows(select)[0]
 
     def _add_list(self, name: str, numbers: str, column: int) -> None:
         too_long = f"error('{_TOO_LONG}')"
         checked = f"[CASE WHEN n > {lists.MAX_LENGTH} THEN {too_long} ELSE n END FOR n IN [len({numbers})]][1]"
         with self._adapter.explained():
             try:
-                longest = _rows(self._adapter, f"max({checked})")[0][0] or 0
+                longest = self._adapter.rows(f"max({checked})")[0][0] or 0
             except duckdb.Error as error:
                 if _TOO_LONG not in str(error):
                     raise
@@ -116,34 +107,12 @@ class Unpacked(Wrapper):
         values = f"__list{len(self._lists)}"
         self._lists.append(f"{numbers} AS {values}")
         for position in range(max(longest, min(self._wanted.least_length(name), lists.MAX_LENGTH))):
-            self._added[item_name(name, position)] = lists.item_sql(values, position), "DOUBLE", column
+            item = Computed(item_name(name, position), lists.item_sql(values, position), [column], "DOUBLE")
+            self._found.append(item)
 
     def _add_choices(self) -> None:
         names = self._adapter.names
         scores = harness.scores_sql(names)
         self._add_list(harness.SCORES, scores, names.index("filtered_resps"))
         label = harness.label_sql(names, scores, self._summary, self._adapter.file.source.name)
-        self._added[harness.LABEL] = label, "VARCHAR", names.index("target")
-
-    def read_names(self) -> tuple[str, ...]:
-        return (*self._adapter.names, *self._added)
-
-    @property
-    def header(self) -> tuple[str, ...]:
-        return self._adapter.header
-
-    @property
-    def scan(self) -> str:
-        own = self._adapter.aliases
-        added = [
-            f"({sql})::{sql_type if self.types else 'VARCHAR'} AS {alias}"
-            for (sql, sql_type, _), alias in zip(self._added.values(), self.aliases[len(own) :], strict=True)
-        ]
-        return (
-            f"(SELECT {', '.join(own + added)} FROM (SELECT {', '.join(own + self._lists)} FROM {self._adapter.scan}))"
-        )
-
-    def locate(self, row: int, column: int) -> tuple[str, str]:
-        """For an item or a field, the text is that of the whole cell."""
-        name = self.names[column]
-        return super().locate(row, self._added[name][2] if name in self._added else column)
+        self._found.append(Computed(harness.LABEL, label, [names.index("target")]))

@@ -22,5 +22,10 @@ def connect(*paths: Path) -> duckdb.DuckDBPyConnection:
     return connection
 
 
+def forget_rejects(database: duckdb.DuckDBPyConnection) -> None:
+    """DuckDB adds the lines of text that a query skips to those that earlier ones skipped."""
+    database.execute("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
+
+
 def first_line(error: BaseException) -> str:
     return printable(str(error).strip().splitlines()[0].split("Error: ", 1)[-1])

@@ -22,13 +22,12 @@ from tui_calib.options.reading import Reading
 from tui_calib.reading.assembly import assemble
 from tui_calib.reading.combined.parts import some_files
 from tui_calib.reading.combined.side_by_side import own_name
-from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.adapter import MAX_COLUMNS, Adapter
 from tui_calib.reading.formats.delimited import has_decimal_comma
 from tui_calib.reading.query import arrow, cells
+from tui_calib.reading.query.database import forget_rejects
 from tui_calib.text import listing, quoted
 
-MAX_COLUMNS = 5000
-"""Room for two models of the most classes that are read."""
 _SAMPLE_ROWS = 3000
 """With balanced classes, this many rows give an AUC to about 0.01, which is ample for guessing the columns."""
 _SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 200_000, 50
@@ -116,7 +115,7 @@ class Table:
         """
         if condition and limit is None:
             for column in sorted([*condition.numeric, *condition.text]):
-                self._require(column, option("where"))
+                self.require(column, option("where"))
         passes = self._in_passes([*expressions, *([f"coalesce({condition.sql}, false)"] if condition else [])])
         inner = ", ".join(["*", *(condition.definitions if condition else ())])
         rest = ")" if limit is None else f"LIMIT {limit})"
@@ -151,7 +150,7 @@ class Table:
         """An Arrow table of these rising places, by one more pass over the `rows` rows that were read before."""
         with self.lock:
             self.require_unchanged()
-            self.adapter.before_query()
+            forget_rejects(self.adapter.database)
             found, seen = arrow.picked(self.batches(expressions, _PICKING_BATCH), places)
             self.require_unchanged()
             if seen != rows:
@@ -189,6 +188,11 @@ class Table:
         with self.adapter.explained():
             return self.adapter.ragged_rows()
 
+    def file_rows(self) -> list[tuple[str, int]]:
+        """If its rows come from several files, the name of each and its number of rows, in order."""
+        with self.lock, self.adapter.explained():
+            return self.adapter.file_rows() if self.adapter.is_stacked else []
+
     def place(self, row: int, column: int) -> str:
         """Where a cell is and what it holds, for a message."""
         with self.adapter.explained():
@@ -213,7 +217,7 @@ class Table:
             raise UnclearColumnsError(
                 f"{named_by}: {self.source.name} has no column {quoted(name)}. Its columns are {listing(self.names)}."
             )
-        self._require(matches[0], named_by)
+        self.require(matches[0], named_by)
         return matches[0]
 
     def reference(self, column: int) -> str:
@@ -229,13 +233,9 @@ class Table:
         differs = " OR ".join(f"{self.text(columns[0])} IS DISTINCT FROM {self.text(each)}" for each in columns[1:])
         return not self.rows("1", f"WHERE {differs} LIMIT 1")
 
-    def _require(self, column: int, named_by: str) -> None:
+    def require(self, column: int, named_by: str) -> None:
         """Refuse a column that some of the files lack, unless rows may be dropped."""
-        if self._gaps_allowed:
-            return
-        with self.adapter.explained():
-            files = self.adapter.lacking(column)
-        if files:
+        if not self._gaps_allowed and (files := self.lacks(column)):
             raise UnclearColumnsError(
                 f"{named_by}: {some_files(files)} {'has' if len(files) == 1 else 'have'} no column "
                 f"{quoted(self.names[column])}, though other files do. Give it one name in all of them, "
@@ -250,10 +250,10 @@ class Table:
         """Whether the format itself says that the column is numbers."""
         return bool(self.types and _NUMERIC_TYPES.fullmatch(self.types[column]))
 
-    def lacks(self, column: int) -> bool:
-        """Whether any of the files is without the column."""
+    def lacks(self, column: int) -> Sequence[str]:
+        """The names of the files that are without the column."""
         with self.adapter.explained():
-            return bool(self.adapter.lacking(column))
+            return self.adapter.lacking(column)
 
     def number(self, column: int, *, percent: bool = False) -> str:
         """SQL for a column's numbers. Unless they are wanted as `percent`, 12% is 0.12."""

@@ -14,8 +14,8 @@ from tui_calib.data.names import folded
 from tui_calib.data.predictions import EMPTY, Levels
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.mention import option
-from tui_calib.options.reading import FILE_NAME
-from tui_calib.reading.combined.event import WithEvent
+from tui_calib.options.reading import EVENT, FILE_NAME
+from tui_calib.reading.combined.extended import Computed, Extended
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.query import cells
 from tui_calib.reading.query.database import connect, first_line
@@ -98,13 +98,16 @@ def condition(table: Table, where: str, role: str = "where") -> Condition:
 
 
 def add_event(table: Table, event: str) -> None:
-    """Give the table the column `EVENT`. The columns that it reads tell the outcome, so they are set aside."""
+    """Give the table the column `EVENT`. Its NULL is a missing label.
+
+    The columns that it reads tell the outcome, so they are set aside.
+    """
     found = condition(table, event, "event")
     read = {*map(folded, tested_columns(event))}
     reads = [at for at in sorted([*found.numeric, *found.text]) if folded(table.names[at]) in read]
     if not reads or {"WINDOW", "SUBQUERY"} & {node.get("class") for node in _nodes(event)}:
         raise CalibrationError(f"{option('event')} is a condition on a row's own cells, as in days_late >= 90.")
-    table.wrap(WithEvent(table.adapter, found.sql, found.definitions, reads))
+    table.wrap(Extended(table.adapter, [Computed(EVENT, f"{found.sql}::TINYINT", reads)], found.definitions))
     table.event, table.ignored = (event, found), table.ignored | {folded(table.names[at]) for at in reads}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tui_calib.errors import CalibrationError
-from tui_calib.reading.formats.adapter import Adapter
+from tui_calib.reading.formats.adapter import MAX_COLUMNS, Adapter
 from tui_calib.reading.formats.archive import check_unpacked_size, members
 from tui_calib.reading.formats.converted import converted
 from tui_calib.reading.formats.file import File
@@ -22,8 +22,6 @@ from tui_calib.text import quoted
 
 MAX_UNPACKED_BYTES = 8_000_000_000
 """Twenty times ImageNet's validation logits in float64."""
-MAX_WIDTH = 5000
-"""As many columns as a table may have. A wider matrix is refused before it is converted."""
 _GROUP_CELLS = 4_000_000
 """DuckDB holds a few row groups of the copy while it writes them. One of this many cells takes 32 MB."""
 _DAMAGE = (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error, tokenize.TokenError)
@@ -54,9 +52,9 @@ class NumpyArrays(Adapter):
 
     def _write(self, copy: Path) -> None:
         name, arrays = self.file.source.name, self._arrays()
-        if wide := [array.shape for array in arrays.values() if array.ndim == 2 and array.shape[1] > MAX_WIDTH]:
+        if wide := [array.shape for array in arrays.values() if array.ndim == 2 and array.shape[1] > MAX_COLUMNS]:
             raise CalibrationError(
-                f"{name} holds an array of shape {wide[0]}; the limit is {MAX_WIDTH:,} columns. "
+                f"{name} holds an array of shape {wide[0]}; the limit is {MAX_COLUMNS:,} columns. "
                 "If its rows are the classes, save its transpose."
             )
         columns = columns_of(arrays, name)
