@@ -36,7 +36,7 @@ def which_column(table: Table, role: str, columns: list[Profile]) -> UnclearColu
             f"Name it with {option(role)}.{elsewhere}"
         )
     names = {column: table.reference(column.index) for column in columns}
-    in_order = tuple(names[each] for each in sorted(names, key=_place))
+    in_order = tuple(names[each] for each in sorted(names, key=lambda column: column.index))
     answers = [
         Answer(f"If it is {quoted(each)}", {role: (each,) if role == "score" else each}) for each in names.values()
     ]
@@ -45,13 +45,9 @@ def which_column(table: Table, role: str, columns: list[Profile]) -> UnclearColu
     return UnclearColumnsError(f"{table.source.name}: The {title} could be {listing(in_order)}.", answers)
 
 
-def _place(column: Profile) -> int:
-    return column.index
-
-
 def which_pair(table: Table, pairs: list[tuple[Profile, Profile]]) -> UnclearColumnsError:
     scores, labels = (tuple(pair[side].name for pair in pairs) for side in (0, 1))
-    patterns = _pattern(scores, table), _pattern(labels, table)
+    patterns = pattern_of(scores, table), pattern_of(labels, table)
     every = (
         {"score": patterns[:1], "label": patterns[1]}
         if all(patterns)
@@ -67,7 +63,7 @@ def which_pair(table: Table, pairs: list[tuple[Profile, Profile]]) -> UnclearCol
     )
 
 
-def _pattern(names: tuple[str, ...], table: Table) -> str:
+def pattern_of(names: tuple[str, ...], table: Table) -> str:
     """Such as `p_*`, if that matches these columns and no others."""
     start = names[0].removesuffix(stems(names)[0])
     return start + "*" if start and tuple(name for name in table.names if name.startswith(start)) == names else ""
@@ -94,7 +90,7 @@ def true_class_needed(label: Profile, score: Profile) -> str:
 
 def refuse_unnamed_classes(table: Table, scores: list[Profile], label: Profile) -> None:
     """Raise if the scores are one model's class columns, whose names do not say which label each stands for."""
-    scores, classes = sorted(scores, key=_place), len(label.values)
+    scores, classes = sorted(scores, key=lambda score: score.index), len(label.values)
     if len(scores) < 2 or (len(scores) == 2 and label.pair):
         return
     # Logits add up to nothing, so three or more are known by their names.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from tui_calib.data.labels import name_classes, settled_pair, stems
+from tui_calib.data.labels import name_classes, settled_pair
 from tui_calib.data.names import folded
 from tui_calib.errors import Answer, UnclearColumnsError
 from tui_calib.memo import remembered
@@ -211,7 +211,6 @@ def _classes(table: Table, families: list[list[Profile]], label: Profile) -> tup
 
 
 def _abbreviated(family: list[Profile], table: Table) -> tuple[str, ...]:
-    names = [column.name for column in family]
-    prefix = names[0].removesuffix(stems(names)[0])
-    same = len(names) > 4 and [name for name in table.names if name.startswith(prefix)] == names
-    return (prefix + "*",) if same and prefix else tuple(names)
+    names = tuple(column.name for column in family)
+    pattern = questions.pattern_of(names, table)
+    return (pattern,) if pattern and len(names) > 4 else names
