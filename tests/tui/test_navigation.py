@@ -12,7 +12,7 @@ from tests.tui.user import opened
 from tui_calib.analyses.narrowing import narrowed_options
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import analyse
-from tui_calib.data.source import Source
+from tui_calib.data.source import DEMO, Source
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 
@@ -124,3 +124,10 @@ async def test_a_period_on_one_side_of_the_split_is_split_anew():
     for file, split in (("data.csv", {"split": "part"}), ("cal.csv", {"test": "test.csv"})):
         async with opened(file, time="month", **split) as user:
             assert "200 calibration + 200 test rows" in await user.press("4", "o")
+
+
+async def test_a_click_opens_a_tab_from_the_overview_a_page_and_the_rows():
+    async with opened(DEMO) as user:
+        for tab in ("bands", "rows", "decide", "overview"):
+            await user.pilot.click(offset=(user.text.index(tab), 0))
+            assert f" {tab}]" in (await user.press()).splitlines()[0]

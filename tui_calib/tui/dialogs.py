@@ -83,25 +83,19 @@ class Dialogs:
     def _offer_answers(self, request: Request, error: CalibrationError) -> None:
         from tui_calib.tui.screens.asking.answers import Answers
 
-        dialog = Answers(error)
-
-        def chosen(answer: Answer) -> None:
-            if isinstance(answer.options.get("horizon"), str):
+        def chosen(answer: Answer | str) -> None:
+            if answer == "c":
+                self._pick_columns(request, request.reading, error)
+            elif isinstance(answer, str):
+                self.further(request, error, answer)
+            elif isinstance(answer.options.get("horizon"), str):
                 plain = replace(request.reading, event=None, label=answer.options["label"])
                 asked = CalibrationError(f"By when is the risk? Say so in {option('horizon')}.")
                 self.further(replace(request, reading=plain), asked, "O", answer.options["follow_up"])
             else:
                 self._session.load(replace(request, reading=replace(request.reading, **answer.options)))
 
-        def left() -> None:
-            if dialog.left_by == "c":
-                self._pick_columns(request, request.reading, error)
-            elif dialog.left_by == "O":
-                self.further(request, error, "O")
-            else:
-                self._give_up(error)
-
-        self.ask(dialog, chosen, left)
+        self.ask(Answers(error), chosen, partial(self._give_up, error))
 
     def open(self) -> None:
         def picked(path: Path) -> None:
@@ -140,15 +134,14 @@ class Dialogs:
     def _pick_columns(self, request: Request, reading: Reading, error: CalibrationError | None = None) -> None:
         from tui_calib.tui.screens.asking.columns import ColumnPicker
 
-        picker = ColumnPicker(request, reading, getattr(error, "first", error.message) if error else "")
-
-        def left() -> None:
-            if picker.wants_form:
-                self.further(request, error, picker.wants_form)
+        def chosen(answer: Reading | str) -> None:
+            if isinstance(answer, str):
+                self.further(request, error, answer)
             else:
-                self._give_up(error)
+                self._session.load(replace(request, reading=answer))
 
-        self.ask(picker, lambda chosen: self._session.load(replace(request, reading=chosen)), left)
+        picker = ColumnPicker(request, reading, getattr(error, "first", error.message) if error else "")
+        self.ask(picker, chosen, partial(self._give_up, error))
 
     def split(self) -> None:
         if loaded := self._session.loaded:
@@ -196,9 +189,6 @@ class Dialogs:
         self._session.when_done(first_of_what)
 
     def filter(self) -> None:
-        def chosen(reading: Reading) -> None:
-            self._session.load(replace(self._session.request, reading=reading))
-
         if loaded := self._session.loaded:
             columns = f"Columns: {listing(loaded.dataset.columns, 30)}"
-            self.ask(Form("Filter the rows", loaded.dataset.reading, ["where"], columns), chosen)
+            self.ask(Form("Filter the rows", loaded.dataset.reading, ["where"], columns), self._session.read_as)

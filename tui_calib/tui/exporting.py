@@ -19,7 +19,7 @@ from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import check_has_input, example_scores, final_fit, rules_of, sketch
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.verdict.senseless import refuse_senseless
-from tui_calib.text import printable, shorten
+from tui_calib.text import printable
 from tui_calib.tui.state import Loaded, Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page
@@ -64,10 +64,6 @@ def offers(shown: Shown) -> list[Offer]:
     return [*found, _REPORT, *([_BANDS] if BANDS.applies(model) else []), *_FIGURES]
 
 
-def title(shown: Shown) -> str:
-    return f"Export {shown.method} for {shorten(shown.study.model.name, 40)}"
-
-
 def fitted_on(order: Order) -> str:
     """No rows are copied to count them: this is asked for on every key."""
     rows = order.shown.study.split
@@ -92,15 +88,17 @@ def check_path(loaded: Loaded, path: Path) -> None:
         check_not_piped_in([path], source.sha256)
 
 
-def check(order: Order) -> None:
+def objections(order: Order) -> dict[str, str]:
+    """Refuse what cannot be written. For the rest, any reasons to ask before exporting and before overwriting."""
     check_path(order.shown.loaded, order.path)
     if order.offer.calibrator:
         check_has_input(order.shown.loaded.dataset, order.shown.study.model)
     if not str(order.path).lower().endswith(order.offer.ending):
         raise CalibrationError("End the name as one of the formats above does.")
+    return {"export": _doubt(order), "overwrite": _would_replace(order)}
 
 
-def doubt(order: Order) -> str:
+def _doubt(order: Order) -> str:
     """Why this calibrator should not be made, unless the user insists."""
     try:
         if order.offer.calibrator:
@@ -110,7 +108,7 @@ def doubt(order: Order) -> str:
     return ""
 
 
-def would_replace(order: Order) -> str:
+def _would_replace(order: Order) -> str:
     """What the user must agree to lose before `save`, if anything."""
     if not order.path.exists():
         return ""

@@ -1,6 +1,6 @@
 """Work in a thread, with results handed back to the screen unless newer work has replaced it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
@@ -20,7 +20,18 @@ class _ReplacedError(Exception):
 
 def start(
     owner: Widget,
-    work: Callable[[Progress], Iterator[T]],
+    work: Callable[[Progress], T],
+    on_result: Callable[[T], object],
+    on_error: Callable[[CalibrationError], object],
+    group: str = "work",
+) -> None:
+    """For work that has one result."""
+    stream(owner, lambda progress: [work(progress)], on_result, on_error, group=group)
+
+
+def stream(
+    owner: Widget,
+    work: Callable[[Progress], Iterable[T]],
     on_result: Callable[[T], object],
     on_error: Callable[[CalibrationError], object],
     on_progress: Callable[[str], object] = str,

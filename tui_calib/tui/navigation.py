@@ -1,6 +1,6 @@
 """From page to page: opening one, asking first for what it needs, and going into one of its rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -18,10 +18,10 @@ from tui_calib.tui.rows_behind import Finder, every_row, of_bin, pages_of
 from tui_calib.tui.screens.asking.choice import Choice
 from tui_calib.tui.screens.breakdown import BreakdownPage
 from tui_calib.tui.screens.decide import DecidePage
-from tui_calib.tui.screens.leaving import Leaving
 from tui_calib.tui.screens.page import MethodPage, Page
 from tui_calib.tui.screens.rows import RowsPage
 from tui_calib.tui.screens.segments import SegmentsPage
+from tui_calib.tui.screens.tabbed import Leaving
 from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import in_app
@@ -45,8 +45,8 @@ def _in_its_place(name: str, model: Model) -> str:
 
 
 class Navigation:
-    def __init__(self, screen: Screen[None], session: Session, dialogs: Dialogs, *, ascii_only: bool) -> None:
-        self._screen, self._session, self._dialogs, self._ascii_only = screen, session, dialogs, ascii_only
+    def __init__(self, screen: Screen[None], session: Session, dialogs: Dialogs) -> None:
+        self._screen, self._session, self._dialogs = screen, session, dialogs
 
     def show(self, name: str, row: str = "") -> None:
         session = self._session
@@ -62,7 +62,7 @@ class Navigation:
             return
         if TOPICS[name].opens(session.request):
             page, _ = _page_and_form(name)
-            self._dialogs.ask(page(session, name, row, ascii_only=self._ascii_only), partial(self._left, name))
+            self._dialogs.ask(page(session, name, row), partial(self._left, name))
         else:
             self._edit(name)
 
@@ -110,8 +110,8 @@ class Navigation:
         session, whole = self._session, self._session.shown
         assert whole
 
-        def work(progress: jobs.Progress) -> Iterator[Request]:
-            yield request_for_part(TOPICS[name].told(whole, progress), name, part)
+        def work(progress: jobs.Progress) -> Request:
+            return request_for_part(TOPICS[name].told(whole, progress), name, part)
 
         def found(request: Request) -> None:
             if session.request == whole.loaded.request:

@@ -15,6 +15,7 @@ from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.screens.asking.form import Form
 from tui_calib.tui.screens.decide import DecideForm
 from tui_calib.tui.session import Session
+from tui_calib.tui.suggestions import with_settings
 
 T = TypeVar("T")
 
@@ -28,9 +29,10 @@ class PageForms:
         self._request, self._dataset = session.request, session.loaded.dataset
 
     def settings(self) -> None:
-        topic, settings = self._topic, self._request.settings
-        unset = {each: first for each, first in topic.settings.items() if getattr(settings, each) is None}
-        form = Form(topic.edits.capitalize(), replace(settings, **unset), list(topic.settings))
+        topic = self._topic
+        form = Form(
+            topic.edits.capitalize(), with_settings(self._request, topic.settings).settings, list(topic.settings)
+        )
         self._ask(form, lambda chosen: self._session.change(chosen, self._reopen))
 
     def threshold(self) -> None:
@@ -42,16 +44,14 @@ class PageForms:
     def column(self) -> None:
         def chosen(at: int) -> None:
             role: dict[str, Any] = {self._topic.role: columns[at]}
-            self._session.load(replace(self._request, reading=replace(self._dataset.reading, **role)), self._reopen)
+            self._session.read_as(replace(self._dataset.reading, **role), self._reopen)
 
         if columns := self._columns():
             self._ask(Choice(self._topic.edits.capitalize(), [(column, "") for column in columns]), chosen)
 
     def segments(self) -> None:
         def chosen(answer: Reading) -> None:
-            self._session.load(
-                replace(self._session.request, reading=answer), self._reopen if answer.segments else None
-            )
+            self._session.read_as(answer, self._reopen if answer.segments else None)
 
         if columns := self._columns():
             reading = self._dataset.reading

@@ -62,7 +62,9 @@ class Topic:
             return shown
         if self.role:
             return as_if(shown, with_column(shown, self.role), progress)
-        return as_if(shown, with_settings(shown, self.settings or first_goal(shown.study.model)), progress)
+        return as_if(
+            shown, with_settings(shown.loaded.request, self.settings or first_goal(shown.study.model)), progress
+        )
 
 
 def first_goal(model: Model) -> dict[str, Any]:

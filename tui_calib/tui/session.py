@@ -8,6 +8,7 @@ from typing import NamedTuple
 from textual.widget import Widget
 
 from tui_calib.errors import CalibrationError
+from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.tui import jobs
 from tui_calib.tui.state import Loaded, Request, Shown
@@ -99,6 +100,9 @@ class Session:
         if self.loaded:
             self.load(replace(self.request, settings=settings), then)
 
+    def read_as(self, reading: Reading, then: Callable[[], None] | None = None) -> None:
+        self.load(replace(self.request, reading=reading), then)
+
     def load(self, request: Request, then: Callable[[], None] | None = None) -> None:
         known, self.request, self._then = self.loaded, request, then
         failed = partial(self._failed, request, known, self.trail)
@@ -109,7 +113,7 @@ class Session:
             return load(request, known, progress)
 
         self._progressed(self.doing or "Working")
-        jobs.start(self._owner, work, self._arrived, failed, self._progressed)
+        jobs.stream(self._owner, work, self._arrived, failed, self._progressed)
 
     def when_done(self, then: Callable[[], None]) -> None:
         """Now, or as soon as the work in hand ends."""

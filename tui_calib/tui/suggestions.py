@@ -31,10 +31,9 @@ def with_column(shown: Shown, role: str) -> Request:
     return replace(request, reading=replace(request.reading, **chosen), settings=settings)
 
 
-def with_settings(shown: Shown, first: dict[str, Any]) -> Request:
-    settings = shown.loaded.request.settings
-    unset = {name: value for name, value in first.items() if getattr(settings, name) is None}
-    return replace(shown.loaded.request, settings=replace(settings, **unset))
+def with_settings(request: Request, first: dict[str, Any]) -> Request:
+    unset = {name: value for name, value in first.items() if getattr(request.settings, name) is None}
+    return replace(request, settings=replace(request.settings, **unset))
 
 
 @remembered

@@ -1,6 +1,7 @@
 """Small widgets that the screens share. None of them sends anything while idle."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rich.text import Text
 from textual import events
@@ -57,12 +58,11 @@ class Menu(Widget):
     class Moved(Message):
         pass
 
+    @dataclass
     class Asked(Message):
         """From one that `follows`: the mouse asks for a move, which is for its owner to make."""
 
-        def __init__(self, by: int) -> None:
-            super().__init__()
-            self.by = by
+        by: int
 
     def __init__(self, lines: Sequence[Text] = (), header: Text | None = None, *, follows: bool = False) -> None:
         super().__init__()

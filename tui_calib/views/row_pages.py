@@ -94,8 +94,9 @@ class RowPages:
                 found = fetch(self.own, self.listing.places[new], self._every[:_MOST_COLUMNS], LONGEST_CELL)
                 self._fetched.update(zip(new.tolist(), found, strict=True))
 
-    def whole(self, at: int) -> Section:
-        """One row with all its columns. It is read again only if the list had to cut it."""
+    def whole(self, order: Order, place: int) -> Section:
+        """The row at this place in the order, with all columns. It is read again only if the list had to cut it."""
+        at = int(self.ordered(order, place + 1)[place])
         self.own.table.require_unchanged()
         row, found = self.listing.take(np.array([at])), self._fetched[at]
         if len(self._every) > _MOST_COLUMNS or any(len(cell) > LONGEST_CELL for cell in found.cells):

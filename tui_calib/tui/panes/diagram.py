@@ -1,8 +1,8 @@
 """The diagram, or the table of its bins. It is drawn in a thread, since a new view can take a pass over the rows."""
 
 import threading
-from collections.abc import Hashable, Iterator
-from dataclasses import replace
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rich.console import RenderableType
@@ -24,7 +24,7 @@ class Drawing(NamedTuple):
     read_out: tuple[str, ...] = ()
 
 
-def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii_only: bool) -> Drawing:
+def _drawing(shown: Shown, cursor: int | None, width: int, height: int) -> Drawing:
     from tui_calib.views.diagram import bins_of, diagram, is_binned, title
     from tui_calib.views.sections.overview.bins import bin_table, read_out
     from tui_calib.views.terminal.panels import draw_panels
@@ -42,7 +42,7 @@ def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii
             name += " (t adds raw's)" * (names[0] != method)
         if len(table.rows) >= height:
             return Drawing(name, Text("The bins do not fit here. Press t for the whole table, or - for fewer bins."))
-        picture = render_block(table, width, height, ascii_only=ascii_only)
+        picture = render_block(table, width, height, ascii_only=style.ascii_only)
         return Drawing(name + ", with 95% intervals" * bool(study.evidence), picture)
     count = len(bins.index) if bins and not style.all_methods else 0
     cursor = min(cursor, count - 1) if cursor is not None and count else None
@@ -52,24 +52,22 @@ def _drawing(shown: Shown, cursor: int | None, width: int, height: int, *, ascii
     if style.all_methods:
         gaps = {each.name: each.metrics.get("ece") for each in study.outcomes.values()}
         notes = {each: f"{percent(gap)} off" for each, gap in gaps.items() if gap is not None}
-        return Drawing(name, draw_panels(chart, method, notes, width, height, ascii_only=ascii_only))
+        return Drawing(name, draw_panels(chart, method, notes, width, height, ascii_only=style.ascii_only))
     sentences = {} if cursor is None else read_out(study, method, style, cursor)
     longest = max(map(len, sentences), default=0)
     words = tuple(f"{each.ljust(longest)}  {sentence}" for each, sentence in sentences.items())
-    return Drawing(name, draw(chart, width, height, ascii_only=ascii_only), count, words)
+    return Drawing(name, draw(chart, width, height, ascii_only=style.ascii_only), count, words)
 
 
 class DiagramPane(Pane):
+    @dataclass
     class ReadOut(Message):
         """The sentences for the bin under the cursor; none when there is no cursor."""
 
-        def __init__(self, sentences: tuple[str, ...]) -> None:
-            super().__init__()
-            self.sentences = sentences
+        sentences: tuple[str, ...]
 
-    def __init__(self, *, ascii_only: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._ascii_only = ascii_only
         self.cursor: int | None = None
         self._drawing = Drawing("Reliability", "")
         self._asked: Hashable = None
@@ -109,13 +107,12 @@ class DiagramPane(Pane):
             return
         self._asked = asked
 
-        def work(progress: jobs.Progress) -> Iterator[Drawing]:
+        def work(progress: jobs.Progress) -> Drawing:
             with self._one_at_a_time:
                 # A drawing that was replaced while it waited ends here, so a held key leaves no queue.
                 progress("Drawing")
                 self._prepare()
-                drawing = _drawing(shown, cursor, *size, ascii_only=self._ascii_only)
-            yield drawing
+                return _drawing(shown, cursor, *size)
 
         jobs.start(
             self, work, self._drawn, lambda error: self._drawn(Drawing("", Text(error.message))), group="diagram"

@@ -1,6 +1,7 @@
 """The method picker."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 
 from rich.text import Text
 from textual import events
@@ -13,10 +14,9 @@ from tui_calib.tui.state import Shown
 class MethodsPane(Pane):
     BORDER_TITLE = "Methods"
 
+    @dataclass
     class Picked(Message):
-        def __init__(self, method: str) -> None:
-            super().__init__()
-            self.method = method
+        method: str
 
     def depends_on(self, shown: Shown) -> Hashable:
         return tuple(shown.listed), len(shown.study.outcomes), shown.study.recommended, shown.method

@@ -4,7 +4,6 @@ from collections.abc import Hashable
 
 from rich.text import Text
 from textual import events
-from textual.message import Message
 
 from tui_calib.tui.actions import OVERVIEW, ROWS, TABS, Action
 from tui_calib.tui.panes.pane import Pane
@@ -14,12 +13,7 @@ _SHORT = {OVERVIEW: "main", "subgroups": "groups", "segments": "segm."}
 
 
 class TabStrip(Pane):
-    """Tabs that do not apply to the model are left out."""
-
-    class Picked(Message):
-        def __init__(self, tab: str) -> None:
-            super().__init__()
-            self.tab = tab
+    """Tabs that do not apply to the model are left out. A click runs the screen's action `page`, as a key does."""
 
     def __init__(self, current: str = OVERVIEW) -> None:
         super().__init__()
@@ -56,4 +50,4 @@ class TabStrip(Pane):
 
     def on_click(self, event: events.Click) -> None:
         if tab := next((tab for end, tab in self._ends if event.x < end), None):
-            self.post_message(self.Picked(tab))
+            self.screen.call_later(self.screen.run_action, f"page('{tab}')")

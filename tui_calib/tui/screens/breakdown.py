@@ -14,8 +14,8 @@ from textual.widget import Widget
 from tui_calib.errors import CalibrationError
 from tui_calib.tui.rows_behind import BY_NAME, parts
 from tui_calib.tui.screens.asking.field import Field
-from tui_calib.tui.screens.leaving import Leaving
 from tui_calib.tui.screens.page import MethodPage
+from tui_calib.tui.screens.tabbed import Leaving
 from tui_calib.tui.widgets import Menu, Words, in_app
 from tui_calib.views.blocks import Chart
 from tui_calib.views.sections.breakdowns import Breakdown
@@ -53,7 +53,7 @@ class BreakdownPage(MethodPage[Breakdown]):
         yield Words(id="summary")
         with Horizontal():
             yield Menu()
-            yield ChartView(ascii_only=self.ascii_only)
+            yield ChartView(ascii_only=self.session.style.ascii_only)
         yield Words(id="row")
         yield Field(placeholder="Press / to find a name")
         axes = [("l", "log-odds"), ("r", "gaps")] if self.topic.by_method else []
@@ -105,14 +105,20 @@ class BreakdownPage(MethodPage[Breakdown]):
             self.answer(Leaving("open", self._row))
 
     def on_menu_moved(self) -> None:
-        chart, row = self.query_one(ChartView), self.query_one("#row", Words)
+        chart = None
+        if self._content and self._matching:
+            at = self._matching[self.query_one(Menu).cursor]
+            self._row, chart = self._content.names[at], self._content.charts[at]
+        self.query_one(ChartView).show(chart)
+        self._describe()
+
+    def _describe(self) -> None:
+        """The row in hand, with the columns that the list has no room for."""
+        row = self.query_one("#row", Words)
         if self._content is None or not self._matching:
-            chart.show(None)
             row.show("No name matches." if self._content else "")
             return
         at, table = self._matching[self.query_one(Menu).cursor], self._content.table
-        self._row = self._content.names[at]
-        chart.show(self._content.charts[at])
         cells = ", ".join(
             f"{name} {cell.strip()}".removeprefix("finding ")
             for name, cell in zip(table.header[1:], table.rows[at][1:], strict=True)

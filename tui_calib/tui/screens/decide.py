@@ -11,18 +11,16 @@ from textual.widgets import Input, Static
 from tui_calib.analyses.acting.costs import COSTS
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
-from tui_calib.options.faces import as_key
 from tui_calib.options.settings import GOALS, Settings
 from tui_calib.tui.pages import first_goal
 from tui_calib.tui.rows_behind import parts
 from tui_calib.tui.screens.asking.field import Field
 from tui_calib.tui.screens.asking.form import Form
-from tui_calib.tui.screens.page import MethodPage
+from tui_calib.tui.screens.page import BLANK, MethodPage
 from tui_calib.tui.widgets import Hints, in_app
 from tui_calib.views.blocks import Section
 from tui_calib.views.sections.decide import count_names
 from tui_calib.views.sections.decide_page import MovablePoint
-from tui_calib.views.terminal.render import render
 
 
 class DecideForm(Form[Settings]):
@@ -63,7 +61,7 @@ class DecidePage(MethodPage[MovablePoint]):
         Binding("enter", "rows"),
     ]
     _point: MovablePoint | None = None
-    _details: Section | None = None
+    _details = BLANK
     _steps = 0
     """How many stops the threshold has been moved from the chosen one."""
     _cell = 1
@@ -110,17 +108,9 @@ class DecidePage(MethodPage[MovablePoint]):
                 lambda shown: parts(shown).count(*policy, acted=cell < 2, happened=cell % 2 == 0, subject=subject)
             )
 
-    def _draw(self, pane: str, section: Section | None) -> None:
-        if not (section and section.blocks):
-            self.query_one(pane, Static).update("")
-            return
-        height = min(max(self.size.height - 13, 11), 24)
-        drawn = render(section.worded(as_key), self.size.width - 2, height, ascii_only=self.ascii_only, titled=False)
-        self.query_one(pane, Static).update(drawn)
-
     def _show_counts(self) -> None:
-        self._draw("#counts", self._point.counts(self._steps, self._cell) if self._point else None)
+        self.draw("#counts", self._point.counts(self._steps, self._cell) if self._point else BLANK)
 
     def on_resize(self) -> None:
         self._show_counts()
-        self._draw("#body", self._details)
+        self.draw("#body", self._details)

@@ -26,6 +26,7 @@ from tui_calib.tui.screens.keys import DiagramKeys
 from tui_calib.tui.session import Session
 from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import Hints, Words
+from tui_calib.views.style import Style
 
 if TYPE_CHECKING:
     from tui_calib.tui.dialogs import Dialogs
@@ -41,8 +42,8 @@ class MainScreen(DiagramKeys, Screen[None]):
         super().__init__()
         self.session = Session(self, request, lambda failed, error: self.dialogs.problem(failed, error))
         self.session.watchers.append(self._redraw)
-        self._ascii_only, self._rows = ascii_only, 0
-        self._maximised = False
+        self.session.style = Style(ascii_only=ascii_only)
+        self._rows, self._maximised = 0, False
         self._inputs: list[Path] = []
         self._while_mounted = ExitStack()
 
@@ -58,7 +59,7 @@ class MainScreen(DiagramKeys, Screen[None]):
         """It loads with the first page, and brings all the analyses."""
         from tui_calib.tui.navigation import Navigation
 
-        return Navigation(self, self.session, self.dialogs, ascii_only=self._ascii_only)
+        return Navigation(self, self.session, self.dialogs)
 
     def compose(self) -> ComposeResult:
         yield Words(id="notice")
@@ -75,7 +76,7 @@ class MainScreen(DiagramKeys, Screen[None]):
     async def _begin(self) -> None:
         """The panes have nothing to show yet, so the first frame does not wait for them."""
         side = Vertical(Horizontal(MethodsPane(), MetricsPane(), id="table"), DetailsPane(), id="side")
-        panes = Horizontal(DiagramPane(ascii_only=self._ascii_only), side, id="panes")
+        panes = Horizontal(DiagramPane(), side, id="panes")
         await self.mount(
             Vertical(TabStrip(), HeaderPane(), VerdictPane(), panes, Words(id="read-out"), id="all"),
             before=self.query_one(Hints),
@@ -167,23 +168,12 @@ class MainScreen(DiagramKeys, Screen[None]):
             self._inputs += request.source.inputs(request.reading.files) if request.source else []
         self.dialogs.export()
 
-    def action_split(self) -> None:
-        self.dialogs.split()
-
-    def action_columns(self) -> None:
-        self.dialogs.columns()
+    def action_ask(self, dialog: str) -> None:
+        """By the name of its method in `Dialogs`."""
+        getattr(self.dialogs, dialog)()
 
     def action_further(self, key: str = "F") -> None:
         self.dialogs.further(key=key)
-
-    def action_open(self) -> None:
-        self.dialogs.open()
-
-    def action_palette(self) -> None:
-        self.dialogs.palette()
-
-    def action_filter(self) -> None:
-        self.dialogs.filter()
 
     def action_back(self) -> None:
         """One step at a time: the cursor, then the whole window, then the part of the rows."""
@@ -196,6 +186,3 @@ class MainScreen(DiagramKeys, Screen[None]):
             self.session.choose(style=replace(style, all_methods=False, view=view))
         elif (visit := self.session.go_back()) and visit.page != OVERVIEW:
             self.navigation.show(visit.page, visit.row)
-
-    def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
-        self.action_page(event.tab)

@@ -1,11 +1,10 @@
 """A full screen for one section of the report, under the strip of tabs."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Generic, TypeVar, cast
 
-from rich.console import RenderableType
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -16,39 +15,38 @@ from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import as_key
 from tui_calib.text import printable
 from tui_calib.tui import jobs
-from tui_calib.tui.actions import AXES, TABS
+from tui_calib.tui.actions import AXES
 from tui_calib.tui.pages import TOPICS
 from tui_calib.tui.panes.tabs import TabStrip
 from tui_calib.tui.rows_behind import BY_POSITION, Finder, pages_of
-from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.screens.keys import DiagramKeys
-from tui_calib.tui.screens.leaving import Leaving
 from tui_calib.tui.screens.rows import RowsPage
+from tui_calib.tui.screens.tabbed import Leaving, Tabbed
 from tui_calib.tui.session import Session
 from tui_calib.tui.widgets import Hints, Words, in_app
 from tui_calib.views.blocks import Section, Table
+from tui_calib.views.terminal.render import render
 
 T = TypeVar("T")
+BLANK = Section("", [])
 _ABOVE_THE_TABLE = 5
 
 
-class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
+class MethodPage(DiagramKeys, Tabbed, Generic[T]):
     """Shows what its topic builds, in a worker, and again whenever the session changes."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q", "close"),
         Binding("left", "method(-1)", priority=True),
         Binding("right", "method(1)", priority=True),
         Binding("e", "edit"),
         *(Binding(each.keys, each.action) for each in AXES),
-        *(Binding(each.keys, f"tab('{each.tab}')") for each in TABS),
     ]
 
-    def __init__(self, session: Session, name: str, row: str = "", *, ascii_only: bool) -> None:
+    def __init__(self, session: Session, name: str, row: str = "") -> None:
         """In a list, the cursor starts on `row`, and keeps to its row when the list is built again."""
         super().__init__()
         self._row = row
-        self.session, self.topic_name, self.topic, self.ascii_only = session, name, TOPICS[name], ascii_only
+        self.session, self.topic_name, self.topic = session, name, TOPICS[name]
         self._built_from: Hashable = ()
 
     def heading(self) -> ComposeResult:
@@ -64,6 +62,13 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
         ready = self.topic.is_ready(self.session.request) or title == "Not available"
         note = "" if ready else "  (a suggestion: e to choose)"
         self.query_one("#title", Words).show(Text.assemble((printable(title), "bold"), (note, "dim")))
+
+    def draw(self, pane: str, section: Section) -> None:
+        """An option that this page edits goes by the key e."""
+        section = section.worded(lambda name, value: as_key(name, value, "e" * (name in self.topic.settings)))
+        height = min(max(self.size.height - 13, 11), 24)
+        drawn = render(section, self.size.width - 2, height, ascii_only=self.session.style.ascii_only, titled=False)
+        self.query_one(pane, Static).update(drawn if section.blocks else "")
 
     def on_mount(self) -> None:
         self.session.watchers.append(self._rebuild)
@@ -82,8 +87,8 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
             return
         self._built_from = state
 
-        def work(progress: jobs.Progress) -> Iterator[T]:
-            yield cast(T, self.topic.build(shown and self.topic.told(shown, progress)))  # type: ignore[arg-type]
+        def work(progress: jobs.Progress) -> T:
+            return cast(T, self.topic.build(shown and self.topic.told(shown, progress)))  # type: ignore[arg-type]
 
         jobs.start(self, work, self.built, self.failed)
 
@@ -98,27 +103,17 @@ class MethodPage(DiagramKeys, Dialog[Leaving], Generic[T]):
             self.session.choose(method=shown.neighbour(by))
 
     def show_rows(self, find: Finder) -> None:
-        """Above this page, which stays as it is."""
-
-        def left(leaving: Leaving | None) -> None:
-            if leaving:
-                self.call_later(self.action_tab, leaving.name)
-
         if (shown := self.session.shown) and not self.session.doing:
             page = RowsPage(shown, self.topic_name, lambda progress: pages_of(self.topic.told(shown, progress), find))
-            self.app.push_screen(page, left)
+            self.open_above(page)
 
     def action_edit(self) -> None:
         if self.topic.edits:
             self.answer(Leaving("edit"))
 
-    def action_tab(self, name: str) -> None:
+    def action_page(self, name: str) -> None:
         if name != self.topic_name:
-            self.answer(Leaving("tab", name))
-
-    def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
-        event.stop()
-        self.action_tab(event.tab)
+            super().action_page(name)
 
 
 class Page(MethodPage[Section]):
@@ -129,7 +124,7 @@ class Page(MethodPage[Section]):
         Binding("down", "line(1)", priority=True),
         Binding("enter", "rows"),
     ]
-    _section: Section | None = None
+    _section = BLANK
     _cursor = 0
 
     def compose(self) -> ComposeResult:
@@ -142,7 +137,7 @@ class Page(MethodPage[Section]):
 
     @property
     def _table(self) -> Table | None:
-        blocks = self._section.blocks if self._section and self.topic_name in BY_POSITION else ()
+        blocks = self._section.blocks if self.topic_name in BY_POSITION else ()
         return next((each for each in blocks if isinstance(each, Table)), None)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -158,7 +153,7 @@ class Page(MethodPage[Section]):
         self.show_rows(partial(BY_POSITION[self.topic_name], self._cursor))
 
     def built(self, content: Section) -> None:
-        self._section = content.worded(lambda name, value: as_key(name, value, "e" * (name in self.topic.settings)))
+        self._section = content
         self.set_title(content.title)
         self.on_resize()
 
@@ -166,14 +161,9 @@ class Page(MethodPage[Section]):
         self.built(Section("Not available", [in_app(error.message)]))
 
     def on_resize(self) -> None:
-        from tui_calib.views.terminal.render import render
-
-        body: RenderableType = ""
-        if section := self._section:
-            if table := self._table:
-                self._cursor = min(self._cursor, len(table.rows) - 1)
-                blocks = [replace(table, cursor=self._cursor) if each is table else each for each in section.blocks]
-                section = Section(section.title, blocks)
-            height = min(max(self.size.height - 13, 11), 24)
-            body = render(section, self.size.width - 2, height, ascii_only=self.ascii_only, titled=False)
-        self.query_one("#body", Static).update(body)
+        section = self._section
+        if table := self._table:
+            self._cursor = min(self._cursor, len(table.rows) - 1)
+            blocks = [replace(table, cursor=self._cursor) if each is table else each for each in section.blocks]
+            section = Section(section.title, blocks)
+        self.draw("#body", section)

@@ -1,8 +1,8 @@
 """A list of the file's rows, a page at a time; and one row whole."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -13,11 +13,10 @@ from textual.widgets import Static
 from tui_calib.errors import CalibrationError
 from tui_calib.text import printable
 from tui_calib.tui import jobs
-from tui_calib.tui.actions import TABS
 from tui_calib.tui.panes.tabs import TabStrip
 from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.screens.asking.field import Field
-from tui_calib.tui.screens.leaving import Leaving
+from tui_calib.tui.screens.tabbed import Tabbed
 from tui_calib.tui.state import Shown
 from tui_calib.tui.widgets import Hints, Menu, Words, in_app
 from tui_calib.views.blocks import Section
@@ -25,23 +24,21 @@ from tui_calib.views.row_pages import Order, RowPages
 from tui_calib.views.rows import table
 from tui_calib.views.terminal.render import grid_lines, render
 
-T = TypeVar("T")
 _HINTS = (("enter", "whole"), ("←→", "more"), ("/", "find"), ("e", "save"), ("s r c", "sort"))
 
 
-class RowsPage(Dialog[Leaving]):
+class RowsPage(Tabbed):
     """`make` runs in a worker. `tab` is the one that the rows were opened from, which stays open below."""
 
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q", "close"),
         Binding("down,j", "move(1)"),
         Binding("up,k", "move(-1)"),
         Binding("pagedown,space", "turn(1)"),
         Binding("pageup", "turn(-1)"),
         Binding("home", "sorted"),
         Binding("end", "end"),
-        Binding("question_mark", "tab('help')"),
+        Binding("question_mark", "page('help')"),
         Binding("right", "sideways(1)"),
         Binding("left", "sideways(-1)"),
         Binding("enter", "whole"),
@@ -50,7 +47,6 @@ class RowsPage(Dialog[Leaving]):
         Binding("c", "by_column"),
         Binding("slash", "search"),
         Binding("e", "save"),
-        *(Binding(each.keys, f"tab('{each.tab}')") for each in TABS),
     ]
 
     def __init__(
@@ -78,13 +74,7 @@ class RowsPage(Dialog[Leaving]):
             self._pages, self._order = pages, self._first_order or Order(pages.sorts[0])
             self._draw()
 
-        self._work(self._make, made)
-
-    def _work(self, work: Callable[[jobs.Progress], T], then: Callable[[T], object]) -> None:
-        def run(progress: jobs.Progress) -> Iterator[T]:
-            yield work(progress)
-
-        jobs.start(self, run, then, self._failed)
+        jobs.start(self, self._make, made, self._failed)
 
     def _failed(self, error: CalibrationError) -> None:
         """Nothing that was read before stays in view."""
@@ -113,7 +103,7 @@ class RowsPage(Dialog[Leaving]):
         if found is None:
             self.query_one("#which", Words).show(Text("Reading the rows…", "bold"), layout=False)
             self._drawn = ()
-            self._work(lambda _: pages.read(order, start, stop), lambda _: self._draw())
+            jobs.start(self, lambda _: pages.read(order, start, stop), lambda _: self._draw(), self._failed)
             return
         state = (order, start, self._column, self.size)
         if state != self._drawn:
@@ -173,9 +163,11 @@ class RowsPage(Dialog[Leaving]):
     def action_whole(self) -> None:
         pages, order, cursor = self._pages, self._order, self._cursor
         if pages and self._drawn and len(pages.listing):
-            self._work(
-                lambda _: pages.whole(int(pages.ordered(order, cursor + 1)[cursor])),
+            jobs.start(
+                self,
+                lambda _: pages.whole(order, cursor),
                 lambda row: self.app.push_screen(WholeRow(row)),
+                self._failed,
             )
 
     def action_search(self) -> None:
@@ -190,13 +182,7 @@ class RowsPage(Dialog[Leaving]):
     def on_input_submitted(self, event: Field.Submitted) -> None:
         self._ask_for_text(typing=False)
         if (pages := self._pages) and (text := event.value):
-            self.app.push_screen(
-                RowsPage(self._shown, self._tab, lambda _: pages.holding(text), self._order), self._pass_on
-            )
-
-    def _pass_on(self, leaving: Leaving | None) -> None:
-        if leaving:
-            self.call_later(self.answer, leaving)
+            self.open_above(RowsPage(self._shown, self._tab, lambda _: pages.holding(text), self._order))
 
     def action_close(self) -> None:
         if self.query_one(Field).display:
@@ -213,13 +199,6 @@ class RowsPage(Dialog[Leaving]):
     def _saved(self, message: str | None) -> None:
         if message:
             self._show_rates(Text(message))
-
-    def action_tab(self, name: str) -> None:
-        self.answer(Leaving("tab", name))
-
-    def on_tab_strip_picked(self, event: TabStrip.Picked) -> None:
-        event.stop()
-        self.action_tab(event.tab)
 
 
 class WholeRow(Dialog[None]):

@@ -9,13 +9,12 @@ from textual.binding import Binding, BindingType
 
 from tui_calib.text import shorten
 from tui_calib.tui.screens.breakdown import BreakdownPage, ChartView
-from tui_calib.tui.screens.leaving import Leaving
 from tui_calib.tui.widgets import Menu, Words
 from tui_calib.views.terminal.render import column_widths
 
 
 class SegmentsPage(BreakdownPage):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("t", "rules")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("t", "page('rules')")]
     _cut_at = 0
 
     def compose(self) -> ComposeResult:
@@ -23,7 +22,7 @@ class SegmentsPage(BreakdownPage):
         yield Words(id="summary")
         yield Menu()
         yield Words(id="where")
-        yield ChartView(ascii_only=self.ascii_only)
+        yield ChartView(ascii_only=self.session.style.ascii_only)
         yield self.hints(("enter", "rows"), ("o", "as overview"), ("t", "rules"), ("l", "log-odds"), ("r", "gaps"))
 
     def _list(self) -> None:
@@ -41,28 +40,13 @@ class SegmentsPage(BreakdownPage):
         menu.styles.width, menu.styles.height = "100%", 1 + min(len(names), max(self.size.height // 6, 1))
         menu.fill([line(*row) for row in table.rows], names.index(self._row) if self._row in names else 0)
         self.query_one(ChartView).styles.height = "1fr"
-        self._show_row()
+        self.on_menu_moved()
 
-    def on_menu_moved(self, event: Menu.Moved | None = None) -> None:
-        if event:
-            event.prevent_default()
-        self._show_row()
-
-    def _show_row(self) -> None:
-        """The diagram of the segment in hand, and its condition in full if the list cuts it."""
-        chart, where = self.query_one(ChartView), self.query_one("#where", Words)
-        if not (self._content and self._matching):
-            chart.show(None)
-            where.display = False
-            return
-        at = self.query_one(Menu).cursor
-        self._row = self._content.names[at]
-        chart.show(self._content.charts[at])
+    def _describe(self) -> None:
+        """The condition of the segment in hand, in full if the list cuts it."""
+        where = self.query_one("#where", Words)
         where.show(self._row)
-        where.display = len(self._row) > self._cut_at
+        where.display = bool(self._matching) and len(self._row) > self._cut_at
 
     def action_filter(self) -> None:
         """The list is too short to need one."""
-
-    def action_rules(self) -> None:
-        self.answer(Leaving("tab", "rules"))

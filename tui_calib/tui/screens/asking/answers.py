@@ -9,13 +9,12 @@ from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.widgets import Hints, Menu, Words, in_app
 
 
-class Answers(Dialog[Answer]):
-    """It is `left_by` c for the column picker, and by O for the outcome's form."""
+class Answers(Dialog[Answer | str]):
+    """Gives an answer, or the key that it was left by: c for the column picker, O for the outcome's form."""
 
     def __init__(self, error: CalibrationError) -> None:
         super().__init__()
         self._error = error
-        self.left_by = ""
 
     def compose(self) -> ComposeResult:
         with self.frame("Which is right?"):
@@ -32,5 +31,4 @@ class Answers(Dialog[Answer]):
         menu = self.query_one(Menu)
         if not menu.press(event.key) and event.key in ("enter", "c", "O"):
             event.stop()
-            self.left_by = event.key
-            self.answer(None if event.key != "enter" else self._error.answers[menu.cursor])
+            self.answer(self._error.answers[menu.cursor] if event.key == "enter" else event.key)

@@ -1,6 +1,5 @@
 """The column picker: give each column its role, and see the command that repeats the choice."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
@@ -49,14 +48,13 @@ def _next(options: list[str | None], current: str | None) -> str | None:
     return options[(options.index(current) + 1) % len(options)] if current in options else options[0]
 
 
-class ColumnPicker(Dialog[Reading]):
-    """`wants_form` is the key of the form that it was left for, if any."""
+class ColumnPicker(Dialog[Reading | str]):
+    """Gives the reading, or the key of the form that it was left for."""
 
     def __init__(self, request: Request, reading: Reading, problem: str = "") -> None:
         super().__init__()
         self._request, self._reading, self._problem = request, reading, problem
         self._columns: list[Preview] = []
-        self.wants_form = ""
 
     def compose(self) -> ComposeResult:
         with self.frame("Choose the columns", tall=True):
@@ -68,12 +66,13 @@ class ColumnPicker(Dialog[Reading]):
             yield Hints(("L", "next score's label"), ("C", "next model's classes"), ("F", "files"), ("O", "outcome"))
 
     def on_mount(self) -> None:
-        def work(_: jobs.Progress) -> Iterator[tuple[list[Preview], Reading]]:
-            assert self._request.source
-            yield preview_several(self._request.source, self._reading)
-
+        source, problem = self._request.source, self.query_one("#problem", Words)
+        assert source
         jobs.start(
-            self, work, self._previewed, lambda error: self.query_one("#problem", Words).show(in_app(error.message))
+            self,
+            lambda _: preview_several(source, self._reading),
+            self._previewed,
+            lambda error: problem.show(in_app(error.message)),
         )
 
     def _previewed(self, found: tuple[list[Preview], Reading]) -> None:
@@ -127,8 +126,7 @@ class ColumnPicker(Dialog[Reading]):
         menu, reading = self.query_one(Menu), self._reading
         if event.key in ("F", "O"):
             event.stop()
-            self.wants_form = event.key
-            self.answer(None)
+            self.answer(event.key)
             return
         if menu.press(event.key) or not self._columns:
             return

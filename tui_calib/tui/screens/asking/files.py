@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from tui_calib.text import printable
 from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.screens.asking.field import Field
-from tui_calib.tui.screens.asking.paths import completed, matches, typed_path
+from tui_calib.tui.screens.asking.paths import PathField, matches, typed_path
 from tui_calib.tui.widgets import Hints, Menu
 
 _TABLES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".jsonl", ".ndjson", "/")
@@ -23,7 +23,7 @@ class FilePicker(Dialog[Path]):
 
     def compose(self) -> ComposeResult:
         with self.frame("Open a table of scores and labels", tall=True):
-            yield Field(placeholder="Type a path or a pattern, or choose below")
+            yield PathField(placeholder="Type a path or a pattern, or choose below")
             yield Menu()
             yield Hints(("enter", "open"), ("tab", "complete"), ("esc", "back"))
 
@@ -44,9 +44,6 @@ class FilePicker(Dialog[Path]):
 
     def on_key(self, event: events.Key) -> None:
         self.query_one(Menu).press(event.key)
-        if event.key == "tab":
-            field = self.query_one(Field)
-            field.replace_all(completed(field.value))
 
     def on_input_submitted(self, event: Field.Submitted) -> None:
         cursor = self.query_one(Menu).cursor - self._first_entry

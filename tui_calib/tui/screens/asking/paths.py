@@ -1,9 +1,13 @@
-"""Completing a typed path."""
+"""A path to type, and its completion."""
 
 import os
 from pathlib import Path
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
 
 from tui_calib.text import common_prefix
+from tui_calib.tui.screens.asking.field import Field
 
 
 def typed_path(text: str) -> Path:
@@ -25,5 +29,8 @@ def matches(text: str) -> list[str]:
     return [f"{folder}{slash}{name}{'/' if is_folder else ''}" for is_folder, name in sorted(found)]
 
 
-def completed(text: str) -> str:
-    return common_prefix(matches(text)) or text
+class PathField(Field):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete")]
+
+    def action_complete(self) -> None:
+        self.replace_all(common_prefix(matches(self.value)) or self.value)
