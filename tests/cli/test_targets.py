@@ -171,3 +171,9 @@ def test_a_model_s_name_cannot_make_an_input_an_output(refusal):
     Path("scores.csv").write_text("a\n" + "0.2\n0.7\n" * 30)
     flags = ("--labels", write(label=[0, 1] * 30), "--score", "a", "-o", "{model}.csv")
     assert "is an input" in refusal("fit", "scores.csv", *flags)
+
+
+def test_names_in_wide_characters_leave_each_target_on_one_line(cli):
+    names = [f"解約の予測値{at}" for at in range(4)]
+    printed = cli("report", targets_file(names), *BOTH, *QUICK).out
+    assert sum(line.startswith("score ") for line in printed.splitlines()) == 1

@@ -7,7 +7,7 @@ import click
 
 from tui_calib.cli.flags import READING, flags, source_of
 from tui_calib.cli.help import Command
-from tui_calib.cli.output import check_one_form, print_json, print_report, progress
+from tui_calib.cli.output import check_one_form, print_json, print_sections, progress
 from tui_calib.errors import CalibrationError
 from tui_calib.options.limits import Limits
 from tui_calib.options.option import declarations
@@ -49,5 +49,5 @@ def check(as_json: bool, as_markdown: bool, **given: Any) -> None:
             print_json(check_document(result))
         else:
             sections = check_sections(result) + ([] if as_markdown else next_step(result))
-            print_report(sections, as_markdown=as_markdown, ascii_only=given["ascii_only"])
+            print_sections(sections, as_markdown=as_markdown)
     click.get_current_context().exit(0 if result.passed else 1)

@@ -7,7 +7,7 @@ import click
 
 from tui_calib.cli.flags import PATH, READING, flags, source_of
 from tui_calib.cli.help import Command
-from tui_calib.cli.output import check_one_form, print_json, print_report, progress, say
+from tui_calib.cli.output import check_one_form, print_json, print_sections, progress, say
 from tui_calib.files import check_not_piped_in, check_outputs
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
@@ -46,7 +46,6 @@ def diff(old: Path, new: Path, output: Path | None, as_json: bool, as_markdown: 
     if as_json:
         print_json(strict({"schema": SCHEMA, **analysis.diff_document(found)}))
     else:
-        sections = diff_sections(found, f"From {old.name} (old) to {new.name} (new)")
-        print_report(sections, as_markdown=as_markdown, ascii_only=given["ascii_only"])
+        print_sections(diff_sections(found, f"From {old.name} (old) to {new.name} (new)"), as_markdown=as_markdown)
     if output:
         say(f"Wrote {plural(len(moving), 'row')} to {printable(str(output))}.")

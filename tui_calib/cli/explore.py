@@ -8,6 +8,7 @@ import click
 
 from tui_calib.cli.flags import EXPLORING, flags, source_of
 from tui_calib.cli.help import Command
+from tui_calib.cli.output import ascii_only
 from tui_calib.cli.report import report
 from tui_calib.data.source import Source
 from tui_calib.options.reading import Reading
@@ -39,8 +40,7 @@ def explore(**given: Any) -> None:
         return
     from tui_calib.tui.launch import launch
     from tui_calib.tui.state import Request
-    from tui_calib.views.terminal.seven_bit import needs_ascii
 
     source = source if pipe is None else Source(os.fdopen(pipe, "rb"))
     request = Request(source, Reading.of(given), settings, given["calibrator"])
-    click.get_current_context().exit(launch(request, ascii_only=given["ascii_only"] or needs_ascii()))
+    click.get_current_context().exit(launch(request, ascii_only=ascii_only()))

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -22,21 +22,15 @@ from tui_calib.text import listing, quoted
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
 
-if TYPE_CHECKING:
-    _ParamType = click.ParamType[Any]
-else:  # Older releases of click take no type parameter.
-    _ParamType = click.ParamType
 
-
-class _Parsed(_ParamType):
-    def __init__(self, values: Values) -> None:
-        self.values, self.name = values, values.expected
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+def _parser(values: Values) -> Callable[[str], Any]:
+    def parse(text: str) -> Any:
         try:
-            return self.values.parse(value) if isinstance(value, str) else value
+            return values.parse(text)
         except ValueError:
-            self.fail(f"give {self.values.expected}, not {quoted(value)}.", param, ctx)
+            raise click.BadParameter(f"give {values.expected}, not {quoted(text)}.") from None
+
+    return parse
 
 
 def _declared(name: str, default: object) -> Callable[[F], F]:
@@ -47,16 +41,15 @@ def _declared(name: str, default: object) -> Callable[[F], F]:
         return click.option(f"{flag(name)}/{flag(name, False)}", default=None, help=declared.help)
     return click.option(
         flag(name),
-        type=click.Choice(declared.choices) if declared.choices else _Parsed(declared.values),
+        type=click.Choice(declared.choices) if declared.choices else _parser(declared.values),
         metavar=declared.metavar or None,
         multiple=declared.repeats,
         help=declared.help + (f"  [default: {default}]" if default else ""),
     )
 
 
-def _note_ascii(ctx: click.Context, _: click.Parameter, given: bool) -> bool:
+def _note_ascii(ctx: click.Context, _: click.Parameter, given: bool) -> None:
     ctx.meta[ASCII_ONLY] = given
-    return given
 
 
 _FLAGS: dict[str, Callable[[Any], Any]] = {
@@ -65,7 +58,7 @@ _FLAGS: dict[str, Callable[[Any], Any]] = {
     "demo": click.option("--demo", is_flag=True, help="Use the built-in sample in place of FILE."),
     "calibrator": click.option("--calibrator", metavar="PATH", type=PATH, help="Measure this saved calibrator too."),
     "ascii_only": click.option(
-        "--ascii", "ascii_only", is_flag=True, is_eager=True, callback=_note_ascii, help="7-bit output."
+        "--ascii", is_flag=True, is_eager=True, expose_value=False, callback=_note_ascii, help="7-bit output."
     ),
     "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
     "as_markdown": click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request."),

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 ASCII_ONLY = "tui_calib.ascii_only"
 """The key, in the context's `meta`, that `--ascii` sets."""
-_CHART_LINES, _SMALL_CHART = (10, 20), 14
+_SCREEN_LINES = 45
+_LEAST_CHART, _SMALL_CHART, TALL_CHART = 10, 14, 20
 
 
 def say(message: str) -> None:
@@ -58,47 +59,44 @@ def check_one_form(as_json: bool, as_markdown: bool) -> None:
         raise click.UsageError("--json and --markdown both go to standard output. Give one.")
 
 
-def print_markdown(sections: "list[Section]", *, ascii_only: bool) -> None:
+def ascii_only() -> bool:
+    """Whether results are in 7 bits: by `--ascii`, or because the terminal shows no more."""
+    from tui_calib.views.terminal.seven_bit import needs_ascii
+
+    return click.get_current_context().meta[ASCII_ONLY] or needs_ascii()
+
+
+def print_sections(sections: "list[Section]", *, as_markdown: bool = False, chart_height: int = _SMALL_CHART) -> None:
     from tui_calib.views.markdown import markdown
-    from tui_calib.views.terminal.seven_bit import needs_ascii, to_ascii
+    from tui_calib.views.terminal.seven_bit import to_ascii
 
-    spell = to_ascii if ascii_only or needs_ascii() else str
-    sys.stdout.write(markdown([section.worded(as_flag) for section in sections], spell))
-
-
-def print_report(sections: "list[Section]", *, as_markdown: bool, ascii_only: bool) -> None:
     if as_markdown:
-        print_markdown(sections, ascii_only=ascii_only)
+        sys.stdout.write(markdown([section.worded(as_flag) for section in sections], to_ascii if ascii_only() else str))
     else:
-        sys.stdout.writelines(_drawn(sections, _SMALL_CHART, ascii_only)[1:])
+        sys.stdout.writelines(_drawn(sections, chart_height)[1:])
 
 
-def _drawn(sections: "list[Section]", chart_height: int, ascii_only: bool) -> list[str]:
+def _drawn(sections: "list[Section]", chart_height: int) -> list[str]:
     from rich.console import Console
 
     from tui_calib.views.terminal.render import prepare_charts, render
-    from tui_calib.views.terminal.seven_bit import needs_ascii, to_ascii
+    from tui_calib.views.terminal.seven_bit import to_ascii
 
-    console, ascii_only = Console(highlight=False), ascii_only or needs_ascii()
+    console, seven_bit = Console(highlight=False), ascii_only()
     prepare_charts()
     with console.capture() as captured:
         for section in sections:
             console.line()
             console.print(
-                render(section.worded(as_flag), console.width, chart_height, ascii_only=ascii_only), crop=False
+                render(section.worded(as_flag), console.width, chart_height, ascii_only=seven_bit), crop=False
             )
     lines = [line.rstrip() + "\n" for line in captured.get().splitlines()]
-    return [*map(to_ascii, lines)] if ascii_only else lines
+    return [*map(to_ascii, lines)] if seven_bit else lines
 
 
-def print_sections(sections: "list[Section]", *, ascii_only: bool) -> None:
-    sys.stdout.writelines(_drawn(sections, _CHART_LINES[1], ascii_only)[1:])
-
-
-def print_brief(found: "Brief", most: int, *, ascii_only: bool) -> None:
-    """The diagram takes the lines that the words leave of `most`."""
-    least, tallest = _CHART_LINES
-    screen, last = (_drawn(each, tallest, ascii_only) for each in (found.screen, found.last))
-    if (excess := len(screen) + len(last) - 1 - most) > 0:
-        screen = _drawn(found.screen, max(tallest - excess, least), ascii_only)
-    sys.stdout.writelines([*screen[1:], *_drawn(found.added, tallest, ascii_only), *last])
+def print_brief(found: "Brief") -> None:
+    """The diagram takes the lines that the words leave of one screen."""
+    screen, last = (_drawn(each, TALL_CHART) for each in (found.screen, found.last))
+    if (excess := len(screen) + len(last) - 1 - _SCREEN_LINES) > 0:
+        screen = _drawn(found.screen, max(TALL_CHART - excess, _LEAST_CHART))
+    sys.stdout.writelines([*screen[1:], *_drawn(found.added, TALL_CHART), *last])

@@ -7,7 +7,7 @@ import click
 
 from tui_calib.cli.flags import EXPLORING, PATH, flags, plan_of, source_of
 from tui_calib.cli.help import Command
-from tui_calib.cli.output import check_one_form, print_brief, print_json, print_markdown, print_sections, progress, say
+from tui_calib.cli.output import TALL_CHART, check_one_form, print_brief, print_json, print_sections, progress, say
 from tui_calib.errors import CalibrationError
 from tui_calib.files import check_ending, check_not_piped_in, check_outputs, write_file
 from tui_calib.options.faces import as_flag
@@ -79,12 +79,12 @@ def report(
     elif as_markdown:
         from tui_calib.views.html.page import page_sections
 
-        print_markdown(page_sections(results, as_flag), ascii_only=given["ascii_only"])
+        print_sections(page_sections(results, as_flag), as_markdown=True)
     elif full:
         from tui_calib.views.report import report_sections
 
-        print_sections(report_sections(results), ascii_only=given["ascii_only"])
+        print_sections(report_sections(results), chart_height=TALL_CHART)
     else:
-        from tui_calib.views.brief import LINES, brief
+        from tui_calib.views.brief import brief
 
-        print_brief(brief(results), LINES, ascii_only=given["ascii_only"])
+        print_brief(brief(results))

@@ -67,4 +67,4 @@ def rows(output: Path | None, method: str | None, as_json: bool, **given: Any) -
         from rich.console import Console
 
         section = printed(own, listing, shown, columns, showing.sort or listing.sorts[0], Console().width)
-        print_sections([section], ascii_only=given["ascii_only"])
+        print_sections([section])

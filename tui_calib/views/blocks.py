@@ -1,8 +1,11 @@
 """What a view is made of, before it is drawn for a terminal or a browser. All text here is plain text."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from rich.cells import cell_len
 
 from tui_calib.mention import Face, worded
 
@@ -24,6 +27,11 @@ class Series:
     dense: bool = False
     joined: bool = True
     thin: Sequence[bool] = ()
+
+    @property
+    def points(self) -> list[tuple[float, float]]:
+        """Those that are numbers. A NaN aborts the process inside plotext."""
+        return [(x, y) for x, y in zip(self.x, self.y, strict=True) if not math.isnan(x + y)]
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,20 @@ class Table:
     marked: frozenset[int] = frozenset()
     text: frozenset[int] = frozenset()
     cursor: int | None = None
+
+    @property
+    def widths(self) -> list[int]:
+        return [max(map(cell_len, cells)) for cells in zip(self.header, *self.rows, strict=True)]
+
+    @property
+    def width(self) -> int:
+        """In a terminal, with two spaces between its columns."""
+        return sum(self.widths) + 2 * (len(self.header) - 1)
+
+    def only(self, columns: Sequence[int]) -> "Table":
+        header, *rows = ([row[at] for at in columns] for row in (self.header, *self.rows))
+        text = frozenset(place for place, at in enumerate(columns) if at in self.text)
+        return Table(header, rows, self.marked, text, self.cursor)
 
 
 @dataclass(frozen=True)

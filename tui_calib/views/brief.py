@@ -17,13 +17,12 @@ from tui_calib.views.sections.overview import tables
 from tui_calib.views.sections.overview.next_step import next_step
 from tui_calib.views.style import Style
 
-LINES = 45
 _MOST_WARNINGS = 3
 
 
 @dataclass(frozen=True)
 class Brief:
-    """`screen` and `last` together fit `LINES`. Between them stand the sections that options `added`."""
+    """`screen` and `last` together fit one screen. Between them stand the sections that options `added`."""
 
     screen: list[Section]
     added: list[Section]
@@ -84,15 +83,8 @@ def _verdict_alone(findings: Findings) -> Section:
 
 
 def _requested(results: Results, findings: Findings) -> list[Section]:
-    study = findings.study
-    context = Context(
-        dataset_of(results.dataset, study.model),
-        study,
-        findings.method,
-        False,
-        Style(log_odds=is_rare(study)),
-        brief=True,
-    )
+    study, dataset = findings.study, dataset_of(results.dataset, findings.study.model)
+    context = Context(dataset, study, findings.method, style=Style(log_odds=is_rare(study)), brief=True)
     sections = [view_of(name).section(found, context) for name, found in findings.requested.items()]
     if len(results.models) == 1:
         return sections

@@ -14,9 +14,9 @@ from tui_calib.views.blocks import Note, Section
 from tui_calib.views.rows import (
     LONGEST_CELL,
     LONGEST_WHOLE,
+    ORDER_WORDS,
     Fetched,
     heading,
-    order_words,
     rates_lines,
     table,
     whole_row,
@@ -56,7 +56,7 @@ class RowPages:
 
     def words(self, order: Order) -> str:
         if isinstance(order.by, str):
-            return order_words(order.by, reverse=order.reverse)
+            return ORDER_WORDS[order.by][order.reverse]
         return f"by {'falling' if order.reverse else 'rising'} {self.names[order.by]}"
 
     def _keys(self, order: Order) -> Floats:
@@ -118,5 +118,5 @@ def printed(own: OwnRows, listing: Listing, shown: Listing, columns: list[int], 
         shown, fetch(own, shown.places, columns[:_MOST_COLUMNS], LONGEST_CELL), names[:_MOST_COLUMNS], width
     )
     hidden = f" No room for {listed(names[fitting:], 3)}: name fewer with {option('show')}." if names[fitting:] else ""
-    which = f"{plural(len(shown), 'row')}, {order_words(sort)}."
+    which = f"{plural(len(shown), 'row')}, {ORDER_WORDS[sort][0]}."
     return Section(heading(listing, own.where), [*rates_lines(listing), found, Note(which + hidden)])

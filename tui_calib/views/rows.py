@@ -20,12 +20,13 @@ LONGEST_WHOLE = 20_000
 """Of a cell in a row that is opened whole: some ten screens."""
 _GAP, _NARROWEST, _WIDEST_ADDED, _SHORT_CELL = 2, 12, 14, 36
 _SCIENTIFIC = r"\s*[-+]?[\d.,]+([eE][-+]?\d+)\s*"
-_SORTED = {
+ORDER_WORDS = {
     "surprise": ("most surprising first", "least surprising first"),
     "score": ("highest raw score first", "lowest raw score first"),
     "change": ("most changed first", "least changed first"),
     "line": ("in the file's order", "last line first"),
 }
+"""For each sort, and for its reverse."""
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,6 @@ def rates_lines(listing: Listing) -> list[str]:
     line += " (weighted)" * (listing.weights is not None)
     line += f" (of the {len(listing) - unknown:,} with labels)" * (0 < unknown < len(listing))
     return [f"{line}.", *filter(None, [listing.remark])]
-
-
-def order_words(sort: str, *, reverse: bool = False) -> str:
-    return _SORTED[sort][reverse]
 
 
 def _chance(p: float) -> str:

@@ -15,7 +15,7 @@ class DetailsPane(Pane):
         from tui_calib.study.verdict.warnings import method_cautions
         from tui_calib.views.sections.overview import summary, tables
         from tui_calib.views.shipped.diff import against_saved
-        from tui_calib.views.terminal.render import column_widths, render_block
+        from tui_calib.views.terminal.render import render_block
 
         study, name, (width, height) = shown.study, shown.method, self.size
         heading, figures = tables.overall_figures(study)
@@ -45,7 +45,7 @@ class DetailsPane(Pane):
         room = height + len(overall) - len(blocks) - 2
         if room >= 4 and study.evidence:
             table = tables.intervals_table(study, name, study.metrics[:room])
-            if sum(column_widths(table)) + 2 * len(table.header) - 2 <= width:
+            if table.width <= width:
                 blocks += [Text(), render_block(table, width, 0, ascii_only=False)]
         return Group(*blocks)
 

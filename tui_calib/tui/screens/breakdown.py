@@ -20,7 +20,6 @@ from tui_calib.tui.widgets import Menu, Words, in_app
 from tui_calib.views.blocks import Chart
 from tui_calib.views.sections.breakdowns import Breakdown
 from tui_calib.views.terminal.plot import draw
-from tui_calib.views.terminal.render import column_widths
 
 
 class ChartView(Widget):
@@ -74,7 +73,7 @@ class BreakdownPage(MethodPage[Breakdown]):
             return
         table, typed, menu = self._content.table, self.query_one(Field).value.casefold(), self.query_one(Menu)
         self._matching = [at for at, name in enumerate(self._content.names) if typed in name.casefold()]
-        widths = column_widths(table)
+        widths = table.widths
         widths[0] = min(widths[0], max(self.size.width // 8, 10))
         while sum(widths) + len(widths) + 2 > self.size.width - max(self.size.width * 0.45, 32) and len(widths) > 2:
             widths.pop()

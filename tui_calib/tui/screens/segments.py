@@ -10,7 +10,6 @@ from textual.binding import Binding, BindingType
 from tui_calib.text import shorten
 from tui_calib.tui.screens.breakdown import BreakdownPage, ChartView
 from tui_calib.tui.widgets import Menu, Words
-from tui_calib.views.terminal.render import column_widths
 
 
 class SegmentsPage(BreakdownPage):
@@ -29,7 +28,7 @@ class SegmentsPage(BreakdownPage):
         if self._content is None:
             return
         table, names, menu = self._content.table, list(self._content.names), self.query_one(Menu)
-        first, *widths = column_widths(table)
+        first, *widths = table.widths
         first = max(min(first, self.size.width - sum(widths) - 2 * len(widths) - 4), 10)
 
         def line(where: str, *figures: str) -> Text:

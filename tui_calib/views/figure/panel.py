@@ -141,19 +141,6 @@ def span_of(panels: Sequence[Panel], *, log_odds: bool) -> Span:
     points = [float(p) for layer in layers for p in (*layer.bins.predicted, *layer.bins.observed)]
     if log_odds:
         return Span(odds_axis("", points), True)
-    highs = [float(layer.intervals[1].max()) for layer in layers if layer.intervals]
-    return Span(
-        share_axis(
-            "",
-            [
-                0,
-                max(
-                    *points,
-                    *highs,
-                    *(p for each in layers for p in each.unlabelled),
-                    *(float(each.curve[0][-1]) for each in layers),
-                ),
-            ],
-        ),
-        False,
-    )
+    points += [float(layer.intervals[1].max()) for layer in layers if layer.intervals]
+    points += [float(p) for layer in layers for p in (*layer.unlabelled, layer.curve[0][-1])]
+    return Span(share_axis("", [0, max(points)]), False)

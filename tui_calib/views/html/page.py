@@ -47,8 +47,7 @@ def _block(block: Block) -> str:
     if isinstance(block, Table):
         # Eight columns of numbers fit the width of a printed page.
         pieces = ([0, *range(at, min(at + 8, len(block.header)))] for at in range(1, len(block.header), 8))
-        cut = ([[row[c] for c in piece] for row in (block.header, *block.rows)] for piece in pieces)
-        return "\n".join(_table(Table(header, rows, block.marked, block.text)) for header, *rows in cut)
+        return "\n".join(_table(block.only(piece)) for piece in pieces)
     if isinstance(block, Code):
         return f"<pre>{'<br>'.join(map(_safe, block.lines))}</pre>"
     if isinstance(block, Command):

@@ -1,6 +1,5 @@
 """Charts as inline SVG. Their look is in page.css."""
 
-import math
 from html import escape
 
 from tui_calib.text import printable
@@ -45,7 +44,7 @@ def svg(chart: Chart) -> str:
     pieces.append(f'<polygon class="band" points="{path(outline)}"/>')
     legend, others = 8.0, 0
     for each in chart.series:
-        points = [(x, y) for x, y in zip(each.x, each.y, strict=True) if not math.isnan(x + y)]
+        points = each.points
         dashes = f' stroke-dasharray="{_DASHES[others % len(_DASHES)]}"' if each.role == "other" else ""
         others += each.role == "other"
         if each.joined:

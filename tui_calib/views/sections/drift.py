@@ -10,7 +10,7 @@ from tui_calib.data.task import Task
 from tui_calib.mention import option
 from tui_calib.text import figure, listing, percent, percent_column, places_for, plural, quoted, shorten
 from tui_calib.views.axes import linear_axis
-from tui_calib.views.blocks import Axis, Block, Chart, Note, Role, Section, Series, Table
+from tui_calib.views.blocks import Axis, Chart, Note, Role, Section, Series, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH
 from tui_calib.views.sections.breakdowns import GAP_COLUMNS, GAP_KEY, Breakdown
 from tui_calib.views.sections.context import Context
@@ -124,22 +124,14 @@ def _title(drift: Drift) -> str:
     return f"Drift of {drift.method}, on all rows"
 
 
-def _whole(drift: Drift, task: Task) -> Section:
-    faults = _miscalibration(drift, task)
-    blocks: list[Block] = [change_line(drift, task), *faults, trend(drift, task, labels=5), period_table(drift, task)]
-    return Section(_title(drift), [*blocks, *([Note(f"{GAP_KEY} * Beyond chance.")] if faults else [])])
-
-
 def section(drift: Drift, context: Context) -> Section:
-    whole, hidden = _whole(drift, context.task), len(drift.periods) - _BRIEF_PERIODS
-    if not context.brief or hidden <= 0:
-        return whole
-
-    def latest(table: Table) -> Table:
-        return replace(table, rows=table.rows[hidden:], marked=frozenset(at - hidden for at in table.marked))
-
-    blocks = [latest(each) if isinstance(each, Table) else each for each in whole.blocks]
-    return Section(whole.title, [*blocks, Note(f"{option('full')} lists {plural(hidden, 'earlier period')} too.")])
+    task, hidden = context.task, len(drift.periods) - _BRIEF_PERIODS
+    faults, table = _miscalibration(drift, task), period_table(drift, task)
+    notes = [Note(f"{GAP_KEY} * Beyond chance.")] if faults else []
+    if context.brief and hidden > 0:
+        table = replace(table, rows=table.rows[hidden:], marked=frozenset(at - hidden for at in table.marked))
+        notes.append(Note(f"{option('full')} lists {plural(hidden, 'earlier period')} too."))
+    return Section(_title(drift), [change_line(drift, task), *faults, trend(drift, task, labels=5), table, *notes])
 
 
 def breakdown(drift: Drift, context: Context) -> Breakdown:

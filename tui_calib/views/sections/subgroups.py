@@ -115,6 +115,5 @@ def section(groups: list[Subgroup], context: Context) -> Section:
         return breakdown(groups, context, charts=12).section(rows=500)
     found = breakdown(groups, context, charts=1, listed=30)
     # The columns that fit 80 characters.
-    kept = found.table.header.index(GAP_COLUMNS[1])
-    table = replace(found.table, header=found.table.header[:kept], rows=[row[:kept] for row in found.table.rows])
+    table = found.table.only(range(found.table.header.index(GAP_COLUMNS[1])))
     return replace(found, table=table, key=f"{_OE_KEY} {GAP_KEY.split(' By')[0]}").section(rows=30)

@@ -14,7 +14,7 @@ from tui_calib.text import figure, listing, p_value, percent, percents_apart, pl
 from tui_calib.views.blocks import Block, Command, Section, Table
 from tui_calib.views.sections.drift import change_line, period_table, trend
 from tui_calib.views.sections.overview import summary
-from tui_calib.views.shipped.watch import action_sections, expected_sections
+from tui_calib.views.shipped.watch import watch_sections
 
 _NAMED = 3
 
@@ -157,7 +157,6 @@ def check_sections(check: Check) -> list[Section]:
     return [
         Section(heading(check), [*reasons(check), *read, *dataset.assumed, *_measures(check)]),
         *_periods(check),
-        *action_sections(check),
-        *expected_sections(check),
+        *watch_sections(check),
         *([Section("Warnings", check.warnings)] if check.warnings else []),
     ]

@@ -19,6 +19,7 @@ from tui_calib.text import figure, percent, percents_apart, places_for, plural
 from tui_calib.views.blocks import Block, Chart, Note, Section, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH, Line
 from tui_calib.views.sections.overview import summary
+from tui_calib.views.sections.overview.tables import change_cells
 from tui_calib.views.shipped.show import curves_chart
 
 _DRAWN_ROWS, _RUNS = 100_000, 200
@@ -114,10 +115,8 @@ def _metrics(found: Diff) -> list[Section]:
         return []
     rows = []
     for name in METRICS:
-        change = evidence.change(NEW, OLD, name)
-        values = [figure(each, 4, signed=True) for each in (change.value, change.low, change.high)] if change else []
         sides = (figure(evidence.values[side][name], 4) for side in (OLD, NEW))
-        rows.append([name, *sides, *([values[0], " to ".join(values[1:])] if values else ["-", "-"])])
+        rows.append([name, *sides, *change_cells(evidence.change(NEW, OLD, name), 4)])
     return [Section("Against the labels", [Table(["", OLD, NEW, "change", "95% interval"], rows)])]
 
 

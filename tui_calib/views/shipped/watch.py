@@ -78,11 +78,7 @@ def _grades(check: Check) -> list[Section]:
     return [Section("The grades", [*blocks, *[Note(_INTERVALS)] * check.batch.dataset.labelled])]
 
 
-def action_sections(check: Check) -> list[Section]:
-    return _decision(check) + _grades(check)
-
-
-def expected_sections(check: Check) -> list[Section]:
+def _expected(check: Check) -> list[Section]:
     if (whole := check.whole.expected) is None:
         return []
     waiting = [(title, each.expected) for title, each in _lines(check)[1:] if each.expected]
@@ -97,3 +93,7 @@ def expected_sections(check: Check) -> list[Section]:
         doubt = f"In brackets, a 95% interval from how far it was off in {plural(whole.periods, 'earlier period')}."
     caveat = "This holds only while calibration does, and it passes no gate."
     return [Section(f"Expected of the {plural(whole.rows, 'row')} that await labels", [caveat, table, Note(doubt)])]
+
+
+def watch_sections(check: Check) -> list[Section]:
+    return _decision(check) + _grades(check) + _expected(check)

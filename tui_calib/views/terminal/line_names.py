@@ -31,7 +31,7 @@ def line_names(grid: Grid) -> dict[Cell, Mark]:
 
 def _trace(grid: Grid, series: Series) -> set[Cell]:
     """The cells that a line passes through."""
-    corners = [grid.cell(x, y) for x, y in zip(series.x, series.y, strict=True) if not math.isnan(x + y)]
+    corners = [grid.cell(x, y) for x, y in series.points]
     cells = set(corners)
     for start, end in pairwise(corners):
         if (steps := math.ceil(math.dist(start, end))) > 1:

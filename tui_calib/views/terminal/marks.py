@@ -47,11 +47,10 @@ class Grid:
         return found
 
     def _marks_of(self, series: Series) -> Iterator[tuple[Cell, Mark]]:
-        points = [(x, y) for x, y in zip(series.x, series.y, strict=True) if not math.isnan(x + y)]
         if not series.glyph or series.dense:
             return
         small = ("*+" if self.ascii_only else "∘•")[series.role != "raw"]
-        for at, (x, y) in enumerate(points):
+        for at, (x, y) in enumerate(series.points):
             mark = Mark(series.glyph, series.role)
             if series.thin and (beyond := self.chart.y.beyond(y)):
                 mark = Mark("↑", series.role, "all did") if beyond > 0 else Mark("↓", series.role, "none did")

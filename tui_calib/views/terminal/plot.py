@@ -173,8 +173,7 @@ def _canvas(grid: Grid) -> list[Text]:
 
         def put_line(series: Series, symbol: str) -> None:
             # A NaN, or a point far outside the limits, aborts the process inside plotext.
-            points = [(x, y) for x, y in zip(series.x, series.y, strict=True) if not math.isnan(x + y)]
-            if points:
+            if points := series.points:
                 put([(chart.x.share(x), chart.y.share(y)) for x, y in points], symbol, series.role, joined=True)
 
         def put_marks(marks: dict[Cell, Mark]) -> None:

@@ -27,9 +27,9 @@ def prepare_charts() -> None:
     import_module("tui_calib.views.terminal.plot")
 
 
-def grid_lines(table: Table, columns: Sequence[int] = ()) -> list[Text]:
+def grid_lines(table: Table) -> list[Text]:
     """As padded lines: Rich's own tables measure every cell many times, which took a sixth of a whole report."""
-    widths, columns = column_widths(table), columns or range(len(table.header))
+    widths = table.widths
 
     def cell(row: Sequence[str], column: int) -> str:
         text = printable(row[column])
@@ -40,22 +40,18 @@ def grid_lines(table: Table, columns: Sequence[int] = ()) -> list[Text]:
         return "reverse" if at == table.cursor else "bold" if at < 0 or at in table.marked else ""
 
     return [
-        Text("  ".join(cell(row, column) for column in columns), style(at))
+        Text("  ".join(cell(row, column) for column in range(len(widths))), style(at))
         for at, row in enumerate([table.header, *table.rows], -1)
     ]
 
 
 def _grid(table: Table, columns: list[int]) -> Text:
-    return Text("\n", no_wrap=True, overflow="ellipsis").join(grid_lines(table, columns))
-
-
-def column_widths(table: Table) -> list[int]:
-    return [max(map(cell_len, cells)) for cells in zip(table.header, *table.rows, strict=True)]
+    return Text("\n", no_wrap=True, overflow="ellipsis").join(grid_lines(table.only(columns)))
 
 
 def _tables(table: Table, width: int) -> Iterator[RenderableType]:
     """A table too wide for the screen goes on below, with its first column again: no number is ever cut."""
-    widths, columns = column_widths(table), [0]
+    widths, columns = table.widths, [0]
     for column in range(1, len(widths)):
         if len(columns) > 1 and sum(widths[each] + 2 for each in columns) + widths[column] > width:
             yield from (_grid(table, columns), Text())

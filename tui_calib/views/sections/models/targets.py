@@ -12,8 +12,8 @@ _STATUS = {"off": "off", "ok": "-", "too_few": "too few", "untested": "untested"
 _FINDINGS = {"overconfident": "too sure", "underconfident": "too timid", "class_bias": "biased"}
 _ALWAYS_SHOWN = {"reversed": "reversed", "no_signal": "no signal", "unscaled": "unscaled"}
 """Findings that do not rest on the test of calibration."""
-_WIDTH, _GAP = 78, 2
-"""What the app leaves of 80 columns, and the space between two of a table's."""
+_WIDTH = 78
+"""What the app leaves of 80 columns."""
 _KEY = (
     "Raw scores, on the rows that each verdict rests on. Those that are off come first, and then the larger ECE "
     "beyond chance, relative to the rarer outcome's rate. p allows for the number of targets (Holm); a target's own "
@@ -67,14 +67,11 @@ def _table(found: Sequence[Target]) -> Table:
 
 def _narrowed(table: Table) -> Table:
     """Long names take the place of the two rates and then of the rows, so that a target keeps to one line."""
-    widths = [max(map(len, column)) + _GAP for column in zip(table.header, *table.rows, strict=True)]
     for dropped in ((), ("predicted", "observed"), ("predicted", "observed", "rows")):
-        kept = [at for at, title in enumerate(table.header) if title not in dropped]
-        if sum(widths[at] for at in kept) - _GAP <= _WIDTH:
+        narrow = table.only([at for at, title in enumerate(table.header) if title not in dropped])
+        if narrow.width <= _WIDTH:
             break
-    text = frozenset(place for place, at in enumerate(kept) if at in table.text)
-    rows = [[row[at] for at in kept] for row in table.rows]
-    return Table([table.header[at] for at in kept], rows, table.marked, text)
+    return narrow
 
 
 def section(found: Sequence[Target], *, full: bool = False) -> Section:

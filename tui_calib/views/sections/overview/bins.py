@@ -80,7 +80,7 @@ def bin_table(study: Study, method: str, style: Style, width: int = 78) -> Table
     worded = _worded_bins(study, method, style)
     columns = ["rows", "predicted", _outcome(study)]
     beside = _beside(worded, columns)
-    if sum(max(map(len, cells)) + 2 for cells in zip(beside.header, *beside.rows, strict=True)) - 2 <= width:
+    if beside.width <= width:
         return beside
     rows = [["" if at else name, *each.cells()] for name, bins in worded.items() for at, each in enumerate(bins)]
     return Table(["method", "scored", *columns], rows)

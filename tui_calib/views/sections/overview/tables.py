@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
 from tui_calib.measures.metrics import METRICS
+from tui_calib.study.evidence import Change
 from tui_calib.study.study import Study
 from tui_calib.text import figure, p_value, places_for, plural
 from tui_calib.views.blocks import Block, Note, Section, Table
 from tui_calib.views.sections.overview import summary
 
 BEST, TIED, _LINE = "*", "=", 80
-MARKS = f"{BEST} best on the test rows   {TIED} tied with it"
 _KEY = (
     "ECE is the average gap between predicted and happened: 0.05 is 5%. Log loss and Brier measure the whole "
     "prediction error. For these, lower is better. AUC is the share of pairs ranked right."
@@ -105,6 +105,12 @@ def _span(bounds: tuple[float, float] | None, digits: int, *, signed: bool = Fal
     return "-" if bounds is None else " to ".join(figure(bound, digits, signed=signed) for bound in bounds)
 
 
+def change_cells(change: Change | None, digits: int) -> list[str]:
+    """A paired change, and its interval."""
+    bounds = change and (change.low, change.high)
+    return [figure(change and change.value, digits, signed=True), _span(bounds, digits, signed=True)]
+
+
 def intervals_table(study: Study, name: str, metrics: Sequence[str]) -> Table:
     """One method's metrics with their intervals and their paired changes."""
     evidence, baseline, rows = study.evidence, study.baseline.name, []
@@ -113,12 +119,7 @@ def intervals_table(study: Study, name: str, metrics: Sequence[str]) -> Table:
         digits, change = places(study, metric), evidence and evidence.change(name, baseline, metric)
         row = [METRICS[metric].title, figure(study.outcomes[name].metrics[metric], digits)]
         row.append(_span(evidence and evidence.interval(name, metric), digits))
-        if compared:
-            row += [
-                figure(change and change.value, digits, signed=True),
-                _span(change and (change.low, change.high), digits, signed=True),
-            ]
-        rows.append(row)
+        rows.append(row + change_cells(change, digits) if compared else row)
     return Table([name, "value", "95% interval", *([f"vs {baseline}", "95% interval"] if compared else [])], rows)
 
 
@@ -126,15 +127,11 @@ def gains_table(study: Study) -> Table:
     evidence, baseline, rows = study.evidence, study.baseline.name, []
     for name, outcome in study.outcomes.items():
         noise = evidence and evidence.noise(name)
-        change = evidence and name != baseline and evidence.change(name, baseline, "log_loss")
-        digits = places_for(max(abs(change.low), abs(change.high))) if change else 3
+        change = evidence.change(name, baseline, "log_loss") if evidence and name != baseline else None
         if outcome.probabilities:
             changed = floor = ["", ""]
             if change:
-                changed = [
-                    figure(change.value, digits, signed=True),
-                    _span((change.low, change.high), digits, signed=True),
-                ]
+                changed = change_cells(change, places_for(max(abs(change.low), abs(change.high))))
             if noise:
                 floor = [figure(noise.floor, places_for(noise.floor)), p_value(noise.p_ece).lstrip("p =")]
             rows.append([name, *changed, *floor])
@@ -142,11 +139,8 @@ def gains_table(study: Study) -> Table:
 
 
 def metrics_section(study: Study, method: str) -> Section:
-    blocks: list[Block] = [
-        metrics_table(study, study.metrics, method),
-        Note(MARKS if study.evidence else MARKS.split("   ")[0]),
-    ]
-    blocks += [Note(_KEY)]
+    marks = f"{BEST} best on the test rows" + f"   {TIED} tied with it" * bool(study.evidence)
+    blocks: list[Block] = [metrics_table(study, study.metrics, method), Note(marks), Note(_KEY)]
     if study.model.of_top_label:
         blocks.append(Note("ECE and MCE are of the top label: the confidence in the predicted class."))
     blocks += [Note(line) for line in [certain_line(study)] if line]
