@@ -13,6 +13,7 @@ from tests.tui.user import opened
 from tui_calib.options.grades import as_grades
 from tui_calib.options.settings import Settings
 from tui_calib.reading.query.table import Table
+from tui_calib.tui.widgets import Menu
 
 QUICK = Settings(methods=("platt",), no_intervals=True, grades=as_grades("A=0.3,B"))
 P, Y = binary(3000)
@@ -124,3 +125,14 @@ async def test_a_weighted_count_is_repeated_beside_its_rows_and_the_last_tab_kee
         count = re.search(r"\[([\d,]+)\]", await user.press("1", "tab"))[1]
         assert f"where they weigh {count}" in await user.press("enter")
         assert "[7 segments]" in await user.press("7")
+
+
+async def test_the_mouse_picks_a_row_and_its_wheel_turns_the_page():
+    async with opened(answers(), settings=QUICK) as user:
+        await user.press("6", "s", "s", "s")
+        await user.pilot.click(offset=(5, 22))
+        await user.press()
+        assert user.row(">")[0] == "20"
+        user.app.screen.query_one(Menu).on_mouse_scroll_down()
+        assert "rows 19 to 36" in await user.press()
+        assert user.row(">")[0] == "21"

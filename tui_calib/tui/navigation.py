@@ -6,14 +6,17 @@ from typing import Any
 
 from textual.screen import Screen
 
+from tui_calib.analyses.narrowing import narrowed_options, options_for_notice
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.data.predictions import Model
 from tui_calib.errors import CalibrationError
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
 from tui_calib.tui import jobs
 from tui_calib.tui.actions import DECIDE, OVERVIEW, ROWS, SEGMENTS, TABS
 from tui_calib.tui.dialogs import Dialogs
 from tui_calib.tui.page_forms import PageForms
-from tui_calib.tui.pages import TOPICS, request_for_notice, request_for_part
+from tui_calib.tui.pages import TOPICS
 from tui_calib.tui.rows_behind import Finder, every_row, of_bin, pages_of
 from tui_calib.tui.screens.asking.choice import Choice
 from tui_calib.tui.screens.breakdown import BreakdownPage
@@ -23,7 +26,6 @@ from tui_calib.tui.screens.rows import RowsPage
 from tui_calib.tui.screens.segments import SegmentsPage
 from tui_calib.tui.screens.tabbed import Leaving
 from tui_calib.tui.session import Session
-from tui_calib.tui.state import Request
 from tui_calib.tui.widgets import in_app
 
 _Views = tuple[type[MethodPage[Any]], Callable[[PageForms], None]]
@@ -83,7 +85,7 @@ class Navigation:
 
         def go(at: int) -> None:
             if shown and notices[at].kind == "segment":
-                self._session.go_into(request_for_notice(shown, notices[at]), OVERVIEW, "")
+                self._session.go_into(*options_for_notice(shown.loaded.dataset, shown.study, notices[at]), OVERVIEW, "")
             else:
                 self.show(notices[at].kind)
 
@@ -110,11 +112,12 @@ class Navigation:
         session, whole = self._session, self._session.shown
         assert whole
 
-        def work(progress: jobs.Progress) -> Request:
-            return request_for_part(TOPICS[name].told(whole, progress), name, part)
+        def work(progress: jobs.Progress) -> tuple[Reading, Settings]:
+            told = TOPICS[name].told(whole, progress)
+            return narrowed_options(told.loaded.dataset, told.study, ANALYSES[name], part)
 
-        def found(request: Request) -> None:
+        def found(options: tuple[Reading, Settings]) -> None:
             if session.request == whole.loaded.request:
-                session.go_into(request, name, part)
+                session.go_into(*options, name, part)
 
         jobs.start(self._screen, work, found, partial(self._dialogs.problem, whole.loaded.request), group="part")

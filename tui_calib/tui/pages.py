@@ -1,20 +1,18 @@
 """The pages behind the main screen's keys: what each shows, and what it needs to be told first."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from tui_calib.analyses.analysis import Analysis
 from tui_calib.analyses.commands import command_line
 from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
-from tui_calib.analyses.narrowing import narrowed_options, options_for_notice
 from tui_calib.analyses.notices import all_notices, assumed_lines
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.data.predictions import Model
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.measures.metrics import METRICS
-from tui_calib.notice import Notice
 from tui_calib.options.settings import Settings
 from tui_calib.study.stages import Progress
 from tui_calib.study.verdict.advice import TERMS, verdict
@@ -69,17 +67,6 @@ class Topic:
 
 def first_goal(model: Model) -> dict[str, Any]:
     return {"accuracy": 0.95} if model.of_top_label else {"top": 0.1}
-
-
-def request_for_part(shown: Shown, page: str, name: str) -> Request:
-    """What opens one row of a list as the overview."""
-    reading, settings = narrowed_options(shown.loaded.dataset, shown.study, ANALYSES[page], name)
-    return replace(shown.loaded.request, reading=reading, settings=settings)
-
-
-def request_for_notice(shown: Shown, notice: Notice) -> Request:
-    reading, settings = options_for_notice(shown.loaded.dataset, shown.study, notice)
-    return replace(shown.loaded.request, reading=reading, settings=settings)
 
 
 def _help(_: Shown | None) -> Section:

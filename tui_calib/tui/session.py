@@ -74,11 +74,11 @@ class Session:
         for watcher in list(self.watchers):
             watcher()
 
-    def go_into(self, request: Request, page: str, row: str) -> None:
+    def go_into(self, reading: Reading, settings: Settings, page: str, row: str) -> None:
         """Open a subset of the rows, and remember the way back."""
         if self.loaded:
             self.trail.append(Visit(self.loaded, self._model, self._method, self.style, page, row))
-            self.load(request)
+            self.load(replace(self.loaded.request, reading=reading, settings=settings))
 
     def go_back(self) -> Visit | None:
         if not self.trail:

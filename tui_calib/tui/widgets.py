@@ -53,20 +53,16 @@ class Hints(Widget):
 
 
 class Menu(Widget):
-    """Lines with a cursor, under an optional header. Only the lines in view are drawn."""
-
-    class Moved(Message):
-        pass
+    """Lines with a cursor, under an optional header. Only the lines in view are drawn. At -1 there is no cursor."""
 
     @dataclass
-    class Asked(Message):
-        """From one that `follows`: the mouse asks for a move, which is for its owner to make."""
+    class Moved(Message):
+        """`by` is what was asked for, which may lie beyond the lines that the menu holds."""
 
         by: int
 
-    def __init__(self, lines: Sequence[Text] = (), header: Text | None = None, *, follows: bool = False) -> None:
+    def __init__(self, lines: Sequence[Text] = (), header: Text | None = None) -> None:
         super().__init__()
-        self._follows = follows
         self.lines, self.header, self.cursor, self._top = lines, header, 0, 0
 
     def fill(self, lines: Sequence[Text], cursor: int = 0) -> None:
@@ -78,12 +74,9 @@ class Menu(Widget):
         return max(self.size.height - (self.header is not None), 1)
 
     def move(self, by: int) -> None:
-        if self._follows:
-            self.post_message(self.Asked(by))
-            return
-        self.cursor = min(max(self.cursor + by, 0), max(len(self.lines) - 1, 0))
-        self.refresh()
-        self.post_message(self.Moved())
+        if self.cursor >= 0:
+            self.fill(self.lines, max(self.cursor + by, 0))
+            self.post_message(self.Moved(by))
 
     def press(self, key: str) -> bool:
         """Move for a key that is a movement."""

@@ -62,7 +62,7 @@ class RowsPage(Tabbed):
         yield TabStrip(self._tab)
         yield Words(Text("Reading the rows…", "bold"), id="which")
         yield Words(id="rates")
-        yield Menu(follows=True)
+        yield Menu()
         yield Field(placeholder="Text to look for in any cell")
         yield Hints(*_HINTS, ("esc", "back"))
 
@@ -125,7 +125,7 @@ class RowsPage(Tabbed):
     def on_resize(self) -> None:
         self._draw()
 
-    def on_menu_asked(self, event: Menu.Asked) -> None:
+    def on_menu_moved(self, event: Menu.Moved) -> None:
         self.action_move(event.by)
 
     def action_move(self, by: int) -> None:
