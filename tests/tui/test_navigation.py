@@ -131,3 +131,9 @@ async def test_a_click_opens_a_tab_from_the_overview_a_page_and_the_rows():
         for tab in ("bands", "rows", "decide", "overview"):
             await user.pilot.click(offset=(user.text.index(tab), 0))
             assert f" {tab}]" in (await user.press()).splitlines()[0]
+
+
+async def test_typing_replaces_the_share_in_a_form():
+    async with opened(DEMO, settings=QUICK) as user:
+        await user.press("s", *"0.25", "enter")
+        assert user.app.main.session.request.settings.holdout == 0.25

@@ -10,7 +10,7 @@ from textual.containers import Horizontal
 
 from tui_calib.errors import CalibrationError
 from tui_calib.options.faces import OPTIONS
-from tui_calib.options.option import NUMBER, TEXT, WHOLE
+from tui_calib.options.option import NUMBER, SHARE, TEXT, WHOLE
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.text import quoted
@@ -47,7 +47,7 @@ class Form(Dialog[T]):
                     yield Field(
                         _typed(name, getattr(self._options, name)),
                         _placeholder(name),
-                        selected=OPTIONS[name].values in (NUMBER, WHOLE),
+                        selected=OPTIONS[name].values in (NUMBER, SHARE, WHOLE),
                     )
             yield Words(Text(self._note, "dim"), id="fault")
             yield Hints(("enter", "apply"), *([("tab", "next")] if len(self._names) > 1 else []), ("esc", "back"))
