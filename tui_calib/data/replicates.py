@@ -57,7 +57,3 @@ class Replicates:
         """Replicates of the weighted sum of `values` in each slot."""
         index = self.unit if slot is None else self.unit * slots + slot
         return self.weights @ np.bincount(index, self.mass * values, self.weights.shape[1] * slots).reshape(-1, slots)
-
-    def means(self, values: Floats) -> Floats:
-        means: Floats = (self.sums(values) / self.sums(1.0))[:, 0]
-        return means

@@ -10,7 +10,7 @@ from tui_calib.data.edges import bin_of
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures import ties
 from tui_calib.measures.bins import Bins, uniform_edges
-from tui_calib.measures.forecast import Forecast, log_losses
+from tui_calib.measures.forecast import log_losses
 from tui_calib.numerics import EPSILON, Floats, Ints, dot, in_parallel, sums_by
 
 _BLOCK = 16
@@ -74,9 +74,6 @@ class ClassForecast:
     def auc(self) -> float | None:
         areas = [each.auc for each in self.classes if each.auc is not None]
         return float(np.mean(areas)) if areas else None
-
-    def forecast(self) -> Forecast:
-        return Forecast.of_rows(self.top)
 
 
 def _block(

@@ -1,12 +1,10 @@
-"""One method's probabilities on the measured rows. Binary and multiclass ones are two types with one interface."""
+"""One method's probabilities on the measured rows. The defaults are binary, and a subclass has what differs."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tui_calib.calibrators.steps import Chain
 from tui_calib.data.predictions import Predictions
-from tui_calib.data.tally import Tally
 from tui_calib.measures import ties
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.classes import ClassForecast, OneClass
@@ -15,7 +13,7 @@ from tui_calib.numerics import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Scored(ABC):
+class Scored:
     """The probabilities are `chain` applied to the scores of `rows`.
 
     Probabilities that no chain gives are themselves the scores of `rows`, under a chain that changes nothing.
@@ -27,7 +25,7 @@ class Scored(ABC):
     forecast: Forecast
     bin_count: int
     binning: str
-    classes: ClassForecast | None
+    classes: ClassForecast | None = None
 
     @cached_property
     def bins(self) -> Bins:
@@ -44,58 +42,28 @@ class Scored(ABC):
     def rebinned(self, bin_count: int, binning: str) -> "Scored":
         return replace(self, bin_count=bin_count, binning=binning)
 
-    @abstractmethod
     def row_probabilities(self) -> Floats:
         """(n,) or (n, K), in the order of the rows. They are not kept, since a matrix can fill the memory."""
-
-    @abstractmethod
-    def as_events(self) -> Predictions:
-        """The rows as `forecast` sees them: its probability for a score, and a yes-or-no outcome."""
-
-    @property
-    @abstractmethod
-    def floored_rows(self) -> int:
-        """The rows whose outcome was given less than the floor of the log loss."""
-
-    @property
-    @abstractmethod
-    def each_class(self) -> tuple[OneClass, ...]:
-        """Each class against the rest; none for a binary model."""
-
-    @property
-    @abstractmethod
-    def top_classes(self) -> Ints | None:
-        """Each row's likeliest class; None for a binary model."""
-
-
-@dataclass(frozen=True, eq=False)
-class BinaryScored(Scored):
-    """`tally` holds `rows` in the rising order of their scores, whichever way the chain runs."""
-
-    classes: None
-    tally: Tally
-
-    @classmethod
-    def of(cls, rows: Predictions, tally: Tally, chain: Chain, bin_count: int, binning: str) -> "BinaryScored":
-        return cls(rows, chain, Forecast.of(tally, chain, rows.cohort), bin_count, binning, None, tally)
-
-    def row_probabilities(self) -> Floats:
         return self.as_events().scores
 
     def as_events(self) -> Predictions:
+        """The rows as `forecast` sees them: its probability for a score, and a yes-or-no outcome."""
         return ties.as_events(self.rows, self.chain)
 
     @property
     def floored_rows(self) -> int:
-        return self.forecast.floored_rows
+        """The rows whose outcome was given less than the floor of the log loss."""
+        return (self.classes or self.forecast).floored_rows
 
     @property
     def each_class(self) -> tuple[OneClass, ...]:
-        return ()
+        """Each class against the rest; none for a binary model."""
+        return self.classes.classes if self.classes else ()
 
     @property
-    def top_classes(self) -> None:
-        return None
+    def top_classes(self) -> Ints | None:
+        """Each row's likeliest class; None for a binary model."""
+        return self.classes.predicted if self.classes else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +73,7 @@ class MulticlassScored(Scored):
     @classmethod
     def of(cls, rows: Predictions, chain: Chain, bin_count: int, binning: str) -> "MulticlassScored":
         classes = ClassForecast.of(rows, chain, bin_count)
-        return cls(rows, chain, classes.forecast(), bin_count, binning, classes)
+        return cls(rows, chain, Forecast.of_rows(classes.top), bin_count, binning, classes)
 
     def rebinned(self, bin_count: int, binning: str) -> Scored:
         """Each class's bins are uniform, so only a new count takes a pass over the matrix."""
@@ -118,15 +86,3 @@ class MulticlassScored(Scored):
 
     def as_events(self) -> Predictions:
         return self.classes.top
-
-    @property
-    def floored_rows(self) -> int:
-        return self.classes.floored_rows
-
-    @property
-    def each_class(self) -> tuple[OneClass, ...]:
-        return self.classes.classes
-
-    @property
-    def top_classes(self) -> Ints:
-        return self.classes.predicted

@@ -14,8 +14,9 @@ from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.calibrators.steps import Chain, Sigmoid
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
+from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.metrics import METRICS
-from tui_calib.measures.scored import BinaryScored, MulticlassScored, Scored
+from tui_calib.measures.scored import MulticlassScored, Scored
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates
 from tui_calib.measures.uncertainty.resampled import (
     Resampled,
@@ -113,8 +114,10 @@ class BinaryEvaluator(Evaluator):
         if len(self.rows):
             _ = self.tally.auc
 
-    def score(self, chain: Chain, settings: Settings) -> BinaryScored:
-        return BinaryScored.of(self.rows, self.tally, chain, settings.bins, settings.binning)
+    def score(self, chain: Chain, settings: Settings) -> Scored:
+        return Scored(
+            self.rows, chain, Forecast.of(self.tally, chain, self.rows.cohort), settings.bins, settings.binning
+        )
 
     def resampler(self, outcomes: Sequence[Outcome], rng: np.random.Generator) -> Resampler:
         """Where all share one sort, weights are drawn for its cells, at a cost that does not grow with the rows."""

@@ -23,9 +23,7 @@ AUC = Metric(
     ideal=1,
     limits=(0, 1),
     binary=Statistic(lambda scored: scored.forecast.ranked.auc, _replicates),
-    multiclass=Statistic(
-        lambda scored: scored.classes.auc, lambda resampled: resampled.mean(resampled.scored.classes.per_row["auc"])
-    ),
+    multiclass=Statistic(lambda scored: scored.classes.auc, lambda resampled: resampled.mean("auc")),
     needs_probabilities=False,
     of_order=True,
 )

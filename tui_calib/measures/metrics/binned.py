@@ -78,8 +78,7 @@ CLASSWISE_ECE = Metric(
     ideal=0,
     limits=(0, 1),
     multiclass=Statistic(
-        lambda scored: scored.classes.classwise_ece,
-        lambda resampled: resampled.mean(resampled.scored.classes.per_row["classwise_ece"]),
+        lambda scored: scored.classes.classwise_ece, lambda resampled: resampled.mean("classwise_ece")
     ),
     binned=True,
 )

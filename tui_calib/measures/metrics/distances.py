@@ -9,7 +9,7 @@ import numpy as np
 from tui_calib.data.tally import Tally
 from tui_calib.measures.loess import Loess, smooth_curve
 from tui_calib.measures.metrics.metric import FEWER_REPLICATES, Metric, Statistic
-from tui_calib.measures.scored import BinaryScored
+from tui_calib.measures.scored import Scored
 from tui_calib.measures.uncertainty.resampled import ResampledBinary
 from tui_calib.memo import remembered
 from tui_calib.numerics import Floats
@@ -35,7 +35,7 @@ def _in_order(gaps: Floats, mass: Floats) -> tuple[Floats, Floats]:
     return np.take_along_axis(distances, order, axis=1), np.take_along_axis(shares, order, axis=1)
 
 
-def _measured(scored: BinaryScored) -> tuple[Floats, Floats]:
+def _measured(scored: Scored) -> tuple[Floats, Floats]:
     curve = smooth_curve(scored.forecast)
     return _in_order((curve.fitted - curve.cells.scores)[None], curve.cells.mass[None])
 

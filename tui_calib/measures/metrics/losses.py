@@ -6,7 +6,7 @@ import numpy as np
 
 from tui_calib.measures.forecast import log_losses
 from tui_calib.measures.metrics.metric import Metric, Statistic
-from tui_calib.measures.scored import BinaryScored, MulticlassScored
+from tui_calib.measures.scored import MulticlassScored, Scored
 from tui_calib.measures.uncertainty.resampled import ResampledBinary, ResampledMulticlass
 from tui_calib.numerics import Floats
 
@@ -23,7 +23,7 @@ def _is_right(p: Floats, outcome: int) -> Floats:
     return np.where((p > 0.5) == outcome, 1.0, 0.0)
 
 
-def _accuracy(scored: BinaryScored) -> float:
+def _accuracy(scored: Scored) -> float:
     """A top-label model's event is a right prediction, so no calibrator changes how many there are."""
     return scored.forecast.tally.base_rate if scored.rows.model.top_label else scored.forecast.accuracy
 
@@ -34,10 +34,7 @@ def _accuracy_replicates(resampled: ResampledBinary) -> Floats:
 
 
 def _class_mean(name: str) -> Statistic[MulticlassScored, ResampledMulticlass]:
-    return Statistic(
-        lambda scored: scored.classes.mean(name),
-        lambda resampled: resampled.mean(resampled.scored.classes.per_row[name]),
-    )
+    return Statistic(lambda scored: scored.classes.mean(name), lambda resampled: resampled.mean(name))
 
 
 LOG_LOSS = Metric(

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from tui_calib.data.predictions import Model
-from tui_calib.measures.scored import BinaryScored, MulticlassScored, Scored
+from tui_calib.measures.scored import MulticlassScored, Scored
 from tui_calib.measures.uncertainty.intervals import recentred
 from tui_calib.measures.uncertainty.resampled import Resampled, ResampledBinary, ResampledMulticlass
 from tui_calib.numerics import Floats
@@ -42,7 +42,7 @@ class Metric:
     """The value that the best method comes nearest to."""
     limits: tuple[float, float]
     """The values that it can take. Its interval is cut off there."""
-    binary: Statistic[BinaryScored, ResampledBinary] | None = None
+    binary: Statistic[Scored, ResampledBinary] | None = None
     multiclass: Statistic[MulticlassScored, ResampledMulticlass] | None = None
     biased: bool = False
     """Noise inflates it, and resampling does so once more, so its replicates are centred on their mean."""

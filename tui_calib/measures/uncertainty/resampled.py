@@ -11,7 +11,7 @@ import numpy as np
 
 from tui_calib.data.edges import bin_of
 from tui_calib.data.replicates import Replicates
-from tui_calib.measures.scored import BinaryScored, MulticlassScored, Scored
+from tui_calib.measures.scored import MulticlassScored, Scored
 from tui_calib.measures.uncertainty.bootstrap import CellReplicates
 from tui_calib.measures.uncertainty.unsorted import UnsortedReplicates
 from tui_calib.numerics import Floats, sums_by
@@ -52,9 +52,10 @@ class ResampledMulticlass(Resampled):
         slot, slots = bin_of(top.scores, edges), len(edges) - 1
         return sums(top.labels - top.scores, slot, slots), sums(np.ones(len(top)), slot, slots)
 
-    def mean(self, per_row: Floats) -> Floats:
-        """The weighted mean of a value for each row."""
-        return self._replicates.means(per_row)
+    def mean(self, metric: str) -> Floats:
+        """The weighted mean of what each row contributes to it."""
+        sums = self._replicates.sums
+        return np.asarray(sums(self.scored.classes.per_row[metric]) / sums(1.0))[:, 0]
 
 
 class ResampledBinary(Resampled):
@@ -63,9 +64,7 @@ class ResampledBinary(Resampled):
     `pos`, `neg` and their sum `mass` are (replicates, cells) weights, and `total` is each replicate's.
     """
 
-    scored: BinaryScored
-
-    def __init__(self, scored: BinaryScored, values: Values, cells: CellReplicates) -> None:
+    def __init__(self, scored: Scored, values: Values, cells: CellReplicates) -> None:
         super().__init__(scored, values, cells.widening)
         self._starts, self.pos, self.neg = scored.forecast.own_starts(cells.starts), cells.pos, cells.neg
         if scored.forecast.descending:
@@ -134,8 +133,10 @@ class ResampledBinary(Resampled):
 class ResampledUnsorted(ResampledBinary):
     """Beside methods that order the rows differently: the weights are the rows', and the cells this method's own."""
 
-    def __init__(self, scored: BinaryScored, values: Values, replicates: UnsortedReplicates) -> None:
-        super().__init__(scored, values, replicates.in_cells(scored.rows.scores, scored.tally))
+    def __init__(self, scored: Scored, values: Values, replicates: UnsortedReplicates) -> None:
+        tally = scored.forecast.tally
+        rising = tally.reversed if scored.forecast.descending else tally
+        super().__init__(scored, values, replicates.in_cells(scored.rows.scores, rising))
         self._replicates = replicates
 
     @cached_property
