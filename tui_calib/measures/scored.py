@@ -3,13 +3,20 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from tui_calib.calibrators.steps import Chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures import ties
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.classes import ClassForecast, OneClass
 from tui_calib.measures.forecast import Forecast
+from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
+from tui_calib.memo import remembered
 from tui_calib.numerics import Floats, Ints
+
+_ODDS_DRAWS = 399
+"""The log-odds bins need only a band to draw, and no verdict rests on them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,12 @@ class Scored:
     @cached_property
     def odds_bins(self) -> Bins:
         return Bins.between(self.forecast, log_odds_edges(self.forecast, self.bin_count))
+
+    @remembered
+    def noise(self, seed: int, log_odds: bool = False, /) -> NoiseFloor:
+        """Of the plain bins or the log-odds ones. It is simulated on demand: most reports show one method's."""
+        bins, draws = (self.odds_bins, _ODDS_DRAWS) if log_odds else (self.bins, DRAWS)
+        return noise_floor(self.forecast, bins, np.random.default_rng([seed, 4]), draws)
 
     def rebinned(self, bin_count: int, binning: str) -> "Scored":
         return replace(self, bin_count=bin_count, binning=binning)

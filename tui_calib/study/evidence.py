@@ -9,8 +9,7 @@ import numpy as np
 from tui_calib.measures.metrics import METRICS
 from tui_calib.measures.scored import Scored
 from tui_calib.measures.uncertainty.intervals import Interval, interval
-from tui_calib.measures.uncertainty.noise_floor import DRAWS, NoiseFloor, noise_floor
-from tui_calib.memo import remembered
+from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.numerics import Floats, in_parallel
 from tui_calib.study.evaluator import Evaluator
 from tui_calib.study.outcome import Outcome
@@ -20,8 +19,6 @@ NEGLIGIBLE = 0.001
 """Methods that differ by less than this share of a metric are tied, however many rows prove the difference."""
 WORTHWHILE = 0.002
 """A gain below this share of the log loss is called little, however sure it is."""
-_ODDS_DRAWS = 399
-"""The log-odds bins need only a band to draw, and no verdict rests on them."""
 
 
 @final
@@ -76,13 +73,8 @@ class Evidence:
     forecasts: Mapping[str, Scored]
     seed: int
 
-    @remembered
     def noise(self, method: str, log_odds: bool = False, /) -> NoiseFloor | None:
-        """Of the plain bins or the log-odds ones. It is simulated on demand: most reports show one method's."""
-        if (scored := self.forecasts.get(method)) is None:
-            return None
-        bins, draws = (scored.odds_bins, _ODDS_DRAWS) if log_odds else (scored.bins, DRAWS)
-        return noise_floor(scored.forecast, bins, np.random.default_rng([self.seed, 4]), draws)
+        return self.forecasts[method].noise(self.seed, log_odds) if method in self.forecasts else None
 
     def interval(self, method: str, metric: str) -> Interval | None:
         draws = self.draws.get(method, {}).get(metric)

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW, raw_chain
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.metrics import Scored, metric_names
-from tui_calib.measures.uncertainty.noise_floor import NoiseFloor, noise_floor
+from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.outcome import SAVED, Outcome
@@ -66,7 +64,6 @@ class Part:
         """The same of all rows, whose labels mean nothing."""
         return self.events if self.labelled is self.rows else self._fit.events(self.rows)
 
-    @cached_property
+    @property
     def noise(self) -> NoiseFloor | None:
-        rng = np.random.default_rng([self.settings.seed, 4])
-        return noise_floor(self.scored.forecast, self.scored.bins, rng) if self.scored else None
+        return self.scored.noise(self.settings.seed) if self.scored else None
