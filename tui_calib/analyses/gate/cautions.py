@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tui_calib.analyses.drift import Drift
 from tui_calib.analyses.gate.batch import Batch
+from tui_calib.analyses.gate.default_rule import judge
 from tui_calib.analyses.gate.part import Part
 from tui_calib.analyses.gate.sufficiency import LEAST_ROWS
 from tui_calib.analyses.notices import range_notices, saved_notices
@@ -32,6 +33,14 @@ def notices(batch: Batch, asked: Limits, whole: Part, trend: Drift | None, *, un
         cause = "The batch's weights move it from the calibrator's reference, which has none, so they are left out"
         found.append(Notice("weights", f"{cause} there. To watch the weighted rows, fit with {option('weight')}."))
     return found + noted("weak_limit", _of_limits(asked, whole, trend)) + noted("older", [saved and _of_age(saved)])
+
+
+def of_default_rule(whole: Part) -> list[Notice]:
+    """For a batch that is within the user's own limits."""
+    finding = judge(whole)
+    if not (finding and finding.fault):
+        return []
+    return [Notice("weak_limit", f"The limits hold, but without them the gate would fail. {finding.fault}")]
 
 
 def _of_labels(batch: Batch, asked: Limits, whole: Part) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import final
+from functools import cached_property
 
 from tui_calib.analyses.drift import Drift, drift
 from tui_calib.analyses.gate import cautions, limits, sufficiency, watch
@@ -11,7 +11,8 @@ from tui_calib.analyses.gate.default_rule import Finding, judge
 from tui_calib.analyses.gate.expected import Expected, errors_of, expected
 from tui_calib.analyses.gate.limits import LIMITS, Limit
 from tui_calib.analyses.gate.part import LEVEL, Part
-from tui_calib.measures.uncertainty.reference import against
+from tui_calib.data.predictions import Predictions
+from tui_calib.measures.uncertainty.reference import Shift, against
 from tui_calib.notice import Notice
 from tui_calib.options.limits import Limits
 from tui_calib.options.settings import Settings
@@ -21,33 +22,24 @@ CALIBRATION, PROMISE, CHANGE = "calibration", "promise", "fail_on_change"
 """What can fail, beside a limit."""
 
 
-@final
-@dataclass(frozen=True)
-class Shift:
-    """The batch against the calibrator's reference. The p-values allow for their number."""
-
-    psi: float
-    p_values: Mapping[str, float]
-    level: float
-    unweighted: bool
-
-    @property
-    def changes(self) -> list[str]:
-        return [aspect for aspect, p_value in self.p_values.items() if not p_value > self.level]
-
-
 @dataclass(frozen=True, eq=False)
 class Judged:
     """The batch or a period. `finding` and `promise` are the default rule's, where that applies."""
 
     part: Part
-    decided: watch.Decided | None
-    grades: list[watch.InGrade]
     limits: list[Limit]
     finding: Finding | None = None
     promise: Limit | None = None
     changed: bool = False
     expected: Expected | None = None
+
+    @property
+    def decided(self) -> watch.Decided | None:
+        return watch.decided(self.part)
+
+    @cached_property
+    def grades(self) -> list[watch.InGrade]:
+        return watch.graded(self.part)
 
     @property
     def failures(self) -> list[str]:
@@ -97,54 +89,65 @@ class Check:
 
 
 def check(batch: Batch, settings: Settings, asked: Limits) -> Check:
-    given, dataset, saved = limits.given(asked), batch.dataset, batch.saved
-    limits.refuse_misuse(dataset, saved, given, asked.fail_on_change)
+    given = limits.given(asked)
+    limits.refuse_misuse(batch.dataset, batch.saved, given, asked.fail_on_change)
     settings = replace(settings, metrics=("ece", "auc", "log_loss", "brier", *["oe_ratio"] * ("max_ratio" in given)))
-    rows, dated, scored = batch.labelled, batch.dated, batch.scored
-    if settings.prevalence:
-        # It weights each row by its label, so a row without one has no weight.
-        scored.model.require_event("prevalence")
-        rows = dated = scored = at_prevalence(rows or scored, settings.prevalence)
-    beyond = None if dataset.beyond_labels is None else batch.scored.take(dataset.beyond_labels)
-    whole = Part("", scored, rows, saved, settings, LEVEL / 2 if scored.periods else LEVEL, beyond)
-    blind = limits.blind(given, whole)
+    whole = _whole(batch, settings)
+    dated = whole.rows if settings.prevalence else batch.dated
+    blind, shift = limits.blind(given, whole), _shift(whole)
     by_default = bool(blind) or asked == Limits()
-    shift, decided = _shift(whole), watch.decided(whole)
-    held = [
-        limits.held_to(*each, whole, limits.values_of(whole, decided, shift and shift.psi)) for each in given.items()
-    ]
-    found = Judged(
-        whole, decided, watch.graded(whole), held, changed=bool(asked.fail_on_change and shift and shift.changes)
-    )
-    found, periods, trend = _with_default_rule(found) if by_default else found, [], None
-    if dated.periods:
-        wider = dated if rows and len(dated) > len(rows) else None
-        trend = drift(rows or dated, settings, saved, labelled=bool(rows), scored=wider, level=LEVEL - whole.level)
-        changed = {each.name for each in trend.changed if asked.fail_on_change}
-        periods = [*_periods(replace(whole, rows=dated), given, changed, by_default=by_default)]
+
+    values = limits.values_of(whole, shift)
+    held = [limits.held_to(name, limit, whole, values) for name, limit in given.items()]
+    found = Judged(whole, held, changed=bool(asked.fail_on_change and shift and shift.changes))
+    found = _with_default_rule(found) if by_default else found
+
+    trend = _trend(whole, dated)
+    changed = {each.name for each in trend.changed} if trend and asked.fail_on_change else set()
+    periods = [*_periods(replace(whole, rows=dated), given, changed, by_default=by_default)]
     blind = blind or next((limits.blind(given, each.part) for each in periods if each.finding), [])
-    waiting = replace(whole, rows=batch.pending, labelled=None)
-    if (rows is None or waiting.rows.rows >= sufficiency.LEAST_ROWS) and not settings.prevalence:
-        history = [errors_of(each.part) for each in periods if each.part.scored and sufficiency.is_large(each.part)]
-        found = replace(found, expected=expected(waiting, history))
-        for at, each in enumerate(periods):
-            if each.part.name in batch.immature or not rows:
-                periods[at] = replace(each, expected=expected(each.part, history))
+    found, periods = _with_expected(batch, found, periods)
+
     insufficient = list(sufficiency.lacks(batch, asked, whole, dated, by_default=by_default))
     notices = cautions.notices(batch, asked, whole, trend, unweighted=bool(shift and shift.unweighted))
-    if (
-        not (by_default or any(each.failures for each in (found, *periods)))
-        and (unasked := judge(whole))
-        and unasked.fault
-    ):
-        notices.insert(
-            0, Notice("weak_limit", f"The limits hold, but without them the gate would fail. {unasked.fault}")
-        )
+    if not (by_default or any(each.failures for each in (found, *periods))):
+        notices = cautions.of_default_rule(whole) + notices
     return Check(batch, asked, found, periods, shift, trend, blind, insufficient, notices)
 
 
+def _whole(batch: Batch, settings: Settings) -> Part:
+    """Where there are periods, half of the level is left for them."""
+    labelled, scored = batch.labelled, batch.scored
+    beyond = None if batch.dataset.beyond_labels is None else scored.take(batch.dataset.beyond_labels)
+    if settings.prevalence:
+        # It weights each row by its label, so a row without one has no weight.
+        scored.model.require_event("prevalence")
+        labelled = scored = at_prevalence(labelled or scored, settings.prevalence)
+    return Part("", scored, labelled, batch.saved, settings, LEVEL / 2 if scored.periods else LEVEL, beyond)
+
+
+def _trend(whole: Part, dated: Predictions) -> Drift | None:
+    if not dated.periods:
+        return None
+    rows, level = whole.labelled, LEVEL - whole.level
+    wider = dated if rows and len(dated) > len(rows) else None
+    return drift(rows or dated, whole.settings, whole.saved, labelled=bool(rows), scored=wider, level=level)
+
+
 def _with_default_rule(found: Judged) -> Judged:
-    return replace(found, finding=judge(found.part), promise=limits.promise(found.part, found.decided))
+    return replace(found, finding=judge(found.part), promise=limits.promise(found.part))
+
+
+def _with_expected(batch: Batch, whole: Judged, periods: list[Judged]) -> tuple[Judged, list[Judged]]:
+    """For the rows that await their labels, and for each period that does."""
+    waiting, unlabelled = replace(whole.part, rows=batch.pending, labelled=None), whole.part.labelled is None
+    if waiting.settings.prevalence or not (unlabelled or waiting.rows.rows >= sufficiency.LEAST_ROWS):
+        return whole, periods
+    history = [errors_of(each.part) for each in periods if each.part.scored and sufficiency.is_large(each.part)]
+    return replace(whole, expected=expected(waiting, history)), [
+        replace(each, expected=expected(each.part, history)) if unlabelled or each.part.name in batch.immature else each
+        for each in periods
+    ]
 
 
 def _periods(whole: Part, given: Mapping[str, float], changed: set[str], *, by_default: bool) -> Iterator[Judged]:
@@ -156,17 +159,16 @@ def _periods(whole: Part, given: Mapping[str, float], changed: set[str], *, by_d
     for name, rows in every.items():
         labelled = known.get(name)
         part = replace(whole, name=name, rows=rows, labelled=labelled, level=(LEVEL - whole.level) / len(every))
-        found = Judged(part, watch.decided(part), watch.graded(part), [], changed=name in changed)
+        found = Judged(part, [], changed=name in changed)
         if sufficiency.is_large(part):
-            found = replace(found, limits=[*_beyond_chance(found, given)])
+            found = replace(found, limits=[*_beyond_chance(part, given)])
             found = _with_default_rule(found) if by_default or limits.blind(given, part) else found
         yield found
 
 
-def _beyond_chance(found: Judged, given: Mapping[str, float]) -> Iterator[Limit]:
-    part = found.part
+def _beyond_chance(part: Part, given: Mapping[str, float]) -> Iterator[Limit]:
     shift = _shift(replace(part, labelled=None)) if "max_psi" in given else None
-    values = limits.values_of(part, found.decided, shift and shift.psi) if given else {}
+    values = limits.values_of(part, shift) if given else {}
     for name, limit in given.items():
         if (value := values.get(LIMITS[name])) is None:
             continue
@@ -179,5 +181,4 @@ def _beyond_chance(found: Judged, given: Mapping[str, float]) -> Iterator[Limit]
 def _shift(part: Part) -> Shift | None:
     if part.saved is None or part.saved.reference is None:
         return None
-    psi, p_values, unweighted = against(part.saved.reference, part.rows, part.labelled, part.level)
-    return Shift(psi, p_values, part.level, unweighted)
+    return against(part.saved.reference, part.rows, part.labelled, part.level)

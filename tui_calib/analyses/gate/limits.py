@@ -9,12 +9,13 @@ import numpy as np
 
 from tui_calib.analyses.acting.counts import intervals_of, rate_interval
 from tui_calib.analyses.gate.part import Part
-from tui_calib.analyses.gate.watch import Decided, acted_on
+from tui_calib.analyses.gate.watch import acted_on, decided
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.forecast import likelihoods, log_losses
 from tui_calib.measures.metrics.ratios import expected_rate
+from tui_calib.measures.uncertainty.reference import Shift
 from tui_calib.mention import option
 from tui_calib.options.limits import Limits
 from tui_calib.study.verdict.classes import testable
@@ -64,9 +65,10 @@ def needs_labels(asked: Limits) -> bool:
     return bool(given(asked).keys() - {"max_psi"})
 
 
-def values_of(part: Part, decided: Decided | None, psi: float | None) -> dict[str, float | None]:
+def values_of(part: Part, shift: Shift | None) -> dict[str, float | None]:
     """By the values of `LIMITS`, and more."""
-    return {**(part.outcome.metrics if part.outcome else {}), **(decided.rates if decided else {}), "psi": psi}
+    metrics, decision = part.outcome.metrics if part.outcome else {}, decided(part)
+    return {**metrics, **(decision.rates if decision else {}), "psi": shift.psi if shift else None}
 
 
 def held_to(name: str, limit: float, part: Part, values: Mapping[str, float | None]) -> Limit:
@@ -103,13 +105,13 @@ def possible(name: str, value: float, part: Part, miss: float) -> tuple[float, f
     return intervals_of(*acted_on(part.saved, part.events), miss)[LIMITS[name]]
 
 
-def promise(part: Part, decided: Decided | None) -> Limit | None:
+def promise(part: Part) -> Limit | None:
     """The saved promise, if there is one and the rows can tell of it."""
-    goal = part.saved and part.saved.goal
-    if not (goal and decided and goal.name in _PROMISES):
+    goal, decision = part.saved and part.saved.goal, decided(part)
+    if not (goal and decision and goal.name in _PROMISES):
         return None
     name = _PROMISES[goal.name]
-    value = decided.rates[LIMITS[name]]
+    value = decision.rates[LIMITS[name]]
     if value is None or (bounds := possible(name, value, part, part.level * _PROMISE_SHARE)) is None:
         return None
     return Limit(

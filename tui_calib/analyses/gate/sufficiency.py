@@ -13,6 +13,7 @@ from tui_calib.calibrators.calibrator import Reference
 from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
+from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.loess import smooth_curve
 from tui_calib.measures.metrics.ratios import expected_rate
 from tui_calib.measures.ties import as_ranked
@@ -20,7 +21,6 @@ from tui_calib.measures.uncertainty.change import Counts
 from tui_calib.mention import option
 from tui_calib.numerics import Z95, Floats
 from tui_calib.options.limits import Limits
-from tui_calib.study.outcome import Outcome
 from tui_calib.text import listing, percent, plural, quoted
 
 # On fewer rows a rate's 95% interval can be wider than 18 points on each side.
@@ -129,7 +129,7 @@ def _of_labels(batch: Batch, rows: Predictions) -> Iterator[str]:
 
 def _of_metrics(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
     """The default rule, which has no `limits`, tests for absent classes and allows for groups by itself."""
-    rows, outcome = whole.labelled, whole.outcome
+    rows, outcome, scored = whole.labelled, whole.outcome, whole.scored
     assert rows and outcome
     if _worth(rows) < LEAST_ROWS:
         yield f"Judging the outcomes needs {LEAST_ROWS} rows with labels, and the batch has {_size(rows)}."
@@ -138,26 +138,14 @@ def _of_metrics(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
         yield f"Judging the outcomes needs {LEAST_ROWS} rows, and given its groups the batch is worth {rows.worth:.0f}."
     if not limits:
         return
-    if whole.saved and whole.saved.threshold is not None:
-        events, acts = acted_on(whole.saved, whole.events)
-        among = {"min_precision": acts, "min_recall": events.labels == 1}
-        for name, noun in (("min_precision", "labelled rows that are acted on"), ("min_recall", "events")):
-            if (
-                name in limits
-                and whole.beyond_labels
-                and (found := decided(whole))
-                and found.rates[LIMITS[name]] is None
-            ):
-                yield f"{option(name)} cannot be checked, since it rests on a range of scores that has no labels."
-            elif name in limits and (held := whole.events.take(among[name]).known_rows) < _LEAST_CASES:
-                yield f"{option(name)} needs {_LEAST_CASES} {noun}, and the batch has {held}."
-    if outcome.scored and outcome.probabilities and rows.model.multiclass and not rows.class_rows.all():
-        yield from _of_classes(rows, outcome.scored.row_probabilities())
+    yield from _of_decision(whole, limits)
+    if scored and rows.model.multiclass and not rows.class_rows.all():
+        yield from _of_classes(rows, scored.row_probabilities())
     # The rule of three: outcomes that occur at a rate of 3/n are absent from n rows one time in twenty.
     if "max_ece" in limits and _worth(rows) * limits["max_ece"] < 3:
         yield f"{option('max_ece', 'X')} needs 3/X rows with labels, and the batch has {_size(rows)}."
-    if "max_ratio" in limits and outcome.forecast:
-        yield from _of_ratio(rows, outcome, limits["max_ratio"])
+    if "max_ratio" in limits and scored:
+        yield from _of_ratio(rows, scored.forecast, limits["max_ratio"])
     if "min_auc" in limits and round(np.sort(rows.class_worth)[-2]) < _LEAST_EVENTS:
         worth = "" if rows.design.plain else "the worth of "
         yield f"{option('min_auc')} needs {worth}{_LEAST_EVENTS} rows of each of two classes."
@@ -166,12 +154,25 @@ def _of_metrics(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
             "Higher scores go with fewer events, and nothing says that they should: the labels may be inverted. "
             f"Add {option('calibrator', 'PATH')}, which knows the scores' direction."
         )
-    if outcome.scored and outcome.probabilities and not rows.model.of_top_label and not rows.class_rows.all():
-        absent, bins = int(np.argmin(rows.class_rows)), outcome.scored.bins
+    if scored and not rows.model.of_top_label and not rows.class_rows.all():
+        absent, bins = int(np.argmin(rows.class_rows)), scored.bins
         predicted = float(np.average(bins.predicted, weights=bins.mass))
         expected = _worth(rows) * (predicted if absent else 1 - predicted)
         if expected >= _LEAST_EVENTS:
             yield f"No row has the label {quoted(rows.model.classes[absent])}, where about {expected:,.0f} should."
+
+
+def _of_decision(whole: Part, limits: Mapping[str, float]) -> Iterator[str]:
+    decision = decided(whole)
+    if not (whole.saved and decision):
+        return
+    events, acts = acted_on(whole.saved, whole.events)
+    cases = {"min_precision": (acts, "labelled rows that are acted on"), "min_recall": (events.labels == 1, "events")}
+    for name, (among, noun) in cases.items():
+        if name in limits and whole.beyond_labels and decision.rates[LIMITS[name]] is None:
+            yield f"{option(name)} cannot be checked, since it rests on a range of scores that has no labels."
+        elif name in limits and (held := whole.events.take(among).known_rows) < _LEAST_CASES:
+            yield f"{option(name)} needs {_LEAST_CASES} {noun}, and the batch has {held}."
 
 
 def _of_classes(rows: Predictions, probabilities: Floats) -> Iterator[str]:
@@ -185,14 +186,12 @@ def _of_classes(rows: Predictions, probabilities: Floats) -> Iterator[str]:
         yield f"No row has the label {names}, where about {percent(share)} of them should."
 
 
-def _of_ratio(rows: Predictions, outcome: Outcome, limit: float) -> Iterator[str]:
+def _of_ratio(rows: Predictions, forecast: Forecast, limit: float) -> Iterator[str]:
     """The limit must lie 1.96 standard errors from a ratio of 1, or chance alone would decide the gate.
 
     Where E events are expected, the log of the ratio has a standard error near √((1 - mean p) / E).
     """
-    assert outcome.forecast and outcome.scored
-    cells = smooth_curve(outcome.forecast).cells
-    rate = expected_rate(outcome.forecast)
+    cells, rate = smooth_curve(forecast).cells, expected_rate(forecast)
     # An event counts by its own weight, Σw² / Σw, which is not that of the other rows if they were downsampled.
     weight = cells.squares[0].sum() / cells.events if cells.events else cells.squares[1].sum() / cells.total
     expected = rate * cells.total / weight / rows.clustering.estimate

@@ -13,6 +13,7 @@ from tui_calib.calibrators.actions import DECISION, GRADE, Level, deciding, grad
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.intervals import Interval
+from tui_calib.memo import remembered
 from tui_calib.numerics import Mask
 
 RATES = ("share", "precision", "recall")
@@ -42,6 +43,7 @@ def acted_on(saved: Calibrator, events: Predictions) -> tuple[Predictions, Mask]
     return seen, np.asarray(deciding(saved.threshold).levels(seen.scores) > 0)
 
 
+@remembered
 def decided(part: Part) -> Decided | None:
     if part.saved is None or part.saved.threshold is None:
         return None

@@ -1,7 +1,7 @@
 """A calibrator's reference: making it from the fitted rows, and comparing later rows with it."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import final
 
 import numpy as np
 
@@ -45,15 +45,22 @@ def _class_mixes(reference: Reference, ours: Counts) -> tuple[Counts, Counts]:
     return ours.merged(pool), theirs.merged(pool)
 
 
-class Compared(NamedTuple):
+@final
+@dataclass(frozen=True)
+class Shift:
     """The p-value of each aspect, times their number. `unweighted` says that the rows' weights were set aside."""
 
     psi: float
     p_values: dict[str, float]
+    level: float
     unweighted: bool = False
 
+    @property
+    def changes(self) -> list[str]:
+        return [aspect for aspect, p_value in self.p_values.items() if not p_value > self.level]
 
-def against(reference: Reference, scored: Predictions, labelled: Predictions | None, level: float) -> Compared:
+
+def against(reference: Reference, scored: Predictions, labelled: Predictions | None, level: float) -> Shift:
     """Rows against a calibrator's reference. `scored` holds the `labelled` rows, and any others.
 
     Where only these rows have weights, those may undo a sampling, or be amounts that the reference never saw. Weights
@@ -64,8 +71,8 @@ def against(reference: Reference, scored: Predictions, labelled: Predictions | N
         return found
     if not scored.freedom or _undo_a_sampling(as_ranked(labelled or scored), np.array(reference.edges)):
         return found
-    plain = _against(reference, unweighted(scored), labelled and unweighted(labelled), level)._replace(unweighted=True)
-    return max(found, plain, key=lambda each: (min(each.p_values.values()), -each.psi))
+    plain = _against(reference, unweighted(scored), labelled and unweighted(labelled), level)
+    return max(found, replace(plain, unweighted=True), key=lambda each: (min(each.p_values.values()), -each.psi))
 
 
 def _undo_a_sampling(ranked: Predictions, edges: Floats) -> bool:
@@ -81,7 +88,7 @@ def unweighted(rows: Predictions) -> Predictions:
     return replace(rows, weights=None)
 
 
-def _against(reference: Reference, scored: Predictions, labelled: Predictions | None, level: float) -> Compared:
+def _against(reference: Reference, scored: Predictions, labelled: Predictions | None, level: float) -> Shift:
     """Of several classes, the index is the larger of that of the top confidence and that of the mix of classes."""
     theirs, edges, ranked = Counts.stored(reference), np.array(reference.edges), as_ranked(scored)
 
@@ -96,4 +103,4 @@ def _against(reference: Reference, scored: Predictions, labelled: Predictions | 
     if labelled is not None:
         counts = pairs["scores"][0] if len(labelled) == len(scored) else Counts.of(as_ranked(labelled), edges, level)
         pairs |= dict.fromkeys(ASPECTS[1:], (counts, theirs))
-    return Compared(psi, {aspect: min(p_value(aspect, *pair) * len(pairs), 1.0) for aspect, pair in pairs.items()})
+    return Shift(psi, {aspect: min(p_value(aspect, *pair) * len(pairs), 1.0) for aspect, pair in pairs.items()}, level)
