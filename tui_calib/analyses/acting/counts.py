@@ -1,15 +1,18 @@
 """What acting on some of the test rows comes to: the confusion counts, their rates, and the rates' intervals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
 
 from tui_calib.analyses.acting.cuts import Cuts
+from tui_calib.analyses.analysis import Json
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.measures.uncertainty.rates import rate_intervals
 from tui_calib.numerics import Mask
+
+RATES = ("share", "precision", "recall")
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ class Counts:
         """(TP - FP t / (1 - t)) / n."""
         harm = self.false_positives and self.false_positives * threshold / (1 - threshold)
         return (self.true_positives - harm) / self.rows
+
+
+def counts_document(counts: Counts | None) -> Json:
+    """The rates and the counts, all null where there are none."""
+    return counts.rates | asdict(counts) if counts else dict.fromkeys([*RATES, *(each.name for each in fields(Counts))])
 
 
 def unknown_rates(acts: Mask) -> dict[str, None]:

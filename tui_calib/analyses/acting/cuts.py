@@ -55,10 +55,6 @@ class Cuts:
     def share(self, cut: int) -> float:
         return float(self.pos[cut] + self.neg[cut]) / self.total
 
-    def above(self, threshold: float) -> int:
-        """The cut that acts above this probability."""
-        return len(self.p) - int(np.searchsorted(self.p, reach(threshold), side="right"))
-
     def threshold(self, cut: int) -> float:
         """The shortest decimal well inside the gap at a usable cut, so that no rounding moves a row across it."""
         if cut == len(self.p):

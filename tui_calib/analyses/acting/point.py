@@ -1,12 +1,12 @@
 """The operating point: a threshold chosen on calibration rows, and what it does on the test rows."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from tui_calib.analyses.acting.costs import crossing
-from tui_calib.analyses.acting.counts import Counts, intervals_of, unknown_rates
+from tui_calib.analyses.acting.counts import Counts, counts_document, intervals_of, unknown_rates
 from tui_calib.analyses.acting.current import Current, acts_today, compare
 from tui_calib.analyses.acting.stops import Stop, stops_of
 from tui_calib.analyses.acting.threshold import Chooser, check_goal, chooser_for, threshold_for
@@ -122,12 +122,9 @@ def acted_on(study: Study, method: str, policy: str, threshold: float | None) ->
 
 
 def raw_score_at(study: Study, method: str, threshold: float) -> float | None:
-    one_cut = study.outcomes[method].fit.follows_score(study.model) and not is_two_sided(
-        study.settings.goal, study.model
-    )
-    if not (one_cut and study.maps_scores(method)):
-        return None
-    return crossing(study, study.outcomes[method].fit.chain, threshold)
+    fit, two_sided = study.outcomes[method].fit, is_two_sided(study.settings.goal, study.model)
+    one_cut = fit.follows_score(study.model) and study.maps_scores(method) and not two_sided
+    return crossing(study, fit.chain, threshold) if one_cut else None
 
 
 def _acts(
@@ -154,13 +151,6 @@ def _acts(
     return acts, idle
 
 
-def _measured(counts: Counts | None) -> Json:
-    """The rates and the counts, all null without a threshold."""
-    known = counts or Counts(1, 1, 1, 1)
-    values = known.rates | asdict(known)
-    return values if counts else dict.fromkeys(values)
-
-
 def point_document(point: OperatingPoint) -> Json:
     nearest, current = point.nearest, point.current
     name, value = point.goal or (None, None)
@@ -171,10 +161,11 @@ def point_document(point: OperatingPoint) -> Json:
         "target": name,
         "value": value,
         **entries(point, "threshold", "raw_score", "acts_below"),
-        **_measured(point.counts) | point.rates,
+        **counts_document(point.counts) | point.rates,
         "intervals": dict(point.intervals),
-        "nearest": nearest and {"value": nearest.value, "threshold": nearest.threshold, **_measured(nearest.counts)},
-        "current": current and entries(current, "raw_score", "probability") | _measured(current.counts) | switch,
+        "nearest": nearest
+        and {"value": nearest.value, "threshold": nearest.threshold, **counts_document(nearest.counts)},
+        "current": current and entries(current, "raw_score", "probability") | counts_document(current.counts) | switch,
     }
 
 

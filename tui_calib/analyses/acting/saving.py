@@ -28,44 +28,35 @@ def acting_calibrator(
     fitted = final_fit(study, method, study.plan.refits if refit is None else bool(refit))
     calibrator = calibrator_from(dataset, study, method, fitted)
     changed = with_actions(calibrator, study, method, fitted.rows, fitted.fit)
-    asked = {
-        DECISION: (changed.threshold, changed.goal) != (calibrator.threshold, calibrator.goal),
-        GRADE: changed.grades != calibrator.grades,
-    }
-    if any(asked.values()):
-        levels = {name: own for name, own in _levels(changed, study.split).items() if asked[name]}
-        changed = replace(changed, at_fit={**changed.at_fit, **levels})
+    at_fit = dict(changed.at_fit)
+    if changed.threshold is not None and (changed.threshold, changed.goal) != (calibrator.threshold, calibrator.goal):
+        at_fit[DECISION] = _levels(changed, deciding(changed.threshold), study.split)
+    if changed.grades != calibrator.grades:
+        at_fit[GRADE] = _levels(changed, grading(changed.grades), study.split)
+    changed = replace(changed, at_fit=at_fit)
     if method == SAVED and changed != calibrator:
         # Its command does not make this threshold or these grades.
         return replace(changed, origin={**changed.origin, "command": None})
     return changed
 
 
-def _levels(calibrator: Calibrator, split: Split) -> dict[str, tuple[Level, ...]]:
+def _levels(calibrator: Calibrator, action: Action, split: Split) -> tuple[Level, ...]:
     """The shares are of all rows that have a score. A level that reaches into a range without labels has no rate."""
 
-    def levels(action: Action, rows: Predictions) -> tuple[Level, ...]:
+    def summary(rows: Predictions) -> tuple[Level, ...]:
         events = Fit(calibrator.chain, rules=calibrator.rules).events(rows)
-        # A decision's rates are compared with a precision and a recall, which come from the weights.
-        return action.summary(
-            calibrator.decided_on(replace(events, followed=None)) if action.name == DECISION else events
-        )
+        if action.name == DECISION:
+            # Its rates are compared with a precision and a recall, which come from the weights.
+            events = calibrator.decided_on(replace(events, followed=None))
+        return action.summary(events)
 
-    def mended(action: Action) -> tuple[Level, ...]:
-        own = levels(action, split.every)
-        every = levels(action, split.population) if split.population else own
-        unknown = (
-            [each.share > 0 for each in levels(action, split.beyond_labels)]
-            if split.beyond_labels
-            else [False] * len(own)
-        )
-        return tuple(
-            wide._replace(observed=None) if blind else known._replace(share=wide.share)
-            for known, wide, blind in zip(own, every, unknown, strict=True)
-        )
-
-    actions = [] if calibrator.threshold is None else [deciding(calibrator.threshold)]
-    return {each.name: mended(each) for each in actions + ([grading(calibrator.grades)] if calibrator.grades else [])}
+    if not split.population:
+        return summary(split.every)
+    beyond = summary(split.beyond_labels) if split.beyond_labels else None
+    return tuple(
+        everyone._replace(observed=None) if beyond and beyond[at].share else known._replace(share=everyone.share)
+        for at, (known, everyone) in enumerate(zip(summary(split.every), summary(split.population), strict=True))
+    )
 
 
 def with_actions(

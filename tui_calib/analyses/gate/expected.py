@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tui_calib.analyses.acting.counts import RATES
 from tui_calib.analyses.gate.part import Part
 from tui_calib.analyses.gate.watch import acted_on
 from tui_calib.data.predictions import Predictions
@@ -31,7 +32,7 @@ class Expected:
 
 def _names(part: Part) -> list[str]:
     decides = part.saved is not None and part.saved.threshold is not None
-    return ["base_rate", "accuracy", *["share", "precision", "recall"] * decides]
+    return ["base_rate", "accuracy", *RATES * decides]
 
 
 def _rates(part: Part, events: Predictions, y: Floats | Ints) -> Rates:

@@ -1,11 +1,11 @@
 """What a calibrator's saved threshold and grades do on a batch, beside what they did at the fit."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
-from tui_calib.analyses.acting.counts import Counts, intervals_of, rate_interval, unknown_rates
+from tui_calib.analyses.acting.counts import RATES, Counts, counts_document, intervals_of, rate_interval, unknown_rates
 from tui_calib.analyses.acting.grades import Graded, grade_document, in_grades
 from tui_calib.analyses.analysis import Json
 from tui_calib.analyses.gate.part import Part
@@ -15,8 +15,6 @@ from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.memo import remembered
 from tui_calib.numerics import Mask
-
-RATES = ("share", "precision", "recall")
 
 
 @dataclass(frozen=True)
@@ -30,9 +28,9 @@ class Decided:
 
 @dataclass(frozen=True)
 class InGrade(Graded):
-    """`rates` are of the labelled rows, and `now` of all, for the share and the mean probability."""
+    """`predicted` is the mean probability of the labelled rows or, if it has none, of all."""
 
-    now: Level
+    predicted: float | None
     at_fit: Level | None
 
 
@@ -62,38 +60,32 @@ def decided_at_fit(saved: Calibrator) -> dict[str, float | None] | None:
     """None for a calibrator from before format version 3."""
     if DECISION not in saved.at_fit:
         return None
-    missed, caught = (each.share * (each.observed or 0) for each in saved.at_fit[DECISION])
-    acted, events = (
-        saved.at_fit[DECISION][1],
-        (missed + caught) * all(each.observed is not None or not each.share for each in saved.at_fit[DECISION]),
-    )
-    return {"share": acted.share, "precision": acted.observed, "recall": caught / events if events else None}
+    idle, acted = saved.at_fit[DECISION]
+    missed, caught = (each.share * (each.observed or 0) for each in (idle, acted))
+    known = all(each.observed is not None or not each.share for each in (idle, acted))
+    recall = caught / (missed + caught) if known and missed + caught else None
+    return {"share": acted.share, "precision": acted.observed, "recall": recall}
 
 
 def graded(part: Part) -> list[InGrade]:
     if not (part.saved and (grades := part.saved.grades)):
         return []
-    lower = (None, *(each.up_to for each in grades))
-    bare = [Graded(each.name, above, each.up_to, None, 0.0) for each, above in zip(grades, lower, strict=False)]
-    found = in_grades(part.scored.forecast, grades) if part.scored else bare
     now, before = grading(grades).summary(part.forecasts), part.saved.at_fit.get(GRADE)
     return [
-        InGrade(**vars(each), now=now[at]._replace(observed=None), at_fit=before[at] if before else None)
-        for at, each in enumerate(found)
+        InGrade(**vars(each), predicted=(each.rates or now[at]).predicted, at_fit=before[at] if before else None)
+        for at, each in enumerate(in_grades(grades, part.scored.forecast if part.scored else None, now))
     ]
 
 
 def decision_document(found: Decided, saved: Calibrator) -> Json:
-    counts = asdict(found.counts) if found.counts else dict.fromkeys(each.name for each in fields(Counts))
     name, value = saved.goal or (None, None)
     chosen = {"method": "saved", "target": name, "value": value, "threshold": saved.threshold}
-    return chosen | counts | {**found.rates, "intervals": dict(found.intervals), "at_fit": decided_at_fit(saved)}
+    measured = {**counts_document(found.counts), **found.rates}
+    return chosen | measured | {"intervals": dict(found.intervals), "at_fit": decided_at_fit(saved)}
 
 
 def grades_document(grades: list[InGrade]) -> Json:
     def one(grade: InGrade) -> Json:
-        unlabelled = {} if grade.rates else {"predicted": grade.now.predicted}
-        at_fit = grade.at_fit and grade.at_fit._asdict()
-        return grade_document(grade) | unlabelled | {"share": grade.now.share, "at_fit": at_fit}
+        return grade_document(grade) | {"predicted": grade.predicted, "at_fit": grade.at_fit and grade.at_fit._asdict()}
 
     return {"method": "saved", "grades": [*map(one, grades)]}

@@ -12,6 +12,7 @@ from tui_calib.analyses.rows.listing import Listing
 from tui_calib.analyses.rows.whole import of_study, places_of
 from tui_calib.analyses.segments import find_segments
 from tui_calib.analyses.subgroups import pooled
+from tui_calib.calibrators.actions import grading
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.edges import bin_of, reach
 from tui_calib.data.features import matches
@@ -57,8 +58,8 @@ class Parts:
 
     def grade(self, at: int) -> Listing:
         grades = self._study.settings.grades or ()
-        edges = np.array([0.0, *(each.up_to for each in grades if each.up_to is not None), 1.0])
-        return self._tested(bin_of(self._scored.as_events().scores, edges) == at, f"of grade {quoted(grades[at].name)}")
+        inside = grading(grades).levels(self._scored.as_events().scores) == at
+        return self._tested(inside, f"of grade {quoted(grades[at].name)}")
 
     def subgroup(self, name: str) -> Listing:
         rows = self._study.split.test

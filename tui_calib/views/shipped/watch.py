@@ -1,8 +1,9 @@
 """The tables of `check` on the saved decision and grades, and on what to expect of rows without labels."""
 
+from tui_calib.analyses.acting.counts import RATES
 from tui_calib.analyses.gate.check import Check, Judged
 from tui_calib.analyses.gate.expected import LEAST_PERIODS
-from tui_calib.analyses.gate.watch import RATES, InGrade, decided_at_fit
+from tui_calib.analyses.gate.watch import InGrade, decided_at_fit
 from tui_calib.analyses.subgroups import LEAST_LISTED
 from tui_calib.measures.uncertainty.intervals import Interval
 from tui_calib.mention import option
@@ -50,9 +51,9 @@ def _grades(check: Check) -> list[Section]:
         return []
     happened = check.whole.part.rows.model.task.rate
     columns = [
-        ("share", [_rate(each.now.share) for each in grades]),
+        ("share", [_rate(each.share) for each in grades]),
         ("at fit", [_rate(each.at_fit and each.at_fit.share) for each in grades]),
-        ("predicted", [_rate((each.rates or each.now).predicted) for each in grades]),
+        ("predicted", [_rate(each.predicted) for each in grades]),
         ("at fit", [_rate(each.at_fit and each.at_fit.predicted) for each in grades]),
         (happened, [*map(_observed, grades)]),
         ("at fit", [_rate(each.at_fit and each.at_fit.observed) for each in grades]),
