@@ -1,7 +1,7 @@
 """Results as the plain values of `--json`. Keys may be added here, and never changed: docs/reference/json.md."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from tui_calib.analyses.analysis import Json, entries
 from tui_calib.analyses.commands import command
@@ -9,7 +9,6 @@ from tui_calib.analyses.drift import drift_document
 from tui_calib.analyses.gate.check import Check, Judged
 from tui_calib.analyses.gate.watch import decision_document, grades_document
 from tui_calib.analyses.models.comparison import comparison_document
-from tui_calib.analyses.models.targets import targets_document
 from tui_calib.analyses.notices import assumed_lines
 from tui_calib.analyses.registry import ANALYSES
 from tui_calib.analyses.results import Findings, Results
@@ -54,7 +53,7 @@ def report_document(results: Results) -> Json:
         "data": _data(results.dataset) | {"calibration_rows": rows.calibration_rows, "test_rows": rows.test.rows},
         "settings": split | entries(settings, "seed", "bins", "binning", "prevalence"),
         "models": [_model(each, dataset_of(results.dataset, each.study.model)) for each in results.models],
-        **({"targets": targets_document(results.targets)} if results.targets else {}),
+        **({"targets": [*map(asdict, results.targets)]} if results.targets else {}),
         **({"comparison": comparison_document(results.comparison)} if results.comparison else {}),
         "notices": [
             entries(each, "kind", "text", "command", *["where"] * (each.kind == "segment"))

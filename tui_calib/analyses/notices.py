@@ -14,7 +14,6 @@ from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Predictions
 from tui_calib.data.runs import share_met
 from tui_calib.data.targets import Targets, dataset_of
-from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.notice import Notice, noted
 from tui_calib.study.calibrator import range_warning
@@ -131,7 +130,7 @@ def seen_rows_warning(
 ) -> str:
     """Known by its marks of the rows or, in the same file, if all were fitted or the same ones chosen."""
     origin = saved.origin
-    share = _share_met(rows, tuple(origin.get(RUNS) or ()))
+    share = share_met(rows, tuple(origin.get(RUNS) or ()))
     if dataset.source and dataset.source.hashed and origin.get("sha256") == dataset.source.sha256:
         fitted_all = origin.get("where") is None and bool(saved.reference and saved.reference.fitted in (0, 1))
         share = 1.0 if fitted_all or origin.get("where") == dataset.reading.where else share
@@ -139,8 +138,3 @@ def seen_rows_warning(
     which = "these very rows" if seen > 0.95 else f"about {percent(seen)} of these rows"
     way = f"{option('where')} can choose later ones." if dataset.source else "Give it later ones."
     return f"{name} was fitted on {which}, so its numbers here may flatter it. {way}" if share else ""
-
-
-@remembered
-def _share_met(rows: Predictions, marks: tuple[str, ...]) -> float:
-    return share_met(marks, rows)

@@ -66,13 +66,8 @@ def follow_up_classes(column: str, found: Counter[str], positive: str | None, ce
         ended = others[0]
     elif ended is None and not any(word.startswith(("cens", "cnsr")) for word in words(column)):
         pair = known_pair(Counter(shown.keys())) if len(shown) <= 2 else None
-        ended = (
-            "0"
-            if "0" in shown
-            else pair[0]
-            if pair
-            else next((shown[key] for key in shown if key.startswith("cens")), None)
-        )
+        spelled = next((shown[key] for key in shown if key.startswith("cens")), None)
+        ended = "0" if "0" in shown else pair[0] if pair else spelled
     if ended is None:
         answers = [Answer(f"If it is {quoted(each)}", {"censored": each}) for each in sorted(others)]
         raise UnclearColumnsError(f"{holds}. Which means that follow-up ended without any event?", answers)

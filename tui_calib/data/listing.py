@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
@@ -55,8 +55,7 @@ def _files(path: Path) -> Iterator[Path]:
     seen: set[Path] = set()
     matches = glob.iglob(str(pattern), root_dir=fixed, recursive=True)  # noqa: PTH207 - Path.glob's ** has no files
     for match in map(Path, matches):
-        # A pattern may ask for a name that would be skipped, as _scores*.csv does.
-        if any(_skipped(name) and not _spelled_out(name, pattern.parts) for name in match.parts):
+        if _is_hidden(match, pattern):
             continue
         # `**` matches a folder and also what is in it.
         for file in _within(fixed / match) if is_folder(fixed / match) else [fixed / match]:
@@ -76,11 +75,7 @@ def would_list(collection: Path, file: Path) -> bool:
     fixed, pattern = _split(collection) if is_pattern(collection) else (collection, Path())
     places = {file.parent.resolve() / file.name, file.resolve()}
     inside = (place.relative_to(fixed.resolve()) for place in places if place.is_relative_to(fixed.resolve()))
-    return any(
-        _begins_with(path.parts, pattern.parts)
-        and not any(_skipped(name) and not _spelled_out(name, pattern.parts) for name in path.parts)
-        for path in inside
-    )
+    return any(_begins_with(path.parts, pattern.parts) and not _is_hidden(path, pattern) for path in inside)
 
 
 def _begins_with(names: Sequence[str], pattern: Sequence[str]) -> bool:
@@ -92,8 +87,10 @@ def _begins_with(names: Sequence[str], pattern: Sequence[str]) -> bool:
     return fnmatchcase(names[0], pattern[0]) and _begins_with(names[1:], pattern[1:])
 
 
-def _spelled_out(name: str, pattern: Iterable[str]) -> bool:
-    return any(name[0] == piece[0] and Path(name).match(piece) for piece in pattern)
+def _is_hidden(path: Path, pattern: Path) -> bool:
+    """A pattern may ask for a name that would be skipped, as _scores*.csv does."""
+    skipped = filter(_skipped, path.parts)
+    return not all(any(name[0] == each[0] and Path(name).match(each) for each in pattern.parts) for name in skipped)
 
 
 def _within(folder: Path) -> Iterator[Path]:

@@ -14,7 +14,7 @@ from tui_calib.data.cohort import Calibration, Cohort, Followed
 from tui_calib.data.design import Clustering, Design
 from tui_calib.data.features import Condition, Features, Pick, matches
 from tui_calib.data.names import folded
-from tui_calib.data.scales import SCALES, Scale
+from tui_calib.data.scales import SCALES, Scale, missing_rows
 from tui_calib.data.task import BINARY, MULTICLASS, TOP_LABEL, Task
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option
@@ -229,7 +229,7 @@ class Predictions:
 
     def has_score(self) -> Mask:
         """Where a file has several models, each may lack some rows' scores."""
-        return ~np.asarray(np.isnan(self.scores).reshape(len(self), -1).any(axis=1))
+        return ~missing_rows(self.scores)
 
     def take(self, selection: Selection) -> "Predictions":
         mask = selection.astype(np.bool_, copy=False)

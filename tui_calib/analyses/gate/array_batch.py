@@ -42,16 +42,14 @@ def batch_of(
                 f"The calibrator gives the risk by {own:g}. Give {option('follow_up')}, and no other horizon."
             )
         horizon, classes = own, classes or saved.classes
-    features = saved.read_features(given.get("features"), _length(given)) if saved and saved.rules else None
+    features = None
+    if saved and saved.rules:
+        features = saved.read_features(given.get("features"), len(np.atleast_1d(as_floats(given["scores"], "scores"))))
     arrays = {name: values for name, values in given.items() if name != "features"}
     dataset = from_arrays(
         arrays, kind=kind, classes=classes, features=features, needs_labels=False, horizon=horizon, censored=censored
     )
     return Batch(_as_expected(dataset, saved), saved)
-
-
-def _length(given: Arrays) -> int:
-    return len(np.atleast_1d(as_floats(given["scores"], "scores")))
 
 
 def _as_expected(dataset: Dataset, saved: Calibrator | None) -> Dataset:

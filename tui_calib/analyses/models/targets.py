@@ -1,9 +1,8 @@
 """Several scores, each against its own label: which are off, allowing for their number."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
-from tui_calib.analyses.analysis import Json
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.targets import dataset_of
 from tui_calib.measures.metrics.ratios import expected_rate
@@ -66,9 +65,4 @@ def _target(study: Study, label: str) -> Target:
         return target
     noise = judged.evidence.noise(judged.raw.name)
     assert noise
-    floor = noise.floor
-    return replace(target, noise_floor=floor, p_value=joint_p_value(scored))
-
-
-def targets_document(found: Sequence[Target]) -> list[Json]:
-    return [asdict(each) for each in found]
+    return replace(target, noise_floor=noise.floor, p_value=joint_p_value(scored))

@@ -12,7 +12,7 @@ from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW, raw_chain
 from tui_calib.calibrators.methods.registry import method_names
 from tui_calib.calibrators.methods.segments import SEGMENTS
-from tui_calib.data.dataset import LEFT_OUT, USED, Dataset
+from tui_calib.data.dataset import Dataset
 from tui_calib.data.predictions import Model
 from tui_calib.data.source import Source
 from tui_calib.data.targets import dataset_of
@@ -69,10 +69,8 @@ def _freshly_fitted(dataset: Dataset, split: Split, method: str) -> Listing:
 
 def _under_saved(dataset: Dataset, saved: Calibrator) -> Listing:
     """With the rows whose label has not come."""
-    rows, fates = dataset.scored(), dataset.fates
-    places = np.arange(len(rows)) if fates is None else np.flatnonzero(fates != LEFT_OUT)
-    known = dataset.labelled and (fates is None or fates[places] == USED)
-    return Listing.of(rows, places, SAVED, saved.for_rows(rows), known)
+    rows, known = dataset.scored(), dataset.scored_used() & dataset.labelled
+    return Listing.of(rows, dataset.scored_places(), SAVED, saved.for_rows(rows), known)
 
 
 def chosen(listing: Listing, showing: Showing, limit: int | None) -> tuple[Listing, Ints]:

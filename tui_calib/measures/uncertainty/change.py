@@ -148,10 +148,6 @@ def _chi_square_tail(statistic: float, freedom: int) -> float:
     return float(chdtrc(freedom, max(statistic, 0.0))) if freedom > 0 else 1.0
 
 
-def _homogeneity(table: Floats) -> float:
-    return _chi_square_tail(*_g_statistic(table))
-
-
 def _g_statistic(table: Floats) -> tuple[float, int]:
     """G, with Williams' correction, and its degrees of freedom, for the test that two rows have the same shares."""
     table = table[:, table.sum(axis=0) > 0]
@@ -208,11 +204,10 @@ def shift_error(ours: Counts, theirs: Counts) -> float:
 
 
 def p_value(aspect: str, ours: Counts, theirs: Counts) -> float:
-    if aspect in ("scores", "classes"):
-        return _homogeneity(_as_sampled(ours, theirs, axis=0))
-    if aspect == "base rate":
-        return _homogeneity(_as_sampled(ours, theirs, axis=1))
-    return _same_rates(ours, theirs)
+    if aspect == "calibration":
+        return _same_rates(ours, theirs)
+    # The base rate sums over the bands; the scores and the classes sum over the outcomes.
+    return _chi_square_tail(*_g_statistic(_as_sampled(ours, theirs, axis=1 if aspect == "base rate" else 0)))
 
 
 def stability_index(ours: Counts, theirs: Counts) -> float:

@@ -113,10 +113,7 @@ def _sample(rows: Predictions) -> Predictions:
 @remembered
 def signal(rows: Predictions) -> Signal | None:
     """None if all rows have one outcome. Multiclass: each class against the rest, and the macro mean of their AUCs."""
-    return _test(_sample(rows))
-
-
-def _test(rows: Predictions) -> Signal | None:
+    rows = _sample(rows)
     present = np.flatnonzero(rows.class_rows)
     if len(present) < 2:
         return None
