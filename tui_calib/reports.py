@@ -12,7 +12,7 @@ from tui_calib.analyses.acting.point import operating_point, point_document
 from tui_calib.analyses.acting.saving import acting_calibrator
 from tui_calib.analyses.bands import band_document, bands
 from tui_calib.analyses.document import check_document, report_document, strict
-from tui_calib.analyses.drift import drift, drift_document
+from tui_calib.analyses.drift import DRIFT, drift_document
 from tui_calib.analyses.gate.check import Check
 from tui_calib.analyses.notices import assumed_lines
 from tui_calib.analyses.results import Results
@@ -128,7 +128,7 @@ class Report:
 
     def drift(self) -> dict[str, Any]:
         """The raw scores, period by period."""
-        return strict(drift_document(drift(self._study.split.every, self._study.settings)))
+        return strict(drift_document(DRIFT.run(self._study, self._study.raw.name)))
 
     def bins(self, method: str | None = None, *, log_odds: bool | None = None) -> list[dict[str, Any]]:
         """The bins of the diagram that hold any test row. `interval` is the 95% interval of `observed`, or None."""

@@ -188,6 +188,14 @@ def test_in_python_a_missing_label_is_not_known():
         assert tui_calib.fit(p, labels, "platt", top=0.2).decide(p).mean() == pytest.approx(0.2, abs=0.001)
 
 
+def test_drift_in_python_counts_the_rows_without_a_label_as_the_json_does():
+    p, y = binary(4000, stretch=1)
+    labels = np.where((p < 0.5) | (np.arange(len(p)) % 5 == 0), y, np.nan)
+    report = tui_calib.evaluate(p, labels, times=["2025-01", "2025-02"] * 2000, holdout=0, intervals=False)
+    assert [each["rows"] for each in report.drift()["periods"]] == [2000, 2000]
+    assert report.drift() == report.to_dict()["models"][0]["drift"]
+
+
 def test_an_empty_column_of_times_is_named(refusal):
     file = table({"risk": [0.2, 0.4, 0.6], "years": ["", "", ""], "status": [0, 1, 0]})
     assert "The column of --follow-up is empty" in refusal("report", file, "--follow-up", "years", "--horizon", 5)
