@@ -19,7 +19,7 @@ from tui_calib.analyses.results import analyse, fit_one
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.outcomes import MISSING_LABELS
+from tui_calib.data.selection import MISSING_LABELS
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import as_argument, worded
 from tui_calib.notice import Notice

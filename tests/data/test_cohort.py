@@ -8,8 +8,8 @@ from scipy.stats import CensoredData, ecdf
 
 from tests.made import followed, raw_metrics, table
 from tui_calib.data import censoring
-from tui_calib.data.censoring import FollowUp
 from tui_calib.data.cohort import Cohort, nearest_known
+from tui_calib.data.follow_up import FollowUp
 
 FOLLOWED = ("--follow-up", "years", "--horizon", 5, "--positive", 1)
 

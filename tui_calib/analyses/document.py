@@ -15,7 +15,7 @@ from tui_calib.analyses.results import Findings, Results
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.naming import curve
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.outcomes import MISSING_LABELS
+from tui_calib.data.selection import MISSING_LABELS
 from tui_calib.data.targets import dataset_of
 from tui_calib.measures.bins import Bins
 from tui_calib.measures.uncertainty.calibration_test import calibration_test

@@ -11,8 +11,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from tui_calib.data.censoring import FollowUp
 from tui_calib.data.features import Features, Pick
+from tui_calib.data.follow_up import FollowUp
 from tui_calib.numerics import Floats, Ints, Mask, dot, sums_by, weighted_quantiles
 
 Calibration = Callable[[Floats, Features], Floats]

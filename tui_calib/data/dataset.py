@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from tui_calib.data.censoring import FollowUp
 from tui_calib.data.features import Features
+from tui_calib.data.follow_up import FollowUp
 from tui_calib.data.losses import Loss
 from tui_calib.data.predictions import Levels, Predictions
 from tui_calib.data.source import Source
@@ -86,7 +86,7 @@ class Dataset:
     given: Reading = field(default_factory=Reading)
     calibrator: Path | None = None
     follow_up: FollowUp | None = None
-    """Of the used rows, until data/outcomes.py has turned it into weights."""
+    """Of the used rows, until data/censoring.py has turned it into weights."""
     population: tuple[Predictions, ...] = ()
     """Each model's `scored` rows, where the used ones are no plain sample of them: see data/outcomes.py."""
     beyond_labels: Mask | None = None

@@ -3,10 +3,17 @@
 Where one outcome is known sooner than the other, the labelled rows of such a period are no fair sample of it.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
-from tui_calib.data.predictions import Predictions
+from tui_calib.data.dataset import Dataset
+from tui_calib.data.predictions import Levels, Predictions
+from tui_calib.data.waiting import keeping, ranked, saying, scored_rows, unlabelled
+from tui_calib.errors import Answer, CalibrationError
+from tui_calib.mention import option
 from tui_calib.numerics import Mask, dot, sums_by
+from tui_calib.text import listing, quoted
 
 _CLEAR = 3.5
 """In standard errors, for the best of up to 200 places at which a fall could begin."""
@@ -71,3 +78,30 @@ def mature_periods(dated: Predictions, labelled: Mask) -> int:
     if falling and 1 - arrivals.share(0, count) > 4 * arrivals.least_fall:
         return 0
     return int(np.flatnonzero(arrivals.known[:count]).max(initial=-1)) + 1
+
+
+def without_late(dataset: Dataset, each_time: list[Levels], needs_labels: bool) -> Dataset:
+    scored, used = scored_rows(dataset)
+    rows = ranked(scored)
+    for times in each_time:
+        dated = times.codes >= 0
+        count = mature_periods(replace(rows, periods=times).take(dated), used[dated]) if used[dated].any() else None
+        if count is None or count == len(times.names):
+            continue
+        late = replace(dataset, immature=times.names[count:], late_by=times.column)
+        if count:
+            return _leaving_late(late, times.codes[used] < count, named=rows.periods is not None)
+        if not needs_labels:
+            return unlabelled(late)
+        raise CalibrationError(
+            f"By {quoted(times.column)}, no period has all its labels yet, and the first to come are no fair sample. "
+            "Add earlier rows.",
+            [Answer("If they are a fair sample", {"time": None, **dataset.reading.ignoring(times.column)})],
+        )
+    return dataset
+
+
+def _leaving_late(dataset: Dataset, mature: Mask, *, named: bool) -> Dataset:
+    undo = "" if named else f" To undo: {option('ignore', dataset.late_by)}."
+    said = f"Labels are still coming in for {listing(dataset.immature, 2)}, so those outcomes are left out.{undo}"
+    return dataset if mature.all() else saying(keeping(dataset, mature, "immature"), said)

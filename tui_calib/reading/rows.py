@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tui_calib.data.censoring import FollowUp
 from tui_calib.data.dataset import Dataset, Unmatched, fates_of
 from tui_calib.data.drawing import sorted_out
+from tui_calib.data.follow_up import FollowUp
 from tui_calib.data.losses import Loss, count_loss, many_dropped
 from tui_calib.data.names import name_of
 from tui_calib.data.predictions import EMPTY, Levels, Predictions

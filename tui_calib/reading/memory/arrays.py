@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tui_calib.data.censoring import FollowUp
 from tui_calib.data.dataset import Dataset, fates_of
 from tui_calib.data.drawing import sorted_out
 from tui_calib.data.features import Features
+from tui_calib.data.follow_up import FollowUp
 from tui_calib.data.labels import (
     binary_classes,
     class_index,

@@ -6,7 +6,7 @@ from typing import final
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.segments import SEGMENTS
-from tui_calib.data.outcomes import unlabelled_scores
+from tui_calib.data.selection import unlabelled_scores
 from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.memo import remembered
 from tui_calib.mention import option

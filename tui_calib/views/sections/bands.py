@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from tui_calib.analyses.bands import Band, Rates
-from tui_calib.data.outcomes import unlabelled_scores
+from tui_calib.data.selection import unlabelled_scores
 from tui_calib.text import percent, percent_column, plural, score_text
 from tui_calib.views.blocks import Section, Table
 from tui_calib.views.sections.context import Context

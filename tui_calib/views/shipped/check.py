@@ -7,7 +7,7 @@ from tui_calib.analyses.commands import command
 from tui_calib.analyses.gate.check import CALIBRATION, CHANGE, PROMISE, Check, Judged
 from tui_calib.analyses.gate.default_rule import TOLERANCE
 from tui_calib.analyses.gate.limits import LIMITS, Limit
-from tui_calib.data.outcomes import unlabelled_scores
+from tui_calib.data.selection import unlabelled_scores
 from tui_calib.mention import option
 from tui_calib.reading.query.where import since_condition
 from tui_calib.text import figure, listing, p_value, percent, percents_apart, places_for, plural, quoted, shorten
