@@ -13,7 +13,8 @@ from scipy.special import expit, ndtri
 from tui_calib.analyses.acting.threshold import Chooser
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.steps import evaluate
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.study.split import at_prevalence
 
 ROWS, RUNS, POPULATION = 4000, 400, 40_000

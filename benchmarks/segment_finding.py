@@ -11,7 +11,8 @@ from scipy.special import expit
 from tui_calib.analyses.segments import find_segments
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Categories, Numbers, matches
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.options.settings import Settings
 from tui_calib.study.split import splits
 from tui_calib.study.stages import run

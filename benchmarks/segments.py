@@ -17,7 +17,8 @@ from sklearn.metrics import log_loss
 from benchmarks.tables import MODELS, TABLES, model_scores, numeric, table, text
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.data.features import Categories, Numbers
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 
 
 def predictions(frame: pd.DataFrame, scores: np.ndarray, labels: np.ndarray) -> Predictions:

@@ -15,7 +15,8 @@ from tests.tui.user import opened
 from tui_calib.analyses.models.comparison import obstacle
 from tui_calib.analyses.results import analyse
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.options.settings import Settings
 
 

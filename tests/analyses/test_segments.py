@@ -11,7 +11,8 @@ from tests.made import table
 from tui_calib.analyses.segments import find_segments
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Categories, Numbers
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.measures.uncertainty.shifts import ShiftTest
 from tui_calib.options.settings import Settings
 from tui_calib.study.split import splits

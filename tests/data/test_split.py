@@ -4,7 +4,8 @@ from scipy.stats import chisquare
 
 from tests.made import binary, table
 from tui_calib.data.drawing import stratified_split
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 
 MODEL = Model("score", "probability", ("score",), ("0", "1"))
 

@@ -10,7 +10,8 @@ from sklearn import metrics
 from tests.measures.test_measures import expected
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.steps import Affine, Sigmoid, Softmax
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.measures.metrics import metric_names
 from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import evaluator_for

@@ -13,7 +13,8 @@ from tui_calib.calibrators.segments.columns import round_edges
 from tui_calib.calibrators.segments.search import LEAST_ROWS, candidates
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Between, Categories, Missing, Numbers, OneOf, matches
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.options.plan import Plan
 from tui_calib.options.reading import Reading

@@ -8,7 +8,8 @@ from scipy.special import expit, xlogy
 
 import tui_calib
 from tests.made import table
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.study.verdict.crossfit import cross_fitted_gain
 
 MODEL = Model("p", "probability", ("p",), ("0", "1"))

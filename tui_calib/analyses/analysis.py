@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import Scored
 from tui_calib.mention import option

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tui_calib.analyses.analysis import Analysis, Json, entries
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.bins import Bins, log_odds_edges
 from tui_calib.measures.forecast import Forecast

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.notice import Notice
 from tui_calib.options.option import as_flags, declarations, flag

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tui_calib.data.edges import reach, reaches
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.numerics import Floats, Ints, sums_by
 from tui_calib.options.grades import Grades

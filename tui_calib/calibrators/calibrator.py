@@ -25,7 +25,8 @@ from tui_calib.calibrators.sets import SetRule, class_evidence
 from tui_calib.calibrators.steps import Affine, Chain, Difference, Exp, descends, evaluate
 from tui_calib.data.features import Between, Features, Missing, OneOf
 from tui_calib.data.labels import in_sorted_order, which_column
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.data.scales import absent_choices, as_floats, check_column_order, missing_rows
 from tui_calib.errors import CalibrationError
 from tui_calib.numerics import Floats, Mask

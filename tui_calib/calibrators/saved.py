@@ -21,7 +21,7 @@ from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import SetRule
 from tui_calib.calibrators.validation import DamagedError, require, validate
 from tui_calib.data.features import Between, Missing, OneOf
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.options.grades import Grade
 from tui_calib.text import printable

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.numerics import LARGEST, Floats, below_maximum, map_chunks, sigmoid, softmax, softplus
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.options.reading import Reading
 
 

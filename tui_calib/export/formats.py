@@ -8,7 +8,7 @@ import numpy as np
 
 from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.export.format import Format
 from tui_calib.export.json_file import JSON

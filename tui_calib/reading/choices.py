@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tui_calib.data.predictions import Model, MultipleChoice
+from tui_calib.data.model import Model, MultipleChoice
 from tui_calib.data.scales import SCALES, absent_choices
 from tui_calib.numerics import Floats, Ints
 from tui_calib.reading.nested.names import check_whole_list

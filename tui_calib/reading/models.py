@@ -18,8 +18,9 @@ from tui_calib.data.labels import (
     name_classes,
     stems,
 )
+from tui_calib.data.model import Model
 from tui_calib.data.names import folded, spelling, words
-from tui_calib.data.predictions import Levels, Model
+from tui_calib.data.predictions import Levels
 from tui_calib.data.scales import SCALES, class_kind, missing_rows
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError
 from tui_calib.mention import option

@@ -27,7 +27,8 @@ from tui_calib.calibrators.rules import Rule
 from tui_calib.calibrators.sets import set_rule
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Categories, Features
-from tui_calib.data.predictions import Model, MultipleChoice, Predictions
+from tui_calib.data.model import Model, MultipleChoice
+from tui_calib.data.predictions import Predictions
 from tui_calib.data.runs import run_marks
 from tui_calib.data.targets import dataset_of
 from tui_calib.errors import Answer, CalibrationError

@@ -11,8 +11,9 @@ from tui_calib.calibrators.origin import AMOUNTS, CLASS_COLUMNS, IGNORED, NO_CLA
 from tui_calib.calibrators.saved import load
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.labels import KNOWN_PAIRS, class_index, name_classes
+from tui_calib.data.model import MultipleChoice
 from tui_calib.data.names import folded
-from tui_calib.data.predictions import MultipleChoice, Predictions
+from tui_calib.data.predictions import Predictions
 from tui_calib.data.scales import class_kind
 from tui_calib.data.source import Source
 from tui_calib.errors import Answer, CalibrationError, UnclearColumnsError

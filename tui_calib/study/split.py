@@ -10,7 +10,8 @@ import numpy as np
 from tui_calib.data.copies import is_copied
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.drawing import has_past_and_future, split_by_time, stratified_split
-from tui_calib.data.predictions import Model, Predictions, Selection
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions, Selection
 from tui_calib.data.targets import Targets
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option

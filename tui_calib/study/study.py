@@ -12,7 +12,7 @@ from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.calibrators.methods.structured import VECTOR
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.measures.metrics import METRICS
 from tui_calib.memo import remembered
 from tui_calib.notice import Notice

@@ -8,7 +8,7 @@ from textual.screen import Screen
 
 from tui_calib.analyses.narrowing import narrowed_options, options_for_notice
 from tui_calib.analyses.registry import ANALYSES
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings

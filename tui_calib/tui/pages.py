@@ -10,7 +10,7 @@ from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
 from tui_calib.analyses.notices import all_notices, assumed_lines
 from tui_calib.analyses.registry import ANALYSES
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.data.targets import Targets, dataset_of
 from tui_calib.measures.metrics import METRICS
 from tui_calib.options.settings import Settings

@@ -12,7 +12,8 @@ from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.data.edges import reach
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.data.tally import Tally
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.forecast import Forecast

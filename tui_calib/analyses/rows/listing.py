@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.data.edges import reach
-from tui_calib.data.predictions import Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.errors import CalibrationError
 from tui_calib.measures import ties
 from tui_calib.measures.forecast import log_losses

@@ -13,7 +13,7 @@ from tui_calib.calibrators.methods.raw import RAW, raw_chain
 from tui_calib.calibrators.methods.registry import method_names
 from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.data.source import Source
 from tui_calib.data.targets import dataset_of
 from tui_calib.errors import CalibrationError

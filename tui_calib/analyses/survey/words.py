@@ -8,7 +8,8 @@ from tui_calib.analyses.commands import command
 from tui_calib.analyses.survey.faults import Fault
 from tui_calib.calibrators.methods.raw import raw_chain
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Levels, Predictions
 from tui_calib.measures import ties
 from tui_calib.notice import Notice
 from tui_calib.numerics import Floats, Mask, logit

@@ -10,7 +10,8 @@ from tui_calib.calibrators.choices import HOTTEST, UNLIFTED_LOG
 from tui_calib.calibrators.fitting.binary_sample import Pool
 from tui_calib.calibrators.fitting.newton import minimise, pack
 from tui_calib.calibrators.steps import Chain, Log, Normalise, Softmax, evaluate
-from tui_calib.data.predictions import MultipleChoice, Predictions
+from tui_calib.data.model import MultipleChoice
+from tui_calib.data.predictions import Predictions
 from tui_calib.data.scales import ABSENT_LOGIT
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 

@@ -18,7 +18,7 @@ from tui_calib.calibrators.methods.spline import SPLINE, fit_quadratic
 from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import Mixture
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 
 AUTO = "auto"
 AUTO_SUITS = "Combines the methods that predict unseen calibration rows best. The default."

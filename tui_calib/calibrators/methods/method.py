@@ -10,7 +10,8 @@ from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.steps import Chain, evaluate
 from tui_calib.data.features import Features
-from tui_calib.data.predictions import Model, MultipleChoice, Predictions
+from tui_calib.data.model import Model, MultipleChoice
+from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import Floats
 
 Sample = BinarySample | ClassSample

@@ -2,7 +2,7 @@
 
 from tui_calib.calibrators.methods.method import Fit, Method, Sample
 from tui_calib.calibrators.steps import Chain, Normalise, Sigmoid, Softmax, chain_width
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 
 
 def raw_chain(model: Model) -> Chain:

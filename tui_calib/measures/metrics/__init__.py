@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.measures.metrics import auc, binned, corp, distances, losses, precision, ratios, regression, smooth
 from tui_calib.measures.metrics.metric import Metric

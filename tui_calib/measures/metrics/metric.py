@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.measures.scored import MulticlassScored, Scored
 from tui_calib.measures.uncertainty.intervals import recentred
 from tui_calib.measures.uncertainty.resampled import Resampled, ResampledBinary, ResampledMulticlass

@@ -6,7 +6,8 @@ from typing import final
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Reference
-from tui_calib.data.predictions import MultipleChoice, Predictions
+from tui_calib.data.model import MultipleChoice
+from tui_calib.data.predictions import Predictions
 from tui_calib.measures.ties import as_ranked
 from tui_calib.measures.uncertainty.change import ASPECTS, CHANGED, Counts, band_edges, p_value, stability_index
 from tui_calib.numerics import Floats

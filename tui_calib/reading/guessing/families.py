@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from tui_calib.data.labels import class_index, name_classes, stems
+from tui_calib.data.model import Model
 from tui_calib.data.names import folded, words
-from tui_calib.data.predictions import Model
 from tui_calib.reading.guessing import hints
 from tui_calib.reading.guessing.profile import Profile
 from tui_calib.reading.nested.names import list_of

@@ -21,9 +21,10 @@ from tui_calib.data.labels import (
     name_classes,
     which_column,
 )
+from tui_calib.data.model import Model
 from tui_calib.data.names import spelling
 from tui_calib.data.outcomes import standing_for_all
-from tui_calib.data.predictions import Levels, Model, Predictions
+from tui_calib.data.predictions import Levels, Predictions
 from tui_calib.data.scales import SCALES, as_floats, check_column_order, class_kind
 from tui_calib.errors import CalibrationError
 from tui_calib.mention import option

@@ -7,7 +7,7 @@ import numpy as np
 
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import descends
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.data.task import Task
 from tui_calib.measures.classes import OneClass
 from tui_calib.measures.metrics import Scored

@@ -9,7 +9,7 @@ from textual.containers import VerticalScroll
 from textual.widgets import Input, Static
 
 from tui_calib.analyses.acting.costs import COSTS
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.errors import CalibrationError
 from tui_calib.options.settings import GOALS, Settings
 from tui_calib.tui.pages import first_goal

@@ -10,7 +10,7 @@ from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.formula import formula
 from tui_calib.calibrators.naming import describe
 from tui_calib.calibrators.steps import evaluate
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.numerics import Floats, logit, sigmoid
 from tui_calib.reading.query.where import condition_text, tested_columns
 from tui_calib.study.provenance import shareable

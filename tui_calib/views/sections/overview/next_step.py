@@ -7,7 +7,7 @@ from tui_calib.analyses.results import Findings
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.segments import SEGMENTS
 from tui_calib.data.dataset import Dataset
-from tui_calib.data.predictions import Model
+from tui_calib.data.model import Model
 from tui_calib.mention import option
 from tui_calib.options.option import declarations, flag
 from tui_calib.options.settings import Settings
