@@ -116,7 +116,8 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(work, items))
 
 
-def _over_chunks(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:
+def over_chunks(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:
+    """`work` on each cache-sized run of the rows of an array of this shape, in order."""
     rows = max(1, _CHUNK_VALUES // (shape[1] if len(shape) > 1 else 1))
     chunks = [slice(start, start + rows) for start in range(0, max(shape[0], 1), rows)]
     return in_parallel(work, chunks) if len(chunks) > 4 else [work(chunk) for chunk in chunks]
@@ -124,7 +125,7 @@ def _over_chunks(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:
 
 def sum_chunks(work: Callable[..., Any], *arrays: NDArray[Any]) -> Floats:
     """The sum of `work` over row chunks. It adds in a fixed order, so threads never change the result."""
-    parts = _over_chunks(lambda rows: work(*(array[rows] for array in arrays)), arrays[0].shape)
+    parts = over_chunks(lambda rows: work(*(array[rows] for array in arrays)), arrays[0].shape)
     return np.asarray(np.sum(parts, axis=0), dtype=np.float64)
 
 
@@ -149,7 +150,7 @@ def place(into: NDArray[Any], mask: Mask, values: NDArray[Any]) -> None:
 
 def look_up(table: Ints, codes: Ints) -> Ints:
     """`table[codes]`, without widening every small code to a full-size index."""
-    return np.concatenate(_over_chunks(lambda rows: table.take(codes[rows].astype(np.intp)), codes.shape))
+    return np.concatenate(over_chunks(lambda rows: table.take(codes[rows].astype(np.intp)), codes.shape))
 
 
 def map_chunks(work: Callable[[Floats], Floats], values: Floats) -> Floats:
@@ -157,5 +158,5 @@ def map_chunks(work: Callable[[Floats], Floats], values: Floats) -> Floats:
     if values.size <= _CHUNK_VALUES:
         return work(values)
     result = np.empty((len(values), *work(values[:1]).shape[1:]))
-    _over_chunks(lambda rows: result.__setitem__(rows, work(values[rows])), values.shape)
+    over_chunks(lambda rows: result.__setitem__(rows, work(values[rows])), values.shape)
     return result

@@ -137,7 +137,7 @@ class Design:
     @property
     def effective_rows(self) -> float:
         """The number of unweighted rows that would tell as much: Kish's (Σw)² / Σw², summed over copies."""
-        return float(self.mass.sum()) ** 2 / float(self.squares.sum())
+        return float(self.mass.sum()) ** 2 / float(self.squares.sum()) if self.weighted else float(self.rows)
 
     @property
     def effective_class_rows(self) -> Floats:

@@ -52,6 +52,23 @@ def stratified_split(predictions: Predictions, shares: Sequence[float], rng: np.
     return [subset == index for index in range(len(shares))]
 
 
+def thinned(rows: Predictions, most: Sequence[float]) -> Ints:
+    """The rising places of a fixed random sample: of each class, all lines or about that many."""
+    rng, labels = np.random.default_rng(0), rows.labels
+    lines = rows.class_rows if rows.counts is None else rows.design.per_class(None)
+
+    def drawn(label: int) -> Ints:
+        if lines[label] <= most[label]:
+            return np.flatnonzero(labels == label)
+        # The gaps between lines that are each drawn with one chance are geometric, which spares a pass over all.
+        chance = most[label] / lines[label]
+        places = np.cumsum(rng.geometric(chance, int(2 * chance * len(rows)) + 100)) - 1
+        places = places[places < len(rows)]
+        return np.asarray(places[labels[places] == label])
+
+    return np.sort(np.concatenate([*map(drawn, range(len(most)))]))
+
+
 def draw_folds(predictions: Predictions, count: int, rng: np.random.Generator) -> list[Selection]:
     """Equal shares, of which some are empty if the groups are few."""
     return stratified_split(predictions, [1 / count] * count, rng)

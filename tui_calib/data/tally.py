@@ -8,7 +8,7 @@ import numpy as np
 
 from tui_calib.data.cohort import Cohort
 from tui_calib.data.predictions import Predictions
-from tui_calib.numerics import Floats, Ints, Mask, compress, dot, pool_violators, sum_chunks
+from tui_calib.numerics import Floats, Ints, Mask, compress, dot, over_chunks, pool_violators, sum_chunks
 
 _CHUNK = 1 << 16
 """Entries that fit in a core's cache."""
@@ -187,11 +187,12 @@ class Tally:
     @cached_property
     def isotonic_blocks(self) -> tuple[Ints, Floats]:
         """Where each block of the isotonic fit starts, and its rate of positives."""
+
         # Violators may be pooled in any order, so each chunk is pooled by itself first, within the cache.
-        chunks = [slice(at, at + _CHUNK) for at in range(0, len(self), _CHUNK)]
-        starts = np.concatenate(
-            [chunk.start + pool_violators(self.pos[chunk], self.pos[chunk] + self.neg[chunk])[0] for chunk in chunks]
-        )
+        def pooled(chunk: slice) -> Ints:
+            return np.asarray(chunk.start + pool_violators(self.pos[chunk], self.pos[chunk] + self.neg[chunk])[0])
+
+        starts = np.concatenate(over_chunks(pooled, self.pos.shape))
         pos, neg = np.add.reduceat(self.pos, starts), np.add.reduceat(self.neg, starts)
         blocks, rates = pool_violators(pos, pos + neg)
         return starts[blocks], rates

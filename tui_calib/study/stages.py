@@ -62,7 +62,7 @@ class _Measurer:
     def __init__(self, split: Split, progress: Progress, *, brief: bool) -> None:
         self.settings, self._folds, self._progress = split.plan.settings, split.folds, progress
         self.evaluator = evaluator_for(split.test)
-        names, self._brief = metric_names(split.every.model, self.settings.metrics), brief
+        names = metric_names(split.every.model, self.settings.metrics)
         self.metrics = tuple(each for each in names if each in HEADLINE or self.settings.metrics or not brief)
 
     @cached_property
@@ -76,8 +76,7 @@ class _Measurer:
 
     def fitted(self, name: str, fit: Fit, raw: Outcome) -> Outcome:
         if self._folds is None:
-            unlisted = self._brief and not self.settings.methods and name not in classic(self.evaluator.rows.model)
-            return self.evaluator.outcome(name, fit, self.settings, ["log_loss"] if unlisted else self.metrics)
+            return self.given(name, fit)
         fits = []
         for fold, fitter in enumerate(self._fitters, 1):
             self._progress(f"Fitting {name}, fold {fold} of {len(self._fitters)}")
@@ -108,10 +107,11 @@ def stages(
     """The study as it grows: raw, each method, the recommendation, then the intervals and the verdict's grounds.
 
     With `fit_first` the methods come late, but the sorted calibration rows are let go before any is measured.
-    `brief` leaves out the metrics that the plain report does not show. The verdict needs every method's log loss.
+    `brief` leaves out the methods and metrics that the plain report does not show. No word of the verdict needs them.
     """
     model, settings, measurer = split.every.model, split.plan.settings, _Measurer(split, progress, brief=brief)
     names, off = _methods(split.every, settings)
+    names = [name for name in names if settings.methods or name in classic(model) or not brief]
     fitting = split.calibration_rows > 0 or (settings.holdout > 0 and len(split.every) < 2)
     names, off = (names, off) if fitting else ([], {})
     progress("Sorting the scores")

@@ -14,6 +14,7 @@ from tui_calib.calibrators.methods.spline import SPLINE
 from tui_calib.calibrators.segments.columns import Ranges, binned
 from tui_calib.calibrators.segments.search import LEAST_ROWS
 from tui_calib.data.dataset import Dataset
+from tui_calib.data.drawing import thinned
 from tui_calib.data.features import Between, Categories, Numbers
 from tui_calib.data.predictions import Levels, Predictions
 from tui_calib.data.targets import Targets, dataset_of
@@ -106,11 +107,8 @@ def _sample(rows: Predictions, prevalence: float | None) -> tuple[Predictions, I
     shares = ranked.class_shares if prevalence is None else np.array([1 - prevalence, prevalence])
     every = ranked.class_rows
     if len(ranked) > _MOST_ROWS:
-        lines = np.bincount(ranked.labels)
-        wanted = np.maximum(_MOST_ROWS / 2, _MOST_ROWS - lines[::-1])
-        kept = np.flatnonzero(
-            np.random.default_rng(0).random(len(ranked), np.float32) < (wanted / lines)[ranked.labels]
-        )
+        events = int(np.count_nonzero(ranked.labels))
+        kept = thinned(ranked, [max(_MOST_ROWS / 2, _MOST_ROWS - other) for other in (events, len(ranked) - events)])
         ranked, places = ranked.at(kept), places[kept]
     elif prevalence is None:
         return ranked, places, ranked.copies

@@ -199,6 +199,13 @@ class BinarySample:
         rows = predictions.known_rows / predictions.clustering.redundancy
         return 5, (3 if rows <= 1500 else 2 if rows <= 5000 else 1)
 
+    def as_counts(self, predictions: Predictions) -> "tuple[BinarySample, Predictions]":
+        """This sample and its plain rows, with a line and a count for each cell and outcome. Folds are then cheap."""
+        cells = self.tally.coarse(self.tally.cell_starts(_FOLD_CELLS))
+        labels, counts = np.repeat([1, 0], len(cells)), np.append(cells.pos, cells.neg).round().astype(np.int64)
+        rows = Predictions(predictions.model, np.tile(cells.scores, 2), labels, counts=counts)
+        return replace(self, tally=cells, head=()), rows.take(counts > 0)
+
     def pooling(
         self, predictions: Predictions, cells: int = _FOLD_CELLS
     ) -> "tuple[Pool, Callable[[Floats], BinarySample]]":

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tui_calib.calibrators.fitting.binary_sample import BinarySample
 from tui_calib.calibrators.methods.method import Method, Sample
 from tui_calib.calibrators.steps import Chain
 from tui_calib.data.drawing import draw_folds
 from tui_calib.data.predictions import Predictions
 from tui_calib.numerics import EPSILON, Floats
+
+_MANY_ROWS = 200_000
+"""From here on, finding each row's cell and fold would take longer than the fits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +75,8 @@ def cross_validate(
 ) -> OutOfFold | None:
     """Repeated k-fold cross-validation; None when the rows, or their groups, are too few to hold any out."""
     (count, repeats), rng = sample.fold_plan(rows), np.random.default_rng([seed, 1])
+    if isinstance(sample, BinarySample) and rows.design.plain and len(rows) > _MANY_ROWS:
+        sample, rows = sample.as_counts(rows)
     draws = [folds for _ in range(repeats) if len(folds := PooledFolds(sample, rows, count, rng)) > 1]
 
     def fitted() -> Iterator[tuple[Sample, list[Chain]]]:

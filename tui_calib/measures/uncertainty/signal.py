@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from tui_calib.calibrators.methods.raw import raw_chain
+from tui_calib.data.drawing import thinned
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.ties import class_probabilities, with_ties
 from tui_calib.memo import remembered
@@ -103,11 +104,7 @@ def _sample(rows: Predictions) -> Predictions:
     most = min(_MOST_ROWS, _MOST_SCORES // classes)
     if len(rows) <= most or rows.counts is not None:
         return rows
-    kept, rng = np.zeros(len(rows), np.bool_), np.random.default_rng(0)
-    for label in range(classes):
-        members = np.flatnonzero(rows.labels == label)
-        kept[rng.choice(members, min(len(members), max(most // classes, 1)), replace=False)] = True
-    return rows.take(kept)
+    return rows.at(thinned(rows, [max(most // classes, 1)] * classes))
 
 
 @remembered

@@ -121,7 +121,7 @@ def _on_using(study: Study, evidence: Evidence, method: str, tied: tuple[str, ..
         return "The fault is surer than the gain." * (study.cross_fitted.low <= 0)
     if study.outcomes[method].fit.rules and AUTO not in tied:
         return "Its rules repair faulty segments."
-    return _rivals(evidence, method, study.tried, tied, room)
+    return _rivals(evidence, method, study.headline(study.tried), tied, room)
 
 
 def _unfitted(study: Study, diagnosis: Diagnosis) -> Verdict:
@@ -225,7 +225,7 @@ def _split_advice(study: Study, finding: str, method: str, gain: Gain | None) ->
     return "unclear", f"Not proven: the gain with {method} is {gain}."
 
 
-def _rivals(evidence: Evidence, method: str, tried: tuple[str, ...], tied: tuple[str, ...], room: int) -> str:
+def _rivals(evidence: Evidence, method: str, tried: list[str], tied: tuple[str, ...], room: int) -> str:
     """The methods that do as well as `method` on the test rows: by name if `room` characters hold them."""
     others = [name for name in tried if name != method]
     gaps = {name: evidence.change(name, method, "log_loss") for name in others if name not in tied}
@@ -234,7 +234,7 @@ def _rivals(evidence: Evidence, method: str, tried: tuple[str, ...], tied: tuple
     if not rivals:
         return ""
     opening = f"About as good{', or better' if better else ''}: "
-    names = "every other method" if len(rivals) == len(others) > 2 else ", ".join(rivals)
+    names = "the other methods" if len(rivals) == len(others) > 2 else ", ".join(rivals)
     if len(opening + names) >= room and len(rivals) > 1 and not better:
         names = f"{len(rivals)} other methods"
     return f"{opening}{names}."

@@ -122,7 +122,7 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None, *, noticed:
         name = quoted(study.model.classes[faulty[0]])
         example = _example(_surest(class_tests(scored)[faulty[0]].places), "of it")
         return Diagnosis("uneven", f"Miscalibrated in class {name}: {example}.")
-    tempers = _temperature_repairs(evidence, raw.name)
+    tempers = _temperature_repairs(study, evidence)
     fault, sentence = name_fault(study.model, test, _slope(study, evidence), temperature_repairs=tempers)
     return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is biased."))
 
@@ -212,10 +212,10 @@ def _on_average(mean: float, rate: float, hit: str) -> str:
     return f"it predicts {predicted} on average, but {observed} are {hit}"
 
 
-def _temperature_repairs(evidence: Evidence, raw: str) -> bool:
-    """Whether temperature, if it was fitted, gains at least three quarters of what the best method gains."""
-    losses = {name: values.get("log_loss") or 0.0 for name, values in evidence.values.items()}
-    return losses.get(TEMPERATURE.name, 0.0) <= 0.25 * losses[raw] + 0.75 * min(losses.values())
+def _temperature_repairs(study: Study, evidence: Evidence) -> bool:
+    """Whether temperature, if it was fitted, gains at least three quarters of what the best listed method gains."""
+    losses = {name: evidence.values[name].get("log_loss") or 0.0 for name in study.headline(evidence.values)}
+    return losses.get(TEMPERATURE.name, 0.0) <= 0.25 * losses[study.raw.name] + 0.75 * min(losses.values())
 
 
 def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor, *, noticed: bool) -> Diagnosis:
