@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import chisquare
 
 from tests.made import binary, table
-from tui_calib.data.drawing import stratified_split
+from tui_calib.data.drawing import stratified_split, thinned
 from tui_calib.data.model import Model
 from tui_calib.data.predictions import Predictions
 
@@ -66,3 +66,12 @@ def test_holdout_one_fits_on_every_row_and_measures_none(report):
     document = report(table({"score": p, "label": y}), "--holdout", "1")
     assert (document["data"]["calibration_rows"], document["data"]["test_rows"]) == (100, 0)
     assert document["models"][0]["methods"]["platt"]["metrics"]["ece"] is None
+
+
+def test_a_sample_keeps_a_rare_class_whole_and_spreads_over_a_sorted_file():
+    labels = (np.arange(1_000_000) >= 999_700).astype(np.int8)
+    places = thinned(Predictions(Model("m", "probability", (), ("0", "1")), labels * 0.5, labels), [5000, 5000])
+    common = places[labels[places] == 0]
+    assert (np.diff(places) > 0).all() and labels[places].sum() == 300
+    assert len(common) == pytest.approx(5000, rel=0.05)
+    assert chisquare(np.histogram(common, 10, (0, 999_700))[0]).pvalue > 0.001

@@ -8,10 +8,12 @@ import numpy as np
 from tui_calib.calibrators.fitting.newton import logistic_terms, minimise
 from tui_calib.data.tally import Tally
 from tui_calib.measures.forecast import Forecast
-from tui_calib.numerics import Floats, logit, sum_chunks
+from tui_calib.numerics import Floats, logit, sigmoid, sum_chunks
 
 _CELLS = 4096
 """A fit to this many cells is so near the optimum that a pass or two over every row ends it."""
+_FINE_CELLS, _MOST_ENTRIES = 1 << 15, 1 << 18
+"""More entries are pooled, this finely by rank and again by log-odds. A slope keeps five digits or more."""
 Terms = Callable[[Floats, Floats, Floats, Floats], Floats]
 
 
@@ -27,6 +29,11 @@ def _solve(tally: Tally, terms: Terms, start: Floats) -> Floats:
 
         return minimise(lambda at: sum_chunks(chunk(at), rows.scores, rows.pos, rows.neg), theta)
 
+    if len(tally) > _MOST_ENTRIES:
+        low, high = logit(tally.scores[[0, -1]])
+        evenly = sigmoid(np.linspace(low, high, _FINE_CELLS))
+        cuts = np.searchsorted(tally.scores, evenly).clip(0, len(tally) - 1)
+        tally = tally.coarse(np.union1d(tally.cell_starts(_FINE_CELLS), cuts))
     if len(tally) > _CELLS:
         # A run's middle entry stands for it: good enough for a start, and it takes no pass over the scores.
         starts = tally.cell_starts(_CELLS)

@@ -76,7 +76,8 @@ def _nat(study: Study, evidence: Evidence) -> float:
     excess = floored * math.log(least_likelihood(rows, floored=True) / EPSILON)
     measured = evidence.values[study.raw.name]["log_loss"] or 0.0
     loss = max(measured - excess, measured / 10, EPSILON)
-    return dispersion * rows.clustering.effect / (loss * float(rows.mass.sum()))
+    total = float(rows.mass.sum()) if rows.design.weighted else rows.known_rows
+    return dispersion * rows.clustering.effect / (loss * total)
 
 
 def gain_ceiling(study: Study, evidence: Evidence) -> float:
