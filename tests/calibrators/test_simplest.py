@@ -166,7 +166,16 @@ def test_one_true_class_that_was_masked_does_not_flatten_the_fit(method, mask):
     masked = z.copy()
     masked[0, y[0]] = mask
     clean = fit(z[1:], y[1:], method, kind="logit")
-    assert fit(masked, y, method, kind="logit").predict(z) == pytest.approx(clean.predict(z), abs=0.02)
+    found = fit(masked, y, method, kind="logit")
+    assert log_loss(y, found.predict(z)) == pytest.approx(log_loss(y, clean.predict(z)), rel=0.005)
+
+
+@pytest.mark.parametrize("method", ["matrix", "auto"])
+def test_a_mask_that_the_fit_never_saw_does_not_decide_the_row(method):
+    z, y, _ = bent_logits(3000)
+    z += 3 * (np.arange(6) == 0)
+    calibrator, masked = fit(z, y, method, kind="logit"), np.where(z == z.min(axis=1, keepdims=True), -1e9, z)
+    assert log_loss(y, calibrator.predict(masked)) < log_loss(y, calibrator.predict(z)) + 0.15
 
 
 def test_separated_classes_leave_a_near_tie_in_doubt():

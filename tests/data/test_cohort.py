@@ -180,3 +180,14 @@ def test_censored_rows_count_in_a_change_of_decisions_but_not_as_evidence(cli):
     few = table({"risk": risk[kept], "years": times[kept], "status": status[kept]}, "few.csv")
     assert "and the batch has 3" in cli("check", few, "--calibrator", "m.json", "--min-recall", 0).out
     assert "with a known outcome" in (listed := cli("rows", file, *FOLLOWED).out) and "; happened" not in listed
+
+
+def test_subgroups_that_are_followed_unlike_are_refused_beside_periods(refusal):
+    risk, times, status = followed(6000, dropout=0)
+    at = np.arange(6000)
+    ends = np.where(at % 2, np.random.default_rng(1).exponential(3, 6000), 99)
+    columns = {"risk": risk, "years": np.minimum(times, ends), "status": status * (times <= ends)}
+    file = table(columns | {"site": at % 2, "month": 202401 + at // 1000})
+    assert "ends sooner for some values of 'site'" in refusal(
+        "report", file, *FOLLOWED, "--by", "site", "--time", "month"
+    )

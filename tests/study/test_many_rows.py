@@ -8,6 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from tests.made import binary, dataset_of, scores_file
 from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.fitting import crossvalidation
+from tui_calib.data.drawing import thinned
+from tui_calib.data.model import Model
+from tui_calib.data.predictions import Predictions
 from tui_calib.measures import line
 from tui_calib.measures.forecast import Forecast
 
@@ -37,3 +40,9 @@ def test_the_plain_report_has_the_verdict_of_the_full_one(cli):
     verdict = cli("report", file, "--json").json["models"][0]["verdict"]["text"]
     assert "About as good" in verdict
     assert " ".join(verdict.split()) in " ".join(cli("report", file).out.split())
+
+
+def test_a_sample_for_the_test_of_a_signal_keeps_every_class():
+    labels = np.arange(40_000) % 1000
+    rows = Predictions(Model("m", "logit", (), tuple(map(str, range(1000)))), np.zeros(len(labels)), labels)
+    assert (np.bincount(labels[thinned(rows, [2] * 1000)]) == 2).all()

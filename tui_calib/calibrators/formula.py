@@ -72,6 +72,8 @@ def _expression(step: steps.Step, x: str) -> str:
             return f"{x} - ln(sum(exp({x})))"
         case steps.Centre():
             return f"{x} - mean({x}), in which none counts as more than {steps.CENTRE_DEPTH:g} below the highest"
+        case steps.PerClass(curves) if all(each.x == each.y and len(each.x) == each.right == 1 for each in curves):
+            return f"max({x}, {_list([-math.inf if each.left else each.x[0] for each in curves])})"
         case steps.PerClass(curves) if len(set(curves)) == 1:
             return _lines_through(curves[0], x)
         case steps.Diagonal(scale, shift):

@@ -133,7 +133,9 @@ def _followed(rows: Predictions, follow_up: FollowUp, calibration: Mask | None) 
 
 def _refuse_censored_segments(rows: Predictions, weights: Floats) -> None:
     """Unless censoring follows a column, the weights average 1 in each of its values or quarters."""
-    for name, column in (rows.features or {}).items():
+    both = rows.subgroups if rows.periods else None
+    by = {both.column: Categories(both.names, both.codes)} if both else {}
+    for name, column in {**(rows.features or {}), **by}.items():
         codes = (
             column.codes + 1
             if isinstance(column, Categories)
@@ -145,8 +147,9 @@ def _refuse_censored_segments(rows: Predictions, weights: Floats) -> None:
         )
         if (excess**2 > _CLEAR**2 * variance).any():
             raise CalibrationError(
-                f"Follow-up ends sooner for some values of {quoted(name)}, which would pass for a faulty segment. "
-                f"Leave it out of the search, or look at it with {option('by', name)}, which allows for that."
+                f"Follow-up ends sooner for some values of {quoted(name)}, which would pass for a fault there. "
+                f"Look at it with {option('by', name)}, which allows for that, and without {option('segments')} or "
+                f"{option('time')}."
             )
 
 

@@ -16,6 +16,8 @@ _HYPERGEOMETRIC_LIMIT = 10**9
 """NumPy draws without replacement only from fewer items than this. Beyond it, each row gets a binomial draw."""
 _LEAST_OF_DUE = 0.2
 """A split by time that gives a side less of its share, as a last period of a few rows would, is not made unasked."""
+_FEW_TO_DRAW = 100
+"""Fewer lines are drawn by their exact number, since a draw by chance could leave a class with none."""
 _ROWS_WORTH_THREADS = 10_000
 """Fewer rows are split in less time than threads take to start."""
 
@@ -58,8 +60,8 @@ def thinned(rows: Predictions, most: Sequence[float]) -> Ints:
     lines = rows.class_rows if rows.counts is None else rows.design.per_class(None)
 
     def drawn(label: int) -> Ints:
-        if lines[label] <= most[label]:
-            return np.flatnonzero(labels == label)
+        if lines[label] <= most[label] or most[label] < _FEW_TO_DRAW:
+            return rng.permutation(np.flatnonzero(labels == label))[: int(most[label])]
         # The gaps between lines that are each drawn with one chance are geometric, which spares a pass over all.
         chance = most[label] / lines[label]
         places = np.cumsum(rng.geometric(chance, int(2 * chance * len(rows)) + 100)) - 1

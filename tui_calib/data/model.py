@@ -38,7 +38,8 @@ class Model:
             if self.event_by_place == "array":
                 raise CalibrationError(f"{doubt} Pass its column alone, and name it last in {option('classes')}.")
             raise UnclearColumnsError(
-                doubt, [Answer(f"If it is {quoted(each)}", {"positive": each}) for each in self.classes]
+                f"{doubt} Name it with {option('positive')}.",
+                [Answer(f"If it is {quoted(each)}", {"positive": each}) for each in self.classes],
             )
 
     @property

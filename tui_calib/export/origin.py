@@ -1,6 +1,7 @@
 """The lines in which an exported file says where it came from."""
 
 import json
+import math
 import re
 
 from tui_calib import __version__
@@ -9,7 +10,7 @@ from tui_calib.calibrators.formula import formula
 from tui_calib.calibrators.naming import describe
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.reading.nested.names import list_of
-from tui_calib.reading.query.where import tested_columns
+from tui_calib.reading.query.where import condition_text, tested_columns
 from tui_calib.study.provenance import shareable
 
 _SIGNATURE = "A probability calibrator, exported by tui-calib"
@@ -29,6 +30,11 @@ def _metrics(values: object) -> str:
     shown = ("ece", "auc", "log_loss", "brier", "accuracy")
     found = values if isinstance(values, dict) else {}
     return ", ".join(f"{name} {found[name]:.4f}" for name in shown if isinstance(found.get(name), float)) or "none"
+
+
+def _log_loss(values: object) -> float:
+    found = values.get("log_loss") if isinstance(values, dict) else None
+    return round(found, 4) if isinstance(found, float) else math.nan
 
 
 def action_lines(calibrator: Calibrator) -> list[str]:
@@ -71,9 +77,14 @@ def origin_lines(calibrator: Calibrator) -> list[str]:
         f"Test metrics: {_metrics(origin.get('test_metrics'))}",
         f"Before calibration: {_metrics(origin.get('raw_test_metrics'))}",
     ]
+    if _log_loss(origin.get("test_metrics")) > _log_loss(origin.get("raw_test_metrics")):
+        lines.append("Caution: on the test rows, the raw scores had the lower log loss")
     if columns := calibrator.rule_columns:
         read_as = {name: "number" if numeric else "text" for name, numeric in columns.items()}
         lines.append(f"Rules: {len(calibrator.rules)}, which change the ranking. They need {_inert(read_as)}")
+        lines += [
+            f"  Shift {rule.shift:+.6g} where {_inert(condition_text(rule.condition))}" for rule in calibrator.rules
+        ]
     if any(map(list_of, model.columns)):
         lines.append("An input such as x[0] is an item of the list x, counted from 0")
     if calibrator.takes_absent:

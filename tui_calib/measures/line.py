@@ -13,7 +13,7 @@ from tui_calib.numerics import Floats, logit, sigmoid, sum_chunks
 _CELLS = 4096
 """A fit to this many cells is so near the optimum that a pass or two over every row ends it."""
 _FINE_CELLS, _MOST_ENTRIES = 1 << 15, 1 << 18
-"""More entries are pooled, this finely by rank and again by log-odds. A slope keeps five digits or more."""
+"""More entries are pooled, this finely by rank and again by log-odds. A slope below 100 keeps about five digits."""
 Terms = Callable[[Floats, Floats, Floats, Floats], Floats]
 
 

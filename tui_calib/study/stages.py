@@ -20,7 +20,7 @@ from tui_calib.options.settings import Settings
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.outcome import BASE_RATE, SAVED, Outcome
 from tui_calib.study.split import Split
-from tui_calib.study.study import Study, classic
+from tui_calib.study.study import Study, listed
 from tui_calib.study.verdict.grounds import on_all_rows, with_grounds
 from tui_calib.text import quoted
 
@@ -111,7 +111,7 @@ def stages(
     """
     model, settings, measurer = split.every.model, split.plan.settings, _Measurer(split, progress, brief=brief)
     names, off = _methods(split.every, settings)
-    names = [name for name in names if settings.methods or name in classic(model) or not brief]
+    names = listed(names, model, settings) if brief else names
     fitting = split.calibration_rows > 0 or (settings.holdout > 0 and len(split.every) < 2)
     names, off = (names, off) if fitting else ([], {})
     progress("Sorting the scores")

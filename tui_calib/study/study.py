@@ -25,10 +25,11 @@ from tui_calib.study.outcome import SAVED, Outcome
 from tui_calib.study.split import Split
 
 
-def classic(model: Model) -> tuple[str, ...]:
-    """The methods that are shown unasked."""
+def listed(names: Iterable[str], model: Model, settings: Settings, *more: str) -> list[str]:
+    """Of these methods, those that are shown unasked: the classic ones and `more`, or all that the user named."""
     linear = PLATT if PLATT.exists_for(model) else VECTOR
-    return RAW.name, SAVED, TEMPERATURE.name, linear.name, ISOTONIC.name, AUTO, SEGMENTS
+    classic = (RAW.name, SAVED, TEMPERATURE.name, linear.name, ISOTONIC.name, AUTO, SEGMENTS, *more)
+    return [name for name in names if settings.methods or name in classic]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,10 +101,8 @@ class Study:
         return self.recommended or (SAVED if self.saved else fitted[0] if fitted else RAW.name)
 
     def headline(self, names: Iterable[str]) -> list[str]:
-        """Of these methods, those to show first: the classic ones and the pick, or all that the user named."""
-        if self.settings.methods:
-            return list(names)
-        return [name for name in names if name in (*classic(self.model), self.featured)]
+        """Of these methods, those to show first, with the pick."""
+        return listed(names, self.model, self.settings, self.featured)
 
     def only(self, names: Collection[str]) -> "Study":
         """With just these methods, for a table whose marks must be of what it shows."""

@@ -92,5 +92,7 @@ def blend(choice: Choice, sample: Sample, fit: Callable[[Method], Fit]) -> Fit:
     chain = chains[0] if len(chains) == 1 else (Mixture(tuple(choice.weights.values()), chains),)
     if isinstance(sample, BinarySample):
         return Fit(simplest(sample, chain), choice.weights)
-    alone = simplest_part(sample, chain, parts) if len(parts) > 1 else None
+    # On few rows even raw is that near, and would undo the gain for which auto was recommended.
+    fitted = {name: each for name, each in parts.items() if name != RAW.name}
+    alone = simplest_part(sample, chain, fitted) if len(parts) > 1 else None
     return Fit(parts[alone], {alone: 1.0}) if alone else Fit(chain, choice.weights)

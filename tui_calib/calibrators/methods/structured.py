@@ -9,12 +9,24 @@ import numpy as np
 
 from tui_calib.calibrators.fitting.class_sample import ClassSample
 from tui_calib.calibrators.methods.method import Fit, Method
-from tui_calib.calibrators.steps import Affine, Chain, Diagonal, LogSoftmax, Matrix, Softmax, evaluate
+from tui_calib.calibrators.steps import (
+    Affine,
+    Chain,
+    Diagonal,
+    LogSoftmax,
+    Matrix,
+    PerClass,
+    Piecewise,
+    Softmax,
+    evaluate,
+)
 from tui_calib.memo import remembered
 from tui_calib.numerics import Floats, Ints, dot, sum_chunks
 
 MAX_MATRIX_CLASSES = 100
 """The matrix has K^2 + K parameters, and each pass over a row costs as many operations."""
+_DEEPEST, _IDENTITY = -1000, Piecewise((0.0,), (0.0,), 1.0, 1.0)
+"""A floor further down would cost the other values their digits. The fit has then seen masks, and allows for them."""
 
 
 def _tempered(sample: ClassSample) -> tuple[Chain, Floats]:
@@ -75,13 +87,16 @@ def _vector(sample: ClassSample) -> Fit:
 
 @remembered
 def _matrix(sample: ClassSample) -> Fit:
+    """Each x is first raised to its class's lowest among the fitted rows. A mask of -1e9 would else decide its row."""
     head, x = _tempered(sample)
+    lowest = x.min(axis=0, where=sample.mass[:, None] > 0, initial=0).tolist()
+    floors = PerClass(tuple(Piecewise((low,), (low,), 0.0, 1.0) if low > _DEEPEST else _IDENTITY for low in lowest))
     classes = x.shape[1]
     identity = np.eye(classes)
     penalty = np.vstack([np.full(classes, classes), np.where(identity, classes, classes * (classes - 1.0))])
     theta = _solve(sample, x, penalty)
     step = Matrix(tuple(map(tuple, (identity + theta[1:]).tolist())), tuple(theta[0].tolist()))
-    return Fit((*head, step, Softmax()), _parameters(sample, theta[0]))
+    return Fit((*head, floors, step, Softmax()), _parameters(sample, theta[0]))
 
 
 VECTOR = Method(

@@ -10,7 +10,7 @@ from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.rates import as_sampled
 from tui_calib.measures.uncertainty.saddlepoint import deviate, two_sided
 from tui_calib.memo import remembered
-from tui_calib.numerics import EPSILON, Floats, dot, logit
+from tui_calib.numerics import EPSILON, Floats, Ints, dot, logit
 
 _SHARES = {"level": 0.2, "slope": 0.45, "shape": 0.25, "tail": 0.1}
 """Each part's share of the level of significance. The slope has the most, as a few hundred rows show little else."""
@@ -69,10 +69,14 @@ def _binomials(cells: Tally) -> tuple[Floats, Floats, Floats]:
     return rows, np.clip(p / scale, EPSILON, 1 - EPSILON), plain * scale / rows
 
 
-def _places(cells: Tally, total: float) -> list[Place]:
-    """The deviates are those of binomial mid-p values, which hold where next to no event is expected."""
+def _places(cells: Tally, starts: Ints, total: float, written: Tally | None = None) -> list[Place]:
+    """The deviates are those of binomial mid-p values, which hold where next to no event is expected.
+
+    A place shows the scores as they were `written`, if the cells have them unrounded.
+    """
     from scipy.special import betainc, ndtri
 
+    cells, shown = cells.coarse(starts), (written or cells).coarse(starts).scores
     rows, chance, weights = _binomials(cells)
     excess = (cells.pos - cells.mass * cells.scores) / weights
     events = np.clip(rows * chance + excess, 0, rows)
@@ -82,23 +86,23 @@ def _places(cells: Tally, total: float) -> list[Place]:
     tail = (betainc(np.maximum(hits, 1e-9), rows - hits + 1, p) + more) / 2
     normal = excess / np.sqrt(rows * chance * (1 - chance))
     z = np.where(tail > 1e-290, np.sign(excess) * np.maximum(-ndtri(np.maximum(tail, 1e-290)), 0), normal)
-    columns = (cells.mass / total, cells.scores, cells.pos / cells.mass, z)
+    columns = (cells.mass / total, shown, cells.pos / cells.mass, z)
     return [Place(*each) for each in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def _ranges(cells: Tally, count: int) -> list[Place]:
-    """They hold equal parts of Σ w √(p (1 - p)). Equal rows would spend most of them where hardly any event is due."""
+def _ranges(cells: Tally, count: int) -> Ints:
+    """Starts of equal parts of Σ w √(p (1 - p)). Equal rows would spend most where hardly any event is due."""
     p = np.clip(cells.scores, _SUREST, 1 - _SUREST)
     spread = cells.mass * np.sqrt(p * (1 - p))
     middles = (np.cumsum(spread) - spread / 2) / spread.sum()
-    return _places(cells.coarse(np.unique(np.floor(middles * count + 1e-9), return_index=True)[1]), cells.total)
+    return np.unique(np.floor(middles * count + 1e-9), return_index=True)[1]
 
 
 def _shape_p_value(cells: Tally) -> float:
     """Neyman's (1937) smooth test: the ranges' deviates on the first few of an orthonormal basis of cosines."""
     from scipy.special import chdtrc
 
-    z = np.array([each.z for each in _ranges(cells, _RANGES)])
+    z = np.array([each.z for each in _places(cells, _ranges(cells, _RANGES), cells.total)])
     basis = np.cos(np.pi * np.outer(np.arange(min(_COSINES, len(z))), (np.arange(len(z)) + 0.5) / len(z)))
     return float(chdtrc(len(basis), np.sum((basis @ z) ** 2 / (basis**2).sum(axis=1))))
 
@@ -118,7 +122,7 @@ def calibration_test(forecast: Forecast) -> CalibrationTest:
     lowest, highest = tally.quantile_entries(np.array([_TAIL, 1 - _TAIL]))
     tail_starts = min(lowest + 1, last), min(highest + 1, last)
     starts = np.unique([*tally.cell_starts(_CELLS), *tail_starts])
-    cells = _unrounded(forecast.cells(starts))
+    cells = _unrounded(written := forecast.cells(starts))
     (rows, chance, weights), p = _binomials(cells), cells.scores
     residuals, z = cells.pos - cells.mass * p, logit(np.clip(p, _SUREST, 1 - _SUREST))
     rare = dot(cells.mass, p) <= cells.total / 2
@@ -127,8 +131,9 @@ def calibration_test(forecast: Forecast) -> CalibrationTest:
     terms = {"level": np.ones(len(p)), "slope": centred * (np.abs(centred) > 1e-9), "tail": tail * 1.0}
     p_values = {name: two_sided(deviate(dot(residuals, c), weights * c, rows, chance)) for name, c in terms.items()}
     p_values["shape"] = _shape_p_value(cells)
-    in_tail = cells.part(slice(tail.argmax(), tail.argmax() + tail.sum()))
-    places = _ranges(cells, _PLACES) + _places(in_tail.coarse(np.zeros(1, np.intp)), cells.total)
+    in_tail = slice(tail.argmax(), tail.argmax() + tail.sum())
+    places = _places(cells, _ranges(cells, _PLACES), cells.total, written)
+    places += _places(cells.part(in_tail), np.zeros(1, np.intp), cells.total, written.part(in_tail))
     joint = min(1.0, *(p_values[name] / share for name, share in _SHARES.items()))
     variance = weights**2 * rows * chance * (1 - chance)
     level, slope = (

@@ -118,7 +118,10 @@ def _on_the_choice(study: Study, finding: str) -> str:
 
 def _on_using(study: Study, evidence: Evidence, method: str, tied: tuple[str, ...], room: int) -> str:
     if study.cross_fitted:
-        return "The fault is surer than the gain." * (study.cross_fitted.low <= 0)
+        if study.cross_fitted.low <= 0:
+            return "The fault is surer than the gain."
+        tested = recommended_gain(study)
+        return "The test rows alone do not show it." * bool(tested and tested.value <= 0)
     if study.outcomes[method].fit.rules and AUTO not in tied:
         return "Its rules repair faulty segments."
     return _rivals(evidence, method, study.headline(study.tried), tied, room)
@@ -226,7 +229,7 @@ def _split_advice(study: Study, finding: str, method: str, gain: Gain | None) ->
 
 
 def _rivals(evidence: Evidence, method: str, tried: list[str], tied: tuple[str, ...], room: int) -> str:
-    """The methods that do as well as `method` on the test rows: by name if `room` characters hold them."""
+    """The methods that do as well as `method` on the test rows: as many as `room` characters hold."""
     others = [name for name in tried if name != method]
     gaps = {name: evidence.change(name, method, "log_loss") for name in others if name not in tied}
     better = [name for name, gap in gaps.items() if gap and gap.value < 0]
@@ -234,10 +237,8 @@ def _rivals(evidence: Evidence, method: str, tried: list[str], tied: tuple[str, 
     if not rivals:
         return ""
     opening = f"About as good{', or better' if better else ''}: "
-    names = "the other methods" if len(rivals) == len(others) > 2 else ", ".join(rivals)
-    if len(opening + names) >= room and len(rivals) > 1 and not better:
-        names = f"{len(rivals)} other methods"
-    return f"{opening}{names}."
+    texts = [", ".join(rivals[:count]) + " and more" * (count < len(rivals)) for count in range(len(rivals), 0, -1)]
+    return f"{opening}{next((each for each in texts if better or len(opening + each) < room), texts[-1])}."
 
 
 def _against_saved(study: Study, method: str) -> tuple[str, str]:

@@ -189,6 +189,8 @@ def closing(point: OperatingPoint, study: Study) -> list[Block]:
         blocks.append(
             Note(f"The threshold is that of the fit on all rows. Each fold is counted at one from the others.{idle}")
         )
+    elif point.goal and point.threshold is not None and study.plan.refits and study.split.has_holdout:
+        blocks.append(Note("An export is fitted on all rows, and chooses its threshold anew there."))
     return blocks
 
 

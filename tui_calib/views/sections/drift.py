@@ -82,6 +82,8 @@ def _miscalibration(drift: Drift, task: Task) -> list[str]:
     if not measured:
         return []
     bad, small = ([each for each in measured if each.status == status] for status in (MISCALIBRATED, TOO_SMALL))
+    if len(small) == len(measured):
+        return ["Miscalibration: every period is too small to test."]
     untested = f" ({len(small)} too small to test)" if small else ""
     if not bad:
         return [f"Miscalibration: none detected in any period{untested}."]

@@ -49,8 +49,8 @@ def _summary(groups: list[Subgroup], task: Task) -> str:
 
 def _on_small_ones(groups: list[Subgroup], rows: int) -> str:
     if hidden := rows - sum(each.rows for each in groups):
-        return f" Not shown: {plural(hidden, 'row')} in subgroups of under {LEAST_LISTED}."
-    return f" Those of under {LEAST_LISTED} rows are pooled." if any(each.name == POOLED for each in groups) else ""
+        return f" Not shown: {plural(hidden, 'row')} in subgroups of under {LEAST_LISTED} known outcomes."
+    return f" Those of under {LEAST_LISTED} outcomes are pooled." if any(each.name == POOLED for each in groups) else ""
 
 
 def _oe_ratio(group: Subgroup) -> str:

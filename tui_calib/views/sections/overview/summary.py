@@ -92,10 +92,10 @@ def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator, *, told: b
     lines += [*(found.sentences if found else ()), *(f"! {each.text}" for each in study.noticed)]
     details = describe(method, calibrator.parameters, calibrator.chain)
     lines.append(f"Fitted {method} on {plural(rows, 'row')}" + (f" ({details})." if details else "."))
-    if changed := study.changed_rows(method):
-        lines.append(f"It changes the top class of {percent(changed / study.split.test.rows)} of the test rows.")
     if not told and study.split.has_holdout:
         lines.append(_on_refitting(refitted=rows > study.split.fitting.rows))
+    if changed := study.changed_rows(method):
+        lines.append(f"The top class changes in {percent(changed / study.split.test.rows)} of the test rows.")
     return lines + [f"Warning: {notice.text}" for notice in fit_notices(own, study, method)]
 
 
