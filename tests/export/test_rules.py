@@ -215,3 +215,11 @@ def test_fit_says_when_it_seeks_no_segment(cli):
     faulty(400).to_csv("rows.csv", index=False)
     quick = ("fit", "rows.csv", "--method", "platt", "--no-intervals", "-o", "m.json")
     assert "no segment was sought" in cli(*quick, "--segments", "country").err
+
+
+def test_the_header_has_each_rule_and_says_if_the_test_rows_favoured_raw(cli):
+    calibrator = with_rules((Rule((Between("age", 30.0, None),), -2.0),))
+    losses = {"test_metrics": {"log_loss": 0.31}, "raw_test_metrics": {"log_loss": 0.3}}
+    save(replace(calibrator, origin={**calibrator.origin, **losses}), "m.sql")
+    assert 'Shift -2 where "age > 30"' in Path("m.sql").read_text()
+    assert "the raw scores had the lower log loss" in Path("m.sql").read_text()

@@ -75,3 +75,17 @@ def test_copies_in_a_group_add_no_certainty():
     copied = Predictions(MODEL, p.repeat(4), y.repeat(4), groups=np.arange(500).repeat(4))
     grouped = cross_fitted_gain(copied, ("platt",))
     assert grouped.high - grouped.low == pytest.approx(alone.high - alone.low, rel=0.1)
+
+
+def test_the_finding_quotes_a_certain_score_as_it_was_written(cli):
+    said, happened = np.arange(800) % 2, np.arange(800) % 8 < 1
+    file = table({"score": said, "label": said ^ (happened | (np.arange(800) % 8 == 3))})
+    found = cli("report", file, "--score", "score", "--label", "label").out
+    assert re.search(r"rows predicted at (100|0)% are positive", found)
+
+
+def test_periods_that_are_all_too_small_are_not_called_free_of_faults(cli):
+    rng = np.random.default_rng(0)
+    p = rng.random(360)
+    file = table({"score": p, "label": rng.random(360) < p, "month": 202401 + np.arange(360) % 12})
+    assert "every period is too small to test" in cli("report", file, "--time", "month", "--full").out
