@@ -1,6 +1,8 @@
 """Score bands: predictions beside outcomes for ranges of the raw score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -69,18 +71,33 @@ def tested_rates(cells: Tally) -> list[Rates]:
     ]
 
 
-def _means(study: Study, outcome: Outcome, starts: Ints, cuts: Floats) -> Floats:
-    """The mean probability of runs that are given in the order of the raw score, and lie between its `cuts`."""
+def _means(study: Study, outcome: Outcome, starts: Ints) -> Floats:
+    """The mean probability of runs that are given in the order of the raw score."""
     evaluator, rows, forecast = study.evaluator, study.split.test, outcome.forecast
     assert forecast
-    if rows.cohort and (own := forecast.cohort):
-        band = np.unique(np.searchsorted(cuts, rows.cohort.scores), return_inverse=True)[1]
-        return np.asarray(np.bincount(band, own.mass * own.scores) / np.bincount(band, own.mass))
     if not evaluator.is_chain_of_scores(outcome):
         run, p = evaluator.tally.cell_of(starts, rows.scores), evaluator.as_events(outcome).scores
         return np.clip(sums_by(run, rows.mass * p, len(starts)) / sums_by(run, rows.mass, len(starts)), 0, 1)
     means = forecast.cells(forecast.own_starts(starts)).scores
     return means[::-1] if forecast.descending else means
+
+
+def _cohort_means(outcome: Outcome, band: Ints) -> Floats:
+    """The same with the censored rows, given each row's `band`."""
+    assert outcome.forecast and outcome.forecast.cohort
+    rows, band = outcome.forecast.cohort, np.unique(band, return_inverse=True)[1]
+    return np.asarray(np.bincount(band, rows.mass * rows.scores) / np.bincount(band, rows.mass))
+
+
+def _cells(study: Study, cuts: Floats) -> tuple[Ints, Tally, Callable[[Outcome], Floats]]:
+    """Which bands between these raw scores hold test rows, their outcomes, and any method's mean probabilities."""
+    tally = study.evaluator.tally
+    if cohort := study.split.test.cohort:
+        band = np.searchsorted(cuts, cohort.scores)
+        return *Tally.of_cohort(cohort, band, tally.effect), partial(_cohort_means, band=band)
+    starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
+    filled = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
+    return filled, tally.pooled(starts[filled], cuts), partial(_means, study, starts=starts[filled])
 
 
 def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band]:
@@ -94,16 +111,10 @@ def bands(study: Study, method: str, edges: tuple[float, ...] = ()) -> list[Band
         span = f"{scale.shown(every.scores[0]):g} to {scale.shown(every.scores[-1]):g}"
         raise CalibrationError(f"{option('bands')}: no edge lies among the scores, which run from {span}.")
     edges = edges or tuple(map(scale.written, np.unique(every.scores[every.quantile_entries(DECILES)])))
-    cuts = scale.held(reaches(edges))
-    starts = np.concatenate([[0], np.searchsorted(tally.scores, cuts, side="right")])
-    filled: Ints = np.flatnonzero(np.diff(starts, append=len(tally)) > 0)
-    starts, bounds = starts[filled], [None, *edges, None]
-    if cohort := study.split.test.cohort:
-        filled, cells = Tally.of_cohort(cohort, np.searchsorted(cuts, cohort.scores), tally.effect)
-    else:
-        cells = tally.pooled(starts, cuts)
-    cells = replace(cells, scores=_means(study, outcome, starts, cuts))
-    raw_means = _means(study, raw, starts, cuts).tolist() if raw.probabilities else [None] * len(filled)
+    cuts, bounds = scale.held(reaches(edges)), [None, *edges, None]
+    filled, cells, means = _cells(study, cuts)
+    cells = replace(cells, scores=means(outcome))
+    raw_means = means(raw).tolist() if raw.probabilities else [None] * len(filled)
     found = [
         Band(**vars(rates), above=bounds[band], up_to=bounds[band + 1], raw_predicted=raw_mean)
         for band, rates, raw_mean in zip(filled, tested_rates(cells), raw_means, strict=True)

@@ -95,8 +95,8 @@ def drift(
         marked["classes"] = {name for name, p_values in mixes.items() if p_values["classes"] <= own_level}
     examined: dict[str, Subgroup] = {}
     if labelled and (saved or rows.model.kind != "score"):
-        events = ties.as_events(rows, saved.chain if saved else raw_chain(rows.model))
-        events = Fit(saved.chain, rules=saved.rules).events(rows) if saved and saved.rules else events
+        fit = saved.as_fit if saved else Fit(raw_chain(rows.model))
+        events = fit.events(rows) if fit.rules else ties.as_events(rows, fit.chain)
         examined = {each.name: each for each in examine(list(events.by_level(levels)), settings)}
     shown, listed = ranked.model.scale.shown, {name for name, each in known.items() if each.known_rows >= LEAST_LISTED}
     periods = [

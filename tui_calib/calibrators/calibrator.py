@@ -19,6 +19,7 @@ from tui_calib.calibrators.actions import (
     is_two_sided,
 )
 from tui_calib.calibrators.choices import keeps_absent
+from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.origin import TWO_COLUMNS
 from tui_calib.calibrators.rules import Rule, shifted, total_shift
 from tui_calib.calibrators.sets import SetRule, class_evidence
@@ -209,10 +210,10 @@ class Calibrator:
         """`features` are read as `rule_columns` says."""
         return shifted(overall, total_shift(self.rules, features or {}, len(overall))) if self.rules else overall
 
-    def for_rows(self, rows: Predictions) -> Floats:
-        """The probabilities of rows that were read for this calibrator."""
-        overall = np.clip(evaluate(self.chain, rows.scores), 0, 1)  # A blend can round a last digit above 1.
-        return self.with_rules(overall, rows.features)
+    @property
+    def as_fit(self) -> Fit:
+        """For rows that were read for this calibrator."""
+        return Fit(self.chain, self.parameters, rules=self.rules)
 
     def read_features(self, given: Any, rows: int) -> Features:
         """A caller's data frame or mapping, as the rules read it."""

@@ -61,9 +61,8 @@ def set_rule(chain: Chain, rows: Predictions, level: float, *, per_class: bool) 
 
     classes = range(len(rows.model.classes))
     if per_class:
-        return SetRule(
-            level, True, rows.known_rows, tuple(threshold(np.flatnonzero(rows.labels == at)) for at in classes)
-        )
+        own = tuple(threshold(np.flatnonzero(rows.labels == at)) for at in classes)
+        return SetRule(level, True, rows.known_rows, own)
     return SetRule(level, False, rows.known_rows, (threshold(np.arange(len(rows))),) * len(classes))
 
 

@@ -94,7 +94,7 @@ def with_censoring(dataset: Dataset, needs_labels: bool) -> Dataset:
     known, total = follow_up.known[kept], dataset.rows
     competing = round(dot(rows.copies, kept & in_time & ~follow_up.censored & (rows.labels == 0)))
     if not known.all():
-        _refuse_censored_segments(dataset.models[0], known * weights[kept])
+        _refuse_uneven_censoring(dataset.models[0], known * weights[kept])
         lost, alike = dot(dataset.models[0].copies, ~known), f" and the same {quoted(levels.column)}" if levels else ""
         dataset = saying(
             _with_known(dataset, weights[kept]),
@@ -131,8 +131,11 @@ def _followed(rows: Predictions, follow_up: FollowUp, calibration: Mask | None) 
     return Followed.of(everyone, parts, rows.features, rows.subgroups.codes if rows.subgroups else None)
 
 
-def _refuse_censored_segments(rows: Predictions, weights: Floats) -> None:
-    """Unless censoring follows a column, the weights average 1 in each of its values or quarters."""
+def _refuse_uneven_censoring(rows: Predictions, weights: Floats) -> None:
+    """Unless censoring follows a column, the weights average 1 in each of its values or quarters.
+
+    That is asked of the segments' columns and, where the weights are those of periods, of the subgroups.
+    """
     both = rows.subgroups if rows.periods else None
     by = {both.column: Categories(both.names, both.codes)} if both else {}
     for name, column in {**(rows.features or {}), **by}.items():

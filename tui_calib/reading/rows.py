@@ -120,9 +120,8 @@ class RowReader:
         left_out = {reason: rows for reason, rows in left_out.items() if rows}
         if not used.any():
             reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in left_out.items())
-            advice = " Scores of the training rows flatter a model: score rows that it has not seen." * (
-                "train" in left_out
-            )
+            advice = " Scores of the training rows flatter a model: score rows that it has not seen."
+            advice *= "train" in left_out
             advice += "".join(f" The column of {option(role)} is empty." for role in dict.fromkeys(roles.empty))
             kept = {"split": None, "ignore": (*roles.reading.ignore, roles.reading.split)}
             raise UnclearColumnsError(

@@ -126,7 +126,7 @@ def stages(
         raw = measurer.given(RAW.name, Fit(raw_chain(model)))
     outcomes = {RAW.name: raw}
     if saved:
-        outcomes[SAVED] = measurer.given(SAVED, Fit(saved.chain, saved.parameters, rules=saved.rules))
+        outcomes[SAVED] = measurer.given(SAVED, saved.as_fit)
     yield (study := Study(split, measurer.evaluator, measurer.metrics, outcomes, tuple(names), off, saved, base_rate))
 
     found: Iterable[Fit | Selection] = _fits(fitter, names, settings, progress) if fitter else ()

@@ -44,7 +44,7 @@ def _levels(calibrator: Calibrator, action: Action, split: Split) -> tuple[Level
     """The shares are of all rows that have a score. A level that reaches into a range without labels has no rate."""
 
     def summary(rows: Predictions) -> tuple[Level, ...]:
-        events = Fit(calibrator.chain, rules=calibrator.rules).events(rows)
+        events = calibrator.as_fit.events(rows)
         if action.name == DECISION:
             # Its rates are compared with a precision and a recall, which come from the weights.
             events = calibrator.decided_on(replace(events, followed=None))

@@ -85,8 +85,8 @@ class Moves:
     @classmethod
     def of(cls, old: Calibrator, new: Calibrator, rows: Predictions, as_old: Predictions | None = None) -> "Moves":
         """`as_old` are the same rows as the old calibrator reads them, if that differs."""
-        order, before = class_order(old, new), old.for_rows(rows if as_old is None else as_old)
-        return cls(old, new, rows, before[:, order] if before.ndim > 1 else before, new.for_rows(rows))
+        order, before = class_order(old, new), old.as_fit.probabilities(rows if as_old is None else as_old)
+        return cls(old, new, rows, before[:, order] if before.ndim > 1 else before, new.as_fit.probabilities(rows))
 
     @cached_property
     def tops(self) -> tuple[Floats, Floats]:

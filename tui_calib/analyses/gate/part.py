@@ -37,7 +37,7 @@ class Part:
 
     @property
     def _fit(self) -> Fit:
-        return Fit(self.saved.chain, rules=self.saved.rules) if self.saved else Fit(raw_chain(self.rows.model))
+        return self.saved.as_fit if self.saved else Fit(raw_chain(self.rows.model))
 
     @cached_property
     def outcome(self) -> Outcome | None:

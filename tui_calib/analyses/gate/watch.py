@@ -51,7 +51,7 @@ def decided(part: Part) -> Decided | None:
         counts, intervals = Counts.of(*labelled), intervals_of(*labelled)
     rates = (counts.rates if counts else dict.fromkeys(RATES)) | {"share": float(np.average(acts, weights=every.mass))}
     if beyond := part.beyond_labels:
-        unknown = unknown_rates(acted_on(part.saved, beyond.as_events(part.saved.for_rows(beyond)))[1])
+        unknown = unknown_rates(acted_on(part.saved, part.saved.as_fit.events(beyond))[1])
         rates, intervals = rates | unknown, intervals | unknown
     return Decided(counts, rates, intervals | {"share": rate_interval(every, np.ones_like(acts), acts)})
 

@@ -70,7 +70,7 @@ def _freshly_fitted(dataset: Dataset, split: Split, method: str) -> Listing:
 def _under_saved(dataset: Dataset, saved: Calibrator) -> Listing:
     """With the rows whose label has not come."""
     rows, known = dataset.scored(), dataset.scored_used() & dataset.labelled
-    return Listing.of(rows, dataset.scored_places(), SAVED, saved.for_rows(rows), known)
+    return Listing.of(rows, dataset.scored_places(), SAVED, saved.as_fit.probabilities(rows), known)
 
 
 def chosen(listing: Listing, showing: Showing, limit: int | None) -> tuple[Listing, Ints]:

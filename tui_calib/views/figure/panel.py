@@ -95,10 +95,8 @@ def panel_of(study: Study, method: str, *, log_odds: bool) -> Panel:
     else:
         axes, rows = ("Predicted probability", "Observed rate"), f"{rows}, {plural(test.class_rows[1], 'event')}"
     if horizon := study.plan.reading.horizon:
-        axes, rows = (
-            (f"Predicted risk by time {horizon:g}", "Observed risk"),
-            f"{rows}, {test.rows - test.known_rows:,} censored",
-        )
+        axes = f"Predicted risk by time {horizon:g}", "Observed risk"
+        rows += f", {test.rows - test.known_rows:,} censored"
     elif every := study.split.population:
         rows = f"{rows.partition(', ')[0]}; {every.rows - study.split.every.rows:,} of {every.rows:,} unlabelled"
     rows += ", weighted" * test.weighted + f", {study.settings.folds} folds" * bool(study.settings.folds)

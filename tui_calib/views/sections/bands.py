@@ -59,9 +59,8 @@ def section(bands: list[Band], context: Context) -> Section:
     ]
     header = ["raw score", *size_titles(context), *(["raw"] if raw else []), "predicted", "happened", "95% interval"]
     beyond = [unlabelled_scores(own)] if (own := context.study.split.beyond_labels) else []
-    beyond += ["Each band's risk is its own Kaplan-Meier or Aalen-Johansen estimate."] * bool(
-        context.study.split.test.followed
-    )
+    if context.study.split.test.followed:
+        beyond.append("Each band's risk is its own Kaplan-Meier or Aalen-Johansen estimate.")
     marked = frozenset(at for at, band in enumerate(bands) if band.disagrees)
     return Section(
         f"Score bands under {context.method}", [disagreement(bands, "band"), Table(header, rows, marked), *beyond]
