@@ -168,6 +168,8 @@ def test_one_true_class_that_was_masked_does_not_flatten_the_fit(method, mask):
     clean = fit(z[1:], y[1:], method, kind="logit")
     found = fit(masked, y, method, kind="logit")
     assert log_loss(y, found.predict(z)) == pytest.approx(log_loss(y, clean.predict(z)), rel=0.005)
+    if method != "auto":  # The masked row is still held out, and so moves the shares of the blend.
+        assert found.predict(z) == pytest.approx(clean.predict(z), abs=0.02)
 
 
 @pytest.mark.parametrize("method", ["matrix", "auto"])

@@ -10,6 +10,15 @@ from scipy.stats import CensoredData, ecdf
 import tui_calib
 from tests.made import binary, followed, raw_metrics, scores_file, table
 from tests.tui.user import opened
+from tui_calib.analyses.acting.saving import acting_calibrator
+from tui_calib.analyses.results import analyse
+from tui_calib.data.source import Source
+from tui_calib.options.plan import Plan
+from tui_calib.options.reading import Reading
+from tui_calib.options.settings import Settings
+from tui_calib.study.opening import open_dataset
+from tui_calib.study.outcome import SAVED
+from tui_calib.views.sections.saved_actions import saved_lines
 
 FOLLOWED = ("--follow-up", "years", "--horizon", 5, "--positive", 1)
 
@@ -199,3 +208,17 @@ def test_drift_in_python_counts_the_rows_without_a_label_as_the_json_does():
 def test_an_empty_column_of_times_is_named(refusal):
     file = table({"risk": [0.2, 0.4, 0.6], "years": ["", "", ""], "status": [0, 1, 0]})
     assert "The column of --follow-up is empty" in refusal("report", file, "--follow-up", "years", "--horizon", 5)
+
+
+def test_a_new_threshold_on_a_saved_calibrator_says_that_it_reaches_beyond_the_labels(cli):
+    file = selected_file(lambda p: p < 0.3)[0]
+    cli("fit", file, "--top", 0.3, "--method", "platt", "-o", "m.json")
+
+    def lines(settings):
+        dataset, saved = open_dataset(Source(Path(file)), Plan(Reading(), settings), Path("m.json"))
+        (study,) = analyse(dataset, settings, saved).studies
+        return " ".join(saved_lines(acting_calibrator(dataset, study, SAVED), study))
+
+    changed, kept = lines(Settings(top=0.2, methods=("platt",))), lines(Settings(methods=("platt",)))
+    assert "precision is not known" in changed and "acts on 20% of these rows" in changed and "anew" not in changed
+    assert "precision is not known" in kept and "of these rows" not in kept

@@ -29,6 +29,7 @@ def test_an_event_is_its_condition_and_null_is_no_label(cli, report, refusal):
     assert cli("check", file, "--calibrator", "m.json", "--json").json["data"]["rows"] == 1900
     assert cli("check", table({"score": P}, "new.csv"), "--calibrator", "m.json", "--max-psi", 0.2).status == 0
     assert "Give one" in refusal("report", file, *event, "--label", "shop")
+    assert "gives the outcome away" in refusal("report", file, *event, "--segments", "days_late,shop")
     assert "own cells" in refusal("report", file, "--event", "days_late > avg(days_late) over ()")
     assert "The columns are 'score', 'days_late', 'shop'" in refusal("report", file, "--event", "late > 1")
     late[500] = "soon"

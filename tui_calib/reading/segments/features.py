@@ -17,7 +17,7 @@ from tui_calib.options.reading import Reading
 from tui_calib.reading.query.arrow import floats
 from tui_calib.reading.query.columns import MAX_LEVELS, Columns
 from tui_calib.reading.query.table import Table
-from tui_calib.reading.query.where import telling_profile
+from tui_calib.reading.query.where import telling_profile, tested_columns
 from tui_calib.reading.segments.leaks import leaking
 from tui_calib.reading.segments.types import DATES, is_numeric, reason_to_skip
 from tui_calib.text import quoted
@@ -54,6 +54,11 @@ class FeatureColumns:
             name, profile = table.names[column], telling_profile(table, column)
             if column in outcomes:
                 raise UnclearColumnsError(f"{option('segments')}: {quoted(name)} is the outcome. Name other columns.")
+            if reading.event and folded(name) in map(folded, tested_columns(reading.event)):
+                raise UnclearColumnsError(
+                    f"{option('segments')}: {option('event')} reads {quoted(name)}, so it gives the outcome away. "
+                    "Name other columns."
+                )
             if profile.dates:
                 raise CalibrationError(
                     f"{option('segments')}: {quoted(name)} holds {DATES}. Give it to {option('time')}, "

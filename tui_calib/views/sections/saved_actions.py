@@ -41,16 +41,21 @@ def threshold_line(calibrator: Calibrator, reason: str | None = None) -> str:
     return f"{reason}: decision is 1 where {calibrator.decision_rule}.{_raw_side(calibrator)}{answer}"
 
 
+def _on_refitting(calibrator: Calibrator, study: Study) -> str:
+    """A calibrator without a command was not fitted in this run."""
+    refitted = calibrator.origin.get("command") and calibrator.origin.get("fitted_rows", 0) > study.split.fitting.rows
+    anew = " It was chosen anew on all of them, so it can differ from a report's."
+    return anew if refitted and study.settings.goal else ""
+
+
 def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
     lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
         lines.append(f"Saved a threshold{threshold_line(calibrator, _reason(study))}")
-        for acted in calibrator.at_fit.get(DECISION, ())[1:] if calibrator.origin.get("command") else ():
-            anew = calibrator.origin.get("fitted_rows", 0) > study.split.fitting.rows and study.settings.goal
-            lines.append(
-                f"It acts on {percent(acted.share)} of these rows."
-                + " It was chosen anew on all of them, so it can differ from a report's." * bool(anew)
-            )
+        for acted in calibrator.at_fit.get(DECISION, ())[1:]:
+            # Without a reason it is an earlier calibrator's threshold, and its share is of other rows.
+            if _reason(study):
+                lines.append(f"It acts on {percent(acted.share)} of these rows.{_on_refitting(calibrator, study)}")
             if study.split.beyond_labels and acted.observed is None:
                 lines.append("It acts on scores that have no labels, so its precision is not known.")
     if calibrator.grades:
