@@ -131,9 +131,9 @@ def stages(
 
     found: Iterable[Fit | Selection] = _fits(fitter, names, settings, progress) if fitter else ()
     del fitter
-    found = list(found) if fit_first else found
     with ThreadPoolExecutor(1) as beside:
         overall = beside.submit(on_all_rows, study).result if fit_first else partial(on_all_rows, study)
+        found = list(found) if fit_first else found
         for each in found:
             if isinstance(each, Selection):
                 study = replace(study, selection=each)
