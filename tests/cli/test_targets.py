@@ -11,7 +11,7 @@ from scipy.special import softmax
 from sklearn.metrics import log_loss
 
 from tui_calib.errors import CalibrationError
-from tui_calib.export import per_model
+from tui_calib.export import formats, per_model
 from tui_calib.reading.query.table import Table
 
 BOTH = ("--score", "p_*", "--label", "y_*")
@@ -122,14 +122,14 @@ def test_a_calibrator_for_each_target(cli, refusal):
 
 
 def test_nothing_is_written_unless_all_are_proven(refusal, monkeypatch):
-    proven = per_model.write
+    proven = formats._proven
 
     def only_the_first(calibrator, *rest):
         if calibrator.model.name == "p_b":
             raise CalibrationError("Not proven.")
         return proven(calibrator, *rest)
 
-    monkeypatch.setattr(per_model, "write", only_the_first)
+    monkeypatch.setattr(formats, "_proven", only_the_first)
     assert "Not proven" in refusal("fit", targets_file(), *BOTH, "--method", "platt", "-o", "{model}.json")
     assert [path.name for path in Path().iterdir()] == ["a.csv"]
 

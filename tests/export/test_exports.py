@@ -4,6 +4,7 @@ import csv
 import errno
 import json
 import os
+import runpy
 import shlex
 import sqlite3
 import subprocess
@@ -16,6 +17,7 @@ import duckdb
 import numpy as np
 import onnxruntime
 import pytest
+from scipy.special import softmax
 
 import tui_calib
 from tests.cases import (
@@ -29,7 +31,7 @@ from tests.cases import (
     run_sql_on_text,
     text_rows,
 )
-from tests.made import binary, scores_file, table
+from tests.made import binary, multiclass, scores_file, table
 from tui_calib import CalibrationError, fit, load, save
 from tui_calib.export import formats, onnx_file
 
@@ -70,6 +72,26 @@ def test_a_missing_or_impossible_score_gives_no_probability():
         duckdb.sql(f"SELECT {Path('m.sql').read_text()} FROM (VALUES (NULL), (1.5)) t(score)").fetchall()
         == [(None,)] * 2
     )
+
+
+@pytest.mark.parametrize(("kind", "unit"), [("probability", 1), ("percent", 100)])
+def test_class_probabilities_that_do_not_sum_to_one_give_no_probability(kind, unit):
+    logits, labels = multiclass(300, classes=3)
+    calibrator = fit(softmax(logits, axis=1) * unit, labels, "vector", kind=kind)
+    for ending in (".py", ".sql", ".onnx"):
+        save(calibrator, "m" + ending)
+    rounded, wrong = np.array([[0.3, 0.3, 0.3]]) * unit, np.array([[0.9, 0.8, 0.1], [0.2, 0.1, 0.1], [0, 0, 0]]) * unit
+    scores, expected = np.vstack([rounded, wrong]), np.vstack([calibrator.predict(rounded), wrong * np.nan])
+    calibrate = runpy.run_path("m.py")["calibrate"]
+    assert calibrate(rounded[0]) == pytest.approx(expected[0])
+    for row in wrong:
+        for function in (calibrator.predict, calibrate):
+            with pytest.raises(ValueError, match=f"sum to {unit}"):
+                function(row)
+    np.testing.assert_allclose(onnxruntime.InferenceSession("m.onnx").run(None, {"score": scores})[0], expected)
+    for connect in (lambda: sqlite3.connect(":memory:"), duckdb.connect):
+        with closing(connect()) as database:
+            np.testing.assert_allclose(run_sql(database, calibrator, Path("m.sql").read_text(), scores), expected)
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if case[0] in ("probability", "score")], ids="-".join)

@@ -265,5 +265,5 @@ class Calibrator:
         if absent_choices(values).any():
             self.refuse_absent()
             values = scale.with_absent_filled(values)
-        scale.check_range(values, "The calibrator's input")
+        scale.check(values, "The calibrator's input")
         return values, single

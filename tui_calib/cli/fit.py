@@ -34,8 +34,8 @@ def fit(outputs: tuple[Path, ...], method: str | None, **given: Any) -> None:
     from tui_calib.analyses.results import fit_each
     from tui_calib.calibrators.methods.auto import AUTO
     from tui_calib.calibrators.methods.segments import SEGMENTS
-    from tui_calib.export.formats import check_destinations, check_holds_rules, format_for
-    from tui_calib.export.per_model import PLACEHOLDER, paths_for, write_each
+    from tui_calib.export.formats import check_destinations, check_holds_rules, format_for, write_each
+    from tui_calib.export.per_model import PLACEHOLDER, paths_for
     from tui_calib.study.calibrator import check_has_input, example_scores
     from tui_calib.study.opening import open_dataset
     from tui_calib.study.split import naming
@@ -73,15 +73,15 @@ def fit(outputs: tuple[Path, ...], method: str | None, **given: Any) -> None:
                 fitted.append((calibrator, example_scores(study)))
         for study, (calibrator, _), own in zip(studies, fitted, paths, strict=True):
             compared[study] += _on_replacing(dataset, study, calibrator, own)
-        proofs = write_each(fitted, paths, exporting)
-    for study, (calibrator, _scores), own, proven in zip(studies, fitted, paths, proofs, strict=True):
+        proofs = write_each({path: each for each, own in zip(fitted, paths, strict=True) for path in own}, exporting)
+    for study, (calibrator, _scores), own in zip(studies, fitted, paths, strict=True):
         if study is not studies[0]:
             say("")
         lines = fit_lines(dataset, study, calibrator, told=exporting.refit is not None) + saved_lines(calibrator, study)
         for line in lines + compared[study]:
             say(line)
-        for path, proof in zip(own, proven, strict=True):
-            say(f"Wrote {printable(str(path))}. {proof}")
+        for path in own:
+            say(f"Wrote {printable(str(path))}. {proofs[path]}")
     if reading.segments and method != SEGMENTS:
         say(
             "Warning: no segment was sought, and the calibrator has no rules. `tui-calib report` lists faulty "

@@ -29,6 +29,11 @@ ABSENT_LOGIT = -1e100
 """Stands for a logit of -inf. Its probability is 0 at any temperature, its square is finite, and SQL can hold it."""
 
 
+def _rounding_error(classes: int, places: int) -> float:
+    """K shares rounded to d places may be off by K · 10^-d / 2 in all."""
+    return min(classes * 0.5 * 10.0**-places, _ROUNDED_SUM_TOLERANCE)
+
+
 def absent_choices(scores: Floats) -> Mask:
     """Where (n, K) scores are -inf. That takes three classes or more, and a row must have some choice left."""
     if scores.ndim == 1 or scores.shape[1] < 3 or not np.isneginf(np.fmin.reduce(scores, axis=None, initial=0.0)):
@@ -101,11 +106,14 @@ class Scale:
         low, high = self.span
         return (values < low) | (values > high)
 
+    def sum_slack(self, classes: int) -> float | None:
+        """The furthest from 1 that `wrong_sums` lets any row sum, for exports. None where there is no sum to keep."""
+        return round(_rounding_error(classes, min(_ROUNDED_PLACES)) + 1e-6, 6) if self.bounded and classes > 1 else None
+
     def wrong_sums(self, scores: Floats) -> Mask:
         """The rows of class probabilities whose sum is further from 1 than the tolerance, and than rounding explains.
 
-        K shares rounded to d places may be off by K · 10^-d / 2 in all. Each row is judged alone, so that its
-        neighbours, in a file or in a batch, cannot change the answer.
+        Each row is judged alone, so that its neighbours, in a file or in a batch, cannot change the answer.
         """
         if scores.ndim == 1 or not self.bounded:
             return np.zeros(len(scores), np.bool_)
@@ -114,8 +122,7 @@ class Scale:
             gaps = np.abs(scores.sum(axis=1) / self.unit - 1) - 1e-9
         wrong: Mask = gaps > _SUM_TOLERANCE
         for places in _ROUNDED_PLACES:
-            explained = min(scores.shape[1] * 0.5 * 10.0**-places, _ROUNDED_SUM_TOLERANCE)
-            rows = np.flatnonzero(wrong & (gaps <= explained))
+            rows = np.flatnonzero(wrong & (gaps <= _rounding_error(scores.shape[1], places)))
             shares = scores[rows] / self.unit
             rounded = (np.abs(shares - shares.round(places)) < _SINGLE_PRECISION).all(axis=1)
             wrong[rows[rounded]] = False
@@ -142,18 +149,20 @@ class Scale:
         expected = "" if self.out_of_range(row).any() else f", not to {self.unit:g}"
         return f"{self.fault(row)}{expected}{hint}"
 
-    def check_range(self, values: Floats, subject: str) -> None:
-        outside = self.out_of_range(values)
-        if outside.any():
-            raise CalibrationError(f"{subject} must be {self.rule}; got {float(values[outside][0])!r}.")
+    def check(self, scores: Floats, subject: str, hint: str = "") -> None:
+        """Refuse an array of scores that has an invalid row."""
+        if (outside := self.out_of_range(scores)).any():
+            raise CalibrationError(f"{subject} must be {self.rule}; got {float(scores[outside][0])!r}.")
+        if (wrong := self.wrong_sums(scores)).any():
+            found = f"that at index {wrong.argmax()} sums to {scores[wrong.argmax()].sum():.4g}"
+            raise CalibrationError(f"The rows of scores do not sum to {self.unit:g}: {found}.{hint}")
 
     def check_all(self, scores: Floats) -> None:
         """Refuse an array of scores unless every row is present and valid."""
         if np.isnan(scores).any():
             raise CalibrationError("scores hold NaN. Leave those rows out.")
-        self.check_range(scores, f"With {option('kind', self.kind)}, each score")
-        if self.wrong_sums(scores).any():
-            raise CalibrationError(f"The rows of scores do not sum to 1. For logits, pass {option('kind', 'logit')}.")
+        hint = f" For logits, pass {option('kind', 'logit')}."
+        self.check(scores, f"With {option('kind', self.kind)}, each score", hint)
 
 
 _FINITE = "a finite number"

@@ -1,7 +1,6 @@
 """Every export format, and the proof that a file gives what `apply` gives. A new format needs one line here."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from tui_calib.calibrators import saved
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.data.model import Model
 from tui_calib.errors import Answer, CalibrationError
-from tui_calib.export.format import Format
+from tui_calib.export.format import PROBABILITY, Format, Trial
 from tui_calib.export.json_file import JSON
 from tui_calib.export.lookup_file import LOOKUP
 from tui_calib.export.onnx_file import ONNX
@@ -28,12 +27,6 @@ from tui_calib.text import printable, quoted
 FORMATS = {each.extension: each for each in (JSON, PYTHON, SQL, LOOKUP, ONNX)}
 TOLERANCE = 1e-9
 """Far above the rounding in which engines differ, and far below any difference that could matter to a decision."""
-
-
-@dataclass(frozen=True)
-class _Export:
-    content: bytes
-    proof: str
 
 
 def format_for(path: Path, model: Model | None = None) -> Format:
@@ -84,39 +77,42 @@ def check_holds_rules(paths: Sequence[Path]) -> None:
 
 
 def write(calibrator: Calibrator, paths: Sequence[Path], options: Exporting, own: Examples | None = None) -> list[str]:
-    """Every file is proven before any is written. Returns the proofs."""
-    check_destinations(paths, (), options)
-    if calibrator.rules:
-        check_holds_rules(paths)
-    exports = [_build(calibrator, path, options, own) for path in paths]
-    for path, export in zip(paths, exports, strict=True):
-        write_file(path, export.content)
-    return [export.proof for export in exports]
+    """Returns the proofs."""
+    return list(write_each(dict.fromkeys(paths, (calibrator, own)), options).values())
 
 
-def _build(calibrator: Calibrator, path: Path, options: Exporting, own: Examples | None) -> _Export:
-    """The file's bytes, once they have been run on the user's `own` rows, on the extremes and at the rules' edges."""
+def write_each(exports: Mapping[Path, tuple[Calibrator, Examples | None]], options: Exporting) -> dict[Path, str]:
+    """Every file is proven before any is written."""
+    proven = {path: _proven(calibrator, path, options, own) for path, (calibrator, own) in exports.items()}
+    for path, (content, _) in proven.items():
+        write_file(path, content)
+    return {path: proof for path, (_, proof) in proven.items()}
+
+
+def _proven(calibrator: Calibrator, path: Path, options: Exporting, own: Examples | None) -> tuple[bytes, str]:
+    """The file's bytes and their proof: a run on the user's `own` rows, on the extremes and at the rules' edges."""
+    check_destinations([path], (), options)
+    check_holds_rules([path] if calibrator.rules else [])
     chosen = format_for(path, calibrator.model)
     content, tried = chosen.render(calibrator, options), probes(calibrator, own.scores if own else None)
     tried, cells = rule_probes(calibrator, with_boundaries(calibrator, tried), own.features if own else None)
-    expected, results = calibrator.predict(tried, cells), chosen.run(calibrator, content, options, tried, cells)
-    largest = float(np.max([np.abs(result - expected).max() for result in results.values()]))
+    expected, found = calibrator.predict(tried, cells), chosen.run(Trial(calibrator, options, content, tried, cells))
+    given = np.array([each[PROBABILITY] for each in found.values()], dtype=np.float64)
+    largest = float(np.abs(given.reshape(len(found), *expected.shape) - expected).max())
     if chosen.exact and not largest <= TOLERANCE:
         raise CalibrationError(
-            f"{quoted(path.name)} is not written: in {' and '.join(results)} it differs from apply by {largest:.1e}, "
+            f"{quoted(path.name)} is not written: in {' and '.join(found)} it differs from apply by {largest:.1e}, "
             f"above the limit of {TOLERANCE:.0e}. Choose a smoother method, or another format."
         )
     twin = " (in the standard dialect)" if chosen is SQL and options.dialect != "standard" else ""
-    ran = f"Ran it on {len(tried):,} {'rows' if cells else 'scores'} in {' and '.join(results)}{twin}"
+    ran = f"Ran it on {len(tried):,} {'rows' if cells else 'scores'} in {' and '.join(found)}{twin}"
     proof = f"{ran}: the largest difference from apply is {largest:.2g}."
+    if chosen.holds_rules and (differs := action_proof.difference(calibrator, expected, found)):
+        raise CalibrationError(
+            f"{quoted(path.name)} is not written: {differs}, which lies on an edge, where rounding decides. "
+            "Move that edge or threshold a little, or use .json."
+        )
+    if calibrator.actions and chosen is not JSON:
+        proof += " " + action_proof.statement(calibrator, TOLERANCE, held=chosen.holds_rules)
     sets = " Its prediction sets are kept only in .json." if calibrator.sets and chosen is not JSON else ""
-    if calibrator.actions:
-        found = chosen.run_actions(calibrator, content, options, tried, cells) if chosen.run_actions else {}
-        if differs := action_proof.difference(calibrator, expected, found):
-            raise CalibrationError(
-                f"{quoted(path.name)} is not written: {differs}, which lies on an edge, where rounding decides. "
-                "Move that edge or threshold a little, or use .json."
-            )
-        if chosen is not JSON:
-            proof += " " + action_proof.statement(calibrator, TOLERANCE, held=bool(found))
-    return _Export(content, proof + sets)
+    return content, proof + sets

@@ -8,11 +8,10 @@ import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import evaluate
-from tui_calib.export.format import Format
+from tui_calib.export.format import PROBABILITY, Format, Outputs, Trial
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.proof.probes import crossings, domain, scalar_steps
-from tui_calib.export.proof.rule_probes import Cells
-from tui_calib.numerics import Floats, sigmoid
+from tui_calib.numerics import sigmoid
 from tui_calib.options.exporting import Exporting
 
 _TAIL = sigmoid(np.arange(-14, -3, 0.05))
@@ -38,11 +37,11 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     return text.getvalue().encode()
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, ___: Cells) -> dict[str, Floats]:
+def _run(trial: Trial) -> Outputs:
     # Not the csv module, whose reader refuses a note as long as a list of columns can be.
-    starts, p = np.loadtxt(content.decode().splitlines(), delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
-    values = scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]
-    return {"a lookup": p[np.maximum(np.searchsorted(starts, values, side="right") - 1, 0)]}
+    starts, p = np.loadtxt(trial.content.decode().splitlines(), delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
+    values = trial.scores if trial.scores.ndim == 1 else trial.scores[:, 1] - trial.scores[:, 0]
+    return {"a lookup": {PROBABILITY: p[np.maximum(np.searchsorted(starts, values, side="right") - 1, 0)]}}
 
 
 def _is_own(content: bytes) -> bool:

@@ -10,11 +10,10 @@ from tui_calib import __version__
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
-from tui_calib.export.format import Format
+from tui_calib.export.format import PROBABILITY, Format, Outputs, Trial
 from tui_calib.export.origin import origin_lines
 from tui_calib.export.proof.probes import domain
-from tui_calib.export.proof.rule_probes import Cells
-from tui_calib.numerics import LARGEST, Floats
+from tui_calib.numerics import LARGEST
 from tui_calib.options.exporting import Exporting
 
 _OPSET, _IR_VERSION = 17, 8
@@ -148,6 +147,8 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
         x = op("Where", op("And", absent, some_present), calibrator.model.scale.impossible, x)
     valid = op("And", op("GreaterOrEqual", x, low), op("LessOrEqual", x, high))
     whole = op("Greater", op.total(op("Cast", valid, to=TensorProto.DOUBLE)), width - 0.5)
+    if slack := calibrator.model.scale.sum_slack(width):
+        whole = op("And", whole, op("LessOrEqual", op("Abs", op("Sub", op.total(x), high)), slack * high))
     p = op("Where", whole, op.run(calibrator.steps, op("Where", valid, x, 0.0)), np.nan)
     op.nodes.append(("Identity", [p if outputs > 1 else op("Reshape", p, [-1])], "probability", {}))
     graph = helper.make_graph(
@@ -171,13 +172,13 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, ___: Cells) -> dict[str, Floats]:
+def _run(trial: Trial) -> Outputs:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(3)
-    session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    return {"onnxruntime": session.run(None, {"score": scores})[0]}
+    session = onnxruntime.InferenceSession(trial.content, providers=["CPUExecutionProvider"])
+    return {"onnxruntime": {PROBABILITY: session.run(None, {"score": trial.scores})[0]}}
 
 
 def _is_own(content: bytes) -> bool:

@@ -1,17 +1,11 @@
-"""A calibrator for each of several models: the files' names, and writing none until all are proven."""
+"""The files' names, where each of several models has a calibrator."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
-from tui_calib.export.formats import write
-from tui_calib.files import write_file
 from tui_calib.mention import option
-from tui_calib.options.exporting import Exporting
-from tui_calib.study.calibrator import Examples
 from tui_calib.text import printable, quoted
 
 PLACEHOLDER = "{model}"
@@ -53,21 +47,3 @@ def paths_for(outputs: Sequence[Path], models: Sequence[str]) -> list[list[Path]
             raise CalibrationError(f"Two outputs would be the one file {printable(str(path))}. Give each its own.")
         seen.add(path.resolve())
     return found
-
-
-def write_each(
-    fitted: Sequence[tuple[Calibrator, Examples]], paths: Sequence[Sequence[Path]], options: Exporting
-) -> list[list[str]]:
-    """Each calibrator, proven on its scores, to its own paths. Returns the proofs."""
-    proofs = []
-    contents: dict[Path, bytes] = {}
-    for (calibrator, scores), own in zip(fitted, paths, strict=True):
-        with TemporaryDirectory(prefix="tui-calib-") as folder:
-            drafts = [Path(folder, str(at), path.name) for at, path in enumerate(own)]
-            for draft in drafts:
-                draft.parent.mkdir()
-            proofs.append(write(calibrator, drafts, options, scores))
-            contents |= {path: draft.read_bytes() for path, draft in zip(own, drafts, strict=True)}
-    for path, content in contents.items():
-        write_file(path, content)
-    return proofs

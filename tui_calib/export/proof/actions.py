@@ -1,15 +1,13 @@
 """The proof that an export decides and grades as `apply` does."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.format import Columns
+from tui_calib.export.format import Outputs
 from tui_calib.numerics import Floats
 
 
-def difference(calibrator: Calibrator, expected: Floats, found: Mapping[str, Columns]) -> str:
+def difference(calibrator: Calibrator, expected: Floats, found: Outputs) -> str:
     """The first row on which an engine differs from what follows from the `expected` probabilities, in words."""
     top = expected.max(axis=1) if expected.ndim == 2 else expected
     for engine, columns in found.items():

@@ -4,17 +4,13 @@ import re
 import textwrap
 from typing import Any
 
-import numpy as np
-
 from tui_calib.calibrators import steps
 from tui_calib.calibrators.calibrator import Calibrator
-from tui_calib.export.format import Columns, Format
+from tui_calib.export.format import PROBABILITY, Format, Outputs, Trial
 from tui_calib.export.origin import action_lines, is_signed, origin_lines
 from tui_calib.export.proof.probes import domain
-from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.python import actions as python_actions
 from tui_calib.export.python import rules as python_rules
-from tui_calib.numerics import Floats
 from tui_calib.options.exporting import Exporting
 
 _HELPERS = {
@@ -133,7 +129,11 @@ def _entry(calibrator: Calibrator, name: str) -> str:
     if not {valid.format("x")}:
         raise ValueError(f"The score must be {rule}; got {{x}}.")
 '''
-    absent = ""
+    absent, total = "", ""
+    if slack := calibrator.model.scale.sum_slack(width):
+        total = f"""    if abs(sum(x) / {high:g} - 1) > {slack!r}:
+        raise ValueError(f"The scores must sum to {high:g}; got {{x}}.")
+"""
     if calibrator.takes_absent:
         absent = f"""    if x and max(x) > -math.inf:
         # An absent choice is -inf.
@@ -146,7 +146,7 @@ def _entry(calibrator: Calibrator, name: str) -> str:
     x = [float(v) for v in score]
 {absent}    if len(x) != {width} or not all({valid.format("v")} for v in x):
         raise ValueError(f"Give {width} scores, each {rule}; got {{x}}.")
-'''
+{total}'''
 
 
 def _render(calibrator: Calibrator, _: Exporting) -> bytes:
@@ -164,31 +164,13 @@ def _render(calibrator: Calibrator, _: Exporting) -> bytes:
     return f"{header}\n{imports}\n\n{code}\n".encode()
 
 
-def _call(content: bytes, function: str, scores: Floats, cells: Cells) -> list[Any]:
+def _run(trial: Trial) -> Outputs:
     module: dict[str, Any] = {}
-    exec(compile(content, "export", "exec"), module)
-    rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
-    arguments = [scores.tolist(), rows] if cells else [scores.tolist()]
-    return list(map(module[function], *arguments))
+    exec(compile(trial.content, "export", "exec"), module)
+    rows = [dict(zip(trial.cells, row, strict=True)) for row in zip(*trial.cells.values(), strict=True)]
+    arguments = [trial.scores.tolist(), rows] if rows else [trial.scores.tolist()]
+    functions = {PROBABILITY: "calibrate", **python_actions.FUNCTIONS}
+    return {"Python": {name: [*map(module[each], *arguments)] for name, each in functions.items() if each in module}}
 
 
-def _run(_: Calibrator, content: bytes, __: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
-    return {"Python": np.array(_call(content, "calibrate", scores, cells))}
-
-
-def _run_actions(
-    calibrator: Calibrator, content: bytes, _: Exporting, scores: Floats, cells: Cells
-) -> dict[str, Columns]:
-    names = [action.name for action in calibrator.actions]
-    return {"Python": {name: _call(content, python_actions.FUNCTIONS[name], scores, cells) for name in names}}
-
-
-PYTHON = Format(
-    ".py",
-    "calibrate(score), standard library only",
-    _render,
-    _run,
-    is_signed,
-    holds_rules=True,
-    run_actions=_run_actions,
-)
+PYTHON = Format(".py", "calibrate(score), standard library only", _render, _run, is_signed, holds_rules=True)

@@ -11,16 +11,15 @@ import numpy as np
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.steps import chain_width
 from tui_calib.errors import CalibrationError
-from tui_calib.export.format import Columns, Format
+from tui_calib.export.format import PROBABILITY, Format, Outputs, Trial
 from tui_calib.export.origin import action_lines, is_signed, origin_lines
 from tui_calib.export.proof.boundaries import ranges
 from tui_calib.export.proof.probes import domain, scalar_steps
-from tui_calib.export.proof.rule_probes import Cells
 from tui_calib.export.sql import actions, rules
 from tui_calib.export.sql.dialects import DIALECTS
 from tui_calib.export.sql.expression import expression, number
 from tui_calib.export.sql.query import Query
-from tui_calib.numerics import LARGEST, Floats
+from tui_calib.numerics import LARGEST
 from tui_calib.options.exporting import Exporting
 from tui_calib.reading.nested.names import list_of
 from tui_calib.reading.query.cells import identifier
@@ -74,9 +73,6 @@ class _AsExpression:
     def ordered_query(self, sql: str, table: str, order: str) -> str:
         return f"SELECT {sql} FROM {table} ORDER BY {order}"
 
-    def probabilities(self, rows: Rows) -> Floats:
-        return np.array([row[0] for row in rows], dtype=np.float64)
-
 
 @dataclass(frozen=True)
 class _AsQuery:
@@ -90,17 +86,13 @@ class _AsQuery:
     def sql(self, options: Exporting) -> str:
         model, dialect = self.calibrator.model, DIALECTS[options.dialect]
         names = [dialect.name(column) for column in model.columns]
-        query = Query(_table(options), names, model.scale.top, dialect)
+        query = Query(_table(options), names, model.scale, dialect)
         columns = [f"c.{column}" for column in query.run(self.calibrator.steps, query.inputs, [])]
         columns += [actions.by_probability(action, columns, dialect) for action in self.calibrator.actions]
         return query.text(dict(zip(map(dialect.name, self.added_columns()), columns, strict=True)))
 
     def ordered_query(self, sql: str, table: str, order: str) -> str:
         return f"{sql} ORDER BY t.{order}"
-
-    def probabilities(self, rows: Rows) -> Floats:
-        first, classes = len(rows[0]) - len(self.added_columns()), len(self.calibrator.classes)
-        return np.array([row[first : first + classes] for row in rows], dtype=np.float64)
 
 
 def _form(calibrator: Calibrator) -> _AsExpression | _AsQuery:
@@ -113,6 +105,8 @@ def _render(calibrator: Calibrator, options: Exporting) -> bytes:
     dialect.check_distinct([*inputs, *(form.added_columns() if isinstance(form, _AsQuery) else ())])
     lines = [*origin_lines(calibrator), *action_lines(calibrator)]
     lines.append(f"For {dialect.engines}. A score that is NULL or out of range gives NULL.")
+    if calibrator.model.scale.sum_slack(len(calibrator.model.columns)):
+        lines.append(f"So do scores that are far from summing to {calibrator.model.scale.unit:g}.")
     if calibrator.actions and isinstance(form, _AsExpression):
         lines.append(f"Put it in a SELECT list. It gives the columns {', '.join(form.added_columns())}.")
     if calibrator.actions and isinstance(form, _AsQuery):
@@ -126,11 +120,12 @@ def _render(calibrator: Calibrator, options: Exporting) -> bytes:
     return ("".join(f"-- {line}\n" for line in lines) + form.sql(options) + "\n").encode()
 
 
-def _rows(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells) -> dict[str, Rows]:
+def _rows(trial: Trial) -> dict[str, Rows]:
     """The dialects share their arithmetic, so the standard twin of Spark's or MySQL's is what runs here."""
+    calibrator, options, scores, cells = trial.calibrator, trial.options, trial.scores, trial.cells
     model, plain = calibrator.model, replace(options, dialect="standard", table=options.table.split(".")[-1])
     form = _form(calibrator)
-    sql, table = content.decode() if plain == options else form.sql(plain), _table(plain)
+    sql, table = trial.content.decode() if plain == options else form.sql(plain), _table(plain)
     order = identifier(max([*model.columns, *cells], key=len) + " row")
     query = form.ordered_query(sql, table, order)
     columns = list(np.column_stack([np.arange(len(scores)), scores]).T)
@@ -157,21 +152,14 @@ def _rows(calibrator: Calibrator, content: bytes, options: Exporting, scores: Fl
     return found
 
 
-def _run(calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells) -> dict[str, Floats]:
-    found = _rows(calibrator, content, options, scores, cells)
-    return {engine: _form(calibrator).probabilities(rows) for engine, rows in found.items()}
+def _run(trial: Trial) -> Outputs:
+    """A row of the result ends with the probabilities, and then the actions."""
+    names, width = [action.name for action in trial.calibrator.actions], chain_width(trial.calibrator.model)
+    found = {}
+    for engine, rows in _rows(trial).items():
+        added = np.array(rows, dtype=object)[:, -width - len(names) :]
+        found[engine] = {PROBABILITY: added[:, :width], **dict(zip(names, added[:, width:].T, strict=True))}
+    return found
 
 
-def _run_actions(
-    calibrator: Calibrator, content: bytes, options: Exporting, scores: Floats, cells: Cells
-) -> dict[str, Columns]:
-    names, found = [action.name for action in calibrator.actions], _rows(calibrator, content, options, scores, cells)
-    return {
-        engine: dict(zip(names, list(zip(*rows, strict=True))[-len(names) :], strict=True))
-        for engine, rows in found.items()
-    }
-
-
-SQL = Format(
-    ".sql", "for a database", _render, _run, is_signed, MAX_CLASSES, holds_rules=True, run_actions=_run_actions
-)
+SQL = Format(".sql", "for a database", _render, _run, is_signed, MAX_CLASSES, holds_rules=True)

@@ -1,6 +1,7 @@
 """A multiclass calibrator as a SQL query: a common table for each step, joined back to the user's rows."""
 
 from tui_calib.calibrators import steps
+from tui_calib.data.scales import Scale
 from tui_calib.export.proof.probes import EXP_FLOOR
 from tui_calib.export.sql.dialects import Dialect
 from tui_calib.export.sql.expression import expression, number, plus
@@ -12,20 +13,21 @@ _LARGEST = 1e100
 class Query:
     """Each stage holds the distinct rows of scores, `k0`, `k1`…, and the values that are still needed."""
 
-    def __init__(self, table: str, names: list[str], top: float | None, dialect: Dialect) -> None:
+    def __init__(self, table: str, names: list[str], scale: Scale, dialect: Dialect) -> None:
         """`names` are the table's columns of scores, quoted."""
         given = [f"t.{name}" for name in names]
         scores = [dialect.value(column) for column in given]
-        low, high, tiny = (0.0, top, 1e-310) if top else (-_LARGEST, _LARGEST, 1e-200)
+        low, high, tiny = (0.0, scale.top, 1e-310) if scale.top else (-_LARGEST, _LARGEST, 1e-200)
         self._table, self._dialect, self._scores, self._guards = table, dialect, scores, dialect.guards(given, high)
         self._keys = [f"k{index}" for index in range(len(scores))]
         columns = ", ".join(f"{score} AS {key}" for score, key in zip(scores, self._keys, strict=True))
         in_range = [f"{score} BETWEEN {number(low)} AND {number(high)}" for score in scores]
         valid = "\n    AND ".join(self._guards + in_range)
         self._stages = [f"SELECT DISTINCT {columns}\n  FROM {table} t\n  WHERE {valid}"]
-        self.inputs = self._stage(
-            [f"CASE WHEN ABS({key}) < {number(tiny)} THEN 0e0 ELSE {key} END" for key in self._keys], []
-        )
+        flushed = [f"CASE WHEN ABS({key}) < {number(tiny)} THEN 0e0 ELSE {key} END" for key in self._keys]
+        self.inputs = self._stage(flushed, [])
+        if slack := scale.sum_slack(len(names)):
+            self._stages[-1] += f"\n  WHERE ABS({' + '.join(self._keys)} - {number(high)}) <= {number(slack * high)}"
 
     def _stage(self, formulas: list[str], kept: list[str]) -> list[str]:
         names = [f"v{len(self._stages)}_{index}" for index in range(len(formulas))]
