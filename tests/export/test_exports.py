@@ -126,6 +126,15 @@ def test_names_stay_text_and_the_origin_is_recorded(cli):
         )
 
 
+@pytest.mark.parametrize("method", ["temperature", "matrix"])
+def test_sqlite_joins_the_classes_by_an_index(method):
+    logits, labels = multiclass(300)
+    save(calibrator := fit(logits, labels, method, kind="logit"), "m.sql")
+    with closing(sqlite3.connect(":memory:")) as database:
+        run_sql(database, calibrator, sql := Path("m.sql").read_text(), logits)
+        assert any(row[-1].startswith("SEARCH") for row in database.execute(f"EXPLAIN QUERY PLAN {sql}"))
+
+
 def test_an_expression_has_no_statement_in_it():
     save(fit(*binary(300)), "m.sql")
     text = Path("m.sql").read_text().upper()

@@ -90,9 +90,11 @@ class Query:
 
     def text(self, outputs: dict[str, str]) -> str:
         """`outputs` gives the formula for each name, in which the last stage is `c`."""
-        stages = ",\n".join(
-            f"calibration_{at} AS {self._dialect.stage.format(stage)}" for at, stage in enumerate(self._stages)
-        )
+        # SQLite 3.40 expects fewer rows of each stage, and from the sixth on would join them in quadratic time.
+        nothing = f"UNION ALL SELECT {', '.join(self._keys * 2)} FROM calibration_0 WHERE 1 = 0"
+        last = f"{self._stages[-1]}\n  -- No rows, but it makes SQLite index the join\n  {nothing}"
+        selects = map(self._dialect.stage.format, [*self._stages[:-1], last])
+        stages = ",\n".join(f"calibration_{at} AS {select}" for at, select in enumerate(selects))
         added = ",\n  ".join(f"{formula} AS {name}" for name, formula in outputs.items())
         equal = [f"{score} = c.{key}" for score, key in zip(self._scores, self._keys, strict=True)]
         # Without the guards, a row that holds text would join a row that holds 0.
