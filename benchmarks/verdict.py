@@ -1,18 +1,21 @@
 """How often the verdict says what, by simulation from a known truth.
 
-python -m benchmarks.verdict [RUNS [PART]], where PART is stretched, shapes, alarms, calibrated or seeds
+python -m benchmarks.verdict [RUNS [PART]], where PART is stretched, shapes, alarms, calibrated, seeds or gains
 """
 
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import product
 
 import numpy as np
+from scipy.special import softmax
 
 import tui_calib
 from benchmarks.common import show, sigmoid
 from tui_calib.study.verdict.diagnosis import FAULTS
+from tui_calib.study.verdict.gain import recommended_gain
 
 SHAPES = {
     "bell": lambda rng, rows: rng.normal(0, 1.5, rows),
@@ -135,8 +138,41 @@ def seeds(pool, _):
     show(f"One file, {SEEDS} seeds: the same finding and advice, worst file", min(agreement), least=90, unit="%")
 
 
+TRUTHS = {
+    "calibrated": lambda z: z,
+    "stretched": lambda z: 0.7 * z,
+    "bent": lambda z: np.where(z > 0, 0.55 * z, 1.6 * z) + 0.6,
+    "capped": lambda z: 2.2 * np.tanh(z / 1.5),
+}
+"""The true logits, given the model's."""
+
+
+def stated_and_true_gain(truth, classes, rows, file):
+    """The verdict's gain and its interval, then what the exported calibrator gains on new rows."""
+    rng = np.random.default_rng([5, rows, file])
+    z = rng.normal(0, 2, (rows + 20_000, classes))
+    said, true = (each * [0, 1] if classes == 2 else each for each in (z, TRUTHS[truth](z)))
+    labels, (said, true) = (true + rng.gumbel(size=z.shape)).argmax(axis=1), softmax([said, true], axis=2)
+    report = tui_calib.evaluate(said[:rows], labels[:rows], methods=["auto"], metrics=["log_loss"], seed=file)
+    gain = report._study.cross_fitted or recommended_gain(report._study)
+    p = report.calibrator("auto").predict(said[rows:])
+    before, after = (np.sum(true[rows:] * np.log(each)) for each in (said[rows:], p if p.ndim > 1 else np.c_[1 - p, p]))
+    return gain.value, gain.low, gain.high, 1 - after / before
+
+
+def gains(pool, runs):
+    covered = []
+    for truth, classes, rows in product(TRUTHS, (2, 5), (400, 3000)):
+        found = list(pool.map(partial(stated_and_true_gain, truth, classes, rows), range(runs)))
+        stated, low, high, true = 100 * np.transpose(found)
+        covered.append(100 * np.mean((low <= true) & (true <= high)))
+        means = f"stated {stated.mean():5.2f}%, true {true.mean():5.2f}%"
+        print(f"{truth:10} {classes} classes {rows:5} rows: {means}, covered in {covered[-1]:.1f}%", flush=True)
+    show("The verdict's gain: its interval covers, worst setting", min(covered), least=90, unit="%")
+
+
 if __name__ == "__main__":
     with ProcessPoolExecutor() as workers:
-        for part in (stretched, shapes, alarms, calibrated, seeds):
+        for part in (stretched, shapes, alarms, calibrated, seeds, gains):
             if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 part(workers, int(sys.argv[1]) if sys.argv[1:] else 200)

@@ -47,7 +47,7 @@ def test_the_verdict_is_three_lines_in_percent(name):
     sentences = results.models[0].verdict.sentences
     assert len(sentences) <= 3
     assert max(map(len, sentences)) <= 80
-    assert not re.search(r"ECE|AUC|log loss|T =|\d(?![\d.]*[%'])", " ".join(sentences))
+    assert not re.search(r"ECE|AUC|log loss|T =|\d(?![\d.]*([%']| rows))", " ".join(sentences))
 
 
 def test_the_gain_is_the_share_of_the_log_loss_saved(cli):

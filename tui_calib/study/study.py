@@ -119,8 +119,11 @@ class Study:
 
     @remembered
     def changed_rows(self, method: str) -> int | None:
+        return self.changed_by(self.outcomes[method])
+
+    def changed_by(self, outcome: Outcome) -> int | None:
         """How many test rows of a multiclass model get another class than raw gave them."""
-        ours, raw = (each.scored.top_classes if each.scored else None for each in (self.outcomes[method], self.raw))
+        ours, raw = (each.scored.top_classes if each.scored else None for each in (outcome, self.raw))
         return None if ours is None or raw is None else round(dot(self.split.test.copies, ours != raw))
 
     def maps_scores(self, method: str) -> bool:

@@ -17,7 +17,7 @@ from tui_calib.calibrators.methods.simplest import simplest, simplest_part
 from tui_calib.calibrators.methods.spline import SPLINE, fit_quadratic
 from tui_calib.calibrators.methods.structured import MATRIX, VECTOR
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
-from tui_calib.calibrators.steps import Mixture
+from tui_calib.calibrators.steps import Chain, Mixture
 from tui_calib.data.model import Model
 
 AUTO = "auto"
@@ -60,6 +60,11 @@ class Choice:
     weights: Mapping[str, float]
     loss: float
 
+    def mixture(self, chains: Mapping[str, Chain]) -> Chain:
+        """The weighted mean of the methods' fits, given by name."""
+        parts = tuple(chains[name] for name in self.weights)
+        return parts[0] if len(parts) == 1 else (Mixture(tuple(self.weights.values()), parts),)
+
 
 def candidates(model: Model) -> list[Method]:
     return [method for method in _CANDIDATES if method.exists_for(model) and not method.too_large(model)]
@@ -88,8 +93,7 @@ def blend(choice: Choice, sample: Sample, fit: Callable[[Method], Fit]) -> Fit:
     Or rather, the simplest curve that stands for that mean or, among several classes, the simplest of those methods.
     """
     parts = {method.name: fit(method).chain for method in _CANDIDATES if method.name in choice.weights}
-    chains = tuple(parts[name] for name in choice.weights)
-    chain = chains[0] if len(chains) == 1 else (Mixture(tuple(choice.weights.values()), chains),)
+    chain = choice.mixture(parts)
     if isinstance(sample, BinarySample):
         return Fit(simplest(sample, chain), choice.weights)
     # On few rows even raw is that near, and would undo the gain for which auto was recommended.

@@ -15,6 +15,8 @@ from tui_calib.numerics import EPSILON, Floats, Ints, dot, logit
 _SHARES = {"level": 0.2, "slope": 0.45, "shape": 0.25, "tail": 0.1}
 """Each part's share of the level of significance. The slope has the most, as a few hundred rows show little else."""
 _TAIL, _PLACES = 0.02, 10
+_STEADY, _LEAST_PLACES = 25, 3
+"""With this Σ p (1 - p), the log-odds of a range's rate has a standard error of 0.2."""
 _RANGES, _COSINES = 30, 8
 """On simulated waves, steps and bumps, these found more than Hosmer and Lemeshow's ten bins, by up to 30 points."""
 _CELLS = 256
@@ -31,6 +33,7 @@ class Place:
     """A `share` of the rows with like probabilities. `z` is `observed` less `predicted`, in standard errors."""
 
     share: float
+    rows: int
     predicted: float
     observed: float
     z: float
@@ -41,13 +44,16 @@ class Place:
 class CalibrationTest:
     """In standard errors, `level` is above 0 when outcomes exceed predictions, and `slope` when the model is timid.
 
-    `places` are up to ten ranges of the probability, and last the 2% with the highest chance of the rarer outcome.
+    `places` are up to ten ranges of the probability, and `tail` the 2% with the highest chance of the rarer outcome.
+    `wide_places` are as many as each have a steady rate: the worst of ten noisy ones would overstate a fault.
     """
 
     p_value: float
     level: float
     slope: float
     places: tuple[Place, ...]
+    tail: Place
+    wide_places: tuple[Place, ...]
 
 
 def _unrounded(cells: Tally) -> Tally:
@@ -86,7 +92,7 @@ def _places(cells: Tally, starts: Ints, total: float, written: Tally | None = No
     tail = (betainc(np.maximum(hits, 1e-9), rows - hits + 1, p) + more) / 2
     normal = excess / np.sqrt(rows * chance * (1 - chance))
     z = np.where(tail > 1e-290, np.sign(excess) * np.maximum(-ndtri(np.maximum(tail, 1e-290)), 0), normal)
-    columns = (cells.mass / total, shown, cells.pos / cells.mass, z)
+    columns = (cells.mass / total, np.add(*cells.rows).round().astype(int), shown, cells.pos / cells.mass, z)
     return [Place(*each) for each in zip(*(column.tolist() for column in columns), strict=True)]
 
 
@@ -132,11 +138,14 @@ def calibration_test(forecast: Forecast) -> CalibrationTest:
     p_values = {name: two_sided(deviate(dot(residuals, c), weights * c, rows, chance)) for name, c in terms.items()}
     p_values["shape"] = _shape_p_value(cells)
     in_tail = slice(tail.argmax(), tail.argmax() + tail.sum())
-    places = _places(cells, _ranges(cells, _PLACES), cells.total, written)
-    places += _places(cells.part(in_tail), np.zeros(1, np.intp), cells.total, written.part(in_tail))
+    (riskiest,) = _places(cells.part(in_tail), np.zeros(1, np.intp), cells.total, written.part(in_tail))
+    information = rows * chance * (1 - chance)
+    wide = int(np.clip(information.sum() / _STEADY, _LEAST_PLACES, _PLACES))
+    places, wide_places = (_places(cells, _ranges(cells, count), cells.total, written) for count in (_PLACES, wide))
+    wide_places += [riskiest] * (wide == _PLACES)
     joint = min(1.0, *(p_values[name] / share for name, share in _SHARES.items()))
-    variance = weights**2 * rows * chance * (1 - chance)
+    variance = weights**2 * information
     level, slope = (
         dot(residuals, terms[name]) / (dot(variance, terms[name] ** 2) ** 0.5 + 1e-9) for name in ("level", "slope")
     )
-    return CalibrationTest(joint, level, slope, tuple(places))
+    return CalibrationTest(joint, level, slope, tuple(places), riskiest, tuple(wide_places))

@@ -119,7 +119,7 @@ def _on_the_choice(study: Study, finding: str) -> str:
 def _on_using(study: Study, evidence: Evidence, method: str, tied: tuple[str, ...], room: int) -> str:
     if study.cross_fitted:
         if study.cross_fitted.low <= 0:
-            return "The fault is surer than the gain."
+            return "The fault is clear, if not the size of the gain."
         tested = recommended_gain(study)
         return "The test rows alone do not show it." * bool(tested and tested.value <= 0)
     if study.outcomes[method].fit.rules and AUTO not in tied:

@@ -41,14 +41,21 @@ def faulty_classes(scored: Scored, level: float) -> list[int]:
     return sorted(faulty, key=lambda label: tests[label].p_value)
 
 
-def biased_class(classes: Sequence[OneClass], level: float) -> int | None:
-    """Of the classes whose share is off beyond chance, by a normal test with Bonferroni's correction, the furthest."""
+def lasting_gaps(raw: Sequence[OneClass], tempered: Sequence[OneClass], level: float) -> dict[int, tuple[float, bool]]:
+    """For each class whose share is off the same way before and after temperature, the lesser gap.
 
-    def distance(each: OneClass) -> float:
+    With it, whether both are beyond chance, by a normal test with Bonferroni's correction.
+    """
+    tested = testable(raw)
+
+    def is_clear(each: OneClass) -> bool:
         # On the square-root scale a count's tail is near normal, even where the count is small.
         gap = abs(math.sqrt(each.true_share) - math.sqrt(each.predicted_share)) * 2 * math.sqrt(each.predicted_share)
-        return gap / each.share_error
+        return bool(each.share_error) and two_sided(gap / each.share_error) * len(tested) <= level
 
-    tested = [label for label in testable(classes) if classes[label].share_error]
-    biased = [label for label in tested if two_sided(distance(classes[label])) * len(tested) <= level]
-    return max(biased, key=lambda at: abs(classes[at].true_share - classes[at].predicted_share), default=None)
+    found = {}
+    for label, pair in enumerate(zip(raw, tempered, strict=True)):
+        before, after = (each.true_share - each.predicted_share for each in pair)
+        if before * after > 0:
+            found[label] = min(abs(before), abs(after)), label in tested and all(map(is_clear, pair))
+    return found

@@ -1,10 +1,13 @@
 """What is wrong with a model's probabilities, and where, in one sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from tui_calib.calibrators.fitter import Fitter
+from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.model import Model
@@ -14,10 +17,12 @@ from tui_calib.measures.metrics import Scored
 from tui_calib.measures.uncertainty.calibration_test import CalibrationTest, Place, calibration_test
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.measures.uncertainty.signal import Signal, signal
+from tui_calib.memo import remembered
 from tui_calib.mention import option
 from tui_calib.study.evidence import Change, Evidence
+from tui_calib.study.outcome import Outcome
 from tui_calib.study.study import Study
-from tui_calib.study.verdict.classes import biased_class, class_tests, faulty_classes
+from tui_calib.study.verdict.classes import class_tests, faulty_classes, lasting_gaps
 from tui_calib.text import percent, percents_apart, plural, quoted
 
 LEVEL = 0.05
@@ -29,6 +34,8 @@ REVERSAL_MARGIN = 0.02
 _CLEAR, _VERY_CLEAR = 2, 3
 # A calibration slope within a factor of 1.25 of 1 is mild, and yields to a stronger shift.
 _MILD_SLOPES = (0.8, 1.25)
+# The rate of fewer rows may be 7 points off by chance, so a sentence that quotes it says how many they are.
+_QUOTED_ROWS = 200
 FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
 
 
@@ -112,18 +119,16 @@ def diagnose(study: Study, evidence: Evidence, found: Signal | None, *, noticed:
         assert noise
         return _nothing_found(study, scored, noise, noticed=noticed)
     # A fault that temperature repairs also moves the classes' shares, and is no bias between them.
-    tempered = study.outcomes.get(TEMPERATURE.name, raw).classes
-    biased = biased_class(tempered, level)
-    misplaced = sum(abs(each.true_share - each.predicted_share) for each in tempered) / 2
-    gap = sum(each.share * abs(each.observed - each.predicted) for each in test.places[:-1])
-    if biased is not None and (faulty or misplaced > gap / 2):
+    gaps = lasting_gaps(raw.classes, _repaired(study, TEMPERATURE.name).classes, level) if raw.classes else {}
+    biased = max((at for at, (_, clear) in gaps.items() if clear), key=gaps.__getitem__, default=None)
+    off = sum(each.share * abs(each.observed - each.predicted) for each in test.places)
+    if biased is not None and (faulty or sum(gap for gap, _ in gaps.values()) > off):
         return class_bias(raw.classes[biased])
     if faulty:
         name = quoted(study.model.classes[faulty[0]])
-        example = _example(_surest(class_tests(scored)[faulty[0]].places), "of it")
+        example = _example(_surest(class_tests(scored)[faulty[0]]), "of it")
         return Diagnosis("uneven", f"Miscalibrated in class {name}: {example}.")
-    tempers = _temperature_repairs(study, evidence)
-    fault, sentence = name_fault(study.model, test, _slope(study, evidence), temperature_repairs=tempers)
+    fault, sentence = name_fault(study.model, test, _slope(study, evidence), partial(_temperature_repairs, study))
     return Diagnosis(fault, sentence + ("." if biased is None else f"; {quoted(raw.classes[biased].name)} is biased."))
 
 
@@ -146,16 +151,16 @@ def _slope(study: Study, evidence: Evidence) -> Change | None:
 
 
 def name_fault(
-    model: Model, test: CalibrationTest, slope: Change | None = None, *, temperature_repairs: bool = False
+    model: Model, test: CalibrationTest, slope: Change | None = None, temperature_repairs: Callable[[], bool] = bool
 ) -> tuple[str, str]:
     """Name a proven miscalibration, with the rows that show it. A name that no rows bear out is not used."""
-    hit, side, ranges = model.task.hit, "low" if test.level > 0 else "high", test.places[:-1]
+    hit, side, ranges = model.task.hit, "low" if test.level > 0 else "high", test.places
     mean, rate = (sum(each.share * getattr(each, name) for each in ranges) for name in ("predicted", "observed"))
     tilt = _tilt(model, test, slope)
-    if tilt and (showing := _showing(test.places, tilt, 0.0 if model.of_top_label else mean)):
+    if tilt and (showing := _showing(test.wide_places, tilt, 0.0 if model.of_top_label else mean)):
         fault = title = "overconfident" if tilt < 0 else "underconfident"
         if not model.of_top_label and abs(test.level) > max(_VERY_CLEAR, abs(test.slope)):
-            if not temperature_repairs:
+            if not temperature_repairs():
                 return "shifted", f"Too {side}, and {fault}: {_on_average(mean, rate, hit)}"
             title += f" and too {side}" * ((showing.observed - showing.predicted) * test.level > 0)
         return fault, f"{title.capitalize()}: {_example(showing, hit)}"
@@ -164,7 +169,7 @@ def name_fault(
     one_way = all(each.z * test.level > 0 for each in ranges)
     if abs(test.level) >= _CLEAR and (one_way or 2 * test.level**2 >= unexplained):
         return "shifted", f"Too {side} on the whole: {_on_average(mean, rate, hit)}"
-    return "uneven", f"Miscalibrated in places: {_example(_surest(test.places), hit)}"
+    return "uneven", f"Miscalibrated in places: {_example(_surest(test), hit)}"
 
 
 def _tilt(model: Model, test: CalibrationTest, slope: Change | None) -> int:
@@ -198,12 +203,14 @@ def _showing(places: Sequence[Place], tilt: int, mean: float) -> Place | None:
     return max((each for each in places if weight(each) > 0 and abs(each.z) >= 1), key=weight, default=None)
 
 
-def _surest(places: Sequence[Place]) -> Place:
-    return max(places, key=lambda each: abs(each.z) * (each.observed != each.predicted))
+def _surest(test: CalibrationTest) -> Place:
+    return max((*test.places, test.tail), key=lambda each: abs(each.z) * (each.observed != each.predicted))
 
 
 def _example(place: Place, hit: str) -> str:
     predicted, observed = percents_apart(place.predicted, place.observed)
+    if place.rows < _QUOTED_ROWS:
+        return f"of {plural(place.rows, 'row')} predicted at {predicted}, {observed} are {hit}"
     return f"rows predicted at {predicted} are {hit} {observed} of the time"
 
 
@@ -212,10 +219,21 @@ def _on_average(mean: float, rate: float, hit: str) -> str:
     return f"it predicts {predicted} on average, but {observed} are {hit}"
 
 
-def _temperature_repairs(study: Study, evidence: Evidence) -> bool:
-    """Whether temperature, if it was fitted, gains at least three quarters of what the best listed method gains."""
-    losses = {name: evidence.values[name].get("log_loss") or 0.0 for name in study.headline(evidence.values)}
-    return losses.get(TEMPERATURE.name, 0.0) <= 0.25 * losses[study.raw.name] + 0.75 * min(losses.values())
+@remembered
+def _repaired(study: Study, method: str) -> Outcome:
+    """Fitted whether it was asked for or not, so that every command gives one file the same finding."""
+    split = study.split
+    rows = split.fitting if len(split.fitting) else split.test
+    if method in study.outcomes or np.count_nonzero(rows.class_rows) < 2:
+        return study.outcomes.get(method, study.raw)
+    return study.evaluator.outcome(method, Fitter(rows, 0).fit(method), study.settings, ())
+
+
+def _temperature_repairs(study: Study) -> bool:
+    """Whether temperature gains at least three quarters of what a slope and a shift gain together."""
+    outcomes = (study.raw, _repaired(study, TEMPERATURE.name), _repaired(study, PLATT.name))
+    raw, temperature, platt = (each.forecast.log_loss for each in outcomes if each.forecast)
+    return temperature <= 0.25 * raw + 0.75 * platt
 
 
 def _nothing_found(study: Study, scored: Scored, noise: NoiseFloor, *, noticed: bool) -> Diagnosis:

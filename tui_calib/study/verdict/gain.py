@@ -9,7 +9,7 @@ from tui_calib.measures.forecast import likelihoods
 from tui_calib.measures.uncertainty.calibration_test import calibration_test
 from tui_calib.measures.uncertainty.intervals import interval
 from tui_calib.memo import remembered
-from tui_calib.numerics import EPSILON, Floats
+from tui_calib.numerics import EPSILON, Z95, Floats
 from tui_calib.study.evidence import Evidence, Gain
 from tui_calib.study.study import Study
 
@@ -32,15 +32,19 @@ def least_likelihood(rows: Predictions, *, floored: bool) -> float:
     return 1 / max(rows.independent_rows, _LEAST_ROWS) if floored else EPSILON
 
 
-def gain_of_losses(rows: Predictions, losses: Floats) -> Gain | None:
+def gain_of_losses(rows: Predictions, losses: Floats, of_fit: float = 0.0) -> Gain | None:
     """From each row's loss b before and a after: 1 - R, for R = mean(a) / mean(b).
 
     Its interval is that of mean(a - R b) / mean(b), the ratio's linearisation. None on fewer than two units.
+    `of_fit` is any variance of mean(a) that the rows' spread does not show.
     """
     before, after = (max(float(each), EPSILON) for each in np.average(losses, axis=1, weights=rows.mass))
     ratio = after / before
     bounds = rows.design.mean_interval((losses[1] - ratio * losses[0]) / before)
-    return bounds and Gain(1 - ratio, 1 - ratio + bounds[0], min(1 - ratio + bounds[1], 1.0))
+    if bounds is None:
+        return None
+    reach = math.hypot((bounds[1] - bounds[0]) / 2, Z95 * math.sqrt(of_fit) / before)
+    return Gain(1 - ratio, 1 - ratio - reach, min(1 - ratio + reach, 1.0))
 
 
 @remembered

@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 
-from tui_calib.calibrators.fitter import Fitter
 from tui_calib.calibrators.methods.auto import AUTO
-from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.segments import SEGMENTS
-from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.measures.metrics import metric_names
 from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.study.evaluator import evaluator_for
@@ -19,6 +16,9 @@ from tui_calib.study.verdict.gain import least_likelihood, recommended_gain
 
 _MOST_SCORES = 200_000
 """A larger file is judged on its test rows: they nearly always settle it, and the fits to all rows would be felt."""
+_SETTLING_NATS = 50
+"""A gain in log likelihood of five standard errors. The calibration rows must show it before the test rows' gain is
+quoted: were that quoted whenever it came out large, it would be too large."""
 OVERALL = ("oe_ratio", "intercept", "slope", "auc", "brier")
 """What a validation of a published model reports."""
 
@@ -29,11 +29,10 @@ def with_grounds(study: Study, overall: Study | None) -> Study:
     by_design = study.plan.by_design and study.split.test.rows < rows.rows
     if overall is None or by_design or rows.scores.size > _MOST_SCORES:
         return replace(study, overall=overall)
-    judged = _with_fits_to_name_a_fault(study, overall)
-    assert judged.evidence
-    finding = diagnose(judged, judged.evidence, signal(rows)).finding
-    gain = _cross_fitted(study, judged, finding)
-    study = replace(study, overall=overall, all_rows=judged, cross_fitted=gain)
+    assert overall.evidence
+    finding = diagnose(overall, overall.evidence, signal(rows)).finding
+    gain = _cross_fitted(study, overall, finding)
+    study = replace(study, overall=overall, all_rows=overall, cross_fitted=gain)
     if study.selection and study.recommended == RAW.name and gain and warrants_calibrating(gain, finding):
         # The calibration rows alone fell short of showing what all rows show.
         nearest = AUTO if AUTO in study.tried else min(study.tried, key=study.selection.losses.__getitem__)
@@ -66,27 +65,18 @@ def on_all_rows(study: Study) -> Study | None:
         raw = evaluator.ranking(RAW.name, (), settings, metrics)
     # Where nothing is held out the tables are of these same rows, and their intervals must agree.
     seed = SEED if study.split.calibration_rows else settings.seed
-    evidence, split = measure_uncertainty(evaluator, [raw], seed), replace(study.split, test=rows)
+    evidence, split = measure_uncertainty(evaluator, [raw], seed), replace(study.split, fitting=rows, test=rows)
     return Study(split, evaluator, tuple(metrics), {RAW.name: raw}, evidence=evidence)
-
-
-def _with_fits_to_name_a_fault(study: Study, overall: Study) -> Study:
-    """Temperature and Platt are fitted to the very rows that measure them, and have no intervals."""
-    if TEMPERATURE.name not in study.outcomes or overall.evidence is None:
-        return overall
-    fitter, outcomes = Fitter(overall.split.test, SEED), dict(overall.outcomes)
-    for name in [method.name for method in (TEMPERATURE, PLATT) if method.exists_for(study.model)]:
-        outcomes[name] = overall.evaluator.outcome(name, fitter.fit(name), study.settings, ["log_loss"])
-    values = {name: each.metrics for name, each in outcomes.items()} | {**overall.evidence.values}
-    return replace(overall, outcomes=outcomes, evidence=replace(overall.evidence, values=values))
 
 
 def _cross_fitted(study: Study, judged: Study, finding: str) -> Gain | None:
     """None where it could not change the advice. It knows only the score, so it cannot judge rules."""
     method, rows, gain = study.recommended, study.split.every, recommended_gain(study)
-    if not (method and study.tried) or study.saved or study.outcomes[method].fit.rules:
+    if not (method and study.selection and study.tried) or study.saved or study.outcomes[method].fit.rules:
         return None
-    settled = gain and gain.beyond_doubt and finding in (*FAULTS, "unscaled")
+    losses, fitted = study.selection.losses, study.split.fitting.independent_rows
+    foreseen = (losses[RAW.name] - losses[method]) * fitted
+    settled = foreseen >= _SETTLING_NATS and gain and gain.beyond_doubt and finding in (*FAULTS, "unscaled")
     if settled or finding == "reversed" or no_signal(judged, signal(rows)):
         return None
     floored = bool(judged.raw.probabilities and judged.raw.scored and judged.raw.scored.floored_rows)

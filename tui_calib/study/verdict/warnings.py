@@ -44,11 +44,13 @@ def method_cautions(study: Study, name: str) -> tuple[str, ...]:
         found.append(f"{name} gives every row nearly the same probability, {percent(span[1])}.")
     if outcome.scored and outcome.probabilities:
         certain, floored = outcome.scored.forecast.certain_rows, outcome.scored.floored_rows
+        swollen = floored and outcome is study.raw and study.tried and study.evidence
+        effect = " Such rows swell its log loss, so the verdict counts them less." * bool(swollen)
         if outcome.scored.classes and floored:
-            found.append(f"{name} gives the true class a probability of 0 in {plural(floored, 'test row')}.")
+            found.append(f"{name} gives the true class no chance in {plural(floored, 'test row')}.{effect}")
         elif not outcome.scored.classes and (floored or (certain and outcome is not study.raw)):
             wrong = f", {floored:,} of them wrongly" if floored else ""
-            found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.")
+            found.append(f"{name} gives exactly 0 or 1 to {plural(max(certain, floored), 'test row')}{wrong}.{effect}")
     return tuple(found)
 
 

@@ -94,7 +94,8 @@ def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator, *, told: b
     lines.append(f"Fitted {method} on {plural(rows, 'row')}" + (f" ({details})." if details else "."))
     if not told and study.split.has_holdout:
         lines.append(_on_refitting(refitted=rows > study.split.fitting.rows))
-    if changed := study.changed_rows(method):
+    exported = study.raw.classes and study.evaluator.outcome(method, calibrator.as_fit, study.settings, ())
+    if exported and (changed := study.changed_by(exported)):
         lines.append(f"The top class changes in {percent(changed / study.split.test.rows)} of the test rows.")
     return lines + [f"Warning: {notice.text}" for notice in fit_notices(own, study, method)]
 
