@@ -419,9 +419,9 @@ async def test_the_app_says_what_it_used_and_lets_go_of_it():
 
 async def test_the_app_asks_for_the_event_and_goes_on():
     async with opened(two_columns("fraud", "ok")) as user:
-        assert "If it is 'fraud'" in await user.press("1", "e", "enter")
-        assert "label = fraud" in await user.press("enter")
-        assert "false alarm" in await user.press("1")
+        assert "Which class do you act on?" in await user.press("1")
+        assert "false alarm" in await user.press("enter")
+        assert "label = fraud" in await user.press("0")
 
 
 async def test_the_app_asks_before_it_exports_nonsense():

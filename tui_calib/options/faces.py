@@ -8,7 +8,7 @@ from tui_calib.options.limits import Limits
 from tui_calib.options.listing import Showing
 from tui_calib.options.option import NAMES, Option, declarations, flag
 from tui_calib.options.reading import Reading
-from tui_calib.options.settings import Settings
+from tui_calib.options.settings import THRESHOLD_OPTIONS, Settings
 from tui_calib.text import printable
 
 GROUPS = (Reading, Settings, Exporting, Limits, Showing)
@@ -31,4 +31,5 @@ def as_key(name: str, value: Any, key: str = "") -> str:
     if not (key := key or (OPTIONS[name].key if name in OPTIONS else "")):
         return as_flag(name, value)
     given = "" if value is None else f" = {'no' if value is False else _text(value)}"
-    return f"{name.replace('_', ' ')}{given} (key {key})"
+    words = OPTIONS[name].label.lower() if name in THRESHOLD_OPTIONS else name.replace("_", " ")
+    return f"{words}{given} (key {key})"

@@ -1,6 +1,7 @@
 """From page to page: opening one, asking first for what it needs, and going into one of its rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,7 @@ from tui_calib.tui.screens.rows import RowsPage
 from tui_calib.tui.screens.segments import SegmentsPage
 from tui_calib.tui.screens.tabbed import Leaving
 from tui_calib.tui.session import Session
+from tui_calib.tui.state import Shown
 from tui_calib.tui.widgets import in_app
 
 _Views = tuple[type[MethodPage[Any]], Callable[[PageForms], None]]
@@ -62,11 +64,25 @@ class Navigation:
         except CalibrationError as error:
             self._dialogs.tell("Not for this model", in_app(error.message))
             return
-        if TOPICS[name].opens(session.request):
+        if (
+            name == DECIDE
+            and session.shown
+            and session.shown.study.model.event_by_place
+            and not session.request.settings.decides
+        ):
+            self._ask_for_event(session.shown, partial(self.show, name))
+        elif TOPICS[name].opens(session.request):
             page, _ = _page_and_form(name)
             self._dialogs.ask(page(session, name, row), partial(self._left, name))
         else:
             self._edit(name)
+
+    def _ask_for_event(self, shown: Shown, then: Callable[[], None]) -> None:
+        def chosen(at: int) -> None:
+            self._session.read_as(replace(shown.loaded.dataset.reading, positive=classes[at]), then)
+
+        classes = shown.study.model.classes
+        self._dialogs.ask(Choice("Which class do you act on?", [(each, "") for each in classes]), chosen)
 
     def show_rows(self, tab: str, find: Finder) -> None:
         if shown := self._session.shown:

@@ -166,3 +166,21 @@ def test_fit_calls_a_weighted_promise_approximate(cli):
     flags = ("fit", table({"score": P, "label": Y, "w": 1 + Y}), "--method", "platt", "--recall", 0.8, "-o", "m.json")
     assert "with 95% confidence" in cli(*flags, "--ignore", "w").err
     assert "with about 95% confidence" in cli(*flags, "--weight", "w").err
+
+
+@pytest.mark.parametrize("goal", [{"top": 0.1}, {"precision": 0.8}, {"accuracy": 0.8}])
+def test_a_report_names_the_threshold_that_its_export_saves(goal):
+    report = tui_calib.evaluate(P, Y, methods="platt", **goal)
+    exported, calibrator = report.operating_point("platt")["exported"], report.calibrator("platt")
+    assert (exported["rows"], exported["threshold"]) == (len(P), calibrator.threshold)
+    if "accuracy" not in goal:
+        assert calibrator.predict(exported["raw_score"]) == pytest.approx(calibrator.threshold)
+    assert evaluated(**goal).operating_point("platt")["exported"] is None
+
+
+def test_a_promise_that_needs_all_rows_is_not_just_refused(cli):
+    file = table({"score": np.linspace(0.01, 0.99, 400), "label": np.arange(400) >= 320})
+    said = " ".join(cli("report", file, *QUICK, "--precision", "0.95").out.split())
+    assert "cannot be promised" in said
+    assert "uses all 400 rows, and can: its threshold is" in said
+    assert cli("fit", file, "--method", "platt", "--precision", "0.95", "-o", "m.json").status == 0

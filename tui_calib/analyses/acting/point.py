@@ -1,7 +1,7 @@
 """The operating point: a threshold chosen on calibration rows, and what it does on the test rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -12,13 +12,16 @@ from tui_calib.analyses.acting.stops import Stop, stops_of
 from tui_calib.analyses.acting.threshold import Chooser, check_goal, chooser_for, threshold_for
 from tui_calib.analyses.analysis import Analysis, Json, entries, require_test_probabilities
 from tui_calib.calibrators.actions import is_two_sided
+from tui_calib.calibrators.methods.method import Fit
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.edges import reach
 from tui_calib.data.predictions import Predictions
 from tui_calib.measures.forecast import Forecast
 from tui_calib.measures.uncertainty.intervals import Interval
+from tui_calib.memo import remembered
 from tui_calib.numerics import Mask
 from tui_calib.options.settings import GOALS
+from tui_calib.study.calibrator import final_fit
 from tui_calib.study.study import Study
 
 
@@ -29,6 +32,16 @@ class Nearest:
     value: float
     threshold: float
     counts: Counts
+
+
+@dataclass(frozen=True)
+class Exported:
+    """The threshold that an export chooses anew on all its `rows`; without one, the `nearest` goal that they allow."""
+
+    rows: int
+    threshold: float | None
+    raw_score: float | None
+    nearest: float | None
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,7 @@ class OperatingPoint:
     idle_folds: int
     stops: list[Stop]
     of_all_rows: Mapping[str, float | None]
+    exported: Exported | None
 
     @property
     def rates(self) -> dict[str, float | None]:
@@ -108,7 +122,20 @@ def operating_point(study: Study, method: str) -> OperatingPoint:
         idle_folds,
         stops_of(study, method, Forecast.of_rows(events) if is_two_sided(goal, study.model) else None),
         of_all,
+        _exported(study, method, *goal) if goal and study.plan.refits else None,
     )
+
+
+@remembered
+def _exported(study: Study, method: str, goal: str, value: float) -> Exported | None:
+    if not (final := final_fit(study, method, True)).refit:
+        return None
+    chooser = chooser_for(study, method, final.rows, final.fit)
+    threshold = chooser.threshold(goal, value)
+    if threshold is not None:
+        return Exported(final.rows.rows, threshold, raw_score_at(study, method, threshold, final.fit), None)
+    nearest = chooser.nearest(goal, value)
+    return Exported(final.rows.rows, None, None, nearest and nearest[0])
 
 
 def acted_on(study: Study, method: str, policy: str, threshold: float | None) -> Mask:
@@ -121,8 +148,8 @@ def acted_on(study: Study, method: str, policy: str, threshold: float | None) ->
     return _acts(study, method, events, threshold, settle=policy == "nearest")[0]
 
 
-def raw_score_at(study: Study, method: str, threshold: float) -> float | None:
-    fit, two_sided = study.outcomes[method].fit, is_two_sided(study.settings.goal, study.model)
+def raw_score_at(study: Study, method: str, threshold: float, fit: Fit | None = None) -> float | None:
+    fit, two_sided = fit or study.outcomes[method].fit, is_two_sided(study.settings.goal, study.model)
     one_cut = fit.follows_score(study.model) and study.maps_scores(method) and not two_sided
     return crossing(study, fit.chain, threshold) if one_cut else None
 
@@ -165,6 +192,7 @@ def point_document(point: OperatingPoint) -> Json:
         "intervals": dict(point.intervals),
         "nearest": nearest
         and {"value": nearest.value, "threshold": nearest.threshold, **counts_document(nearest.counts)},
+        "exported": point.exported and asdict(point.exported),
         "current": current and entries(current, "raw_score", "probability") | counts_document(current.counts) | switch,
     }
 

@@ -171,8 +171,19 @@ def opening(point: OperatingPoint, study: Study) -> list[str]:
     """The rule and its promise, or why there is none."""
     if point.threshold is not None:
         words = rule(study, point.method, point.threshold, point.raw_score, acts_below=point.acts_below)
-        return [words, *_promise(point, study)]
-    return _cannot(point, study) if point.goal else []
+        return [words, *_promise(point, study), *_on_export(point)]
+    return [*_cannot(point, study), *_on_export(point)] if point.goal else []
+
+
+def _on_export(point: OperatingPoint) -> list[str]:
+    if (found := point.exported) is None:
+        return []
+    if found.threshold is not None:
+        raw = "" if found.raw_score is None else f", a raw score of {score_text(found.raw_score, 6)}"
+        result = f"{'can: ' * (point.threshold is None)}its threshold is {share_text(found.threshold)}{raw}"
+    else:
+        result = "is refused" + (f"; the nearest there is {percent(found.nearest, 1)}" if found.nearest else "")
+    return [f"An export with this goal uses all {found.rows:,} rows, and {result}."]
 
 
 def closing(point: OperatingPoint, study: Study) -> list[Block]:
@@ -189,8 +200,6 @@ def closing(point: OperatingPoint, study: Study) -> list[Block]:
         blocks.append(
             Note(f"The threshold is that of the fit on all rows. Each fold is counted at one from the others.{idle}")
         )
-    elif point.goal and point.threshold is not None and study.plan.refits and study.split.has_holdout:
-        blocks.append(Note("An export is fitted on all rows, and chooses its threshold anew there."))
     return blocks
 
 

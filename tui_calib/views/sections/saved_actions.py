@@ -41,13 +41,6 @@ def threshold_line(calibrator: Calibrator, reason: str | None = None) -> str:
     return f"{reason}: decision is 1 where {calibrator.decision_rule}.{_raw_side(calibrator)}{answer}"
 
 
-def _on_refitting(calibrator: Calibrator, study: Study) -> str:
-    """A calibrator without a command was not fitted in this run."""
-    refitted = calibrator.origin.get("command") and calibrator.origin.get("fitted_rows", 0) > study.split.fitting.rows
-    anew = " It was chosen anew on all of them, so it can differ from a report's."
-    return anew if refitted and study.settings.goal else ""
-
-
 def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
     lines, probability = [], calibrator.model.task.probability
     if calibrator.threshold is not None:
@@ -55,7 +48,7 @@ def saved_lines(calibrator: Calibrator, study: Study) -> list[str]:
         for acted in calibrator.at_fit.get(DECISION, ())[1:]:
             # Without a reason it is an earlier calibrator's threshold, and its share is of other rows.
             if _reason(study):
-                lines.append(f"It acts on {percent(acted.share)} of these rows.{_on_refitting(calibrator, study)}")
+                lines.append(f"It acts on {percent(acted.share)} of these rows.")
             if study.split.beyond_labels and acted.observed is None:
                 lines.append("It acts on scores that have no labels, so its precision is not known.")
     if calibrator.grades:

@@ -25,7 +25,7 @@ _CROWDED = 0.03
 """A curve that is below this for most of its points shows only in log-odds."""
 
 
-def curves_chart(model: Model, drawn: Sequence[tuple[Line, Floats, Floats]]) -> Chart:
+def curves_chart(model: Model, drawn: Sequence[tuple[Line, Floats, Floats]], title: str = "") -> Chart:
     """Probabilities against the raw score; of several classes, against the raw confidence."""
     scores, outputs = drawn[0][1], np.concatenate([ys for _, _, ys in drawn])
     rare, bounded = np.quantile(outputs, 0.75) < _CROWDED, model.multiclass or model.scale.bounded
@@ -35,24 +35,29 @@ def curves_chart(model: Model, drawn: Sequence[tuple[Line, Floats, Floats]]) -> 
         Series(line.name, [*map(place if bounded else float, xs)], [*map(place, ys)], line.role, line.glyph, dense=True)
         for line, xs, ys in drawn
     ]
-    return Chart(model.task.probability, x, axis(model.task.probability, outputs if rare else [0, *outputs]), series)
+    title = title or model.task.probability
+    return Chart(title, x, axis(title, outputs if rare else [0, *outputs]), series)
 
 
 def _mapped(calibrator: Calibrator, count: int) -> tuple[Floats, Floats]:
     """Scores over the fitted range, and their probabilities before any rule.
 
-    Of several classes: raw confidences in the first, with the rest shared equally.
+    Of several classes: raw confidences in the first, with the rest shared equally, and a row of probabilities for each.
     """
     model, reference, classes = calibrator.model, calibrator.reference, len(calibrator.classes)
     if model.multiclass:
         top = sigmoid(np.linspace(logit(np.array(1.2 / classes)), math.log(99), count))
         p = np.column_stack([top, np.outer(1 - top, np.ones(classes - 1)) / (classes - 1)])
-        return top, evaluate(calibrator.chain, p if model.scale.bounded else np.log(p))[:, 0]
+        return top, evaluate(calibrator.chain, p if model.scale.bounded else np.log(p))
     span = (0.0, 1.0) if model.scale.bounded else (-5.0, 5.0)
     knots = [reference.lowest, *reference.edges, reference.highest] if reference else span
     # As dense as the fitted scores were.
     scores = np.interp(np.linspace(0, len(knots) - 1, count), np.arange(len(knots)), knots)
     return scores, evaluate(calibrator.chain, scores).clip(0, 1)
+
+
+def _first(outputs: Floats) -> Floats:
+    return outputs[:, 0] if outputs.ndim > 1 else outputs
 
 
 def _examples(calibrator: Calibrator) -> Table:
@@ -62,7 +67,7 @@ def _examples(calibrator: Calibrator) -> Table:
         outputs = evaluate(calibrator.chain, model.scale.held(scores)).clip(0, 1)
     actions = {} if calibrator.rules else calibrator.action_columns(outputs)
     rows = [
-        ["probability", *(probability(each, 3) for each in outputs)],
+        ["probability", *(probability(each, 3) for each in _first(outputs))],
         *([name, *map(str, actions[name])] for name in actions),
     ]
     return Table([model.task.mapped, *(score_text(each, 3) for each in scores)], rows)
@@ -71,16 +76,17 @@ def _examples(calibrator: Calibrator) -> Table:
 def _what(calibrator: Calibrator) -> list[Block]:
     model, details = calibrator.model, describe(calibrator.method, calibrator.parameters, calibrator.chain)
     event = f"each of {listing(model.classes, 8)}" if model.multiclass else quoted(model.classes[1])
+    scores, outputs = _mapped(calibrator, _POINTS)
     blocks: list[Block] = [
         f"Method: {shorten(calibrator.method, 60)}{f' ({details})' if details else ''}.",
         f"s is {listing(model.columns, 4)}, of the kind {model.kind}. "
         f"p is the probability of {'a right prediction' if model.top_label else event}.",
         Code(formula(calibrator)),
-        curves_chart(model, [(Line("", "chosen", CHOSEN_GLYPH), *_mapped(calibrator, _POINTS))]),
+        curves_chart(model, [(Line("", "chosen", CHOSEN_GLYPH), scores, _first(outputs))], "probability"),
         _examples(calibrator),
     ]
     if model.multiclass:
-        blocks.append(Note(f"For rows that favour {quoted(model.classes[0])}, and the other classes alike."))
+        blocks.append(Note(f"That of {quoted(model.classes[0])}, in rows that favour it and rate the others alike."))
     return blocks + [Note("For a row that meets no rule.")] * bool(calibrator.rules)
 
 
