@@ -60,6 +60,7 @@ bench: .venv/.installed-bench
 	$(BIN)/python -m benchmarks.rows
 	$(BIN)/python -m benchmarks.sources
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.selection
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.classes
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.guarantees
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.gate
 	$(BIN)/python -m pip install --quiet nannyml==0.13.1 statsmodels lifelines scikit-survival

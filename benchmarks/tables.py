@@ -57,13 +57,17 @@ def text(frame: pd.DataFrame) -> list[str]:
 
 
 def model_scores(model: str, frame: pd.DataFrame, labels: np.ndarray, trained: int) -> np.ndarray:
+    return class_scores(MODELS[model](), frame, labels, trained)[:, 1]
+
+
+def class_scores(model, frame: pd.DataFrame, labels: np.ndarray, trained: int) -> np.ndarray:
     """The probabilities of the rows after the first `trained`."""
     encode = make_column_transformer(
         (make_pipeline(SimpleImputer(), StandardScaler()), numeric(frame)),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False, max_categories=30), text(frame)),
     )
-    fitted = make_pipeline(encode, MODELS[model]()).fit(frame[:trained], labels[:trained])
-    return fitted.predict_proba(frame[trained:])[:, 1]
+    fitted = make_pipeline(encode, model).fit(frame[:trained], labels[:trained])
+    return fitted.predict_proba(frame[trained:])
 
 
 def public():
