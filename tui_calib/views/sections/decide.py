@@ -104,7 +104,7 @@ def _promise(point: OperatingPoint, study: Study) -> list[str]:
     (name, value), rows = point.goal, plural(study.split.fitting.rows, "calibration row")
     if name == "top":
         rows = plural(study.split.population.rows, "scored row") if study.split.population else rows
-        return [f"It takes as many of the {rows} as fit in {share_text(value)}, without parting ties."]
+        return [f"It takes as many of the {rows} as fit in {share_text(value)}, ties whole."]
     lines = [f"With {confidence(study)}, {name} is at least {share_text(value)} on new rows like the {rows}."]
     bounds = point.intervals.get("recall" if name == "recall" else "precision")
     if bounds and bounds[1] < value:
@@ -180,10 +180,10 @@ def _on_export(point: OperatingPoint) -> list[str]:
         return []
     if found.threshold is not None:
         raw = "" if found.raw_score is None else f", a raw score of {score_text(found.raw_score, 6)}"
-        result = f"{'can: ' * (point.threshold is None)}its threshold is {share_text(found.threshold)}{raw}"
+        result = f"{'it can be had, at ' * (point.threshold is None)}{share_text(found.threshold)}{raw}"
     else:
-        result = "is refused" + (f"; the nearest there is {percent(found.nearest, 1)}" if found.nearest else "")
-    return [f"An export with this goal uses all {found.rows:,} rows, and {result}."]
+        result = "it cannot be had" + (f", and the nearest is {percent(found.nearest, 1)}" if found.nearest else "")
+    return [f"An export would choose on all {found.rows:,} rows: {result}."]
 
 
 def closing(point: OperatingPoint, study: Study) -> list[Block]:
