@@ -293,3 +293,16 @@ def test_the_verdict_speaks_of_a_saved_calibrator_where_nothing_is_fitted(cli):
         verdict = cli("report", file, "--calibrator", "m.json", "--holdout", 0, "--json").json["models"][0]["verdict"]
         assert verdict["advice"] == advice
         assert words in verdict["text"]
+
+
+def test_a_calibrator_that_is_off_is_not_kept_for_want_of_test_rows(cli, saved):
+    for seed in range(8):
+        file = scores_file(rows=300, stretch=1, shift=0.7, seed=seed)
+        advice = cli("report", file, *saved, "--methods", "platt", "--json").json["models"][0]["verdict"]["advice"]
+        assert advice == "refit" or cli("check", file, *saved).status == 0, seed
+
+
+def test_a_sound_calibrator_is_seldom_replaced(cli, saved):
+    files = (scores_file(rows=400, stretch=1, seed=seed) for seed in range(12))
+    found = [cli("report", file, *saved, "--methods", "platt", "--json").json["models"][0] for file in files]
+    assert sum(each["verdict"]["advice"] == "keep" for each in found) >= 10

@@ -36,9 +36,9 @@ def listed(names: Iterable[str], model: Model, settings: Settings, *more: str) -
 class Study:
     """`outcomes` begins with raw. `pending` methods are still to come, and `off` says why others will not.
 
-    `all_rows` and `cross_fitted` are what the verdict rests on beside the test rows: see verdict/grounds.py.
-    `overall` has the raw scores alone, on all rows. `noticed` is what the file's other columns show, and
-    `unseen` warns if they could not be read: see analyses/survey/.
+    `all_rows`, `cross_fitted` and `over_saved` are what the verdict rests on beside the test rows: see
+    verdict/grounds.py. `overall` has the raw scores and a saved calibrator, on all rows. `noticed` is what the file's
+    other columns show, and `unseen` warns if they could not be read: see analyses/survey/.
     """
 
     split: Split
@@ -53,6 +53,7 @@ class Study:
     evidence: Evidence | None = None
     all_rows: "Study | None" = None
     cross_fitted: Gain | None = None
+    over_saved: Gain | None = None
     overall: "Study | None" = None
     noticed: tuple[Notice, ...] = ()
     unseen: tuple[Notice, ...] = ()

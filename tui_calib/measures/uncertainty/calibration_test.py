@@ -142,7 +142,7 @@ def calibration_test(forecast: Forecast) -> CalibrationTest:
     information = rows * chance * (1 - chance)
     wide = int(np.clip(information.sum() / _STEADY, _LEAST_PLACES, _PLACES))
     places, wide_places = (_places(cells, _ranges(cells, count), cells.total, written) for count in (_PLACES, wide))
-    wide_places += [riskiest] * (wide == _PLACES)
+    wide_places = sorted(wide_places + [riskiest] * (wide == _PLACES), key=lambda each: each.predicted)
     joint = min(1.0, *(p_values[name] / share for name, share in _SHARES.items()))
     variance = weights**2 * information
     level, slope = (

@@ -150,7 +150,7 @@ def _saved_alone(study: Study, advice: str) -> tuple[str, str]:
     """The advice, and a sentence on the saved calibrator, where there is no fresh fit to set against it."""
     if study.raw.probabilities and (against_raw := _against_saved(study, RAW.name))[0] == "refit":
         return against_raw
-    if (scored := study.outcomes[SAVED].scored) and joint_p_value(scored) <= LEVEL:
+    if _saved_is_off(study):
         return "unclear", "The saved calibrator is off beyond chance."
     return advice, "The saved calibrator shows no fault."
 
@@ -194,7 +194,7 @@ def _use(study: Study, gain: Gain) -> str:
 
 
 def _cross_fitted_advice(study: Study, finding: str, gain: Gain) -> tuple[str, str]:
-    if warrants_calibrating(gain, finding):
+    if warrants_calibrating(gain, finding in FAULTS):
         return "calibrate", _use(study, gain)
     if finding != "too_few" and _ruled_out(study.judged, gain):
         return "leave", f"{_leave(study, finding)}: calibrating gains {gain}."
@@ -241,8 +241,16 @@ def _rivals(evidence: Evidence, method: str, tried: list[str], tied: tuple[str, 
     return f"{opening}{next((each for each in texts if better or len(opening + each) < room), texts[-1])}."
 
 
+def _saved_is_off(study: Study) -> bool:
+    scored = study.judged.outcomes[SAVED].scored
+    return scored is not None and joint_p_value(scored) <= LEVEL
+
+
 def _against_saved(study: Study, method: str) -> tuple[str, str]:
-    gain = gain_on_test_rows(study, method, SAVED)
-    if gain and gain.proven:
+    """One that is off is kept only if a refit would gain little. A fit to the user's own split cannot show that."""
+    gain, off = study.over_saved or gain_on_test_rows(study, method, SAVED), _saved_is_off(study)
+    if gain and warrants_calibrating(gain, off and bool(study.over_saved)):
         return "refit", f"Time to replace the saved calibrator: {method} gains {gain}."
+    if off and (gain is None or gain.high >= RULED_OUT or study.plan.by_design):
+        return "unclear", f"The saved calibrator is off beyond chance, yet {method} is not clearly better."
     return "keep", f"Keep the saved calibrator: {method} is not clearly better."

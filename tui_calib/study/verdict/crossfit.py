@@ -24,11 +24,23 @@ _CELLS = 128
 """Fits take the rows pooled into about this many cells. The losses are measured on the rows themselves."""
 
 
-@remembered
-def cross_fitted_gain(rows: Predictions, names: tuple[str, ...], least: float = EPSILON) -> Gain | None:
+def cross_fitted_gain(
+    rows: Predictions, names: tuple[str, ...], least: float = EPSILON, since: Floats | None = None
+) -> Gain | None:
     """The gain of auto if it is among `names`, else of the best of them. None if the rows are too few to fold.
 
-    Each row's losses are averaged over the repeats. No outcome counts as less likely than `least`.
+    It is over no calibration, or over the probabilities `since`. No outcome counts as less likely than `least`.
+    """
+    if (found := _cross_fitted(rows, names, least)) is None:
+        return None
+    (before, after), variance = found
+    before = before if since is None else -np.log(np.maximum(likelihoods(since, rows.labels), least))
+    return gain_of_losses(rows, np.array([before, after]), variance)
+
+
+@remembered
+def _cross_fitted(rows: Predictions, names: tuple[str, ...], least: float) -> tuple[Floats, float] | None:
+    """Each row's `_losses`, averaged over the repeats, and the variance that the fit adds to their mean.
 
     The rows' spread is not all of the error. Each row also moves the fits that measure the others, and the one that is
     exported. For a fit of d parameters that adds d to the variance of the summed loss, and d is also the optimism:
@@ -46,7 +58,7 @@ def cross_fitted_gain(rows: Predictions, names: tuple[str, ...], least: float = 
         fits = _fits(folds, methods, blended=blended)
         losses += _losses(rows, folds.selections, fits, sample.head, least) / repeats
         optimism += _optimism(folds, [chain for _, chain in fits], least) / repeats
-    return gain_of_losses(rows, losses, max(optimism, 0.0) / float(sample.outcome_mass.sum()) ** 2)
+    return losses, max(optimism, 0.0) / float(sample.outcome_mass.sum()) ** 2
 
 
 def _fits(folds: PooledFolds, methods: Sequence[Method], *, blended: bool) -> list[tuple[Chain, Chain]]:

@@ -11,14 +11,17 @@ from tui_calib.calibrators.methods.platt import PLATT
 from tui_calib.calibrators.methods.temperature import TEMPERATURE
 from tui_calib.calibrators.steps import descends
 from tui_calib.data.model import Model
+from tui_calib.data.tally import Tally
 from tui_calib.data.task import Task
 from tui_calib.measures.classes import OneClass
+from tui_calib.measures.line import fit_line
 from tui_calib.measures.metrics import Scored
 from tui_calib.measures.uncertainty.calibration_test import CalibrationTest, Place, calibration_test
 from tui_calib.measures.uncertainty.noise_floor import NoiseFloor
 from tui_calib.measures.uncertainty.signal import Signal, signal
 from tui_calib.memo import remembered
 from tui_calib.mention import option
+from tui_calib.numerics import logit, sigmoid
 from tui_calib.study.evidence import Change, Evidence
 from tui_calib.study.outcome import Outcome
 from tui_calib.study.study import Study
@@ -36,6 +39,8 @@ _CLEAR, _VERY_CLEAR = 2, 3
 _MILD_SLOPES = (0.8, 1.25)
 # The rate of fewer rows may be 7 points off by chance, so a sentence that quotes it says how many they are.
 _QUOTED_ROWS = 200
+# So that a score of exactly 0 or 1 has log-odds, and not such as would decide a line alone.
+_SUREST = 1e-4
 FAULTS = ("overconfident", "underconfident", "shifted", "uneven", "class_bias")
 
 
@@ -191,16 +196,15 @@ def _showing(places: Sequence[Place], tilt: int, mean: float) -> Place | None:
     """The place that shows a tilt most, among those that a reader would call too sure or too timid.
 
     Above the mean a prediction is confidence in the event. Below both it and one half, it is confidence against.
+    The gaps that are compared are those of a line through all places: the largest that was seen is partly chance.
     """
-
-    def outward(place: Place) -> float:
-        return place.predicted - mean if place.predicted > mean or place.predicted < min(mean, 0.5) else 0.0
-
-    def weight(place: Place) -> float:
-        gap = place.observed - place.predicted
-        return place.share * gap * abs(gap) * outward(place) * tilt
-
-    return max((each for each in places if weight(each) > 0 and abs(each.z) >= 1), key=weight, default=None)
+    share, predicted, observed = np.transpose([(each.share, each.predicted, each.observed) for each in places])
+    inner = np.clip(predicted, _SUREST, 1 - _SUREST)
+    line = fit_line(Tally.counted(inner, share * observed, share * (1 - observed)))
+    gap = (observed if line is None else sigmoid(line[0] * logit(inner) + line[1])) - predicted
+    outward = tilt * (predicted - mean) * ((predicted > mean) | (predicted < min(mean, 0.5)))
+    weight = share * gap * abs(gap) * outward * (outward * (observed - predicted) > 0)
+    return places[weight.argmax()] if weight.max() > 0 else None
 
 
 def _surest(test: CalibrationTest) -> Place:

@@ -9,6 +9,7 @@ from tui_calib.measures.metrics import metric_names
 from tui_calib.measures.uncertainty.signal import signal
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.evidence import WORTHWHILE, Gain, measure_uncertainty
+from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.crossfit import SEED, cross_fitted_gain
 from tui_calib.study.verdict.diagnosis import FAULTS, diagnose, no_signal
@@ -31,25 +32,27 @@ def with_grounds(study: Study, overall: Study | None) -> Study:
         return replace(study, overall=overall)
     assert overall.evidence
     finding = diagnose(overall, overall.evidence, signal(rows)).finding
-    gain = _cross_fitted(study, overall, finding)
-    study = replace(study, overall=overall, all_rows=overall, cross_fitted=gain)
-    if study.selection and study.recommended == RAW.name and gain and warrants_calibrating(gain, finding):
+    study = replace(study, overall=overall, all_rows=overall)
+    if not _can_cross_fit(study, finding):
+        return study
+    gain = None if _is_settled(study, finding) else _cross_fitted(study, RAW.name)
+    if study.selection and study.recommended == RAW.name and gain and warrants_calibrating(gain, finding in FAULTS):
         # The calibration rows alone fell short of showing what all rows show.
         nearest = AUTO if AUTO in study.tried else min(study.tried, key=study.selection.losses.__getitem__)
-        return replace(study, selection=replace(study.selection, recommended=nearest))
-    return study
+        study = replace(study, selection=replace(study.selection, recommended=nearest))
+    return replace(study, cross_fitted=gain, over_saved=study.saved and _cross_fitted(study, SAVED))
 
 
-def warrants_calibrating(gain: Gain, finding: str) -> bool:
-    """Whether a cross-fitted gain is worthwhile, and either the finding or its own interval rules out chance.
+def warrants_calibrating(gain: Gain, faulty: bool) -> bool:
+    """Whether a cross-fitted gain is worthwhile, and either a proven fault or its own interval rules out chance.
 
     The interval alone would ask for a fault of about four standard errors, where the test of raw needs about 2.5.
     """
-    return gain.proven or (finding in FAULTS and gain.value >= WORTHWHILE)
+    return gain.proven or (faulty and gain.value >= WORTHWHILE)
 
 
 def on_all_rows(study: Study) -> Study | None:
-    """The raw scores were fitted on nothing, so every row can test them. It needs only the study's first stage."""
+    """Neither raw nor a saved calibrator is fitted here, so every row can test them. It needs only the first stage."""
     rows, settings = study.split.every, study.settings
     if (
         settings.no_intervals
@@ -66,19 +69,32 @@ def on_all_rows(study: Study) -> Study | None:
     # Where nothing is held out the tables are of these same rows, and their intervals must agree.
     seed = SEED if study.split.calibration_rows else settings.seed
     evidence, split = measure_uncertainty(evaluator, [raw], seed), replace(study.split, fitting=rows, test=rows)
-    return Study(split, evaluator, tuple(metrics), {RAW.name: raw}, evidence=evidence)
+    saved = {SAVED: evaluator.outcome(SAVED, study.saved.as_fit, settings, ())} if study.saved else {}
+    return Study(split, evaluator, tuple(metrics), {RAW.name: raw, **saved}, evidence=evidence)
 
 
-def _cross_fitted(study: Study, judged: Study, finding: str) -> Gain | None:
-    """None where it could not change the advice. It knows only the score, so it cannot judge rules."""
-    method, rows, gain = study.recommended, study.split.every, recommended_gain(study)
-    if not (method and study.selection and study.tried) or study.saved or study.outcomes[method].fit.rules:
-        return None
-    losses, fitted = study.selection.losses, study.split.fitting.independent_rows
-    foreseen = (losses[RAW.name] - losses[method]) * fitted
-    settled = foreseen >= _SETTLING_NATS and gain and gain.beyond_doubt and finding in (*FAULTS, "unscaled")
-    if settled or finding == "reversed" or no_signal(judged, signal(rows)):
-        return None
-    floored = bool(judged.raw.probabilities and judged.raw.scored and judged.raw.scored.floored_rows)
+def _can_cross_fit(study: Study, finding: str) -> bool:
+    """A cross-fit knows only the score, so it cannot judge rules."""
+    method = study.recommended
+    if not (method and study.selection and study.tried) or study.outcomes[method].fit.rules:
+        return False
+    return finding != "reversed" and not no_signal(study.judged, signal(study.split.every))
+
+
+def _is_settled(study: Study, finding: str) -> bool:
+    """Whether the split shows a gain that a cross-fit could not overturn."""
+    assert study.selection and study.recommended
+    losses, gain = study.selection.losses, recommended_gain(study)
+    foreseen = (losses[RAW.name] - losses[study.recommended]) * study.split.fitting.independent_rows
+    return foreseen >= _SETTLING_NATS and bool(gain and gain.beyond_doubt) and finding in (*FAULTS, "unscaled")
+
+
+def _cross_fitted(study: Study, over: str) -> Gain | None:
+    """The gain of a fresh fit over raw or the saved calibrator."""
+    rows, since = study.split.every, study.judged.outcomes[over]
+    least = least_likelihood(rows, floored=bool(since.probabilities and since.scored and since.scored.floored_rows))
     names = tuple(AUTO if name == SEGMENTS else name for name in study.tried)
-    return cross_fitted_gain(rows, names, least_likelihood(rows, floored=floored))
+    if over == RAW.name:
+        return cross_fitted_gain(rows, names, least)
+    names = (RAW.name,) if study.recommended == RAW.name else names
+    return cross_fitted_gain(rows, names, least, since.row_probabilities())
