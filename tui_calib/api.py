@@ -194,6 +194,7 @@ def diff(
     horizon: float | None = None,
     censored: object = None,
     features: Any = None,
+    prevalence: float | None = None,
     seed: int = 42,
 ) -> dict[str, Any]:
     """What would change on these raw scores if `new` replaced `old`, with the keys of `tui-calib diff --json`."""

@@ -100,3 +100,28 @@ def test_show_lists_rules_and_keeps_the_filter_to_itself(cli):
         True,
         False,
     )
+
+
+@pytest.mark.parametrize("order", [("weighted", "plain"), ("plain", "weighted")])
+def test_the_weights_are_those_of_either_calibrator(cli, order):
+    p, y = binary(3000)
+    columns = {"score": p, "label": y, "ipw": np.where(y, 1.0, 8.0)}
+    cli("fit", table(columns, "a.csv"), "--weight", "ipw", "--method", "platt", "-o", "weighted.json")
+    cli("fit", "a.csv", "--ignore", "ipw", "--method", "platt", "-o", "plain.json")
+    p, y = binary(3000, seed=1)
+    file = table({"score": p, "label": y, "ipw": np.where(y, 1.0, 8.0)})
+    found = cli("diff", *(f"{name}.json" for name in order), file, "--json").json
+    assert found["better"] == ("old", "new")[order.index("weighted")]
+
+
+def test_rows_of_another_prevalence_name_no_winner_until_it_is_given(cli):
+    p, y = binary(3000)
+    old, new = (tui_calib.fit(p, y, method="platt", prevalence=each) for each in (None, 0.03))
+    p, y = binary(3000, seed=1)
+    doubted = tui_calib.diff(old, new, p, y)
+    assert not doubted.get("better")
+    assert "prevalence=0.03" in doubted["warnings"][-1]
+    found = tui_calib.diff(old, new, p, y, prevalence=0.03)
+    weights = np.where(y, 0.03 / y.mean(), 0.97 / (1 - y.mean()))
+    before, after = (log_loss(y, each.predict(p), sample_weight=weights) for each in (old, new))
+    assert (found["better"], found["changes"]["log_loss"]["value"]) == ("new", pytest.approx(after - before))

@@ -114,15 +114,19 @@ def range_notices(saved: Calibrator | None, rows: Predictions) -> list[Notice]:
 
 def saved_notices(dataset: Dataset, saved: Calibrator, rows: Predictions, prevalence: float | None) -> list[Notice]:
     """Why these labelled rows may be no fair test of a saved calibrator."""
-    found, fitted = noted("saved", [seen_rows_warning(dataset, saved, rows)]), saved.origin.get("prevalence")
-    if isinstance(fitted, float) and 0 < fitted < 1 and not prevalence:
-        rate = float(rows.class_shares[1])
-        if not _LOWEST_RATIO * fitted < rate < _HIGHEST_RATIO * fitted:
-            text = (
-                f"The saved calibrator is for a prevalence of {percent(fitted)}, and these rows have {percent(rate)}."
-            )
-            found.append(Notice("saved", f"{text} If they are sampled by outcome, add {option('prevalence', fitted)}."))
-    return found
+    return noted(
+        "saved", [seen_rows_warning(dataset, saved, rows), "" if prevalence else prevalence_warning(saved, rows)]
+    )
+
+
+def prevalence_warning(saved: Calibrator, rows: Predictions, name: str = "The saved calibrator") -> str:
+    fitted, rate = saved.origin.get("prevalence"), float(rows.class_shares[1])
+    if not fitted or _LOWEST_RATIO * fitted < rate < _HIGHEST_RATIO * fitted:
+        return ""
+    return (
+        f"{name} is for a prevalence of {percent(fitted)}, and these rows have {percent(rate)}. "
+        f"If they are sampled by outcome, add {option('prevalence', fitted)}."
+    )
 
 
 def seen_rows_warning(

@@ -39,6 +39,7 @@ _TEXTS = (
     "where",
     "command",
     "fitted_on",
+    "group",
     *AMOUNTS,
 )
 _COUNTS = ("fitted_rows", "test_rows", "seed")

@@ -17,7 +17,7 @@ from tui_calib.text import plural, printable
 @click.command(cls=Command)
 @click.argument("old", type=PATH)
 @click.argument("new", type=PATH)
-@flags(f"{READING} seed as_json as_markdown ascii_only")
+@flags(f"{READING} prevalence seed as_json as_markdown ascii_only")
 @click.option("-o", "--output", metavar="PATH", type=PATH, help="Write the rows that move, as .csv or .parquet.")
 def diff(old: Path, new: Path, output: Path | None, as_json: bool, as_markdown: bool, **given: Any) -> None:
     """Show what would change on FILE if NEW replaced OLD."""

@@ -49,7 +49,7 @@ TASKS = (
     Task(
         "Choose the calibrator",
         "--method --methods --refit --prevalence --calibrator",
-        ("--methods platt,isotonic", "--method isotonic", "--calibrator model.json"),
+        ("--methods platt,isotonic", "--method isotonic", "--calibrator model.json", "--prevalence 0.02"),
     ),
     Task("Measure", "--metrics --bins --binning --no-intervals", ("--bins 20 --binning quantile",)),
     Task(

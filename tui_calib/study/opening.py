@@ -74,10 +74,7 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     ):
         reading = replace(reading, positive=model.classes[1])
     label, predicted = _own_column(saved, "label", label_columns(table)), _own_column(saved, "predicted", table.names)
-    if all(getattr(reading, role) is None for role in AMOUNTS):
-        free = [name for name in table.names if folded(name) not in table.ignored]
-        weight, count = (_own_column(saved, role, free) for role in AMOUNTS)
-        reading = replace(reading, weight=weight, count=count)
+    reading = with_design(saved, table, reading)
     event = saved.origin.get("event")
     if (
         event
@@ -90,6 +87,15 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     else:
         reading = replace(reading, label=reading.label or label, predicted=reading.predicted or predicted)
     return _with_follow_up(saved, reading) if reading.label else reading
+
+
+def with_design(saved: Calibrator, table: Table, reading: Reading) -> Reading:
+    """With the weights, counts and groups that the calibrator was fitted with, where the table has those columns."""
+    free = [name for name in table.names if folded(name) not in table.ignored]
+    weight, count, group = (_own_column(saved, role, free) for role in (*AMOUNTS, "group"))
+    if reading.weight is None and reading.count is None:
+        reading = replace(reading, weight=weight, count=count)
+    return replace(reading, group=reading.group or group)
 
 
 def _with_follow_up(saved: Calibrator, reading: Reading) -> Reading:

@@ -9,7 +9,7 @@ import numpy as np
 from tui_calib.analyses.analysis import Json
 from tui_calib.analyses.diff.moves import CLASS, Moves, class_order
 from tui_calib.analyses.gate.batch import Batch, open_batch
-from tui_calib.analyses.notices import seen_rows_warning
+from tui_calib.analyses.notices import prevalence_warning, seen_rows_warning
 from tui_calib.calibrators.actions import DECISION, GRADE
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.method import Fit
@@ -22,9 +22,12 @@ from tui_calib.measures.forecast import likelihoods
 from tui_calib.numerics import EPSILON, Ints, Mask
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
+from tui_calib.reading.query.table import Table
 from tui_calib.study.calibrator import range_warning
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.evidence import Evidence, Gain, measure_uncertainty
+from tui_calib.study.opening import with_design
+from tui_calib.study.split import at_prevalence
 from tui_calib.study.verdict.gain import gain_of_losses, least_likelihood
 from tui_calib.text import plural
 
@@ -58,8 +61,10 @@ def reads_alike(old: Calibrator, new: Calibrator, rows: Predictions) -> bool:
 
 
 def open_batches(source: Source, reading: Reading, old: Calibrator, new: Calibrator) -> tuple[Batch, Batch]:
-    """The file as each calibrator reads it. The labels and the weights are the new one's."""
+    """The file as each calibrator reads it. The labels are the new one's, and the weights and groups either's."""
     class_order(old, new)
+    table = Table(source, reading)
+    reading = with_design(old, table, with_design(new, table, reading))
     ours = open_batch(source, reading, new)
     if reads_alike(old, new, ours.scored):
         return replace(ours, saved=old), ours
@@ -95,17 +100,27 @@ def diff(theirs: Batch, ours: Batch, settings: Settings) -> Diff:
     moves, shared = _shared(theirs, ours)
     judged, evidence, gain = ours.has_label[shared], None, None
     rows = ours.labelled.take(shared[ours.has_label]) if ours.labelled else moves.rows.take(judged)
-    outcomes_differ = any(moves.old.origin.get(name) != moves.new.origin.get(name) for name in ("event", "horizon"))
-    if len(rows) and not outcomes_differ:
+    obstacle = _obstacle(moves, rows, settings.prevalence) if len(rows) else ""
+    if len(rows) and not obstacle:
+        rows = at_prevalence(rows, settings.prevalence) if settings.prevalence else rows
         pair, evaluator = {OLD: moves.before[judged], NEW: moves.after[judged]}, evaluator_for(rows)
         outcomes = [evaluator.outcome_of_probabilities(*each, Fit(()), settings, METRICS) for each in pair.items()]
         evidence = measure_uncertainty(evaluator, outcomes, settings.seed)
         given = np.array([likelihoods(p, rows.labels) for p in pair.values()])
         floor = least_likelihood(rows, floored=bool(given.min() < EPSILON))
         gain = gain_of_losses(rows, -np.log(np.maximum(given, floor)))
-    warnings = _warnings({OLD: theirs, NEW: ours}, moves)
-    warnings += ["They are for other events or horizons, so neither can be called better."] * outcomes_differ
+    warnings = [*_warnings({OLD: theirs, NEW: ours}, moves), *filter(None, [obstacle])]
     return Diff(ours.dataset, moves, ours.places[shared], rows.rows, evidence, gain, warnings)
+
+
+def _obstacle(moves: Moves, rows: Predictions, prevalence: float | None) -> str:
+    """Why these labelled rows cannot say which is better, if so."""
+    if any(moves.old.origin.get(name) != moves.new.origin.get(name) for name in ("event", "horizon")):
+        return "They are for other events or horizons, so neither can be called better."
+    sides = {NEW: moves.new, OLD: moves.old}
+    doubts = (prevalence_warning(saved, rows, f"The {name} calibrator") for name, saved in sides.items())
+    doubt = "" if prevalence else next(filter(None, doubts), "")
+    return doubt and f"{doubt} If not, give their own rate there. Until then, neither is called better."
 
 
 def _warnings(batches: Mapping[str, Batch], moves: Moves) -> list[str]:
