@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from scipy.special import expit
 from scipy.stats import binom, ttest_1samp
 from sklearn.metrics import roc_auc_score
 
@@ -148,3 +149,33 @@ def test_folds_do_not_lower_a_multiclass_auc():
 def test_a_calibrator_with_numpys_numbers_pickles():
     calibrator = replace(fit(*binary(300), "platt", coverage=np.float32(0.9)), threshold=np.float64(0.3))
     assert pickle.loads(pickle.dumps(calibrator)).threshold == 0.3
+
+
+def hospitals(seed, count=20, rows=6000):
+    """Right on average, and off in each hospital by its own amount."""
+    rng = np.random.default_rng(seed)
+    z, site = rng.normal(-1, 1.2, rows), np.arange(rows) % count
+    y = rng.binomial(1, expit(z + rng.normal(0, 1, count)[site]))
+    return {"score": expit(z / 1.18), "label": y, "site": [f"{seed}-{each}" for each in site]}
+
+
+def test_a_calibrator_brings_its_groups_to_the_next_batch(cli):
+    cli("fit", table(hospitals(0)), "--group", "site", "--method", "platt", "-o", "m.json")
+    batch = table(hospitals(1)), "--calibrator", "m.json", "--json"
+    found, named, apart = (cli("check", *batch, *more).json for more in ([], ["--group", "site"], ["--ignore", "site"]))
+    assert found["noise_floor"] == named["noise_floor"] != apart["noise_floor"]
+
+
+def test_one_hospital_does_not_stand_for_its_kind():
+    rows = hospitals(2, count=8)
+    kinds = np.arange(6000) % 4
+    report = evaluate(rows["score"], rows["label"], groups=rows["site"], by=kinds, methods=["platt"])
+    alone = [each for each in report.subgroups() if each["rows"] == 750]
+    assert alone
+    assert all((each["status"], each["oe_interval"]) == ("too small", None) for each in alone)
+
+
+def test_subgroups_with_no_test_rows_are_counted(cli):
+    text = cli("report", table(hospitals(3, count=8)), "--group", "site", "--by", "site", "--methods", "platt").out
+    assert "The test rows hold none of 4 other subgroups." in " ".join(text.split())
+    assert "(one group)" not in text

@@ -1,5 +1,6 @@
 """Calibration within each subgroup of the test rows."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -49,6 +50,8 @@ class Subgroup:
     noise: NoiseFloor
     status: str
     forecast: Forecast
+    one_group: bool = False
+    """Its test rows are one of its several groups, which shows nothing of how those differ."""
     p_value: float | None = None
 
     @property
@@ -63,7 +66,9 @@ class Subgroup:
     def oe_interval(self) -> Interval | None:
         """Wilson's 95% interval of the rate, over the mean prediction."""
         low, high = rate_intervals(self.forecast.cells(np.zeros(1, np.intp)))
-        return None if self.oe_ratio is None else (float(low[0]) / self.predicted, float(high[0]) / self.predicted)
+        if self.oe_ratio is None or self.one_group:
+            return None
+        return (float(low[0]) / self.predicted, float(high[0]) / self.predicted)
 
     @cached_property
     def slope(self) -> float | None:
@@ -80,7 +85,9 @@ class Subgroup:
         return bins, noise_floor(self.forecast, bins, rng, _DRAWS)
 
 
-def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[Subgroup]:
+def examine(
+    subsets: list[tuple[str, Predictions]], settings: Settings, untested: Collection[str] = ()
+) -> list[Subgroup]:
     """For named sets of rows whose scores are probabilities: each one's test, adjusted by Holm (1979)."""
 
     def one(subset: tuple[str, Predictions]) -> Subgroup:
@@ -92,8 +99,10 @@ def examine(subsets: list[tuple[str, Predictions]], settings: Settings) -> list[
         expected = known * np.array([1 - predicted, predicted])
         small = known < _LEAST_ROWS * copies or np.maximum(expected, rows.class_rows).min() < _LEAST_EVENTS * copies
         floor = noise_floor(forecast, bins, rng, *((_DRAWS,) if len(subsets) <= _FEW_SUBSETS else _QUICK))
-        status = TOO_SMALL if small else CONSISTENT
-        return Subgroup(name, rows.rows, forecast.tally.base_rate, predicted, bins, floor, status, forecast)
+        status = TOO_SMALL if small or name in untested else CONSISTENT
+        return Subgroup(
+            name, rows.rows, forecast.tally.base_rate, predicted, bins, floor, status, forecast, name in untested
+        )
 
     # Many small simulations are mostly Python, which threads only slow down.
     found = in_parallel(one, subsets) if len(subsets) <= _FEW_SUBSETS else [*map(one, subsets)]
@@ -109,6 +118,13 @@ def pooled(rows: Predictions, levels: Levels) -> Levels:
     listed = sizes >= LEAST_LISTED
     codes = np.where(listed, np.cumsum(listed) - 1, listed.sum() if sizes[~listed].sum() >= LEAST_LISTED else -1)
     return Levels(levels.column, (*compress(levels.names, listed), POOLED), codes[levels.codes])
+
+
+def _of_one_group(every: Predictions, subsets: list[tuple[str, Predictions]]) -> set[str]:
+    """A subgroup that is itself one group, as a hospital is, can be tested: the finding is then of that group."""
+    alone = {name for name, rows in subsets if rows.design.unit == "group" and rows.design.units == 1}
+    whole = every.by_level(every.subgroups) if alone and every.subgroups else ()
+    return alone - {name for name, rows in whole if rows.design.units == 1}
 
 
 def subgroups(study: Study, method: str) -> list[Subgroup]:
@@ -128,7 +144,8 @@ def subgroups(study: Study, method: str) -> list[Subgroup]:
     def whole(name: str, rows: Predictions) -> tuple[str, Predictions]:
         return name, events.with_censored(rows, lambda everyone: (shown_as == name)[everyone.subgroups])
 
-    found = examine([whole(*each) for each in events.by_level(levels)], study.settings)
+    subsets = [whole(*each) for each in events.by_level(levels)]
+    found = examine(subsets, study.settings, _of_one_group(study.split.every, subsets))
     order = [MISCALIBRATED, CONSISTENT, TOO_SMALL]
     return sorted(found, key=lambda each: (order.index(each.status), each.noise.floor - each.bins.ece))
 

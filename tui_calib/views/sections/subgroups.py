@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from tui_calib.analyses.subgroups import LEAST_LISTED, MISCALIBRATED, POOLED, TOO_SMALL, Subgroup
 from tui_calib.data.task import Task
+from tui_calib.study.split import Split
 from tui_calib.text import figure, percent, percent_column, plural, quoted, shorten
 from tui_calib.views.blocks import Chart, Section, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH, Line, reliability
@@ -53,9 +56,15 @@ def _on_small_ones(groups: list[Subgroup], rows: int) -> str:
     return f" Those of under {LEAST_LISTED} outcomes are pooled." if any(each.name == POOLED for each in groups) else ""
 
 
+def _on_absent_ones(split: Split) -> str:
+    every, tested = (rows.subgroups and len(np.unique(rows.subgroups.codes)) for rows in (split.every, split.test))
+    absent = (every or 0) - (tested or 0)
+    return f" The test rows hold none of {plural(absent, 'other subgroup')}." if absent else ""
+
+
 def _oe_ratio(group: Subgroup) -> str:
     if group.oe_interval is None:
-        return "-"
+        return f"{figure(group.oe_ratio, 2)} (one group)" if group.one_group else "-"
     low, high = (figure(bound, 2) for bound in group.oe_interval)
     return f"{figure(group.oe_ratio, 2)} ({low}-{high})"
 
@@ -71,7 +80,7 @@ def breakdown(
     groups: list[Subgroup], context: Context, charts: int | None = None, listed: int | None = None
 ) -> Breakdown:
     """With the first `charts` diagrams and `listed` rows of the table, or all."""
-    column, task = context.dataset.reading.by or "group", context.task
+    column, task, split = context.dataset.reading.by or "group", context.task, context.study.split
     rate = percent_column(share for each in groups for share in (each.predicted, each.base_rate))
     gap = percent_column(share for each in groups for share in (each.bins.ece, each.noise.floor))
     rows = [
@@ -102,7 +111,7 @@ def breakdown(
     marked = frozenset(at for at, each in enumerate(groups) if each.status == MISCALIBRATED)
     return Breakdown(
         f"Subgroups under {context.method}",
-        _summary(groups, task) + _on_small_ones(groups, context.study.split.test.rows),
+        _summary(groups, task) + _on_small_ones(groups, split.test.rows) + _on_absent_ones(split),
         Table(header, rows, marked, frozenset({header.index("finding", 1)})),
         [each.name for each in groups],
         [_chart(each, context) for each in groups[:charts]],
