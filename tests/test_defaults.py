@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
@@ -439,3 +440,14 @@ async def test_the_pooled_subgroups_open_together():
         assert "test rows of who '(small ones)'" in await user.type("small", "enter", "enter")
         await user.press("escape", "o")
         assert user.app.main.session.loaded.dataset.rows == 400
+
+
+@pytest.mark.parametrize("last", [2, 6])
+def test_fit_gives_the_condition_for_the_rows_since_a_change(cli, last):
+    rng = np.random.default_rng(0)
+    z, month = rng.normal(-1.5, 1, 8000), np.arange(8000) % 8 + 1
+    y = rng.binomial(1, 1 / (1 + np.exp(-z - (month > last))))
+    file = table({"score": 1 / (1 + np.exp(-z)), "label": y, "month": [f"2025-0{each}" for each in month]})
+    said = cli("fit", file, "--method", "platt", "-o", "m.json").err
+    words = shlex.split(said.partition("since the change, give ")[2].partition(".\n")[0])
+    assert f"on {8 - last},000 rows" in cli("fit", file, *words, "--method", "platt", "-o", "late.json").err

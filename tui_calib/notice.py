@@ -9,7 +9,7 @@ class Notice:
     """Code tells notices apart by `kind`, never by their words. `text` holds mentions, for a face to word.
 
     One about some of the rows has the `command` that looks closer. It is of a segment, with its condition `where` and
-    its `rate` of events, or of some periods, with a `where` if they last until now. Either is in the `columns`.
+    its `rate` of events, or of periods, where `where` keeps those since a lasting change. Either is in the `columns`.
     """
 
     kind: str

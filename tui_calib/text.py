@@ -1,6 +1,8 @@
 """Wording helpers shared by messages, views and exports."""
 
 import math
+import re
+import shlex
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
@@ -26,6 +28,15 @@ def shorten(text: str, limit: int) -> str:
 
 def quoted(text: str) -> str:
     return f"'{shorten(text, 60)}'"
+
+
+def shell_word(word: str) -> str:
+    """A condition goes in double quotes, unless it holds something that a shell would expand in them."""
+    return f'"{word}"' if re.fullmatch(r"""[^"$`\\!]*'[^"$`\\!]*""", word) else shlex.quote(word)
+
+
+def command_line(words: Iterable[str]) -> str:
+    return printable(" ".join(["tui-calib", *map(shell_word, words)]))
 
 
 def listing(names: Iterable[str], limit: int = 24) -> str:

@@ -1,8 +1,5 @@
 """The command to type next: the user's own, with other options."""
 
-import re
-import shlex
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +11,7 @@ from tui_calib.options.option import as_flags, declarations, flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
 from tui_calib.reading.guessing.roles import class_groups
-from tui_calib.text import printable
-
-
-def command_line(words: Iterable[str]) -> str:
-    """A condition goes in double quotes, unless it holds something that a shell would expand in them."""
-    quoted = (f'"{word}"' if re.fullmatch(r"""[^"$`\\!]*'[^"$`\\!]*""", word) else shlex.quote(word) for word in words)
-    return printable(" ".join(["tui-calib", *quoted]))
+from tui_calib.text import command_line
 
 
 def is_looked_at(notice: Notice, dataset: Dataset) -> bool:

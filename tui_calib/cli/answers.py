@@ -1,19 +1,18 @@
 """An error as the commands print it: with a whole command for each of its answers."""
 
-import shlex
 from collections.abc import Sequence
 
 from tui_calib.errors import Answer, CalibrationError
 from tui_calib.options.faces import OPTIONS
 from tui_calib.options.option import SWITCH, flag, flag_words
-from tui_calib.text import printable
+from tui_calib.text import command_line
 
 
 def error_text(error: CalibrationError, arguments: Sequence[str]) -> str:
     """`arguments` are the words that the user typed after the program's name."""
     lines = [f"Error: {error.message}"]
     for answer in error.answers:
-        lines += [f"{answer.case}:", f"  {printable(shlex.join(['tui-calib', *_answered(arguments, answer)]))}"]
+        lines += [f"{answer.case}:", f"  {command_line(_answered(arguments, answer))}"]
     return "\n".join(lines)
 
 

@@ -1,6 +1,5 @@
 """Each face's words for an option: a flag, or the app's key. Python's are in mention.py, as errors need them."""
 
-import shlex
 from typing import Any
 
 from tui_calib.options.exporting import Exporting
@@ -9,7 +8,7 @@ from tui_calib.options.listing import Showing
 from tui_calib.options.option import NAMES, Option, declarations, flag
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import THRESHOLD_OPTIONS, Settings
-from tui_calib.text import printable
+from tui_calib.text import printable, shell_word
 
 GROUPS = (Reading, Settings, Exporting, Limits, Showing)
 OPTIONS: dict[str, Option] = {name: declared for group in GROUPS for name, declared in declarations(group).items()}
@@ -23,7 +22,7 @@ def _text(value: Any) -> str:
 
 def as_flag(name: str, value: Any) -> str:
     """Ready to paste into a shell."""
-    return flag(name, value) if value is None or value is False else f"{flag(name)} {shlex.quote(_text(value))}"
+    return flag(name, value) if value is None or value is False else f"{flag(name)} {shell_word(_text(value))}"
 
 
 def as_key(name: str, value: Any, key: str = "") -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tui_calib.analyses.acting.saving import acting_calibrator, with_actions
 from tui_calib.analyses.bands import BANDS
-from tui_calib.analyses.commands import command_line
 from tui_calib.analyses.results import Findings, Results
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.errors import CalibrationError
@@ -19,7 +18,7 @@ from tui_calib.options.exporting import Exporting
 from tui_calib.study.calibrator import check_has_input, example_scores, final_fit, rules_of, sketch
 from tui_calib.study.outcome import SAVED
 from tui_calib.study.verdict.senseless import refuse_senseless
-from tui_calib.text import printable
+from tui_calib.text import command_line, printable
 from tui_calib.tui.state import Loaded, Shown
 from tui_calib.views.figure.file import ENDINGS, require_matplotlib, write_figure
 from tui_calib.views.html.page import page

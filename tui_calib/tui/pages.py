@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tui_calib.analyses.analysis import Analysis
-from tui_calib.analyses.commands import command_line
 from tui_calib.analyses.models.comparison import compare
 from tui_calib.analyses.models.targets import summarise
 from tui_calib.analyses.notices import all_notices, assumed_lines
@@ -16,6 +15,7 @@ from tui_calib.measures.metrics import METRICS
 from tui_calib.options.settings import Settings
 from tui_calib.study.stages import Progress
 from tui_calib.study.verdict.advice import TERMS, verdict
+from tui_calib.text import command_line
 from tui_calib.tui.actions import ACTIONS, DECIDE
 from tui_calib.tui.state import Request, Shown
 from tui_calib.tui.suggestions import as_if, with_column, with_settings

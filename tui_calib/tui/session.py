@@ -10,6 +10,7 @@ from textual.widget import Widget
 from tui_calib.errors import CalibrationError
 from tui_calib.options.reading import Reading
 from tui_calib.options.settings import Settings
+from tui_calib.text import command_line
 from tui_calib.tui import jobs
 from tui_calib.tui.state import Loaded, Request, Shown
 from tui_calib.views.style import Style
@@ -64,7 +65,6 @@ class Session:
         """What was written, and the command that opens what is on screen again."""
         if self.loaded is None:
             return self.written
-        from tui_calib.analyses.commands import command_line
         from tui_calib.views.sections.overview.summary import repeating_words
 
         words = repeating_words(self.loaded.dataset, self.loaded.request.settings, self.loaded.request.calibrator)

@@ -74,6 +74,7 @@ class Words:
             f"{when} ({quoted(shorten(levels.column, 20))}, {self._size(fault.inside)}): "
             f"{self.model.task.rate} {after}, but {before} at the same scores {others}."
         )
-        since = since_condition(levels, int(inside.min())) if others == "before" else ""
+        change = {"before": inside.min(), "later": inside.max() + 1}.get(others)
+        since = "" if change is None else since_condition(levels, int(change))
         closer = self._command(time=levels.column)
         return Notice("drift", self._about + text, closer, since, columns=(levels.column,))

@@ -1,7 +1,6 @@
 """The report as one HTML page that needs nothing else."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -13,7 +12,7 @@ from tui_calib.mention import Face, as_argument
 from tui_calib.options.faces import as_flag
 from tui_calib.reading.query.where import tested_columns
 from tui_calib.study.provenance import shareable
-from tui_calib.text import listing, printable
+from tui_calib.text import command_line, listing, printable
 from tui_calib.views.blocks import Block, Chart, Code, Command, Note, Section, Table
 from tui_calib.views.html.svg import svg
 from tui_calib.views.report import report_sections
@@ -92,9 +91,7 @@ def page(results: Results, calibrator_path: Path | None = None) -> str:
     sections = page_sections(results, as_flag if source else as_argument)
     record = [f"<section><h2>Method and record</h2><p>{_METHOD}</p>"]
     if source:
-        command = shareable(
-            shlex.join(["tui-calib", "report", *repeating_words(dataset, results.settings, calibrator_path)])
-        )
+        command = shareable(command_line(["report", *repeating_words(dataset, results.settings, calibrator_path)]))
         if dataset.reading.where:
             tested = listing(tested_columns(dataset.reading.where))
             record.append(f"<p>Only the rows that met a condition on {_safe(tested)} were used.</p>")

@@ -67,7 +67,8 @@ def reasons(check: Check) -> Iterator[str]:
         if whole.finding.beyond_chance:
             yield f"The probabilities are a little off, but typically by under a factor of {TOLERANCE:g} in odds."
         else:
-            yield f"No fault clear enough to fail. Odds {whole.finding.detectable:.3g} times as high would show."
+            odds = f"{whole.finding.detectable:.3g} times as high{' in all periods' * bool(check.periods)}"
+            yield f"No fault clear enough to fail. Odds {odds} would likely show."
     if whole.promise and PROMISE not in check.failures:
         short = " It is not far enough below to fail." * (whole.promise.value < whole.promise.limit)
         yield _on_limit(whole, whole.promise) + short

@@ -8,7 +8,6 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 
-from tui_calib.analyses.commands import command_line
 from tui_calib.mention import worded
 from tui_calib.options.faces import as_key
 from tui_calib.options.option import NAMES, as_flags
@@ -16,7 +15,7 @@ from tui_calib.options.reading import KINDS, NEXT_MODEL, SIDE, Reading, joined_g
 from tui_calib.reading.asking.preview import Preview, preview_several
 from tui_calib.reading.guessing.roles import class_groups, column_and_label
 from tui_calib.reading.targets import label_entries
-from tui_calib.text import printable, shorten
+from tui_calib.text import command_line, printable, shorten
 from tui_calib.tui import jobs
 from tui_calib.tui.screens.asking.dialog import Dialog
 from tui_calib.tui.state import Request

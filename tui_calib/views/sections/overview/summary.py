@@ -92,8 +92,13 @@ def fit_lines(dataset: Dataset, study: Study, calibrator: Calibrator, *, told: b
     lines += [*(found.sentences if found else ()), *(f"! {each.text}" for each in study.noticed)]
     details = describe(method, calibrator.parameters, calibrator.chain)
     lines.append(f"Fitted {method} on {plural(rows, 'row')}" + (f" ({details})." if details else "."))
+    refitted = rows > study.split.fitting.rows
     if not told and study.split.has_holdout:
-        lines.append(_on_refitting(refitted=rows > study.split.fitting.rows))
+        lines.append(_on_refitting(refitted=refitted))
+    if refitted and study.plan.by_design and found:
+        lines.append("The gain above is not this fit's, but that of one without the test rows.")
+    for where in (each.where for each in study.noticed if each.kind == "drift" and each.where):
+        lines.append(f"To fit on the rows since the change, give {option('where', own.given.filtered(where))}.")
     exported = study.raw.classes and study.evaluator.outcome(method, calibrator.as_fit, study.settings, ())
     if exported and (changed := study.changed_by(exported)):
         lines.append(f"The top class changes in {percent(changed / study.split.test.rows)} of the test rows.")
