@@ -159,11 +159,10 @@ def hospitals(seed, count=20, rows=6000):
     return {"score": expit(z / 1.18), "label": y, "site": [f"{seed}-{each}" for each in site]}
 
 
-def test_a_calibrator_brings_its_groups_to_the_next_batch(cli):
+def test_the_groups_of_a_fit_do_not_excuse_a_batch_that_is_off(cli):
     cli("fit", table(hospitals(0)), "--group", "site", "--method", "platt", "-o", "m.json")
-    batch = table(hospitals(1)), "--calibrator", "m.json", "--json"
-    found, named, apart = (cli("check", *batch, *more).json for more in ([], ["--group", "site"], ["--ignore", "site"]))
-    assert found["noise_floor"] == named["noise_floor"] != apart["noise_floor"]
+    rows = hospitals(1, count=3, rows=1500)
+    assert cli("check", table(rows | {"score": rows["score"] / 4}), "--calibrator", "m.json").status == 1
 
 
 def test_one_hospital_does_not_stand_for_its_kind():

@@ -125,3 +125,4 @@ def test_rows_of_another_prevalence_name_no_winner_until_it_is_given(cli):
     weights = np.where(y, 0.03 / y.mean(), 0.97 / (1 - y.mean()))
     before, after = (log_loss(y, each.predict(p), sample_weight=weights) for each in (old, new))
     assert (found["better"], found["changes"]["log_loss"]["value"]) == ("new", pytest.approx(after - before))
+    assert "at a prevalence of 3.0%" in found["warnings"][-1]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from tests.made import binary, multiclass, scores_file, table
+from tests.made import ROOT, binary, multiclass, scores_file, table
 from tui_calib.analyses.gate.check import Limit
 from tui_calib.measures.uncertainty.change import Counts, p_value
 
@@ -306,3 +306,25 @@ def test_a_sound_calibrator_is_seldom_replaced(cli, saved):
     files = (scores_file(rows=400, stretch=1, seed=seed) for seed in range(12))
     found = [cli("report", file, *saved, "--methods", "platt", "--json").json["models"][0] for file in files]
     assert sum(each["verdict"]["advice"] == "keep" for each in found) >= 10
+
+
+def test_the_noise_of_a_small_fit_is_no_reason_to_replace_it(cli):
+    found = []
+    for seed in range(12):
+        cli("fit", scores_file(rows=300, seed=seed), "--method", "platt", "--no-intervals", "-o", "m.json")
+        batch = scores_file(rows=1000, seed=seed + 50), "--calibrator", "m.json", "--methods", "platt", "--json"
+        found.append(cli("report", *batch).json["models"][0]["verdict"]["advice"])
+    assert found.count("keep") >= 10
+
+
+def test_a_calibrator_that_a_stiff_method_cannot_beat_is_not_kept(cli, saved):
+    file = scores_file(rows=6000, stretch=1, shift=0.6)
+    verdict = cli("report", file, *saved, "--methods", "temperature", "--json").json["models"][0]["verdict"]
+    assert verdict["advice"] != "keep"
+
+
+@pytest.mark.parametrize("command", [("diff", "f.json", "f.json"), ("check", "--calibrator", "f.json")])
+def test_censored_rows_take_no_prevalence(cli, refusal, command):
+    file = ROOT / "sample_data" / "follow_up.csv"
+    cli("fit", file, "--follow-up", "years", "--horizon", 5, "--positive", 1, "--method", "platt", "-o", "f.json")
+    assert "censored" in refusal(*command, file, "--prevalence", 0.05)

@@ -39,7 +39,6 @@ _TEXTS = (
     "where",
     "command",
     "fitted_on",
-    "group",
     *AMOUNTS,
 )
 _COUNTS = ("fitted_rows", "test_rows", "seed")

@@ -135,7 +135,7 @@ def calibrator_from(dataset: Dataset, study: Study, method: str, final: FinalFit
         "raw_test_metrics": {name: value for name, value in study.raw.metrics.items() if value is not None},
     }
     if dataset.source:
-        origin |= {role: name for role in (*AMOUNTS, "group") if (name := getattr(dataset.reading, role))}
+        origin |= {role: name for role in AMOUNTS if (name := getattr(dataset.reading, role))}
     origin |= {name: value for name in OUTCOME if (value := getattr(dataset.reading, name)) is not None}
     if dataset.reading.ignore:
         origin[IGNORED] = list(dataset.reading.ignore)

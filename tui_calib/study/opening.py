@@ -74,7 +74,7 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     ):
         reading = replace(reading, positive=model.classes[1])
     label, predicted = _own_column(saved, "label", label_columns(table)), _own_column(saved, "predicted", table.names)
-    reading = with_design(saved, table, reading)
+    reading = with_amounts(saved, table, reading)
     event = saved.origin.get("event")
     if (
         event
@@ -89,13 +89,13 @@ def reading_for(saved: Calibrator, table: Table, reading: Reading) -> Reading:
     return _with_follow_up(saved, reading) if reading.label else reading
 
 
-def with_design(saved: Calibrator, table: Table, reading: Reading) -> Reading:
-    """With the weights, counts and groups that the calibrator was fitted with, where the table has those columns."""
+def with_amounts(saved: Calibrator, table: Table, reading: Reading) -> Reading:
+    """With the weights or counts that the calibrator was fitted with, if it names none and the table has them."""
+    if reading.weight is not None or reading.count is not None:
+        return reading
     free = [name for name in table.names if folded(name) not in table.ignored]
-    weight, count, group = (_own_column(saved, role, free) for role in (*AMOUNTS, "group"))
-    if reading.weight is None and reading.count is None:
-        reading = replace(reading, weight=weight, count=count)
-    return replace(reading, group=reading.group or group)
+    weight, count = (_own_column(saved, role, free) for role in AMOUNTS)
+    return replace(reading, weight=weight, count=count)
 
 
 def _with_follow_up(saved: Calibrator, reading: Reading) -> Reading:

@@ -210,6 +210,8 @@ def at_prevalence(rows: Predictions, prevalence: float, side: str = "rows") -> P
             f"{option('prevalence')} is the share of one positive class, so it needs a binary model. "
             f"Unless there is a {option('predicted')} class, {option('positive')} makes it one."
         )
+    if rows.followed:
+        raise CalibrationError(f"{option('prevalence')} cannot weight rows whose outcomes are censored. Leave it out.")
     if not _LEAST_PREVALENCE <= prevalence <= 1 - _LEAST_PREVALENCE:
         raise CalibrationError(
             f"{option('prevalence')} must be at least {_LEAST_PREVALENCE:g} from 0 and 1; got {prevalence!r}."

@@ -182,5 +182,5 @@ def test_a_promise_that_needs_all_rows_is_not_just_refused(cli):
     file = table({"score": np.linspace(0.01, 0.99, 400), "label": np.arange(400) >= 320})
     said = " ".join(cli("report", file, *QUICK, "--precision", "0.95").out.split())
     assert "cannot be promised" in said
-    assert "on all 400 rows: it can be had, at" in said
+    assert "on 400 rows: it can be had, at" in said
     assert cli("fit", file, "--method", "platt", "--precision", "0.95", "-o", "m.json").status == 0

@@ -26,10 +26,10 @@ from tui_calib.reading.query.table import Table
 from tui_calib.study.calibrator import range_warning
 from tui_calib.study.evaluator import evaluator_for
 from tui_calib.study.evidence import Evidence, Gain, measure_uncertainty
-from tui_calib.study.opening import with_design
+from tui_calib.study.opening import with_amounts
 from tui_calib.study.split import at_prevalence
 from tui_calib.study.verdict.gain import gain_of_losses, least_likelihood
-from tui_calib.text import plural
+from tui_calib.text import percent, plural
 
 METRICS = ("log_loss", "brier", "ece", "auc")
 OLD, NEW = "old", "new"
@@ -61,10 +61,10 @@ def reads_alike(old: Calibrator, new: Calibrator, rows: Predictions) -> bool:
 
 
 def open_batches(source: Source, reading: Reading, old: Calibrator, new: Calibrator) -> tuple[Batch, Batch]:
-    """The file as each calibrator reads it. The labels are the new one's, and the weights and groups either's."""
+    """The file as each calibrator reads it. The labels are the new one's, and so are the weights, if it has any."""
     class_order(old, new)
     table = Table(source, reading)
-    reading = with_design(old, table, with_design(new, table, reading))
+    reading = with_amounts(old, table, with_amounts(new, table, reading))
     ours = open_batch(source, reading, new)
     if reads_alike(old, new, ours.scored):
         return replace(ours, saved=old), ours
@@ -110,6 +110,8 @@ def diff(theirs: Batch, ours: Batch, settings: Settings) -> Diff:
         floor = least_likelihood(rows, floored=bool(given.min() < EPSILON))
         gain = gain_of_losses(rows, -np.log(np.maximum(given, floor)))
     warnings = [*_warnings({OLD: theirs, NEW: ours}, moves), *filter(None, [obstacle])]
+    if settings.prevalence and evidence:
+        warnings.append(f"The metrics are at a prevalence of {percent(settings.prevalence)}; the moves are not.")
     return Diff(ours.dataset, moves, ours.places[shared], rows.rows, evidence, gain, warnings)
 
 

@@ -1,6 +1,7 @@
 """The verdict: what is wrong, what to use, and what that gains."""
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import final
 
 from tui_calib.calibrators.methods.auto import AUTO
@@ -15,7 +16,6 @@ from tui_calib.study.outcome import SAVED
 from tui_calib.study.study import Study
 from tui_calib.study.verdict.diagnosis import (
     FAULTS,
-    LEVEL,
     Diagnosis,
     diagnose,
     joint_p_value,
@@ -26,6 +26,8 @@ from tui_calib.study.verdict.gain import RULED_OUT, gain_ceiling, gain_on_test_r
 from tui_calib.study.verdict.grounds import warrants_calibrating
 
 _LINE = 80
+_SAVED_LEVEL = 0.01
+"""Stricter than the finding's, since a replacement changes production, and milder than the gate's."""
 TERMS = (
     "The prediction error is the log loss. A gain is the share of it saved; 'likely' is a 95% interval. "
     "How far off predictions are on average is the ECE: 0.05 is 5 percentage points."
@@ -242,15 +244,19 @@ def _rivals(evidence: Evidence, method: str, tried: list[str], tied: tuple[str, 
 
 
 def _saved_is_off(study: Study) -> bool:
-    scored = study.judged.outcomes[SAVED].scored
-    return scored is not None and joint_p_value(scored) <= LEVEL
+    """Beyond chance and the noise of its own fit: that of m rows widens an error on n by √(1 + n / m)."""
+    assert study.saved
+    scored, fitted = study.judged.outcomes[SAVED].scored, study.saved.origin.get("fitted_rows")
+    ratio = study.judged.split.test.rows / fitted if fitted and study.saved.method != RAW.name else 0
+    level = 2 * NormalDist().cdf(NormalDist().inv_cdf(_SAVED_LEVEL / 2) * (1 + ratio) ** 0.5)
+    return scored is not None and joint_p_value(scored) <= level
 
 
 def _against_saved(study: Study, method: str) -> tuple[str, str]:
-    """One that is off is kept only if a refit would gain little. A fit to the user's own split cannot show that."""
+    """One that is off is never kept: the fresh fit may only be too stiff, or lack the columns, to repair it."""
     gain, off = study.over_saved or gain_on_test_rows(study, method, SAVED), _saved_is_off(study)
     if gain and warrants_calibrating(gain, off and bool(study.over_saved)):
         return "refit", f"Time to replace the saved calibrator: {method} gains {gain}."
-    if off and (gain is None or gain.high >= RULED_OUT or study.plan.by_design):
+    if off:
         return "unclear", f"The saved calibrator is off beyond chance, yet {method} is not clearly better."
     return "keep", f"Keep the saved calibrator: {method} is not clearly better."

@@ -35,7 +35,7 @@ def with_grounds(study: Study, overall: Study | None) -> Study:
     study = replace(study, overall=overall, all_rows=overall)
     if not _can_cross_fit(study, finding):
         return study
-    gain = None if _is_settled(study, finding) else _cross_fitted(study, RAW.name)
+    gain = None if _is_settled(study, finding) and not study.saved else _cross_fitted(study, RAW.name)
     if study.selection and study.recommended == RAW.name and gain and warrants_calibrating(gain, finding in FAULTS):
         # The calibration rows alone fell short of showing what all rows show.
         nearest = AUTO if AUTO in study.tried else min(study.tried, key=study.selection.losses.__getitem__)

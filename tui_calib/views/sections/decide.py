@@ -183,7 +183,7 @@ def _on_export(point: OperatingPoint) -> list[str]:
         result = f"{'it can be had, at ' * (point.threshold is None)}{share_text(found.threshold)}{raw}"
     else:
         result = "it cannot be had" + (f", and the nearest is {percent(found.nearest, 1)}" if found.nearest else "")
-    return [f"An export would choose on all {found.rows:,} rows: {result}."]
+    return [f"An export of {point.method} would choose on {found.rows:,} rows: {result}."]
 
 
 def closing(point: OperatingPoint, study: Study) -> list[Block]:

@@ -7,7 +7,7 @@ import numpy as np
 from tui_calib.analyses.subgroups import LEAST_LISTED, MISCALIBRATED, POOLED, TOO_SMALL, Subgroup
 from tui_calib.data.task import Task
 from tui_calib.study.split import Split
-from tui_calib.text import figure, percent, percent_column, plural, quoted, shorten
+from tui_calib.text import figure, listing, percent, percent_column, plural, quoted, shorten
 from tui_calib.views.blocks import Chart, Section, Table
 from tui_calib.views.diagram import CHOSEN_GLYPH, RAW_GLYPH, Line, reliability
 from tui_calib.views.sections.breakdowns import GAP_COLUMNS, GAP_KEY, Breakdown
@@ -25,6 +25,8 @@ def _shifted(group: Subgroup) -> bool:
 
 def _finding(group: Subgroup) -> str:
     """Its status, with the direction of a fault that has one."""
+    if group.one_group:
+        return "untested"
     if group.status != MISCALIBRATED or not _shifted(group):
         return group.status
     return "too low" if group.predicted < group.base_rate else "too high"
@@ -56,10 +58,11 @@ def _on_small_ones(groups: list[Subgroup], rows: int) -> str:
     return f" Those of under {LEAST_LISTED} outcomes are pooled." if any(each.name == POOLED for each in groups) else ""
 
 
-def _on_absent_ones(split: Split) -> str:
+def _on_untested_ones(groups: list[Subgroup], split: Split) -> str:
     every, tested = (rows.subgroups and len(np.unique(rows.subgroups.codes)) for rows in (split.every, split.test))
-    absent = (every or 0) - (tested or 0)
-    return f" The test rows hold none of {plural(absent, 'other subgroup')}." if absent else ""
+    absent, alone = (every or 0) - (tested or 0), [each.name for each in groups if each.one_group]
+    words = f" The test rows hold only one group of {listing(alone, _NAMED)}, which is no test." if alone else ""
+    return words + (f" The test rows hold none of {plural(absent, 'other subgroup')}." if absent else "")
 
 
 def _oe_ratio(group: Subgroup) -> str:
@@ -111,7 +114,7 @@ def breakdown(
     marked = frozenset(at for at, each in enumerate(groups) if each.status == MISCALIBRATED)
     return Breakdown(
         f"Subgroups under {context.method}",
-        _summary(groups, task) + _on_small_ones(groups, split.test.rows) + _on_absent_ones(split),
+        _summary(groups, task) + _on_small_ones(groups, split.test.rows) + _on_untested_ones(groups, split),
         Table(header, rows, marked, frozenset({header.index("finding", 1)})),
         [each.name for each in groups],
         [_chart(each, context) for each in groups[:charts]],
