@@ -37,8 +37,8 @@ class Study:
     """`outcomes` begins with raw. `pending` methods are still to come, and `off` says why others will not.
 
     `all_rows`, `cross_fitted` and `over_saved` are what the verdict rests on beside the test rows: see
-    verdict/grounds.py. `overall` has the raw scores and a saved calibrator, on all rows. `noticed` is what the file's
-    other columns show, and `unseen` warns if they could not be read: see analyses/survey/.
+    verdict/grounds.py. `overall` has the raw scores alone, on all rows. `noticed` is what the file's other columns
+    show, and `unseen` warns if they could not be read: see analyses/survey/.
     """
 
     split: Split

@@ -13,6 +13,7 @@ from tui_calib.analyses.notices import prevalence_warning, seen_rows_warning
 from tui_calib.calibrators.actions import DECISION, GRADE
 from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.method import Fit
+from tui_calib.calibrators.origin import AMOUNTS
 from tui_calib.data.dataset import Dataset
 from tui_calib.data.features import Numbers
 from tui_calib.data.predictions import Predictions
@@ -63,8 +64,9 @@ def reads_alike(old: Calibrator, new: Calibrator, rows: Predictions) -> bool:
 def open_batches(source: Source, reading: Reading, old: Calibrator, new: Calibrator) -> tuple[Batch, Batch]:
     """The file as each calibrator reads it. The labels are the new one's, and so are the weights, if it has any."""
     class_order(old, new)
-    table = Table(source, reading)
-    reading = with_amounts(old, table, with_amounts(new, table, reading))
+    if any(each.origin.get(role) for each in (old, new) for role in AMOUNTS):
+        table = Table(source, reading)
+        reading = with_amounts(old, table, with_amounts(new, table, reading))
     ours = open_batch(source, reading, new)
     if reads_alike(old, new, ours.scored):
         return replace(ours, saved=old), ours

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tui_calib.calibrators.calibrator import Calibrator
 from tui_calib.calibrators.methods.auto import AUTO
 from tui_calib.calibrators.methods.raw import RAW
 from tui_calib.calibrators.methods.segments import SEGMENTS
@@ -31,8 +32,9 @@ def with_grounds(study: Study, overall: Study | None) -> Study:
     if overall is None or by_design or rows.scores.size > _MOST_SCORES:
         return replace(study, overall=overall)
     assert overall.evidence
-    finding = diagnose(overall, overall.evidence, signal(rows)).finding
-    study = replace(study, overall=overall, all_rows=overall)
+    judged = _with_saved(overall, study.saved) if study.saved else overall
+    finding = diagnose(judged, overall.evidence, signal(rows)).finding
+    study = replace(study, overall=overall, all_rows=judged)
     if not _can_cross_fit(study, finding):
         return study
     gain = None if _is_settled(study, finding) and not study.saved else _cross_fitted(study, RAW.name)
@@ -52,7 +54,7 @@ def warrants_calibrating(gain: Gain, faulty: bool) -> bool:
 
 
 def on_all_rows(study: Study) -> Study | None:
-    """Neither raw nor a saved calibrator is fitted here, so every row can test them. It needs only the first stage."""
+    """The raw scores were fitted on nothing, so every row can test them. It needs only the study's first stage."""
     rows, settings = study.split.every, study.settings
     if (
         settings.no_intervals
@@ -69,8 +71,13 @@ def on_all_rows(study: Study) -> Study | None:
     # Where nothing is held out the tables are of these same rows, and their intervals must agree.
     seed = SEED if study.split.calibration_rows else settings.seed
     evidence, split = measure_uncertainty(evaluator, [raw], seed), replace(study.split, fitting=rows, test=rows)
-    saved = {SAVED: evaluator.outcome(SAVED, study.saved.as_fit, settings, ())} if study.saved else {}
-    return Study(split, evaluator, tuple(metrics), {RAW.name: raw, **saved}, evidence=evidence)
+    return Study(split, evaluator, tuple(metrics), {RAW.name: raw}, evidence=evidence)
+
+
+def _with_saved(overall: Study, saved: Calibrator) -> Study:
+    """It was not fitted here either."""
+    outcome = overall.evaluator.outcome(SAVED, saved.as_fit, overall.settings, ())
+    return replace(overall, outcomes={**overall.outcomes, SAVED: outcome})
 
 
 def _can_cross_fit(study: Study, finding: str) -> bool:
